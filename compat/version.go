@@ -1,0 +1,63 @@
+// Package compat knows the Kubernetes releases: their numbers, the targets made of them,
+// and the one table of what each does with each feature of a CRD.
+package compat
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+)
+
+// Version is a Kubernetes minor: 25 is 1.25.
+type Version int
+
+// The releases that the table covers.
+const (
+	Oldest Version = 11
+	Newest Version = 37
+)
+
+func (v Version) String() string { return "1." + strconv.Itoa(int(v)) }
+
+var (
+	// Providers add their own suffixes: v1.29.4-eks-1a2b, v1.28.3+k3s1, 1.27+.
+	releasePattern   = regexp.MustCompile(`^v?(\d{1,4})\.(\d{1,4})(?:\.(?:\d+|x)(?:[-+][0-9A-Za-z.+_-]*)?|-[A-Za-z][0-9A-Za-z.+_-]*)?$`)
+	openShiftPattern = regexp.MustCompile(`^openshift-v?(\d{1,4})\.(\d{1,4})(?:\.\d+)?$`)
+)
+
+// ParseVersion reads one release: 1.25, v1.29.4-eks-1a2b or openshift-3.11.
+// The result may lie outside Oldest and Newest.
+func ParseVersion(text string) (Version, error) {
+	if match := openShiftPattern.FindStringSubmatch(text); match != nil {
+		major, minor := numbers(match)
+		return openShift(major, minor)
+	}
+	match := releasePattern.FindStringSubmatch(text)
+	if match == nil {
+		return 0, fmt.Errorf("%q is not a Kubernetes version; write 1.25, v1.29.4 or openshift-4.12", text)
+	}
+	major, minor := numbers(match)
+	if major != 1 {
+		return 0, fmt.Errorf("%q is not a Kubernetes version: those start with \"1.\"", text)
+	}
+	return Version(minor), nil
+}
+
+// numbers cannot fail: the patterns admit four digits at most.
+func numbers(match []string) (major, minor int) {
+	major, _ = strconv.Atoi(match[1])
+	minor, _ = strconv.Atoi(match[2])
+	return major, minor
+}
+
+func openShift(major, minor int) (Version, error) {
+	switch {
+	case major == 3 && minor <= 11:
+		return Version(minor), nil
+	case major == 4 && (minor == 1 || minor == 2):
+		return Version(minor + 12), nil
+	case major == 4 && minor >= 3: // 4.3 skipped Kubernetes 1.15
+		return Version(minor + 13), nil
+	}
+	return 0, fmt.Errorf("openshift-%d.%d is not a known release; name its Kubernetes version", major, minor)
+}

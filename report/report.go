@@ -1,0 +1,66 @@
+package report
+
+// Report is the whole result of one command.
+type Report struct {
+	// Command is build, check, verify or diff. It picks the layout of the formats for people.
+	Command  string    `json:"-"`
+	Findings []Finding `json:"findings"`
+	CRDs     []CRD     `json:"crds,omitempty"`
+	Servers  []Server  `json:"servers,omitempty"`
+}
+
+// Verdict is what one Kubernetes release does with a CRD as it is.
+type Verdict string
+
+// Dropped means created, with fields missing when it is read back.
+const (
+	Accepted  Verdict = "accepted"
+	Dropped   Verdict = "dropped"
+	Rejected  Verdict = "rejected"
+	NotServed Verdict = "not-served"
+)
+
+// CRD is the result of check for one CRD.
+type CRD struct {
+	Name string `json:"name"`
+	// Output and Target are set when the CRD is a built variant of a config's output.
+	Output string `json:"output,omitempty"`
+	Target string `json:"target,omitempty"`
+	// MinVersion is the oldest release that accepts the CRD, and empty when none does.
+	MinVersion string `json:"minVersion"`
+	// Versions holds a verdict for each known minor, such as "1.25".
+	Versions map[string]Verdict `json:"versions"`
+}
+
+// Result is the outcome of a trial on a server.
+type Result string
+
+// NotTried means that the server could not be had, or did not start.
+const (
+	Passed       Result = "passed"
+	FailedResult Result = "failed"
+	NotTried     Result = "not-tried"
+)
+
+// Server is the result of verify on one server.
+type Server struct {
+	// Version is what the server reported, or the minor asked for when it was not tried.
+	Version string `json:"version"`
+	Source  string `json:"source,omitempty"`
+	Result  Result `json:"result"`
+	// Output and Target name the variant that the server was given.
+	Output string `json:"output,omitempty"`
+	Target string `json:"target,omitempty"`
+	// Message says why the server was not tried.
+	Message string `json:"message,omitempty"`
+	// CRDs holds each CRD's result, by name.
+	CRDs    map[string]Result `json:"crds,omitempty"`
+	Samples Samples           `json:"samples"`
+}
+
+// Samples counts the sample objects of one trial.
+type Samples struct {
+	Valid   int `json:"valid"`
+	Invalid int `json:"invalid"`
+	Skipped int `json:"skipped"`
+}

@@ -1,6 +1,11 @@
 package report
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
 
 // InputError is a fault in a file that the user gave. Several are gathered with errors.Join.
 type InputError struct {
@@ -23,4 +28,58 @@ func (e *InputError) Error() string {
 		text += "\n  " + e.Hint
 	}
 	return text
+}
+
+// Split returns the errors that errors.Join gathered, at any depth, without repeats.
+func Split(err error) []error {
+	var faults []error
+	seen := map[string]bool{}
+	var visit func(error)
+	visit = func(err error) {
+		// fmt.Errorf with several %w unwraps alike, but has words of its own.
+		if joined, ok := err.(interface{ Unwrap() []error }); ok && errors.Join(joined.Unwrap()...).Error() == err.Error() {
+			for _, inner := range joined.Unwrap() {
+				visit(inner)
+			}
+		} else if err != nil && !seen[err.Error()] {
+			seen[err.Error()] = true
+			faults = append(faults, err)
+		}
+	}
+	visit(err)
+	return faults
+}
+
+// faultRule marks a finding that stands for an error: the call, input or environment is wrong.
+const faultRule = "input"
+
+// FromErrors turns errors into findings, so that a report can carry them.
+func FromErrors(faults []error) []Finding {
+	findings := make([]Finding, len(faults))
+	for at, fault := range faults {
+		f := Finding{Rule: faultRule, Severity: SeverityError, Message: fault.Error()}
+		if input, ok := errors.AsType[*InputError](fault); ok {
+			f.File, f.Line = input.File, input.Line
+			if input.Error() == fault.Error() {
+				f.Message, f.Hint = input.Message, input.Hint
+			}
+		}
+		findings[at] = f
+	}
+	return findings
+}
+
+// WriteErrors prints errors for a terminal. One that starts with its file keeps it first,
+// where editors look for it.
+func WriteErrors(w io.Writer, faults []error, style Style) error {
+	p := &page{style: style}
+	for _, fault := range faults {
+		prefix := p.paint(red, "crdpatch:") + " "
+		if input, ok := errors.AsType[*InputError](fault); ok && input.File != "" && strings.HasPrefix(fault.Error(), input.File) {
+			prefix = ""
+		}
+		p.linef("%s%s", prefix, strings.TrimRight(Printable(fault.Error()), "\n"))
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
 }

@@ -64,6 +64,8 @@ type Finding struct {
 	Message string `json:"message"`
 	// Hint says what to do about it.
 	Hint string `json:"hint,omitempty"`
+	// Detail is text of several lines that is shown as it is: a diff, or the end of a log.
+	Detail string `json:"detail,omitempty"`
 	// Output is the name of the config's output that was being built.
 	Output string `json:"output,omitempty"`
 	// Target is the Kubernetes range that the finding holds for, such as 1.11..1.15.

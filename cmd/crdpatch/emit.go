@@ -1,0 +1,135 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// emit hands over the command's report, which is printed when the command returns.
+// Return its error: that is exit 1 when a finding is an error. To print a report and
+// exit 2, return errors.Join(g.emit(cmd, r), err).
+func (g *globals) emit(cmd *cobra.Command, r *report.Report) error {
+	if r.Command == "" {
+		r.Command = cmd.Name()
+	}
+	g.result = r
+	if report.Failed(r.Findings) {
+		return errFellShort
+	}
+	return nil
+}
+
+// progress prints a line on standard error. It is safe for concurrent use.
+func (g *globals) progress(text string) {
+	if g.quiet || g.reportOwnsStderr() {
+		return
+	}
+	g.printing.Lock()
+	defer g.printing.Unlock()
+	_, _ = fmt.Fprintln(g.stderr, report.Printable(text))
+}
+
+// finish prints the report and the errors, and returns the exit code.
+func (g *globals) finish(err error) int {
+	faults := slices.DeleteFunc(report.Split(err), func(e error) bool { return errors.Is(e, errFellShort) })
+	unprinted := faults
+	if r := g.reportWith(faults); r != nil {
+		if writeErr := g.writeReport(r); writeErr != nil {
+			faults = append(faults, writeErr)
+			unprinted = faults
+		} else if g.reportOwnsStderr() {
+			unprinted = nil
+		}
+	}
+	g.printErrors(unprinted...)
+	switch {
+	case len(faults) > 0:
+		return exitWrongCall
+	case err != nil:
+		return exitFellShort
+	}
+	return exitFine
+}
+
+// reportWith returns what to write, or nil. A program that reads a report must find the
+// faults in it, and never an earlier run's report in its place.
+func (g *globals) reportWith(faults []error) *report.Report {
+	readElsewhere := g.format != report.Text || g.reportsToFile()
+	if len(faults) == 0 || !readElsewhere || !g.reports() {
+		return g.result
+	}
+	r := report.Report{Command: g.command}
+	if g.result != nil {
+		r = *g.result
+	}
+	r.Findings = slices.Concat(r.Findings, report.FromErrors(faults))
+	return &r
+}
+
+func (g *globals) writeReport(r *report.Report) error {
+	if !g.reportsToFile() {
+		stream := g.stdout
+		if g.command == "build" && g.reportFile == "" {
+			stream = g.stderr // standard output is for the CRDs
+		}
+		return r.Write(stream, g.format, g.style(stream))
+	}
+	// The terminal still says why a run failed.
+	if g.result != nil && report.Failed(g.result.Findings) {
+		_ = g.result.Write(g.stderr, report.Text, g.style(g.stderr))
+	}
+	var text bytes.Buffer
+	err := errors.Join(r.Write(&text, g.format, g.style(&text)), os.MkdirAll(filepath.Dir(g.reportFile), 0o777))
+	if err == nil {
+		// Written in place: the file may be a pipe, or a job summary that the runner holds open.
+		err = os.WriteFile(g.reportFile, text.Bytes(), 0o666)
+	}
+	if err != nil {
+		return fmt.Errorf("--report: %w", err)
+	}
+	return nil
+}
+
+func (g *globals) checkReportFile() error {
+	if info, err := os.Stat(g.reportFile); g.reportsToFile() && err == nil && info.IsDir() {
+		name := g.reportFile
+		g.reportFile = ""
+		return fmt.Errorf("--report %s is a folder; name a file", name)
+	}
+	return nil
+}
+
+func (g *globals) printErrors(faults ...error) {
+	g.printing.Lock()
+	defer g.printing.Unlock()
+	_ = report.WriteErrors(g.stderr, faults, g.style(g.stderr))
+}
+
+func (g *globals) reports() bool {
+	return g.format != "" && slices.Contains([]string{"build", "check", "verify", "diff"}, g.command)
+}
+
+func (g *globals) reportsToFile() bool { return g.reportFile != "" && g.reportFile != "-" }
+
+// reportOwnsStderr is true when any other line on standard error would break the report's syntax.
+func (g *globals) reportOwnsStderr() bool {
+	return g.command == "build" && g.reportFile == "" && (g.format == report.JSON || g.format == report.JUnit)
+}
+
+func (g *globals) style(w io.Writer) report.Style {
+	style := report.Style{Verbose: g.verbose, Quiet: g.quiet}
+	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		style.Colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	}
+	return style
+}

@@ -1,0 +1,89 @@
+// Command crdpatch makes Kubernetes CRDs install on the versions that you name, says what
+// that cost, and proves it on real API servers.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+const (
+	exitFine      = 0
+	exitFellShort = 1
+	exitWrongCall = 2
+)
+
+// How long a command may take to clean up after Ctrl-C or SIGTERM.
+const (
+	fileGrace   = time.Second
+	serverGrace = 30 * time.Second
+)
+
+var (
+	// errFellShort is exit 1. It is never printed: the report has said why.
+	errFellShort   = errors.New("the CRDs fall short")
+	errInterrupted = errors.New("interrupted")
+)
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	g := &globals{stdout: os.Stdout, stderr: os.Stderr}
+	root := newRootCommand(g)
+	root.SetArgs(args)
+	grace := graceOf(root, args)
+
+	done := make(chan error, 1)
+	go func() { done <- execute(ctx, root) }()
+	select {
+	case err := <-done:
+		if err == nil || ctx.Err() == nil {
+			return g.finish(err)
+		}
+	case <-ctx.Done():
+		select {
+		case <-done:
+		case <-time.After(grace): // a read of standard input does not end with the context
+		}
+	}
+	// What an interrupted command found is partial, and its errors are the interruption's echo.
+	g.printErrors(errInterrupted)
+	return exitWrongCall
+}
+
+func graceOf(root *cobra.Command, args []string) time.Duration {
+	cmd, _, err := root.Find(args)
+	if err != nil {
+		return fileGrace
+	}
+	switch cmd.Name() {
+	case "verify", "install", "embedded":
+		return serverGrace
+	}
+	return fileGrace
+}
+
+func execute(ctx context.Context, root *cobra.Command) (err error) {
+	defer func() {
+		cause := recover()
+		switch {
+		case cause == nil:
+		case os.Getenv("CRDPATCH_DEBUG") != "":
+			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
+		default:
+			err = fmt.Errorf("internal error: %v\n  This is a bug in crdpatch. CRDPATCH_DEBUG=1 shows where it happened", cause)
+		}
+	}()
+	return root.ExecuteContext(ctx)
+}

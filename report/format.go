@@ -1,0 +1,78 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// Format is a way to print a report.
+type Format string
+
+// Text is for a terminal, Markdown for a job summary or a pull request, GitHub for the
+// annotations of GitHub Actions, and JUnit for the test view of a CI system.
+const (
+	Text     Format = "text"
+	JSON     Format = "json"
+	Markdown Format = "markdown"
+	GitHub   Format = "github"
+	JUnit    Format = "junit"
+)
+
+// Formats returns every format.
+func Formats() []Format { return []Format{Text, JSON, Markdown, GitHub, JUnit} }
+
+// ParseFormat reads a format's name.
+func ParseFormat(name string) (Format, error) {
+	if slices.Contains(Formats(), Format(name)) {
+		return Format(name), nil
+	}
+	return "", fmt.Errorf("the format %q is not one of %s", name, join(Formats(), ", "))
+}
+
+// Style adjusts the formats that people read.
+type Style struct {
+	Colour bool
+	// Verbose lists every finding, where many would be summed up.
+	Verbose bool
+	// Quiet leaves out all but the errors of a text report.
+	Quiet bool
+}
+
+// Write prints the report.
+func (r *Report) Write(w io.Writer, format Format, style Style) error {
+	p := &page{style: style}
+	switch format {
+	case JSON:
+		return r.writeJSON(w)
+	case Text:
+		for _, f := range r.Findings {
+			p.finding(f)
+		}
+	default:
+		return fmt.Errorf("unknown format %q", format)
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+func (r *Report) writeJSON(w io.Writer) error {
+	whole := *r
+	if whole.Findings == nil {
+		whole.Findings = []Finding{}
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(whole)
+}
+
+func join[S ~string](items []S, separator string) string {
+	texts := make([]string, len(items))
+	for at, item := range items {
+		texts[at] = string(item)
+	}
+	return strings.Join(texts, separator)
+}

@@ -190,14 +190,23 @@ func (n *Node) Clone() *Node {
 	if n == nil {
 		return nil
 	}
-	clone := *n
-	if n.Children != nil {
-		clone.Children = make([]*Node, len(n.Children))
-		for at, child := range n.Children {
-			clone.Children[at] = child.Clone()
-		}
+	return n.cloneInto(newSlab(n.count()))
+}
+
+func (n *Node) cloneInto(slab *slab) *Node {
+	clone := slab.node(*n, len(n.Children))
+	for at, child := range n.Children {
+		clone.Children[at] = child.cloneInto(slab)
 	}
-	return &clone
+	return clone
+}
+
+func (n *Node) count() int {
+	total := 1
+	for _, child := range n.Children {
+		total += child.count()
+	}
+	return total
 }
 
 // Equal reports whether two nodes hold the same data, whatever their key order or spelling.

@@ -1,0 +1,104 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// file is the text that origins point into.
+type file struct {
+	name string
+	// text is UTF-8 without a byte order mark.
+	text string
+	// encoded holds the bytes that were read, where they differ from text.
+	encoded []byte
+	newline string
+	isJSON  bool
+	// isManifest is false for a file that only lends values, such as a config: its style is not copied.
+	isManifest bool
+	// preamble is the length of the comments above the first document separator.
+	preamble int
+	objects  int
+	// values counts what has been read, to stop at the limit while documents are read side by side.
+	values atomic.Int64
+}
+
+const byteOrderMark = "\ufeff"
+
+func newFile(name string, data []byte) (*file, error) {
+	f := &file{name: name, newline: "\n"}
+	if len(data) > MaxFileSize {
+		return nil, TooLarge(name)
+	}
+	switch {
+	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
+		f.text = decodeUTF16(data[2:], binary.LittleEndian)
+	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
+		f.text = decodeUTF16(data[2:], binary.BigEndian)
+	default:
+		f.text = string(bytes.TrimPrefix(data, []byte(byteOrderMark)))
+	}
+	if f.text != string(data) {
+		f.encoded = bytes.Clone(data)
+	}
+	if at := strings.IndexByte(f.text, '\n'); at > 0 && f.text[at-1] == '\r' {
+		f.newline = "\r\n"
+	}
+	return f, f.checkEncoding()
+}
+
+// decodeUTF16 leaves invalid UTF-8 where the input is cut short or has half a surrogate pair.
+func decodeUTF16(data []byte, order binary.ByteOrder) string {
+	text := make([]byte, 0, len(data)/2)
+	for ; len(data) >= 2; data = data[2:] {
+		r := rune(order.Uint16(data))
+		if utf16.IsSurrogate(r) {
+			if len(data) < 4 {
+				break
+			}
+			if r = utf16.DecodeRune(r, rune(order.Uint16(data[2:]))); r == utf8.RuneError {
+				break
+			}
+			data = data[2:]
+		}
+		text = utf8.AppendRune(text, r)
+	}
+	if len(data) > 0 {
+		text = append(text, 0xff)
+	}
+	return string(text)
+}
+
+func (f *file) checkEncoding() error {
+	if utf8.ValidString(f.text) && !strings.Contains(f.text, "\x00") {
+		return nil
+	}
+	for at, r := range f.text {
+		if r == 0 || r == utf8.RuneError && !strings.HasPrefix(f.text[at:], string(utf8.RuneError)) {
+			err := f.errorf(f.lineAt(at), "byte 0x%02x is not text in UTF-8", f.text[at])
+			err.Hint = "Save the file as UTF-8, or as UTF-16 with a byte order mark."
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *file) bytes() []byte {
+	if f.encoded != nil {
+		return bytes.Clone(f.encoded)
+	}
+	return []byte(f.text)
+}
+
+func (f *file) lineAt(offset int) int { return 1 + strings.Count(f.text[:offset], "\n") }
+
+func (f *file) errorf(line int, format string, args ...any) *report.InputError {
+	return &report.InputError{File: f.name, Line: line, Message: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,64 @@
+package manifest
+
+import (
+	"fmt"
+
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// MaxFileSize is the most bytes that one file may have.
+const MaxFileSize = 64 << 20
+
+// The other limits on one file. The largest real sets of CRDs use under a tenth of each.
+const (
+	maxDepth       = 1000
+	maxValues      = 2_000_000
+	maxAliasValues = 500_000
+	maxAliasBytes  = MaxFileSize
+)
+
+// TooLarge returns the error for a file of more than MaxFileSize bytes.
+func TooLarge(name string) error {
+	return &report.InputError{
+		File:    name,
+		Message: fmt.Sprintf("the file is larger than the limit of %d MiB", MaxFileSize>>20),
+		Hint:    "Split it into several files.",
+	}
+}
+
+func (f *file) tooDeep(line int) error {
+	return f.errorf(line, "values are nested deeper than the limit of %d levels", maxDepth)
+}
+
+func (f *file) tooMany(line int) error {
+	return f.errorf(line, "the file holds more than the limit of %d values", maxValues)
+}
+
+// expansion measures what a file's aliases add, before any node is made for them.
+type expansion struct {
+	values, bytes int
+}
+
+// add walks a value. alias is the outermost alias above it, if any.
+func (e *expansion) add(o, alias *origin, depth int) error {
+	if alias == nil && o.style == aliasStyle {
+		alias = o
+	}
+	if alias != nil {
+		e.values++
+		e.bytes += len(o.key) + len(o.value)
+		if e.values > maxAliasValues || e.bytes > maxAliasBytes {
+			return o.file.errorf(int(alias.line), "aliases expand to more than the limit of %d values or %d MiB",
+				maxAliasValues, maxAliasBytes>>20)
+		}
+		if depth > maxDepth {
+			return o.file.tooDeep(int(alias.line))
+		}
+	}
+	for _, child := range o.written() {
+		if err := e.add(child, alias, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}

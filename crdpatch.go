@@ -27,6 +27,8 @@ type Options struct {
 	FailOnLoss bool
 	// AsIs leaves the objects as they were read: no patches, no lowering, no size budget.
 	AsIs bool
+	// KeepOriginals fills Variant.Originals, at the price of a copy of each CRD.
+	KeepOriginals bool
 
 	// Config is the config file; by default, the nearest crdpatch.yaml at or above Dir.
 	Config   string
@@ -63,6 +65,8 @@ type Variant struct {
 	Target compat.Target
 	// Objects are plain, even in a Helm output: each condition is taken as true,
 	// and each {{ }} as the word "placeholder".
-	Objects  []*manifest.Object
-	Findings []report.Finding
+	Objects []*manifest.Object
+	// Originals are the CRDs after the user's patches and before lowering. See Options.KeepOriginals.
+	Originals []*manifest.Object
+	Findings  []report.Finding
 }

@@ -47,10 +47,14 @@ func (r *Report) Write(w io.Writer, format Format, style Style) error {
 	switch format {
 	case JSON:
 		return r.writeJSON(w)
+	case JUnit:
+		return r.writeJUnit(w)
 	case Text:
-		for _, f := range r.Findings {
-			p.finding(f)
-		}
+		p.text(r)
+	case Markdown:
+		p.markdown(r)
+	case GitHub:
+		p.annotations(r)
 	default:
 		return fmt.Errorf("unknown format %q", format)
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -55,19 +56,100 @@ func (p *page) indented(indent, text string) {
 	}
 }
 
-// finding adds where, what, and what to do.
-func (p *page) finding(f Finding) {
-	first, rest, _ := strings.Cut(f.Message, "\n")
-	var text string
-	for _, part := range []string{p.paint(bold, f.place()), oneLine(f.Path)} {
-		if part != "" {
-			text += part + ": "
+// table adds rows in aligned columns.
+func (p *page) table(indent string, rows [][]cell) {
+	for _, line := range p.align(rows) {
+		p.linef("%s%s", indent, line)
+	}
+}
+
+// align pads each row's cells to their columns. A column with nothing in it takes no room.
+func (p *page) align(rows [][]cell) []string {
+	var widths []int
+	for _, row := range rows {
+		for at, c := range row {
+			if at == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[at] = max(widths[at], width(c.text))
 		}
 	}
-	p.linef("%s%s %s", text, oneLine(first), p.paint(faint, "("+f.Rule+")"))
-	p.indented("  ", rest)
-	p.indented("  ", f.Hint)
-	p.indented("    ", f.Detail)
+	lines := make([]string, len(rows))
+	for number, row := range rows {
+		for at, c := range row {
+			if widths[at] > 0 {
+				lines[number] += p.paint(c.colour, c.text) + strings.Repeat(" ", widths[at]-width(c.text)+2)
+			}
+		}
+	}
+	return lines
+}
+
+type cell struct {
+	colour colour
+	text   string
+}
+
+func width(text string) int { return utf8.RuneCountInString(oneLine(text)) }
+
+// finding adds where, what, and what to do.
+func (p *page) finding(f Finding) { p.findingAt("", f, "") }
+
+// findingAt is finding, indented, with a note after the rule's name.
+func (p *page) findingAt(indent string, f Finding, note string) {
+	first, rest, _ := strings.Cut(f.Message, "\n")
+	line := indent
+	if place := f.place(); place != "" {
+		line += p.paint(bold, place) + ": "
+	}
+	if subject := f.subject(); subject != "" {
+		line += oneLine(subject) + ": "
+	}
+	line += p.paint(f.Severity.colour(), first) + " " + p.paint(faint, "("+f.Rule+")")
+	p.linef("%s %s", line, p.paint(faint, note))
+	indent += "  "
+	p.indented(indent, rest)
+	p.indented(indent, f.Hint)
+	p.indented(indent, f.because())
+	p.indented(indent+"  ", f.Detail)
+}
+
+func (s Severity) colour() colour {
+	switch s {
+	case SeverityError:
+		return red
+	case SeverityWarning:
+		return yellow
+	default:
+		return plain
+	}
+}
+
+// subject names the field, and the CRD where no line of a file does.
+func (f Finding) subject() string {
+	var words []string
+	if f.Line == 0 || f.Path == "" || f.Path == "." {
+		words = append(words, f.CRD, f.Version)
+	}
+	if f.Path != "." || f.CRD == "" {
+		words = append(words, f.Path)
+	}
+	return joinWords(" ", words...)
+}
+
+func (f Finding) because() string {
+	switch {
+	case f.Allowed:
+		return joinWords(": ", "Allowed", f.Reason)
+	case f.Reason != "":
+		return "Reason: " + f.Reason
+	}
+	return ""
+}
+
+// joinWords joins those words that are not empty.
+func joinWords(separator string, words ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(words), func(w string) bool { return w == "" }), separator)
 }
 
 func (f Finding) place() string {

@@ -1,0 +1,69 @@
+package report
+
+import (
+	"strconv"
+	"strings"
+)
+
+// annotations writes GitHub Actions workflow commands. Errors come first, since a step shows
+// only its first few annotations.
+func (p *page) annotations(r *Report) {
+	entries := bySeverity(merge(r.Findings))
+	notes, problems := partition(entries, func(e entry) bool { return e.Severity == SeverityInfo })
+	for _, e := range problems {
+		p.annotation(e, "")
+	}
+	for _, part := range p.abridge(notes) {
+		for at, e := range part.shown {
+			if at == len(part.shown)-1 {
+				p.annotation(e, part.more)
+			} else {
+				p.annotation(e, "")
+			}
+		}
+	}
+	for _, s := range r.Servers {
+		if s.Result == NotTried {
+			message := joinWords(": ", "Kubernetes "+s.Version+" was not tried", s.Message)
+			p.annotation(entry{Finding: Finding{Rule: string(NotTried), Severity: SeverityWarning, Message: message}}, "")
+		}
+	}
+}
+
+func (p *page) annotation(e entry, more string) {
+	level := "notice"
+	if e.Severity == SeverityError || e.Severity == SeverityWarning {
+		level = string(e.Severity)
+	}
+	var properties []string
+	if e.File != "" {
+		properties = append(properties, "file="+escapeProperty(e.File))
+		if e.Line > 0 {
+			properties = append(properties, "line="+strconv.Itoa(e.Line))
+		}
+	}
+	title := joinWords(" ", "crdpatch", string(e.Effect), string(e.Impact), "("+e.Rule+")")
+	properties = append(properties, "title="+escapeProperty(title))
+	p.linef("::%s %s::%s", level, strings.Join(properties, ","), escapeData(joinWords("\n", e.account(), more)))
+}
+
+// account tells all of an entry but its place and rule, as plain text.
+func (e entry) account() string {
+	text := joinWords(": ", joinWords(" ", e.CRD, e.Version, e.Path), e.Message)
+	if scope := e.scope(); scope != "" {
+		text += " (" + scope + ")"
+	}
+	witness := ""
+	if len(e.Witness) > 0 {
+		witness = "For example: " + string(e.Witness)
+	}
+	return joinWords("\n", text, e.Hint, e.because(), witness, strings.TrimRight(e.Detail, "\n"))
+}
+
+func escapeData(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(Printable(text), "%", "%25"), "\n", "%0A")
+}
+
+func escapeProperty(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(escapeData(text), ":", "%3A"), ",", "%2C")
+}

@@ -1,0 +1,124 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// entry is a finding, with each variant and server that gave it.
+type entry struct {
+	Finding
+	outputs, targets, servers []string
+}
+
+// merge folds the findings that differ only in their variant or server.
+func merge(findings []Finding) []entry {
+	type identity struct {
+		rule, crd, version, path, file, message, hint, detail string
+		line                                                  int
+		severity                                              Severity
+		allowed                                               bool
+	}
+	var entries []entry
+	for _, same := range groupBy(findings, func(f Finding) identity {
+		return identity{f.Rule, f.CRD, f.Version, f.Path, f.File, f.Message, f.Hint, f.Detail, f.Line, f.Severity, f.Allowed}
+	}) {
+		entries = append(entries, entry{
+			Finding: same[0],
+			outputs: distinct(same, func(f Finding) string { return f.Output }),
+			targets: distinct(same, func(f Finding) string { return f.Target }),
+			servers: distinct(same, func(f Finding) string { return f.Server }),
+		})
+	}
+	return entries
+}
+
+// scope says where the entry holds: in which outputs, and on which servers or releases.
+func (e entry) scope() string {
+	var in, on string
+	if len(e.outputs) > 0 {
+		in = "in " + strings.Join(e.outputs, ", ")
+	}
+	switch {
+	case len(e.servers) > 0:
+		on = "on " + listServers(e.servers)
+	case len(e.targets) > 0:
+		on = "on " + joinRanges(e.targets)
+	}
+	return joinWords(" ", in, on)
+}
+
+// groupBy keeps the order in which each key first appears.
+func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
+	var groups [][]T
+	index := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		at, seen := index[k]
+		if !seen {
+			at, index[k] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		groups[at] = append(groups[at], item)
+	}
+	return groups
+}
+
+// distinct returns each text once, in order, and leaves out the empty one.
+func distinct[T any](items []T, text func(T) string) []string {
+	var texts []string
+	for _, same := range groupBy(items, text) {
+		if t := text(same[0]); t != "" {
+			texts = append(texts, t)
+		}
+	}
+	return texts
+}
+
+// partition returns the items that pass the test, and the others.
+func partition[T any](items []T, test func(T) bool) (pass, others []T) {
+	for _, item := range items {
+		if test(item) {
+			pass = append(pass, item)
+		} else {
+			others = append(others, item)
+		}
+	}
+	return pass, others
+}
+
+func tally[T any](items []T, test func(T) bool) int {
+	pass, _ := partition(items, test)
+	return len(pass)
+}
+
+func isError(f Finding) bool { return f.Severity == SeverityError }
+
+func isFault(f Finding) bool { return f.Rule == faultRule }
+
+// counted spells a number with its noun: 1 CRD, 2 CRDs.
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// ifAny is counted, and empty for none.
+func ifAny(n int, noun string) string {
+	if n == 0 {
+		return ""
+	}
+	return counted(n, noun)
+}
+
+// bySeverity puts errors first, and keeps the order otherwise.
+func bySeverity(entries []entry) []entry {
+	order := []Severity{SeverityInfo, SeverityWarning, SeverityError}
+	entries = slices.Clone(entries)
+	slices.SortStableFunc(entries, func(a, b entry) int {
+		return slices.Index(order, b.Severity) - slices.Index(order, a.Severity)
+	})
+	return entries
+}

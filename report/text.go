@@ -1,0 +1,105 @@
+package report
+
+// Above a screenful of findings, a report shows only the first few of each rule.
+const (
+	screenful      = 12
+	examplesOfRule = 3
+)
+
+// text lays the report out for a terminal. What fails the run comes last, where the eye lands.
+func (p *page) text(r *Report) {
+	faults, findings := partition(r.Findings, isFault)
+	whole := *r
+	whole.Findings = findings
+	switch {
+	case len(faults) > 0 && len(findings)+len(r.CRDs)+len(r.Servers) == 0:
+	case p.style.Quiet:
+		failures, _ := partition(findings, isError)
+		p.list("", merge(failures))
+	default:
+		p.layOut(&whole)
+	}
+	for _, fault := range faults {
+		p.finding(fault)
+	}
+}
+
+func (p *page) layOut(r *Report) {
+	switch r.Command {
+	case "build":
+		p.buildText(r)
+	case "check":
+		p.checkText(r)
+	case "verify":
+		p.verifyText(r)
+	default:
+		p.problems(merge(r.Findings))
+	}
+}
+
+// problems lists notes, then warnings, then errors.
+func (p *page) problems(entries []entry) {
+	for _, level := range []struct {
+		severity Severity
+		title    string
+	}{{SeverityInfo, "Notes"}, {SeverityWarning, "Warnings"}, {SeverityError, "Errors"}} {
+		own, _ := partition(entries, func(e entry) bool { return e.Severity == level.severity })
+		if len(own) > 0 {
+			p.heading(level.title)
+			p.list("", own)
+		}
+	}
+}
+
+func (p *page) heading(title string) {
+	p.gap()
+	p.linef("%s", p.paint(bold, title+":"))
+}
+
+func (p *page) list(indent string, entries []entry) {
+	for _, part := range p.abridge(entries) {
+		for _, e := range part.shown {
+			p.findingAt(indent, e.Finding, e.scope())
+		}
+		if part.more != "" {
+			p.linef("%s%s", indent, p.paint(faint, part.more))
+		}
+	}
+}
+
+// excerpt is some entries, and the words that stand for their kin.
+type excerpt struct {
+	shown []entry
+	more  string
+}
+
+func (p *page) abridge(entries []entry) []excerpt {
+	if p.style.Verbose || len(entries) <= screenful {
+		return []excerpt{{shown: entries}}
+	}
+	var parts []excerpt
+	for _, kin := range groupBy(entries, func(e entry) [2]string { return [2]string{e.Rule, string(e.Severity)} }) {
+		limit := examplesOfRule
+		// Errors that each need their own mending get more room than losses, which come by the hundred.
+		if isError(kin[0].Finding) && kin[0].Effect != Weakened {
+			limit = 2 * screenful
+		}
+		if len(kin) <= limit+1 {
+			parts = append(parts, excerpt{shown: kin})
+			continue
+		}
+		more := "... and " + counted(len(kin)-limit, "more "+kin[0].Rule+" finding") + "; --verbose lists them"
+		parts = append(parts, excerpt{kin[:limit], more})
+	}
+	return parts
+}
+
+// conclusion ends a report with its one-line result.
+func (p *page) conclusion(failed bool, text string) {
+	p.gap()
+	if failed {
+		p.linef("%s", p.paint(red, text))
+	} else {
+		p.linef("%s", p.paint(green, text))
+	}
+}

@@ -77,10 +77,13 @@ func (g *globals) reportWith(faults []error) *report.Report {
 }
 
 func (g *globals) writeReport(r *report.Report) error {
+	if g.format == report.GitHub {
+		r = fromWorkspace(r, os.Getenv("GITHUB_WORKSPACE"))
+	}
 	if !g.reportsToFile() {
 		stream := g.stdout
-		if g.command == "build" && g.reportFile == "" {
-			stream = g.stderr // standard output is for the CRDs
+		if g.reportsToStderr() {
+			stream = g.stderr
 		}
 		return r.Write(stream, g.format, g.style(stream))
 	}
@@ -98,6 +101,25 @@ func (g *globals) writeReport(r *report.Report) error {
 		return fmt.Errorf("--report: %w", err)
 	}
 	return nil
+}
+
+// fromWorkspace names files from the repository's root, where GitHub looks for them.
+func fromWorkspace(r *report.Report, workspace string) *report.Report {
+	moved := *r
+	moved.Findings = slices.Clone(r.Findings)
+	for at, f := range moved.Findings {
+		if _, err := os.Stat(f.File); err != nil {
+			continue // standard input, or a file of another commit
+		}
+		name := filepath.Clean(f.File)
+		if absolute, err := filepath.Abs(name); err == nil && workspace != "" {
+			if relative, err := filepath.Rel(workspace, absolute); err == nil && filepath.IsLocal(relative) {
+				name = relative
+			}
+		}
+		moved.Findings[at].File = filepath.ToSlash(name)
+	}
+	return &moved
 }
 
 func (g *globals) checkReportFile() error {
@@ -121,9 +143,14 @@ func (g *globals) reports() bool {
 
 func (g *globals) reportsToFile() bool { return g.reportFile != "" && g.reportFile != "-" }
 
+// reportsToStderr is true where standard output is for the CRDs.
+func (g *globals) reportsToStderr() bool {
+	return g.reportFile == "" && (g.command == "build" || g.command == "fn")
+}
+
 // reportOwnsStderr is true when any other line on standard error would break the report's syntax.
 func (g *globals) reportOwnsStderr() bool {
-	return g.command == "build" && g.reportFile == "" && (g.format == report.JSON || g.format == report.JUnit)
+	return g.reportsToStderr() && (g.format == report.JSON || g.format == report.JUnit)
 }
 
 func (g *globals) style(w io.Writer) report.Style {

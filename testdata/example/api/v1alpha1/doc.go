@@ -1,0 +1,4 @@
+// Package v1alpha1 is the first version of the cache operator's API. It is still served.
+//
+// +groupName=cache.example.com
+package v1alpha1

@@ -1,0 +1,71 @@
+# `make example` needs only Go. The other targets install what they need into bin/.
+
+BIN := $(CURDIR)/bin
+export PATH := $(BIN):$(PATH)
+
+MICROMAMBA := $(shell command -v micromamba)
+ifdef MICROMAMBA
+export CRDPATCH_SOURCES ?= conda-forge,go-module
+endif
+
+# go vet runs once, in `make lint`: under `go test` it would analyse every dependency again.
+GOTEST := go test -vet=off -timeout 20m
+
+TEST_TOOLS := bin/helm bin/kustomize bin/actionlint
+TEST_SERVERS := 1.15 1.16 1.21 1.34
+
+.PHONY: build example test corpus lint bench docs release-check tools servers clean
+
+build:
+	go build -ldflags='-s -w' -o bin/ ./cmd/crdpatch
+
+# The main job: generate CRDs from Go types, lower them for 1.11 on, and verify them.
+example: build
+	$(MAKE) -C testdata/example manifests verify CRDPATCH='"$(BIN)/crdpatch"'
+
+test: tools servers
+	$(GOTEST) ./...
+
+# The tests on other projects' CRDs, which lie in ../shared/corpus.
+corpus: tools servers
+	$(GOTEST) -tags corpus -run '^TestCorpus' $$(git grep -l --untracked '^//go:build.*corpus' -- '*.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
+
+lint: bin/golangci-lint
+	bin/golangci-lint run ./...
+	go vet -tags corpus,release ./...
+
+# Rewrites the files that are made from the code.
+docs: build
+	$(MAKE) -C testdata/example manifests CRDPATCH='"$(BIN)/crdpatch"'
+
+tools: $(TEST_TOOLS) bin/golangci-lint
+
+servers: build
+	bin/crdpatch servers install $(TEST_SERVERS)
+
+clean:
+	rm -rf bin dist
+
+# Each tool is a conda-forge package, and a Go package for machines without micromamba.
+conda.helm := kubernetes-helm=4.2.0
+conda.kustomize := kustomize=5.8.1
+conda.actionlint := actionlint=1.7.12
+conda.golangci-lint := golangci-lint=2.12.2
+conda.goreleaser := goreleaser=2.11.2
+go.helm := helm.sh/helm/v4/cmd/helm@v4.2.0
+go.kustomize := sigs.k8s.io/kustomize/kustomize/v5@v5.8.1
+go.actionlint := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+go.golangci-lint := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+go.goreleaser := github.com/goreleaser/goreleaser/v2@v2.17.0
+
+$(TEST_TOOLS) bin/golangci-lint bin/goreleaser: bin/%:
+ifdef MICROMAMBA
+	rm -rf bin/.conda/$*
+	micromamba create --quiet --yes --no-deps --prefix "$(BIN)/.conda/$*" --override-channels --channel conda-forge $(conda.$*)
+	ln -sf .conda/$*/bin/$* $@
+else
+	GOBIN="$(BIN)" go install $(go.$*)
+endif
+
+bin/controller-gen:
+	GOBIN="$(BIN)" go install sigs.k8s.io/controller-tools/cmd/controller-gen@$$(go list -m -f '{{.Version}}' sigs.k8s.io/controller-tools)

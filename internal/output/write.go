@@ -1,0 +1,213 @@
+package output
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// File is the whole content of one file.
+type File struct {
+	Path string
+	Data []byte
+}
+
+// parallelWrites hides the wait for the disk.
+const parallelWrites = 8
+
+// Write replaces each file whose content differs, and returns their paths. It first writes
+// them all under other names, so a failure or a kill leaves every earlier file whole.
+// A file keeps its mode, and a symbolic link keeps pointing at it.
+func Write(ctx context.Context, files []File) (changed []string, err error) {
+	var staged []*staging
+	var made folders
+	defer func() {
+		if err != nil {
+			for _, s := range staged {
+				s.discard()
+			}
+			made.remove()
+		}
+	}()
+	for _, file := range files {
+		s := &staging{File: file, target: Resolve(file.Path)}
+		if err := made.ensure(filepath.Dir(s.target)); err != nil {
+			return nil, writeError(file.Path, err)
+		}
+		staged = append(staged, s)
+	}
+	var group errgroup.Group
+	group.SetLimit(parallelWrites)
+	faults := make([]error, len(staged))
+	for at, s := range staged {
+		group.Go(func() error {
+			faults[at] = writeError(s.Path, s.prepare())
+			return nil
+		})
+	}
+	if err := errors.Join(append(faults, group.Wait(), ctx.Err())...); err != nil {
+		return nil, err
+	}
+	// A write to a device can fail and cannot be staged, so it comes before any rename.
+	for _, s := range staged {
+		if s.isDevice {
+			if err := os.WriteFile(s.Path, s.Data, 0o666); err != nil {
+				return nil, writeError(s.Path, err)
+			}
+		}
+	}
+	for _, s := range staged {
+		if s.temporary == "" {
+			continue
+		}
+		if err := os.Rename(s.temporary, s.target); err != nil {
+			return changed, writeError(s.Path, err)
+		}
+		s.temporary = ""
+		changed = append(changed, s.Path)
+	}
+	return changed, nil
+}
+
+// staging is a file on its way to the disk.
+type staging struct {
+	File
+	// target is Path without symbolic links.
+	target string
+	// temporary is "" when there is nothing to rename.
+	temporary string
+	// isDevice marks /dev/null, a pipe and their like, which a rename would replace.
+	isDevice bool
+}
+
+func (s *staging) prepare() error {
+	earlier, err := os.Stat(s.Path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return err
+	case earlier.IsDir():
+		return errors.New("it is a folder")
+	case !earlier.Mode().IsRegular():
+		s.isDevice = true
+		return nil
+	case earlier.Size() == int64(len(s.Data)):
+		if data, err := os.ReadFile(s.target); err == nil && bytes.Equal(data, s.Data) {
+			return nil
+		}
+	}
+	// Hidden and not .yaml: if a kill leaves it behind, kubectl, Helm and crdpatch pass over it.
+	name := filepath.Join(filepath.Dir(s.target), ".crdpatch-"+rand.Text()+".tmp")
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	s.temporary = name
+	if earlier != nil {
+		_ = file.Chmod(earlier.Mode().Perm()) // some file systems have no modes
+	}
+	if _, err = file.Write(s.Data); err == nil {
+		err = file.Sync()
+	}
+	if closeErr := file.Close(); err == nil {
+		err = closeErr
+	}
+	return err
+}
+
+func (s *staging) discard() {
+	if s.temporary != "" {
+		_ = os.Remove(s.temporary)
+	}
+}
+
+// folders are those that a run has made, parents first.
+type folders []string
+
+func (f *folders) ensure(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case err == nil && info.IsDir():
+		return nil
+	case err == nil:
+		return fmt.Errorf("%s is not a folder", filepath.Base(path))
+	case filepath.Dir(path) == path:
+		return err
+	}
+	if err := f.ensure(filepath.Dir(path)); err != nil {
+		return err
+	}
+	if err = os.Mkdir(path, 0o777); err == nil {
+		*f = append(*f, path)
+	} else if errors.Is(err, fs.ErrExist) { // made by a run beside this one, as under make -j
+		return nil
+	}
+	return err
+}
+
+func (f *folders) remove() {
+	for _, path := range slices.Backward(*f) {
+		_ = os.Remove(path)
+	}
+}
+
+// writeError names the user's path, and not the temporary one.
+func writeError(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if cause := errors.Unwrap(err); cause != nil {
+		err = cause
+	}
+	return fmt.Errorf("cannot write %s: %w", path, err)
+}
+
+// maxLinks ends a loop of symbolic links.
+const maxLinks = 40
+
+// Resolve returns the absolute path without symbolic links. Neither the file nor its folder need exist.
+func Resolve(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	links := 0
+	var follow func(string) string
+	follow = func(path string) string {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return resolved
+		}
+		if filepath.Dir(path) == path {
+			return path
+		}
+		parent := follow(filepath.Dir(path))
+		path = filepath.Join(parent, filepath.Base(path))
+		link, err := os.Readlink(path)
+		if err != nil || links >= maxLinks {
+			return path
+		}
+		links++
+		if !filepath.IsAbs(link) {
+			link = filepath.Join(parent, link)
+		}
+		return follow(link)
+	}
+	return follow(path)
+}
+
+// Identity is equal for paths that lead to one file.
+func Identity(path string) string {
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return strings.ToLower(Resolve(path))
+	}
+	return Resolve(path)
+}

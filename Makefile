@@ -13,6 +13,7 @@ GOTEST := go test -vet=off -timeout 20m
 
 TEST_TOOLS := bin/helm bin/kustomize bin/actionlint
 TEST_SERVERS := 1.15 1.16 1.21 1.34
+RELEASE_TESTS := GoInstall|SnapshotArchive
 
 .PHONY: build example test corpus lint bench docs release-check tools servers clean
 
@@ -34,6 +35,14 @@ lint: bin/golangci-lint
 	bin/golangci-lint run ./...
 	go vet -tags corpus,release ./...
 
+# Whole processes side by side, then the benchmarks of verify and diff. See docs/performance.md.
+bench: build bin/kustomize bin/controller-gen
+	go run ./internal/bench -corpus ../shared/corpus -bin bin
+
+# Installs the last commit as users would. It compiles Kubernetes once more for each system.
+release-check: bin/goreleaser
+	go test -vet=off -count=1 -timeout 3h -v -tags release -run '$(RELEASE_TESTS)' ./internal/release
+
 # Rewrites the files that are made from the code.
 docs: build
 	$(MAKE) -C testdata/example manifests CRDPATCH='"$(BIN)/crdpatch"'
@@ -52,7 +61,7 @@ conda.kustomize := kustomize=5.8.1
 conda.actionlint := actionlint=1.7.12
 conda.golangci-lint := golangci-lint=2.12.2
 conda.goreleaser := goreleaser=2.11.2
-go.helm := helm.sh/helm/v4/cmd/helm@v4.2.0
+go.helm := helm.sh/helm/v4/cmd/helm@v4.2.4
 go.kustomize := sigs.k8s.io/kustomize/kustomize/v5@v5.8.1
 go.actionlint := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 go.golangci-lint := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2

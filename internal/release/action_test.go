@@ -1,0 +1,71 @@
+//go:build unix
+
+package release
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// echoProgram stands where crdpatch would: it prints its arguments, one a line, and exits 1.
+const echoProgram = "#!/bin/sh\nprintf '%s\\n' \"$@\"\nexit 1\n"
+
+func publish(t *testing.T) (releases, archive string) {
+	t.Helper()
+	releases, content := t.TempDir(), t.TempDir()
+	archive = filepath.Join(releases, "v1.2.3", "crdpatch_1.2.3_linux_amd64.tar.gz")
+	write(t, filepath.Join(content, "crdpatch"), echoProgram)
+	write(t, archive, "")
+	run(t, content, nil, "tar", "-czf", archive, "crdpatch")
+	sum := fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(read(t, archive))), filepath.Base(archive))
+	write(t, filepath.Join(releases, "v1.2.3", "checksums.txt"), sum)
+	return releases, archive
+}
+
+func TestActionInstallsTheReleaseOfItsInputOrItsTag(t *testing.T) {
+	releases, _ := publish(t)
+	for _, env := range [][]string{{"ACTION_REF=v1.2.3"}, {"VERSION=v1.2.3", "ACTION_REF=v9.9.9"}} {
+		folder, output, code := installWithAction(t, releases, env...)
+		if code != 0 || read(t, folder, "crdpatch") != echoProgram {
+			t.Errorf("with %v: exit %d\n%s", env, code, output)
+		}
+	}
+}
+
+func TestActionInstallsNothingThatItCannotTrust(t *testing.T) {
+	releases, archive := publish(t)
+	write(t, archive, read(t, archive)+"damage")
+	for version, want := range map[string]string{
+		"v1.2.3":    "does not match its checksum",
+		"v1.2.4":    "cannot download",
+		"../v1.2.3": "must name a release",
+	} {
+		folder, output, code := installWithAction(t, releases, "VERSION="+version)
+		if code != 2 || folder != "" || !strings.Contains(output, want) {
+			t.Errorf("%s: exit %d, PATH got %q, want %q in:\n%s", version, code, folder, want, output)
+		}
+	}
+}
+
+func TestActionPassesArgumentsAsTextAndKeepsTheExitCode(t *testing.T) {
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "crdpatch"), echoProgram)
+	env := []string{"PATH=" + dir + ":" + os.Getenv("PATH"), "ARGS=check 'my crds' *\n--var a=$HOME;b"}
+	output, code := try(t, dir, env, "bash", filepath.Join(repository(t), ".github/action/run.sh"))
+	if want := "--format\ngithub\ncheck\nmy crds\n*\n--var\na=$HOME;b\n"; output != want || code != 1 {
+		t.Errorf("exit %d with %q, want 1 with %q", code, output, want)
+	}
+}
+
+// actionlint also reads action.yml, since a workflow uses it.
+func TestWorkflowsPassActionlint(t *testing.T) {
+	workflows, err := filepath.Glob(filepath.Join(repository(t), ".github/workflows/*.yml"))
+	if err != nil || len(workflows) == 0 {
+		t.Fatalf("no workflows: %v", err)
+	}
+	run(t, repository(t), nil, tool(t, "actionlint"), workflows...)
+}

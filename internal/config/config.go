@@ -1,0 +1,134 @@
+// Package config reads crdpatch.yaml.
+package config
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"github.com/crdpatch/crdpatch/internal/edit"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// FileName is the name that Find looks for.
+const FileName = "crdpatch.yaml"
+
+// formatVersion is the one value of the version key that this program reads.
+const formatVersion = 1
+
+// Config is a checked crdpatch.yaml. Its paths are as they were written: relative to Dir.
+type Config struct {
+	File, Dir string
+	// Top is the top level, as an output with no name and no path.
+	Top Output
+	// Outputs are in the file's order, each with all that it inherits.
+	Outputs []Output
+	Verify  Verify
+	Diff    Diff
+}
+
+// document is the file as it is written.
+type document struct {
+	Version uint                      `json:"version" doc:"The version of this file's format: 1."`
+	Vars    edit.Entries[string, Var] `json:"vars" doc:"Values for ${name}. --var NAME=VALUE wins."`
+	Settings
+	Outputs edit.Entries[string, Output] `json:"outputs" doc:"What build writes, by name."`
+	Verify  Verify                       `json:"verify" doc:"The defaults of crdpatch verify."`
+	Diff    Diff                         `json:"diff" doc:"The defaults of crdpatch diff."`
+}
+
+// Settings are the keys that an output inherits.
+type Settings struct {
+	Inputs        []string       `json:"inputs" doc:"Files, folders, Go packages, kustomizations or git:REF:PATH. They follow the inherited ones."`
+	ControllerGen *manifest.Node `json:"controllerGen" doc:"Options of controller-gen's crd generator, for Go inputs."`
+	Target        []string       `json:"target" doc:"The Kubernetes versions to build for, such as 1.25.. or chart:DIR."`
+	Split         bool           `json:"split" doc:"Writes the fewest variants that give each version the strongest CRD it can take."`
+	// AllowLoss is nil only when no level has the key.
+	AllowLoss []Allowance  `json:"allowLoss" doc:"The weakened findings to accept. Once this key is there, any other fails the build."`
+	Patches   []edit.Patch `json:"patches" doc:"Edits that run from top to bottom, after the inherited ones and before lowering."`
+	Header    string       `json:"header" doc:"A file whose text becomes a comment at the top of each YAML file."`
+	Size      *Size        `json:"size" doc:"A size budget for each CRD."`
+	Helm      *Helm        `json:"helm" doc:"Makes the output a Helm chart template."`
+
+	// HeaderText is the content of the Header file.
+	HeaderText string `json:"-"`
+}
+
+// Output is one thing to build.
+type Output struct {
+	Name    string `json:"-"`
+	Path    string `json:"path" doc:"A folder or a file. It may hold {range}, {plural}, {group}, {kind} and {name}."`
+	Extends string `json:"extends" doc:"The output to start from, in place of the top level."`
+	Settings
+
+	// Source holds the keys that apply to the output, each with the line where it was written.
+	Source *manifest.Node `json:"-"`
+}
+
+// Errorf returns an error at the line of one of the output's keys, or else of the output.
+func (o *Output) Errorf(key, format string, args ...any) *report.InputError {
+	if at := o.Source.Get(key); at != nil {
+		return edit.ErrorAt(at, format, args...)
+	}
+	return edit.ErrorAt(o.Source, format, args...)
+}
+
+// Var is text, or the name of a file that holds it.
+type Var struct {
+	File string `json:"file" doc:"A file whose trimmed text is the value."`
+}
+
+// Size is a budget for each CRD, as compact JSON.
+type Size struct {
+	Max    Bytes `json:"max" doc:"Bytes, such as 200Ki, or apply: what a client-side kubectl apply can take. The default is apply."`
+	Shrink bool  `json:"shrink" doc:"Removes descriptions, the deepest first, until the CRD fits."`
+}
+
+// Bytes is a size: a count, or whatever fits a client-side kubectl apply.
+type Bytes struct {
+	Count int
+	Apply bool
+}
+
+var bytesPattern = regexp.MustCompile(`^(\d{1,10}(?:\.\d+)?) ?(|k|K|M|Ki|Mi)B?$`)
+
+// UnmarshalText reads 262144, 200Ki, 1.5Mi, 250k or apply.
+func (b *Bytes) UnmarshalText(text []byte) error {
+	*b = Bytes{Apply: string(text) == "apply"}
+	if match := bytesPattern.FindStringSubmatch(string(text)); match != nil {
+		number, _ := strconv.ParseFloat(match[1], 64)
+		b.Count = int(number * map[string]float64{"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "Ki": 1 << 10, "Mi": 1 << 20}[match[2]])
+	}
+	if !b.Apply && b.Count <= 0 {
+		return fmt.Errorf("%q is not a size; write a number of bytes, 200Ki, 1Mi or apply", text)
+	}
+	return nil
+}
+
+// Helm says how an output becomes a chart template.
+type Helm struct {
+	If     string `json:"if" doc:"A condition that guards each file, such as .Values.crds.enabled."`
+	Keep   string `json:"keep" doc:"Whether helm uninstall keeps the CRDs: true (the default), false, or a condition."`
+	Labels string `json:"labels" doc:"The name of a template to include among the labels."`
+}
+
+// Verify holds the defaults of the verify command.
+type Verify struct {
+	Servers     []string `json:"servers" doc:"Kubernetes versions, or embedded. The default is both ends of each variant."`
+	Valid       []string `json:"valid" doc:"Files or folders of objects that a server must accept."`
+	Invalid     []string `json:"invalid" doc:"Files or folders of objects that a server must refuse."`
+	UpgradeFrom string   `json:"upgradeFrom" doc:"An earlier release of the CRDs to upgrade from, such as git:v1.4.0:config/crd/bases."`
+
+	// Source is the section as it was written, for its lines.
+	Source *manifest.Node `json:"-"`
+}
+
+// Diff holds the defaults of the diff command.
+type Diff struct {
+	Against string      `json:"against" doc:"The old CRDs, which diff compares with the first output."`
+	Allow   []Allowance `json:"allow" doc:"The changes to accept."`
+
+	// Source is the section as it was written, for its lines.
+	Source *manifest.Node `json:"-"`
+}

@@ -1,0 +1,148 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/edit"
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// finish checks the keys that one level has itself, and fills in what follows from them.
+func (d *decoder) finish(level *Output) {
+	for _, node := range listOf(level.Source.Get("target")) {
+		// A chart or a cluster is asked only when its output is built.
+		if text := literal(node); text != "" && text != "auto" && !strings.HasPrefix(text, "chart:") {
+			if _, _, err := compat.ParseTarget(text); err != nil {
+				d.fail(node, "", "%v", err)
+			}
+		}
+	}
+	if level.Header != "" {
+		level.HeaderText = d.readText(level.Source.Get("header"), level.Header)
+	}
+	if level.Size != nil && level.Size.Max == (Bytes{}) {
+		level.Size.Max.Apply = true
+	}
+	if keep := level.Source.Get("helm", "keep"); keep.Is(manifest.Bool) {
+		level.Helm.Keep = keep.Value
+	}
+	if level.AllowLoss == nil && level.Source.Get("allowLoss") != nil {
+		level.AllowLoss = []Allowance{}
+	}
+	d.checkAllowances(level.AllowLoss)
+}
+
+// literal returns a scalar's text, and "" for one with an unknown var, which has its own error.
+func literal(node *manifest.Node) string {
+	switch {
+	case node.Is(manifest.Number) || node.Is(manifest.Bool):
+		return node.Spelling()
+	case strings.Contains(node.Text(), "${"):
+		return ""
+	}
+	return node.Text()
+}
+
+func (d *decoder) checkServers(servers *manifest.Node) {
+	for _, node := range listOf(servers) {
+		if text := literal(node); text != "" && text != "embedded" {
+			if _, err := compat.ParseVersion(text); err != nil {
+				d.fail(node, "A server is a Kubernetes version, or embedded.", "servers: %v", err)
+			}
+		}
+	}
+}
+
+// resolve gives each output what it inherits.
+func (d *decoder) resolve(top Output, written edit.Entries[string, Output]) []Output {
+	byName := map[string]*Output{}
+	var names []string
+	for _, entry := range written {
+		output := entry.Value
+		output.Name, output.Source = entry.Key, entry.Source
+		d.finish(&output)
+		byName[output.Name], names = &output, append(names, output.Name)
+	}
+	var outputs []Output
+	for _, name := range names {
+		output := top
+		lineage, whole := d.lineage(byName[name], byName, names)
+		for _, level := range slices.Backward(lineage) {
+			output = level.inherit(output)
+		}
+		for _, patch := range output.Patches {
+			if whole && patch.If != "" && output.Helm == nil {
+				d.errs = append(d.errs, patch.IfWithoutHelm())
+			}
+		}
+		outputs = append(outputs, output)
+	}
+	return outputs
+}
+
+// lineage returns an output and then each that it extends, and whether that chain is whole.
+func (d *decoder) lineage(output *Output, byName map[string]*Output, names []string) (chain []*Output, whole bool) {
+	for chain = []*Output{output}; output.Extends != ""; chain = append(chain, output) {
+		parent := byName[output.Extends]
+		if parent == nil {
+			d.fail(output.Source.Get("extends"), edit.Suggest(output.Extends, names), "extends: there is no output %q", output.Extends)
+			return chain, false
+		}
+		if start := slices.Index(chain, parent); start >= 0 {
+			var loop []string
+			for _, member := range chain[start:] {
+				loop = append(loop, member.Name)
+			}
+			// Each member finds the loop; the one that sorts first reports it.
+			if start == 0 && slices.Min(loop) == parent.Name {
+				d.fail(parent.Source.Get("extends"), "", "extends makes a loop: %s -> %s", strings.Join(loop, " -> "), parent.Name)
+			}
+			return chain, false
+		}
+		output = parent
+	}
+	return chain, true
+}
+
+// inherit returns the output on top of its parent. A key that it has, even as null, replaces
+// the parent's, but for the three lists, which grow.
+func (o Output) inherit(parent Output) Output {
+	inherits := func(key string) bool { return o.Source.Get(key) == nil }
+	if inherits("controllerGen") {
+		o.ControllerGen = parent.ControllerGen
+	}
+	if inherits("target") {
+		o.Target = parent.Target
+	}
+	if inherits("split") {
+		o.Split = parent.Split
+	}
+	if inherits("header") {
+		o.Header, o.HeaderText = parent.Header, parent.HeaderText
+	}
+	if inherits("size") {
+		o.Size = parent.Size
+	}
+	if inherits("helm") {
+		o.Helm = parent.Helm
+	}
+	o.Inputs = slices.Concat(parent.Inputs, o.Inputs)
+	if parent.AllowLoss != nil {
+		o.AllowLoss = append(slices.Clone(parent.AllowLoss), o.AllowLoss...)
+	}
+	o.Patches = slices.Concat(parent.Patches, o.Patches)
+	for at := range parent.Patches {
+		o.Patches[at].Literal = o.Patches[at].Literal || parent.Helm == nil
+	}
+	source := *o.Source
+	source.Children = slices.Clone(o.Source.Entries())
+	for _, key := range parent.Source.Entries() {
+		if inherits(key.Key) && key.Key != "path" && key.Key != "extends" {
+			source.Children = append(source.Children, key)
+		}
+	}
+	o.Source = &source
+	return o
+}

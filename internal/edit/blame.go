@@ -1,0 +1,110 @@
+package edit
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// snapshot is a CRD as one patch left it.
+type snapshot struct {
+	patch *Patch
+	crd   *manifest.Object
+}
+
+// fault is one reason why a CRD is invalid, and the patch that brought it in: nil for the input.
+type fault struct {
+	report.Finding
+	identity string
+	patch    *Patch
+}
+
+// blame returns an error finding for each fault that the patches left in a CRD. One patch may
+// mend what another broke, so only the end counts. To validate a whole CRD is slow: that waits
+// until its changed part has failed, and only then does replay run the patches again, for their history.
+func (r *Run) blame(subjects []*subject, replay func() []*subject) []report.Finding {
+	if r.options.Validate == nil {
+		return nil
+	}
+	var findings []report.Finding
+	var replayed []*subject
+	for at, subject := range subjects {
+		if !subject.changed || len(r.faults(changedPart(subject.original, subject.Object))) == 0 {
+			continue
+		}
+		if replayed == nil {
+			replayed = replay()
+		}
+		for _, fault := range r.trace(replayed[at]) {
+			if fault.patch != nil {
+				findings = append(findings, fault.asFinding(subject.Object))
+			}
+		}
+	}
+	return findings
+}
+
+// trace follows the faults of a CRD through its history, and returns those that are left.
+func (r *Run) trace(crd *subject) []fault {
+	var before []fault
+	if crd.original.IsCRD() {
+		before = r.faults(crd.original)
+	}
+	for _, snapshot := range crd.history {
+		after := r.faults(snapshot.crd)
+		// Validation goes in stages, and its messages quote values. So a fault that shows just as
+		// another goes may be an old one, and stays with whoever brought that other one in.
+		culprit := snapshot.patch
+		for _, old := range before {
+			if old.patch == nil && !slices.ContainsFunc(after, old.same) {
+				culprit = nil
+			}
+		}
+		for at := range after {
+			after[at].patch = culprit
+			if old := slices.IndexFunc(before, after[at].same); old >= 0 {
+				after[at].patch = before[old].patch
+			}
+		}
+		before = after
+	}
+	return before
+}
+
+func (f fault) same(other fault) bool { return f.identity == other.identity }
+
+var listIndex = regexp.MustCompile(`\[\d+\]`)
+
+func (r *Run) faults(crd *manifest.Object) []fault {
+	var faults []fault
+	for _, finding := range r.options.Validate(crd) {
+		if finding.Severity != report.SeverityError {
+			continue
+		}
+		// A fault stays the same when its version moves up the list, or its CRD is renamed.
+		text := listIndex.ReplaceAllString(strings.ReplaceAll(finding.Message, crd.Name(), ""), "")
+		faults = append(faults, fault{Finding: finding, identity: strings.Join([]string{finding.Version, finding.Path, text}, "\x00")})
+	}
+	return faults
+}
+
+func (f fault) asFinding(crd *manifest.Object) report.Finding {
+	message := fmt.Sprintf("this %s leaves the CRD invalid: %s", f.patch.title(), f.Message)
+	finding := f.patch.finding(report.SeverityError, site{crd, f.Version, f.Path}, message)
+	finding.Hint = "Change the patch, or add one after it that mends this."
+	return finding
+}
+
+func (p *Patch) title() string {
+	switch {
+	case p.Path != "":
+		return "kustomize patch (" + p.Path + ")"
+	case p.Patch != "":
+		return "kustomize patch"
+	}
+	return p.operation.name + " patch"
+}

@@ -1,0 +1,138 @@
+package edit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// schema is one selected schema of a CRD, open for editing.
+type schema struct {
+	site
+	root *manifest.Node
+}
+
+func (s schema) at(field *manifest.Field) site {
+	return site{s.object, s.version, field.Path().String()}
+}
+
+// eachSchema calls edit on the schema of each selected version. A v1beta1 schema that the
+// versions share is parted when only some are selected, and shared again once they are equal.
+func (s *step) eachSchema(crd *subject, edit func(schema)) {
+	names := crd.VersionNames()
+	if shared := crd.Root.Get("spec", "validation", "openAPIV3Schema"); shared != nil {
+		selected := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !s.selectsVersion(name) })
+		if len(selected) == len(names) {
+			at := site{object: crd.Object}
+			if len(names) == 1 {
+				at.version = names[0]
+			}
+			edit(schema{at, shared})
+			return
+		}
+	}
+	perVersion(crd.Object, []string{"schema"}, func() {
+		for _, each := range crd.Schemas() {
+			if name := each.Versions[0]; s.selectsVersion(name) {
+				edit(schema{site{object: crd.Object, version: name}, each.Root})
+			}
+		}
+	})
+}
+
+// target is a path of a patch, and the fields that its operation can work on.
+type target struct {
+	pattern manifest.Pattern
+	source  *manifest.Node
+	// what names those fields in an error, and fits tests for them. The default is any declared field.
+	what string
+	fits func(*manifest.Field) bool
+}
+
+func declared(field *manifest.Field) bool { return !field.InBranch }
+
+// eachField calls edit, for each selected schema, with the fields that the target matches.
+func (s *step) eachField(crd *subject, t target, edit func(schema, []*manifest.Field)) {
+	if t.fits == nil {
+		t.what, t.fits = "field", declared
+	}
+	need := s.need(t.source, t.pattern.String(), "%s: %q matches no %s", s.operation.name, t.pattern, t.what)
+	s.eachSchema(crd, func(in schema) {
+		fields := slices.DeleteFunc(t.pattern.Fields(in.root), func(field *manifest.Field) bool { return !t.fits(field) })
+		if need.tryLazily(len(fields) > 0, func() []string { return t.candidates(in.root) }) {
+			edit(in, fields)
+		}
+	})
+}
+
+// candidates spells the schema's fields as the pattern might have meant them.
+func (t target) candidates(root *manifest.Node) []string {
+	text := t.pattern.String()
+	// After a **, only as many steps as the pattern has there are worth comparing.
+	deep := strings.LastIndex(text, "**.")
+	var paths []string
+	manifest.Walk(root, func(field *manifest.Field) bool {
+		if !t.fits(field) {
+			return true
+		}
+		path := field.Path()
+		paths = append(paths, path.String())
+		for from := 1; deep >= 0 && from < len(path); from++ {
+			if tail := path[from:].String(); !path[from].Each && strings.Count(tail, ".") == strings.Count(text[deep+3:], ".") {
+				paths = append(paths, "**."+tail)
+			}
+		}
+		return true
+	})
+	return paths
+}
+
+// setRequired adds a name to an object's required list, or takes it off.
+func setRequired(object *manifest.Node, name string, required bool) bool {
+	list := object.Get("required")
+	switch listed := slices.Contains(list.Texts(), name); {
+	case listed == required:
+		return false
+	case !required:
+		if list.DeleteFunc(func(item *manifest.Node) bool { return item.Value == name }); len(list.Children) == 0 {
+			object.Delete("required")
+		}
+	case list.Is(manifest.List):
+		list.Append(manifest.NewString(name))
+	default:
+		object.Set("required", manifest.NewList(manifest.NewString(name)))
+	}
+	return true
+}
+
+// put sets a key unless it has that value already, and reports whether it did.
+func put(parent *manifest.Node, key string, value *manifest.Node) bool {
+	current := parent.Get(key)
+	switch {
+	case current.Equal(value):
+		return false
+	case current == nil:
+		parent.Set(key, value)
+	default:
+		current.Adopt(value)
+	}
+	return true
+}
+
+// mapOf returns a map of the entries, in that order.
+func mapOf(entries ...entry) *manifest.Node {
+	node := manifest.NewMap()
+	for _, entry := range entries {
+		entry.value.Key = entry.key
+		node.Children = append(node.Children, entry.value)
+	}
+	return node
+}
+
+type entry struct {
+	key   string
+	value *manifest.Node
+}
+
+func typed(name string) entry { return entry{"type", manifest.NewString(name)} }

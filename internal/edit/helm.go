@@ -1,0 +1,175 @@
+package edit
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// Placeholder is what a {{ }} counts as wherever Helm does not run.
+const Placeholder = "placeholder"
+
+// A stand-in is this prefix and five digits. It is as long as Placeholder, and as valid in a
+// name or a label, so lowering and size budgets need not know of templates.
+const standInPrefix = "zqxjkv"
+
+var (
+	// A }} in a quoted string does not end an action.
+	actionPattern  = regexp.MustCompile(`(?s)\{\{(?:"(?:\\.|[^"\\])*"|` + "`[^`]*`" + `|.)*?\}\}`)
+	standInPattern = regexp.MustCompile(standInPrefix + `\d{5}`)
+)
+
+// actions holds the {{ }} of a run, by the number in their stand-ins.
+type actions []string
+
+func (a *actions) hide(text string) string {
+	return actionPattern.ReplaceAllStringFunc(text, func(action string) string {
+		if !slices.Contains(*a, action) {
+			*a = append(*a, action)
+		}
+		return fmt.Sprintf("%s%05d", standInPrefix, slices.Index(*a, action))
+	})
+}
+
+func (a actions) segments(text string) []Segment {
+	if len(a) == 0 || !strings.Contains(text, standInPrefix) {
+		return nil
+	}
+	var segments []Segment
+	done := 0
+	for _, span := range standInPattern.FindAllStringIndex(text, -1) {
+		number, _ := strconv.Atoi(text[span[0]+len(standInPrefix) : span[1]])
+		if number >= len(a) {
+			continue
+		}
+		if span[0] > done {
+			segments = append(segments, Segment{Text: text[done:span[0]]})
+		}
+		segments = append(segments, Segment{Text: a[number], Action: true})
+		done = span[1]
+	}
+	if segments != nil && done < len(text) {
+		segments = append(segments, Segment{Text: text[done:]})
+	}
+	return segments
+}
+
+func (a actions) replace(text string, with func(action string) string) string {
+	segments := a.segments(text)
+	if segments == nil {
+		return text
+	}
+	var result strings.Builder
+	for _, segment := range segments {
+		if segment.Action {
+			segment.Text = with(segment.Text)
+		}
+		result.WriteString(segment.Text)
+	}
+	return result.String()
+}
+
+func (a actions) spell(text string) string {
+	return a.replace(text, func(action string) string { return action })
+}
+
+// Segment is a piece of a patched value.
+type Segment struct {
+	Text string
+	// Action is set on a {{ }} that is to be written as it is. Other text is to be escaped.
+	Action bool
+}
+
+// Segments cuts a patched value at its stand-ins, and gives back the {{ }} that each stands for.
+// It returns nil for a text that has none.
+func (r *Run) Segments(text string) []Segment { return r.actions.segments(text) }
+
+// PlainText returns the text with Placeholder for each stand-in.
+func (r *Run) PlainText(text string) string {
+	return r.actions.replace(text, func(string) string { return Placeholder })
+}
+
+// Plain returns a copy of a patched object with Placeholder for each stand-in.
+func (r *Run) Plain(object *manifest.Object) *manifest.Object {
+	plain := object.Clone()
+	var visit func(*manifest.Node)
+	visit = func(node *manifest.Node) {
+		node.Value = r.PlainText(node.Value)
+		for _, child := range node.Children {
+			visit(child)
+		}
+	}
+	visit(plain.Root)
+	return plain
+}
+
+// text returns a value of the patch as it goes into an object.
+func (s *step) text(value string) string {
+	if !s.run.options.Helm || s.Literal {
+		return value
+	}
+	return s.run.actions.hide(value)
+}
+
+// value returns a part of the patch as it goes into an object.
+func (s *step) value(node *manifest.Node) *manifest.Node { return detach(node, s.text) }
+
+// detach copies a node without its source, which the writer would take for the object's own.
+func detach(node *manifest.Node, text func(string) string) *manifest.Node {
+	detached := &manifest.Node{Kind: node.Kind, Key: node.Key, Value: node.Value}
+	if node.Is(manifest.String) {
+		detached.Value = text(node.Value)
+	}
+	for _, child := range node.Children {
+		detached.Children = append(detached.Children, detach(child, text))
+	}
+	return detached
+}
+
+// Conditional is a label or annotation that depends on an `if`.
+// The object holds what it is when every condition is true.
+type Conditional struct {
+	// Map holds the keys that lead from the object's root to the entry's map.
+	Map []string
+	Key string
+	// Branches are tried in order. The last has no condition.
+	Branches []Branch
+}
+
+// Branch is the value of an entry under one condition.
+type Branch struct {
+	If string
+	// Value is nil when the entry is absent.
+	Value *string
+}
+
+// Conditionals returns the conditional entries of an object that Apply returned.
+func (r *Run) Conditionals(object *manifest.Object) []Conditional { return r.conditionals[object] }
+
+// noteCondition records that a key of a map is about to get a value, and reports whether
+// that changes its conditions. A patch with no `if` settles the entry for good.
+func (s *subject) noteCondition(path []string, key string, branch Branch) bool {
+	var otherwise Branch
+	if current := s.Root.Get(path...).Get(key); current != nil {
+		otherwise.Value = new(current.Text())
+	}
+	earlier := []Branch{otherwise}
+	at := s.conditional(path, key)
+	if at >= 0 {
+		earlier = s.conditionals[at].Branches
+		s.conditionals = slices.Delete(s.conditionals, at, at+1)
+	}
+	if branch.If == "" || at < 0 && branch.Value == nil && otherwise.Value == nil {
+		return at >= 0
+	}
+	s.conditionals = append(s.conditionals, Conditional{Map: path, Key: key, Branches: append([]Branch{branch}, earlier...)})
+	return true
+}
+
+func (s *subject) conditional(path []string, key string) int {
+	return slices.IndexFunc(s.conditionals, func(c Conditional) bool { return c.Key == key && slices.Equal(c.Map, path) })
+}

@@ -1,0 +1,129 @@
+package edit
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// Shape is what a keyword of a schema, or a key of a version, takes.
+type Shape string
+
+// The shapes, as an error names them.
+const (
+	AnyValue   Shape = "any value"
+	Text       Shape = "text"
+	Number     Shape = "a number"
+	Flag       Shape = "true or false"
+	List       Shape = "a list"
+	Map        Shape = "a map"
+	FlagOrList Shape = "true, false or a list"
+	FlagOrMap  Shape = "true, false or a map"
+)
+
+// SchemaKeywords returns the keywords that a CRD's schema may have.
+func SchemaKeywords() map[string]Shape {
+	return map[string]Shape{
+		"type": Text, "format": Text, "title": Text, "description": Text, "pattern": Text,
+		"default": AnyValue, "example": AnyValue, "enum": List, "externalDocs": Map, "nullable": Flag,
+		"minimum": Number, "maximum": Number, "exclusiveMinimum": Flag, "exclusiveMaximum": Flag, "multipleOf": Number,
+		"minLength": Number, "maxLength": Number, "minItems": Number, "maxItems": Number, "uniqueItems": Flag,
+		"minProperties": Number, "maxProperties": Number, "required": FlagOrList,
+		"properties": Map, "items": Map, "additionalProperties": FlagOrMap,
+		"allOf": List, "anyOf": List, "oneOf": List, "not": Map,
+		"x-kubernetes-preserve-unknown-fields": Flag, "x-kubernetes-embedded-resource": Flag,
+		"x-kubernetes-int-or-string": Flag, "x-kubernetes-list-type": Text, "x-kubernetes-list-map-keys": List,
+		"x-kubernetes-map-type": Text, "x-kubernetes-validations": List,
+	}
+}
+
+// VersionKeywords returns the keys that an entry of spec.versions may have.
+func VersionKeywords() map[string]Shape {
+	return map[string]Shape{
+		"name": Text, "served": Flag, "storage": Flag, "deprecated": Flag, "deprecationWarning": Text,
+		"schema": Map, "subresources": Map, "additionalPrinterColumns": List, "selectableFields": List,
+	}
+}
+
+// fit reports whether a value has the shape, after reading it as the shape asks:
+// a ${var} is always text, and a description of "no" is never a boolean.
+func (s Shape) fit(value *manifest.Node) bool {
+	isFlag := value.Is(manifest.Bool)
+	switch s {
+	case Text:
+		if isFlag || value.Is(manifest.Number) {
+			value.Kind, value.Value = manifest.String, value.Spelling()
+		}
+		return value.Is(manifest.String)
+	case Number:
+		if number, err := strconv.ParseInt(value.Value, 10, 64); err == nil && value.Is(manifest.String) {
+			value.Kind, value.Value = manifest.Number, strconv.FormatInt(number, 10)
+		}
+		return value.Is(manifest.Number)
+	case Flag:
+		if value.Value == "true" || value.Value == "false" {
+			value.Kind = manifest.Bool
+		}
+		return value.Is(manifest.Bool)
+	case List:
+		return value.Is(manifest.List)
+	case Map:
+		return value.Is(manifest.Map)
+	case FlagOrList:
+		return Flag.fit(value) || List.fit(value)
+	case FlagOrMap:
+		return Flag.fit(value) || Map.fit(value)
+	default:
+		return true
+	}
+}
+
+// checkKeys checks the keys of a map and the shapes of their values. Any may be null.
+func checkKeys(node *manifest.Node, what string, known map[string]Shape) error {
+	if !node.Is(manifest.Map) {
+		return ErrorAt(node, "%s takes a map of %ss", node.Key, what)
+	}
+	var errs []error
+	for _, entry := range node.Entries() {
+		switch shape, ok := known[entry.Key]; {
+		case !ok:
+			errs = append(errs, hinted(ErrorAt(entry, "unknown %s %q", what, entry.Key), Suggest(entry.Key, slices.Collect(maps.Keys(known)))))
+		case !entry.Is(manifest.Null) && !shape.fit(entry):
+			errs = append(errs, ErrorAt(entry, "%s takes %s", entry.Key, shape))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func checkSchema(p *Patch) error {
+	var errs []error
+	for _, entry := range p.Schema {
+		if entry.Value.Is(manifest.Null) {
+			errs = append(errs, hinted(ErrorAt(entry.Source, "%s takes a map of keywords", entry.Key), "To remove the field, use remove."))
+		} else {
+			errs = append(errs, checkKeywords(entry.Value.Node))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func checkKeywords(root *manifest.Node) error {
+	known := SchemaKeywords()
+	if !root.Is(manifest.Map) {
+		return checkKeys(root, "keyword", known)
+	}
+	var errs []error
+	manifest.Walk(root, func(field *manifest.Field) bool {
+		errs = append(errs, checkKeys(field.Schema, "keyword", known))
+		for _, property := range field.Schema.Get("properties").Entries() {
+			if !property.Is(manifest.Map) && !property.Is(manifest.Null) {
+				errs = append(errs, checkKeys(property, "keyword", known))
+			}
+		}
+		return true
+	})
+	return errors.Join(errs...)
+}

@@ -1,0 +1,188 @@
+package edit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// RuleName is the rule of every finding about a patch.
+const RuleName = "patch"
+
+// Options says what kind of output the patches are for.
+type Options struct {
+	// Helm allows `if`, and puts a stand-in word in the objects for each {{ }}: see Segments.
+	Helm bool
+	// Validate returns an error finding for each reason why no release would accept a CRD.
+	// Without it, the patched CRDs are not checked.
+	Validate func(crd *manifest.Object) []report.Finding
+}
+
+// Run applies one output's patches to each of its variants, and remembers what they matched.
+// Calls of Apply must not overlap.
+type Run struct {
+	patches []Patch
+	options Options
+	// needs holds what each patch must match.
+	needs        []needs
+	actions      actions
+	conditionals map[*manifest.Object][]Conditional
+}
+
+// NewRun starts an output. The patches must have been prepared.
+func NewRun(patches []Patch, options Options) *Run {
+	return &Run{
+		patches:      patches,
+		options:      options,
+		needs:        make([]needs, len(patches)),
+		conditionals: map[*manifest.Object][]Conditional{},
+	}
+}
+
+// Apply returns patched copies of the objects, for a manifest whose oldest Kubernetes is the
+// one given; zero means no target. A CRD that a patch left invalid is an error finding.
+func (r *Run) Apply(objects []*manifest.Object, oldest compat.Version) ([]*manifest.Object, []report.Finding, error) {
+	result := r.pass(objects, oldest, false)
+	if len(result.errs) > 0 {
+		return nil, nil, errors.Join(result.errs...)
+	}
+	result.findings = append(result.findings, r.blame(result.subjects, func() []*subject {
+		return r.pass(objects, oldest, true).subjects
+	})...)
+	for at := range result.findings {
+		finding := &result.findings[at]
+		finding.CRD, finding.Message = r.actions.spell(finding.CRD), r.actions.spell(finding.Message)
+	}
+	patched := make([]*manifest.Object, len(result.subjects))
+	for at, subject := range result.subjects {
+		patched[at] = subject.Object
+		r.conditionals[subject.Object] = subject.conditionals
+	}
+	return patched, result.findings, nil
+}
+
+// subject is an object on its way through the patches.
+type subject struct {
+	*manifest.Object
+	// original is the object before any patch.
+	original     *manifest.Object
+	changed      bool
+	dropped      bool
+	conditionals []Conditional
+	// history holds the object after each patch that changed it, when the pass keeps that.
+	history []snapshot
+}
+
+// pass is one trip of the objects through the patches.
+type pass struct {
+	subjects []*subject
+	findings []report.Finding
+	errs     []error
+}
+
+// step is one patch at work in a pass.
+type step struct {
+	*Patch
+	*pass
+	run   *Run
+	needs *needs
+	// added holds the objects that the patch made of the current one.
+	added []*subject
+}
+
+func (r *Run) pass(objects []*manifest.Object, oldest compat.Version, keepHistory bool) *pass {
+	state := &pass{}
+	for _, object := range objects {
+		state.subjects = append(state.subjects, &subject{Object: object.Clone(), original: object})
+	}
+	for at := range r.patches {
+		patch := &r.patches[at]
+		if patch.If != "" && !r.options.Helm {
+			state.errs = append(state.errs, patch.IfWithoutHelm())
+		}
+		if patch.runsOn(oldest) {
+			(&step{Patch: patch, pass: state, run: r, needs: &r.needs[at]}).applyToAll(keepHistory)
+		}
+	}
+	return state
+}
+
+// IfWithoutHelm returns the error for a patch with an `if` in a plain output.
+func (p *Patch) IfWithoutHelm() error {
+	return hinted(ErrorAt(p.Source.Get("if"), `"if" needs an output with helm`),
+		"Add helm: {} to the output, or move the patch to one that has it.")
+}
+
+func (s *step) applyToAll(keepHistory bool) {
+	var next []*subject
+	chosen := s.choose()
+	for _, current := range s.subjects {
+		before := len(s.findings)
+		s.added = nil
+		if chosen[current] {
+			s.operation.apply(s, current)
+		}
+		for _, result := range append([]*subject{current}, s.added...) {
+			if result.dropped {
+				continue
+			}
+			next = append(next, result)
+			// Each change is reported, so a new finding is the sign of one.
+			if len(s.findings) > before && result.IsCRD() {
+				result.changed = true
+				if keepHistory {
+					result.history = append(slices.Clip(result.history), snapshot{s.Patch, result.Clone()})
+				}
+			}
+		}
+	}
+	s.subjects = next
+}
+
+// site is what a finding is about. Only a CRD has a version and a path.
+type site struct {
+	object        *manifest.Object
+	version, path string
+}
+
+// did reports a change.
+func (s *step) did(at site, format string, args ...any) {
+	s.findings = append(s.findings, s.finding(report.SeverityInfo, at, fmt.Sprintf(format, args...)))
+}
+
+func (s *step) warn(at site, hint, format string, args ...any) {
+	finding := s.finding(report.SeverityWarning, at, fmt.Sprintf(format, args...))
+	finding.Hint = hint
+	s.findings = append(s.findings, finding)
+}
+
+func (p *Patch) finding(severity report.Severity, at site, message string) report.Finding {
+	finding := report.Finding{Rule: RuleName, Severity: severity, Effect: report.Requested, Message: message, Reason: p.Reason}
+	finding.File, finding.Line = p.Source.Position()
+	if at.object.IsCRD() {
+		finding.CRD, finding.Version, finding.Path = at.object.Name(), at.version, cmp.Or(at.path, ".")
+	} else {
+		finding.Message = kindAndName(at.object) + ": " + message
+	}
+	return finding
+}
+
+// fail records an error in the config that only the input shows.
+func (s *step) fail(at *manifest.Node, hint, format string, args ...any) {
+	s.errs = append(s.errs, hinted(ErrorAt(at, "%s", s.run.actions.spell(fmt.Sprintf(format, args...))), hint))
+}
+
+func hinted(err *report.InputError, hint string) error {
+	err.Hint = hint
+	return err
+}
+
+func (s *step) drop(target *subject) {
+	target.dropped = true
+	s.did(site{object: target.Object}, "left out")
+}

@@ -1,0 +1,231 @@
+package edit
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+const validations = "x-kubernetes-validations"
+
+func (s *step) mergeSchemas(crd *subject) {
+	for _, entry := range s.Schema {
+		s.eachField(crd, target{pattern: entry.Key, source: entry.Source}, func(in schema, fields []*manifest.Field) {
+			for _, field := range fields {
+				if changed := s.mergeKeywords(field, entry.Value.Node); changed != nil {
+					s.did(in.at(field), "changed %s", strings.Join(changed, ", "))
+				}
+			}
+		})
+	}
+}
+
+// mergeKeywords returns the keywords that it changed.
+func (s *step) mergeKeywords(field *manifest.Field, keywords *manifest.Node) (changed []string) {
+	for _, keyword := range keywords.Entries() {
+		if s.mergeKeyword(field, keyword) {
+			changed = append(changed, keyword.Key)
+		}
+	}
+	return changed
+}
+
+func (s *step) mergeKeyword(field *manifest.Field, keyword *manifest.Node) bool {
+	switch key := keyword.Key; {
+	case key == "required" && keyword.Is(manifest.Bool):
+		named := s.need(keyword, "", "schema: required: %s needs a named field, and the path matches none", keyword.Value)
+		return named.try(field.Via == manifest.ViaProperty) && setRequired(field.Parent.Schema, field.Name, keyword.IsTrue())
+	case !keyword.Is(manifest.Map):
+	case key == "properties":
+		changed := false
+		for _, property := range keyword.Entries() {
+			changed = s.mergeProperty(field, property) || changed
+		}
+		return changed
+	case key == "items" || key == "additionalProperties":
+		added := !field.Schema.Get(key).Is(manifest.Map)
+		return s.mergeKeywords(field.Child(field.Schema.Ensure(key), manifest.ViaItems, ""), keyword) != nil || added
+	}
+	return s.merge(field.Schema, keyword)
+}
+
+func (s *step) mergeProperty(parent *manifest.Field, property *manifest.Node) bool {
+	current := parent.Schema.Get("properties", property.Key)
+	if property.Is(manifest.Null) {
+		if s.removal(property, parent.Schema.Get("properties")) {
+			removeProperty(parent.Schema, property.Key)
+		}
+		return current != nil
+	}
+	field := parent.Child(parent.Schema.Ensure("properties", property.Key), manifest.ViaProperty, property.Key)
+	return s.mergeKeywords(field, property) != nil || current == nil
+}
+
+// merge puts one entry of a patch into a map: maps merge, null removes, and all else replaces.
+func (s *step) merge(into, entry *manifest.Node) (changed bool) {
+	switch {
+	case entry.Is(manifest.Null):
+		return s.removal(entry, into) && into.Delete(entry.Key) != nil
+	case !entry.Is(manifest.Map):
+		return put(into, entry.Key, s.value(entry))
+	}
+	changed = !into.Get(entry.Key).Is(manifest.Map)
+	inner := into.Ensure(entry.Key)
+	for _, child := range entry.Entries() {
+		changed = s.merge(inner, child) || changed
+	}
+	return changed
+}
+
+// removal notes an attempt to remove a key from a map, and reports whether it is there.
+func (s *step) removal(key, from *manifest.Node) bool {
+	need := s.need(key, key.Key, "%s: %q matches no key to remove", s.operation.name, key.Key)
+	return need.try(from.Get(key.Key) != nil, keysOf(from)...)
+}
+
+func checkRules(p *Patch) error {
+	var errs []error
+	for _, entry := range p.AddRule {
+		if len(entry.Value) == 0 || slices.ContainsFunc(entry.Value, func(r Rule) bool { return strings.TrimSpace(r.Rule) == "" }) {
+			errs = append(errs, ErrorAt(entry.Source, "addRule: %s needs a rule, as in {rule: self > 0, message: must be positive}", entry.Key))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s *step) addRules(crd *subject) {
+	for _, entry := range s.AddRule {
+		s.eachField(crd, target{pattern: entry.Key, source: entry.Source}, func(in schema, fields []*manifest.Field) {
+			for _, field := range fields {
+				for _, rule := range entry.Value {
+					if appendRule(field.Schema, s.value(rule.node())) {
+						s.did(in.at(field), "added the rule %s", strings.TrimSpace(rule.Rule))
+					}
+				}
+			}
+		})
+	}
+}
+
+// appendRule adds a rule unless one with the same expression is there, whatever its message.
+func appendRule(schema, rule *manifest.Node) bool {
+	expression := func(rule *manifest.Node) string { return strings.TrimSpace(rule.Get("rule").Text()) }
+	rules := schema.Get(validations)
+	switch {
+	case slices.ContainsFunc(rules.Items(), func(other *manifest.Node) bool { return expression(other) == expression(rule) }):
+		return false
+	case rules.Is(manifest.List):
+		rules.Append(rule)
+	default:
+		schema.Set(validations, manifest.NewList(rule))
+	}
+	return true
+}
+
+func (r Rule) node() *manifest.Node {
+	node := manifest.NewMap()
+	texts := map[string]string{
+		"rule": r.Rule, "message": r.Message, "messageExpression": r.MessageExpression, "reason": r.Reason, "fieldPath": r.FieldPath,
+	}
+	for key, text := range texts {
+		if text != "" {
+			node.Set(key, manifest.NewString(text))
+		}
+	}
+	if r.OptionalOldSelf {
+		node.Set("optionalOldSelf", manifest.NewBool(true))
+	}
+	return node
+}
+
+func checkRemove(p *Patch) error {
+	var errs []error
+	for at, pattern := range p.Remove {
+		if text := pattern.String(); text == "." || strings.HasSuffix(text, "[*]") {
+			errs = append(errs, hinted(ErrorAt(p.item("remove", at), "remove: %q is not a named field", text),
+				"Name the field itself, or use opaque to remove only its schema."))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s *step) removeFields(crd *subject) {
+	named := func(field *manifest.Field) bool { return declared(field) && field.Via == manifest.ViaProperty }
+	for at, pattern := range s.Remove {
+		s.eachField(crd, target{pattern, s.item("remove", at), "field", named}, func(in schema, fields []*manifest.Field) {
+			for _, field := range outermost(fields) {
+				removeProperty(field.Parent.Schema, field.Name)
+				s.did(in.at(field), "removed the field")
+			}
+		})
+	}
+}
+
+// outermost leaves out each field that lies within an earlier one.
+func outermost(fields []*manifest.Field) []*manifest.Field {
+	seen := map[*manifest.Field]bool{}
+	return slices.DeleteFunc(fields, func(field *manifest.Field) bool {
+		for above := field; above != nil; above = above.Parent {
+			if seen[above] {
+				return true
+			}
+		}
+		seen[field] = true
+		return false
+	})
+}
+
+func removeProperty(object *manifest.Node, name string) {
+	if properties := object.Get("properties"); properties.Delete(name) != nil && len(properties.Children) == 0 {
+		object.Delete("properties")
+	}
+	setRequired(object, name, false)
+	// What allOf says of the field holds for every object, as if the object's own schema said it.
+	for _, branch := range object.Get("allOf").Items() {
+		removeProperty(branch, name)
+	}
+}
+
+func (s *step) embedMeta(crd *subject) {
+	// The server itself declares the resource's own metadata, and lets no schema add to it.
+	nested := func(field *manifest.Field) bool {
+		return declared(field) && field.Parent != nil && isObject(field.Schema) && field.Schema.Get("additionalProperties") == nil &&
+			(field.Name != "metadata" || field.Parent.Parent != nil)
+	}
+	for at, pattern := range s.EmbeddedMeta {
+		s.eachField(crd, target{pattern, s.item("embeddedMeta", at), "nested object", nested}, func(in schema, fields []*manifest.Field) {
+			for _, field := range fields {
+				if added := declareMeta(field.Schema); added != nil {
+					s.did(in.at(field), "declared %s", strings.Join(added, ", "))
+				}
+			}
+		})
+	}
+}
+
+func declareMeta(schema *manifest.Node) (added []string) {
+	text := func() *manifest.Node { return mapOf(typed("string")) }
+	for _, property := range []entry{
+		{"annotations", mapOf(entry{"additionalProperties", text()}, typed("object"))},
+		{"finalizers", mapOf(entry{"items", text()}, typed("array"))},
+		{"labels", mapOf(entry{"additionalProperties", text()}, typed("object"))},
+		{"name", text()},
+		{"namespace", text()},
+	} {
+		if schema.Get("properties", property.key) == nil {
+			schema.Ensure("properties").Set(property.key, property.value)
+			added = append(added, property.key)
+		}
+	}
+	return added
+}
+
+// isObject counts a schema with no type too, as v1beta1 allows, unless it shows another one.
+func isObject(schema *manifest.Node) bool {
+	if kind := schema.Get("type"); kind != nil {
+		return kind.Text() == "object"
+	}
+	return schema.Get("items") == nil && schema.Get("anyOf") == nil && !schema.Get("x-kubernetes-int-or-string").IsTrue()
+}

@@ -1,0 +1,105 @@
+package edit
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+func checkVersions(p *Patch) error {
+	var errs []error
+	for _, entry := range p.Versions {
+		if !entry.Value.Is(manifest.Null) {
+			errs = append(errs, checkKeys(entry.Value.Node, "version key", VersionKeywords()))
+		}
+		if schema := entry.Value.Get("schema", "openAPIV3Schema"); schema != nil {
+			errs = append(errs, checkKeywords(schema))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s *step) editVersions(crd *subject) {
+	perVersion(crd.Object, shareable(), func() {
+		versions := crd.Root.Get("spec", "versions")
+		for _, entry := range s.Versions {
+			need := s.need(entry.Source, string(entry.Key), "versions: %q matches no version", entry.Key)
+			newName := entry.Value.Get("name").Text()
+			for _, version := range slices.Clone(versions.Items()) {
+				name := version.Get("name").Text()
+				if s.selectsVersion(name) && need.try(entry.Key.Match(name) || name == newName, name) {
+					s.editVersion(site{object: crd.Object, version: name}, versions, version, entry.Value.Node)
+				}
+			}
+		}
+	})
+}
+
+func (s *step) editVersion(at site, versions, version, keys *manifest.Node) {
+	if keys.Is(manifest.Null) {
+		versions.DeleteFunc(func(other *manifest.Node) bool { return other == version })
+		s.did(at, "removed the version")
+		return
+	}
+	var changed []string
+	for _, key := range keys.Entries() {
+		if s.merge(version, key) {
+			changed = append(changed, key.Key)
+		}
+	}
+	if changed != nil {
+		s.did(at, "changed the version's %s", strings.Join(changed, ", "))
+	}
+	for _, other := range versions.Items() {
+		if keys.Get("storage").IsTrue() && other != version && other.Get("storage").IsTrue() {
+			put(other, "storage", manifest.NewBool(false))
+			s.did(site{object: at.object, version: other.Get("name").Text()}, "no longer the storage version")
+		}
+	}
+}
+
+func (s *step) addVersion(crd *subject) {
+	name := s.text(s.AddVersion)
+	if slices.Contains(crd.VersionNames(), name) {
+		return
+	}
+	version := mapOf(entry{"name", manifest.NewString(name)}, entry{"served", manifest.NewBool(false)}, entry{"storage", manifest.NewBool(false)})
+	// A v1beta1 CRD that prunes nothing keeps any content as it is. A schema of the version's
+	// own would only cost it the releases that have one schema for all.
+	var own []string
+	if crd.APIVersion() == manifest.CRDV1 || prunes(crd.Object) {
+		own = []string{"schema"}
+		version.Ensure("schema").Set("openAPIV3Schema", mapOf(typed("object"), entry{keepUnknown, manifest.NewBool(true)}))
+	}
+	perVersion(crd.Object, own, func() {
+		if versions := crd.Root.Get("spec", "versions"); versions.Is(manifest.List) {
+			versions.Append(version)
+			s.did(site{object: crd.Object, version: name}, "added the version, unserved")
+		}
+	})
+}
+
+func (s *step) useSchema(crd *subject) {
+	names := crd.VersionNames()
+	need := s.need(s.Source.Get("useSchema"), s.UseSchema, "useSchema: %q matches no version", s.UseSchema)
+	if !need.try(slices.Contains(names, s.UseSchema), names...) {
+		return
+	}
+	perVersion(crd.Object, []string{"schema"}, func() {
+		versions := crd.Root.Get("spec", "versions").Items()
+		model := versions[slices.Index(names, s.UseSchema)].Get("schema")
+		for at, version := range versions {
+			if !s.selectsVersion(names[at]) || model.Equal(version.Get("schema")) {
+				continue
+			}
+			if model == nil {
+				version.Delete("schema")
+			} else {
+				version.Set("schema", model.Clone())
+			}
+			s.did(site{object: crd.Object, version: names[at]}, "took the schema of %s", s.UseSchema)
+		}
+	})
+}

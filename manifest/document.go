@@ -1,7 +1,10 @@
 package manifest
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
+	"io"
 	"runtime"
 	"strings"
 
@@ -11,26 +14,30 @@ import (
 // document is one YAML document, or one value of a JSON stream.
 type document struct {
 	file *file
-	// start and end bound its text, from its separator to the next one.
+	// start and end bound its content, from the first line that is no comment to the next marker.
 	start, end int
-	// from and to take in the empty documents beside it, so that documents cover their file.
+	// from and to take in the markers and empty documents beside it. With the preamble, they cover the file.
 	from, to int
-	line     int
+	// line is that of start.
+	line int
 	// root is nil for an empty document.
 	root       *origin
 	hasAliases bool
-	// isIntricate marks syntax whose meaning depends on distant lines. An edited copy is read back to check it.
-	isIntricate bool
-	faults      []error
+	faults     []error
 }
 
 // documents returns those of the file that are not empty.
 func (f *file) documents() ([]*document, error) {
 	all := f.split()
-	var group errgroup.Group
+	if len(all) > maxDocuments {
+		return nil, f.errorf(all[maxDocuments].line, "the file holds more than the limit of %d documents", maxDocuments)
+	}
+	group, stopped := errgroup.WithContext(context.Background())
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, doc := range all {
-		group.Go(func() error { return doc.read() })
+		if stopped.Err() == nil {
+			group.Go(doc.read)
+		}
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -39,7 +46,9 @@ func (f *file) documents() ([]*document, error) {
 	var faults []error
 	var aliases expansion
 	for _, doc := range all {
-		faults = append(faults, doc.faults...)
+		if len(faults) < maxFaults {
+			faults = append(faults, doc.faults...)
+		}
 		if doc.root == nil || doc.root.kind == Null || len(doc.faults) > 0 {
 			continue
 		}
@@ -56,45 +65,71 @@ func (f *file) documents() ([]*document, error) {
 
 func (f *file) cover(documents []*document) {
 	for at, doc := range documents {
-		doc.from, doc.to = doc.start, len(f.text)
-		if at > 0 {
-			doc.from = documents[at-1].end
-			documents[at-1].to = doc.from
+		doc.to = len(f.text)
+		if at == 0 {
+			f.preamble = doc.from
 		} else {
-			f.preamble = doc.start
+			documents[at-1].to = doc.from
 		}
 	}
 }
 
 // split cuts the text at document markers, as kubectl does, and leaves out parts that hold only comments.
 func (f *file) split() []*document {
-	var documents []*document
-	doc, hasContent := &document{file: f, line: 1}, false
-	cut := func(offset, line int) {
-		if hasContent {
-			doc.end = offset
-			documents = append(documents, doc)
-			doc = &document{file: f}
-		}
-		doc.start, doc.line, hasContent = offset, line, false
+	if documents := f.splitJSON(); documents != nil {
+		f.isJSON = true
+		return documents
 	}
-	offset, number := 0, 1
+	var documents []*document
+	var open *document
+	from, offset, number := 0, 0, 1
 	for line := range strings.Lines(f.text) {
+		content := line
 		switch {
 		case isMarker(line, "---"):
-			cut(offset, number)
-			hasContent = !isTrivia(line[3:])
+			from, content = offset, line[3:]
 		case isMarker(line, "...") && isTrivia(line[3:]):
-			cut(offset+len(line), number+1)
-		case !hasContent:
-			hasContent = !isTrivia(line) && !isDirective(line)
+			from, content = offset+len(line), ""
+		}
+		if open != nil && len(content) < len(line) {
+			open.end, open = offset, nil
+		}
+		if open == nil && !isTrivia(content) && !isDirective(line) {
+			open = &document{file: f, from: from, start: offset, end: len(f.text), line: number}
+			if documents = append(documents, open); len(documents) > maxDocuments {
+				break
+			}
 		}
 		offset += len(line)
 		number++
 	}
-	cut(offset, number)
 	return documents
 }
+
+// splitJSON returns the values of a JSON stream, and nil if the text is not one.
+func (f *file) splitJSON() []*document {
+	if start := strings.TrimLeft(f.text, " \t\r\n"); !strings.HasPrefix(start, "{") && !strings.HasPrefix(start, "[") {
+		return nil
+	}
+	var documents []*document
+	decoder := json.NewDecoder(strings.NewReader(f.text))
+	for start, line := 0, 1; len(documents) <= maxDocuments; {
+		if err := decoder.Decode(&anyJSON{}); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil
+		}
+		doc := &document{file: f, from: start, start: start, end: int(decoder.InputOffset()), line: line}
+		documents = append(documents, doc)
+		start, line = doc.end, line+strings.Count(doc.text(), "\n")
+	}
+	return documents
+}
+
+// anyJSON has a decoder check a value and keep none of it.
+type anyJSON struct{}
+
+func (*anyJSON) UnmarshalJSON([]byte) error { return nil }
 
 func isMarker(line, marker string) bool {
 	return strings.HasPrefix(line, marker) && (len(line) == len(marker) || isSpace(line[len(marker)]))
@@ -112,7 +147,22 @@ func isTrivia(line string) bool {
 
 // read fills in the root, or the faults. Its error is a limit that ends the reading of the whole file.
 func (d *document) read() error {
-	d.readWithLibrary()
+	stop := d.scan()
+	if stop == nil {
+		return nil
+	}
+	if stop.limit != nil {
+		return stop.limit
+	}
+	// The library needs far more memory for each value, so it is not given what might be too many.
+	text := d.text()
+	if marks := strings.Count(text, "\n") + strings.Count(text, ",") + strings.Count(text, "- "); marks > maxLibraryMarks {
+		d.faults = []error{d.syntaxError(stop, errors.New("unusual syntax in a document this large"))}
+	} else if err := d.readWithLibrary(); err != nil {
+		d.faults = []error{d.syntaxError(stop, err)}
+	} else if d.file.values.Add(int64(marks)) > maxValues {
+		return d.file.tooMany(d.line)
+	}
 	return nil
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 // readWithLibrary reads any YAML, but learns no spans.
-func (d *document) readWithLibrary() {
+func (d *document) readWithLibrary() error {
 	d.root, d.faults = nil, nil
 	var parsed, extra yaml.Node
 	decoder := yaml.NewDecoder(strings.NewReader(d.text()))
@@ -21,13 +21,13 @@ func (d *document) readWithLibrary() {
 		}
 	}
 	if !errors.Is(err, io.EOF) {
-		d.faults = append(d.faults, d.file.errorf(d.line, "%v", err))
-		return
+		return err
 	}
 	if len(parsed.Content) == 1 {
 		converter := converter{document: d, anchors: map[*yaml.Node]*origin{}}
 		d.root = converter.value(parsed.Content[0], 0)
 	}
+	return nil
 }
 
 // converter turns the library's nodes into origins.
@@ -76,6 +76,10 @@ func (c *converter) entry(key, value *yaml.Node, depth int) *origin {
 	name := c.value(key, depth)
 	o := c.value(value, depth)
 	o.line = name.line
+	if key.Kind == yaml.MappingNode && key.Style == yaml.FlowStyle {
+		c.fault(c.templateError(int(o.line)))
+		return o
+	}
 	if key.Tag == "!!merge" && key.Value == "<<" {
 		o.link().isMerge = true
 	}

@@ -13,8 +13,11 @@ const MaxFileSize = 64 << 20
 const (
 	maxDepth       = 1000
 	maxValues      = 2_000_000
+	maxDocuments   = 100_000
 	maxAliasValues = 500_000
 	maxAliasBytes  = MaxFileSize
+	// maxLibraryMarks bounds the lines, commas and dashes of a document that the scanner cannot read.
+	maxLibraryMarks = 500_000
 )
 
 // TooLarge returns the error for a file of more than MaxFileSize bytes.

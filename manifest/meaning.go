@@ -3,6 +3,7 @@ package manifest
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -11,7 +12,7 @@ import (
 const maxFaults = 20
 
 func (d *document) fault(err error) {
-	if len(d.faults) < maxFaults {
+	if count := len(d.faults); count == 0 || count < maxFaults && d.faults[count-1].Error() != err.Error() {
 		d.faults = append(d.faults, err)
 	}
 }
@@ -117,31 +118,36 @@ func (d *document) closeMap(o *origin) {
 
 // merge follows kubectl, for which a later entry wins even if it comes from a merge key.
 func (d *document) merge(o *origin) {
-	o.link().written, o.children = o.children, nil
-	var seen keyIndex
-	for _, written := range o.links.written {
-		entries := []*origin{written}
+	var all, winners []*origin
+	for _, written := range o.children {
 		if written.isMerge() {
-			entries = d.mergedEntries(written)
-		}
-		for _, entry := range entries {
-			if at := seen.find(o.children, entry.key); at >= 0 {
-				o.children[at] = entry
-			} else {
-				o.children = append(o.children, entry)
-			}
+			all = append(all, d.mergedEntries(written)...)
+		} else {
+			all = append(all, written)
 		}
 	}
+	var seen keyIndex
+	for _, entry := range slices.Backward(all) {
+		if seen.find(winners, entry.key) < 0 {
+			winners = append(winners, entry)
+		}
+	}
+	slices.Reverse(winners)
+	o.link().written, o.children = o.children, winners
+}
+
+// mergeSources returns the maps that a merge key names.
+func (o *origin) mergeSources() []*origin {
+	if o.kind == List && o.style != aliasStyle {
+		return o.children
+	}
+	return []*origin{o}
 }
 
 func (d *document) mergedEntries(merge *origin) []*origin {
-	sources := []*origin{merge}
-	if merge.kind == List && merge.style != aliasStyle {
-		sources = merge.children
-	}
 	var entries []*origin
 	var seen keyIndex
-	for _, source := range sources {
+	for _, source := range merge.mergeSources() {
 		if source.kind != Map {
 			d.fault(d.file.errorf(int(merge.line), "<< merges a map or a list of maps, not %s", source.kind))
 			return nil

@@ -9,10 +9,14 @@ type origin struct {
 	children []*origin
 	links    *links
 	span
-	line  int32
+	line int32
+	// depth is how far a block scalar's text is indented beyond its key or dash.
+	depth int32
 	kind  Kind
 	style style
 	place place
+	// keepsBlanks marks a block scalar that takes in the blank lines after it.
+	keepsBlanks bool
 }
 
 // span locates an entry or item in its file's text. It is set unless the place is nowhere.
@@ -46,10 +50,10 @@ const (
 	// nowhere is for a value whose text cannot be reused.
 	nowhere place = iota
 	blockEntry
+	// blockItem is also the place of a document's root.
 	blockItem
 	flowEntry
 	flowItem
-	documentRoot
 )
 
 // links holds what only anchors, aliases and merge keys need.
@@ -81,6 +85,10 @@ func (o *origin) written() []*origin {
 	}
 	return o.children
 }
+
+func (o *origin) inBlock() bool { return o != nil && (o.place == blockEntry || o.place == blockItem) }
+
+func (o *origin) between(from, to int32) string { return o.file.text[from:to] }
 
 // repeat makes o an alias of target.
 func (o *origin) repeat(name string, target *origin) {
@@ -156,12 +164,12 @@ func (n *Node) Position() (file string, line int) {
 	return n.origin.file.name, int(n.origin.line)
 }
 
-// Spelling returns a scalar as its file spells it, without quotes: "on" or "010",
+// Literal returns a scalar as its file spells it, without quotes: "on" or "010",
 // where Value is "true" or "8". Use it where text is wanted, whatever it looks like.
-func (n *Node) Spelling() string {
+func (n *Node) Literal() string {
 	if n != nil && n.origin != nil && n.Kind != String && n.Kind != Null {
-		if o := n.origin; o.style == plainStyle && o.place != nowhere && o.holds(n) {
-			return o.file.text[o.valueStart:o.valueEnd]
+		if o := n.origin; o.style == plainStyle && o.place != nowhere && o.valueEnd > o.valueStart && o.holds(n) {
+			return o.between(o.valueStart, o.valueEnd)
 		}
 	}
 	return n.Text()

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 )
@@ -66,6 +67,9 @@ func (l *objectList) add(doc *document, root *origin) {
 	apiVersion, kind, items := root.entry("apiVersion"), root.entry("kind"), root.entry("items")
 	l.looksLikeManifest = l.looksLikeManifest || apiVersion != nil || kind != nil
 	if err := checkIdentity(root, apiVersion, kind); err != nil {
+		if root == doc.root && root.kind == String {
+			err = cmp.Or(doc.foreignSyntax(doc.line), err)
+		}
 		if len(l.faults) < maxFaults {
 			l.faults = append(l.faults, err)
 		}

@@ -1,0 +1,41 @@
+package compat
+
+// ServerTraits says how one release's API server is published and started.
+type ServerTraits struct {
+	// InsecurePort is set while the server listens on a plain HTTP port unless told not to.
+	InsecurePort bool
+	// SignsTokens is set once the server will not start without a service account issuer.
+	SignsTokens bool
+	// AdmissionSwitches is set once single admission plugins can be turned off.
+	AdmissionSwitches bool
+	// OneCondaPackage is set while conda-forge ships server and client in one package.
+	OneCondaPackage bool
+	// BuildsFromModule is set where today's Go builds a working server from the release's module.
+	BuildsFromModule bool
+}
+
+// Server returns the traits of the release's API server.
+func (v Version) Server() ServerTraits {
+	return ServerTraits{
+		InsecurePort:      v < 24,
+		SignsTokens:       v >= 20,
+		AdmissionSwitches: v >= 10,
+		OneCondaPackage:   v < 17,
+		BuildsFromModule:  v >= 26,
+	}
+}
+
+// ClusterAdmissionPlugins names the admission plugins that the release's CRD server turns on
+// by default, and that cannot work without the rest of a cluster.
+func (v Version) ClusterAdmissionPlugins() []string {
+	plugins := []string{"NamespaceLifecycle", "MutatingAdmissionWebhook", "ValidatingAdmissionWebhook", "ValidatingAdmissionPolicy"}
+	if v >= 32 {
+		plugins = append(plugins, "MutatingAdmissionPolicy")
+	}
+	return plugins
+}
+
+// LastPatches gives the final patch of each release that is older than envtest's archives.
+func LastPatches() map[Version]int {
+	return map[Version]int{11: 10, 12: 10, 13: 12, 14: 10, 15: 12, 16: 15, 17: 17, 18: 20, 19: 16, 20: 15, 21: 14, 22: 17}
+}

@@ -1,0 +1,127 @@
+package servers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/crdpatch/crdpatch/compat"
+)
+
+// source is somewhere that a missing server can come from.
+type source interface {
+	// releases lists what the source has for this platform.
+	releases(ctx context.Context) ([]Spec, error)
+	// fetch puts a release's programs into dir. It may use scratch as it likes.
+	fetch(ctx context.Context, release Spec, dir, scratch string) error
+}
+
+// catalog remembers a source's list, or its failure, so that a dead source costs one wait.
+type catalog struct {
+	name string
+	source
+
+	// asking is held by whoever reads or fills the three fields below it.
+	asking chan struct{}
+	asked  bool
+	list   []Spec
+	err    error
+
+	// fetching is held during a fetch: the tools behind a source use every core, or lock their own cache.
+	fetching chan struct{}
+}
+
+func newCatalog(name string, from source) *catalog {
+	return &catalog{name: name, source: from, asking: make(chan struct{}, 1), fetching: make(chan struct{}, 1)}
+}
+
+// hold is a lock that gives up when the context ends.
+func hold(ctx context.Context, lock chan struct{}) (release func(), err error) {
+	select {
+	case lock <- struct{}{}:
+		return func() { <-lock }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// offered returns the source's releases, newest first.
+func (c *catalog) offered(ctx context.Context) ([]Spec, error) {
+	done, err := hold(ctx, c.asking)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	if !c.asked {
+		c.list, c.err = c.releases(ctx)
+		slices.SortFunc(c.list, newestFirst)
+		c.list = slices.Compact(c.list)
+		c.asked = ctx.Err() == nil
+	}
+	return c.list, c.err
+}
+
+// Offer is a release that can be had. Dir is set when it is installed.
+type Offer = Installation
+
+// Available returns, for each minor that can be had, what Start would use, oldest first.
+// It installs nothing. The failures name each source that could not be asked.
+func (s *Store) Available(ctx context.Context) (offers []Offer, failures []error) {
+	all, failures := s.offers(ctx)
+	seen := map[compat.Version]bool{}
+	for _, offer := range all {
+		if !seen[offer.Release.Minor] {
+			seen[offer.Release.Minor] = true
+			offers = append(offers, offer)
+		}
+	}
+	slices.SortFunc(offers, func(a, b Offer) int { return newestFirst(b.Release, a.Release) })
+	return offers, failures
+}
+
+// offers returns every release that can be had, the preferred ones first.
+func (s *Store) offers(ctx context.Context) (offers []Offer, failures []error) {
+	var asked sync.WaitGroup
+	for _, catalog := range s.catalogs {
+		asked.Go(func() { _, _ = catalog.offered(ctx) })
+	}
+	offers = s.Installed(ctx)
+	asked.Wait()
+	for _, catalog := range s.catalogs {
+		releases, err := catalog.offered(ctx)
+		if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", catalog.name, err))
+		}
+		for _, release := range releases {
+			offers = append(offers, Offer{Release: release, Source: catalog.name})
+		}
+	}
+	return offers, failures
+}
+
+// nearest returns the closest patches of the same minor, or else the closest minors.
+func nearest(spec Spec, offers []Offer) []Spec {
+	var patches, minors []Spec
+	for _, offer := range offers {
+		switch {
+		case offer.Release.Minor != spec.Minor:
+			minors = append(minors, Minor(offer.Release.Minor))
+		case !spec.admits(offer.Release):
+			patches = append(patches, offer.Release)
+		}
+	}
+	candidates := minors
+	distance := func(other Spec) int { return max(int(other.Minor-spec.Minor), int(spec.Minor-other.Minor)) }
+	if len(patches) > 0 {
+		candidates = patches
+		distance = func(other Spec) int { return max(other.Patch-spec.Patch, spec.Patch-other.Patch) }
+	}
+	if len(candidates) == 0 {
+		return nil
+	}
+	least := distance(slices.MinFunc(candidates, func(a, b Spec) int { return distance(a) - distance(b) }))
+	candidates = slices.DeleteFunc(candidates, func(other Spec) bool { return distance(other) > least })
+	slices.SortFunc(candidates, func(a, b Spec) int { return newestFirst(b, a) })
+	return slices.Compact(candidates)
+}

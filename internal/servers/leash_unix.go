@@ -1,0 +1,65 @@
+//go:build unix
+
+package servers
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// leash ties servers to this process. envtest starts each in a process group of its own, out of
+// reach of any signal to ours. So each runs under a script that reads a pipe which only we hold
+// open: however we end, the pipe closes, and the script kills its server and removes the folder.
+type leash struct {
+	dir  string
+	pipe *os.File
+}
+
+// The script opens the pipe for writing first, or it would block if we were already gone.
+// It empties the environment, from which servers take flags and feature gates.
+const leashScript = `#!/bin/sh
+server=%s dir=%s
+if [ "$1" = --help ]; then %s; exit; fi
+trap '' TERM PIPE
+exec 4<>"$dir/leash" 3<"$dir/leash" 4>&-
+/usr/bin/env -i GOGC=200 /bin/sh -c 'exec "$0" "$@"' "$server" "$@" 3<&- &
+running=$!
+exec >/dev/null 2>&1
+{ read -r _ <&3; kill -KILL $running; } &
+watcher=$!
+wait $running
+kill -KILL $watcher
+wait
+command -p rm -rf "$dir"
+`
+
+func newLeash(dir string) (*leash, error) {
+	path := filepath.Join(dir, "leash")
+	if err := syscall.Mkfifo(path, 0o600); err != nil {
+		return nil, fmt.Errorf("cannot make a pipe in %s: %w", dir, err)
+	}
+	pipe, err := os.OpenFile(path, os.O_RDWR, 0)
+	return &leash{dir: dir, pipe: pipe}, err
+}
+
+// tie returns a program that runs the server on the leash. envtest reads --help to learn which
+// flags a server has; unless flags is nil they are its answer, which saves running a large binary twice.
+func (l *leash) tie(server string, flags []string) (string, error) {
+	help := `/usr/bin/env -i /bin/sh -c 'exec "$0" --help' "$server"`
+	if flags != nil {
+		help = "echo " + quote(strings.Join(flags, "\n"))
+	}
+	path := filepath.Join(l.dir, filepath.Base(server))
+	// A child forked while the file is open would keep it "busy" for us.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return path, os.WriteFile(path, fmt.Appendf(nil, leashScript, quote(server), quote(l.dir), help), 0o700)
+}
+
+// cut ends every server on the leash.
+func (l *leash) cut() { _ = l.pipe.Close() }
+
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -28,6 +28,7 @@ func startEmbedded(ctx context.Context, command []string, log *logTail) (*Server
 	child.Env = append(slices.DeleteFunc(os.Environ(), configuresServers), "GOGC=200")
 	child.Stderr = log
 	child.WaitDelay = time.Second
+	detach(child)
 	output, err := startWithPipes(child)
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))

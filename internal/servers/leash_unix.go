@@ -5,6 +5,7 @@ package servers
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -63,3 +64,6 @@ func (l *leash) tie(server string, flags []string) (string, error) {
 func (l *leash) cut() { _ = l.pipe.Close() }
 
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// detach keeps a signal to our process group from a child that must outlive us to tidy up.
+func detach(child *exec.Cmd) { child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }

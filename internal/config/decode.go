@@ -100,7 +100,7 @@ func (d *decoder) text(node *manifest.Node, name string) (string, bool) {
 	case manifest.String:
 		return node.Value, true
 	case manifest.Bool, manifest.Number:
-		return node.Spelling(), true
+		return node.Literal(), true
 	case manifest.Map:
 		d.fail(node, "Put quotes around text that starts with {.", "%s takes text, not a map", name)
 	default:
@@ -125,7 +125,7 @@ func describe(node *manifest.Node) string {
 	case manifest.List:
 		return "a list"
 	default:
-		return strconv.Quote(node.Spelling())
+		return strconv.Quote(node.Literal())
 	}
 }
 

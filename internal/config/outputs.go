@@ -38,7 +38,7 @@ func (d *decoder) finish(level *Output) {
 func literal(node *manifest.Node) string {
 	switch {
 	case node.Is(manifest.Number) || node.Is(manifest.Bool):
-		return node.Spelling()
+		return node.Literal()
 	case strings.Contains(node.Text(), "${"):
 		return ""
 	}

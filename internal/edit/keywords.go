@@ -55,7 +55,7 @@ func (s Shape) fit(value *manifest.Node) bool {
 	switch s {
 	case Text:
 		if isFlag || value.Is(manifest.Number) {
-			value.Kind, value.Value = manifest.String, value.Spelling()
+			value.Kind, value.Value = manifest.String, value.Literal()
 		}
 		return value.Is(manifest.String)
 	case Number:

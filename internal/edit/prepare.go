@@ -112,7 +112,7 @@ func (p *Patch) checkSelectors() error {
 	}
 	if p.Before != nil && p.Since != nil && *p.Before <= *p.Since {
 		errs = append(errs, ErrorAt(p.Source.Get("before"), "no version is both before %s and since %s",
-			p.Source.Get("before").Spelling(), p.Source.Get("since").Spelling()))
+			p.Source.Get("before").Literal(), p.Source.Get("since").Literal()))
 	}
 	return errors.Join(errs...)
 }

@@ -43,6 +43,7 @@ type Style struct {
 
 // Write prints the report.
 func (r *Report) Write(w io.Writer, format Format, style Style) error {
+	style.Colour = style.Colour && format == Text
 	p := &page{style: style}
 	switch format {
 	case JSON:
@@ -67,10 +68,16 @@ func (r *Report) writeJSON(w io.Writer) error {
 	if whole.Findings == nil {
 		whole.Findings = []Finding{}
 	}
-	encoder := json.NewEncoder(w)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(whole)
+	if err := encoder.Encode(whole); err != nil {
+		return err
+	}
+	// The encoder leaves some characters that a terminal obeys, all of them inside strings.
+	_, err := io.WriteString(w, escapeControls(text.String(), "\n", func(r rune) string { return fmt.Sprintf(`\u%04x`, r) }))
+	return err
 }
 
 func join[S ~string](items []S, separator string) string {

@@ -162,13 +162,15 @@ func (f Finding) place() string {
 // Printable spells out the characters that a terminal would obey, such as ESC as \x1b.
 // Line ends and tabs stay.
 func Printable(text string) string {
-	return escapeControls(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t")
+	return escapeControls(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t", goEscape)
 }
 
 // oneLine is Printable, with line ends and tabs spelt out too.
-func oneLine(text string) string { return escapeControls(text, "") }
+func oneLine(text string) string { return escapeControls(text, "", goEscape) }
 
-func escapeControls(text, keep string) string {
+func goEscape(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") }
+
+func escapeControls(text, keep string, escape func(rune) string) string {
 	obeyed := func(r rune) bool {
 		return unicode.IsControl(r) && !strings.ContainsRune(keep, r) ||
 			r >= utf8.RuneSelf && (unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) || r == 0xFFFE || r == 0xFFFF)
@@ -180,7 +182,7 @@ func escapeControls(text, keep string) string {
 	var safe strings.Builder
 	for _, r := range text {
 		if obeyed(r) {
-			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+			safe.WriteString(escape(r))
 		} else {
 			safe.WriteRune(r)
 		}

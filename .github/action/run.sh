@@ -3,7 +3,7 @@
 set -euo pipefail
 
 # xargs honours quotes and expands nothing. It would hide crdpatch's exit code, so it only splits.
-words=$(printf '%s\n' "$ARGS" | xargs printf '%s\n')
+words=$(printf '%s\n' "$ARGS" | xargs printf '%s\n') || exit 2
 args=()
 while IFS= read -r word; do
 	args+=("$word")

@@ -1,0 +1,87 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// process is one side of a row.
+type process struct {
+	dir  string
+	args []string
+	// output is a folder that is emptied before each run, so that none is spared the writing.
+	output string
+}
+
+type cost struct {
+	wall, cpu time.Duration
+	// memory is the peak resident size of the largest process, in bytes.
+	memory int64
+}
+
+func (c cost) String() string {
+	return fmt.Sprintf("%.1f ms, %d MiB", c.wall.Seconds()*1000, c.memory>>20)
+}
+
+// measureInTurns lets a change in the machine's load fall on both sides alike.
+func measureInTurns(ctx context.Context, own, peer process, rounds int) (ownCost, peerCost cost, err error) {
+	var owns, peers []cost
+	for range rounds + 1 {
+		a, ownErr := own.measure(ctx)
+		b, peerErr := peer.measure(ctx)
+		if err := errors.Join(ownErr, peerErr); err != nil {
+			return cost{}, cost{}, err
+		}
+		owns, peers = append(owns, a), append(peers, b)
+	}
+	// The first round fills the caches.
+	return median(owns[1:]), median(peers[1:]), nil
+}
+
+func (p process) measure(ctx context.Context) (cost, error) {
+	if err := errors.Join(os.RemoveAll(p.output), os.Mkdir(p.output, 0o777)); err != nil {
+		return cost{}, err
+	}
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, p.args[0], p.args[1:]...)
+	cmd.Dir, cmd.Stderr = p.dir, &stderr
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		return cost{}, fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
+	}
+	c := cost{wall: time.Since(start), cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
+	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
+		c.memory = usage.Maxrss
+	}
+	if runtime.GOOS != "darwin" {
+		c.memory *= 1024
+	}
+	return c, nil
+}
+
+func median(costs []cost) cost {
+	middle := func(of func(cost) int64) int64 {
+		values := make([]int64, len(costs))
+		for at, c := range costs {
+			values[at] = of(c)
+		}
+		slices.Sort(values)
+		return values[len(values)/2]
+	}
+	return cost{
+		wall:   time.Duration(middle(func(c cost) int64 { return int64(c.wall) })),
+		cpu:    time.Duration(middle(func(c cost) int64 { return int64(c.cpu) })),
+		memory: middle(func(c cost) int64 { return c.memory }),
+	}
+}

@@ -43,5 +43,6 @@ Exit codes: 0 fine; 1 the CRDs fall short; 2 the call, input or environment is w
 		// explain, version
 		newVersionCommand(g),
 	)
+	addCompletions(root, g)
 	return root
 }

@@ -13,6 +13,9 @@ type checked struct {
 	floor, reasons []Finding
 }
 
+// floorRule marks a finding whose field sets its CRD's minimum version.
+const floorRule = "min-version"
+
 // explainVerdicts gives each CRD its findings, and returns the errors and warnings apart.
 func explainVerdicts(r *Report) (crds []checked, problems []Finding) {
 	type key struct{ output, name string }
@@ -23,26 +26,23 @@ func explainVerdicts(r *Report) (crds []checked, problems []Finding) {
 	known := map[key]bool{}
 	for _, crd := range r.CRDs {
 		known[key{crd.Output, crd.Name}] = true
+		findings, _ := partition(own[key{crd.Output, crd.Name}], func(f Finding) bool {
+			variant, built := parseSpan(crd.Target)
+			return !built || f.Target == "" || f.holdsIn(variant)
+		})
 		c := checked{CRD: crd}
-		reasons, _ := partition(own[key{crd.Output, crd.Name}], isReason)
-		c.floor, c.reasons = partition(reasons, crd.isFloor)
+		c.floor, c.reasons = partition(findings, func(f Finding) bool { return f.Rule == floorRule })
 		crds = append(crds, c)
 	}
-	problems, _ = partition(r.Findings, func(f Finding) bool {
-		return isError(f) || !isReason(f) || !known[key{f.Output, f.CRD}]
-	})
+	problems, _ = partition(r.Findings, func(f Finding) bool { return !isNote(f) || !known[key{f.Output, f.CRD}] })
 	return crds, problems
 }
 
-// isReason is true of a finding that says why some releases do not take a CRD as it is.
-func isReason(f Finding) bool { return f.Target != "" && f.Severity != SeverityWarning }
-
-// isFloor reports whether the finding holds on the release just below the CRD's minimum.
-func (c CRD) isFloor(f Finding) bool {
-	minimum, ok := minorOf(c.MinVersion)
-	return ok && slices.ContainsFunc(strings.Split(f.Target, ","), func(text string) bool {
+// holdsIn reports whether the finding's releases meet the span.
+func (f Finding) holdsIn(releases span) bool {
+	return slices.ContainsFunc(strings.Split(f.Target, ","), func(text string) bool {
 		s, ok := parseSpan(strings.TrimSpace(text))
-		return ok && s.last == minimum-1
+		return ok && s.first <= releases.last && releases.first <= s.last
 	})
 }
 
@@ -93,32 +93,27 @@ func (c checked) rulesOn(run verdictRun) string {
 	if run.verdict == Accepted || run.verdict == NotServed {
 		return ""
 	}
-	inRun, _ := partition(slices.Concat(c.floor, c.reasons), func(f Finding) bool {
-		return slices.ContainsFunc(strings.Split(f.Target, ","), func(text string) bool {
-			s, ok := parseSpan(strings.TrimSpace(text))
-			return ok && s.first <= run.last && run.first <= s.last
-		})
+	// Below the minimum, a warning is about something other than the verdict.
+	minimum, _ := minorOf(c.MinVersion)
+	inRun, _ := partition(c.reasons, func(f Finding) bool {
+		return f.holdsIn(run.span) && (f.Severity != SeverityWarning || run.first > minimum)
 	})
 	return strings.Join(distinct(inRun, func(f Finding) string { return f.Rule }), ", ")
 }
 
-// reasons lists the fields that set the minimum, but not the errors, which follow in full.
+// reasons lists the fields that set the minimum. Errors and warnings follow all the CRDs.
 func (p *page) reasons(c checked) {
-	shown := c.floor
-	if p.style.Verbose {
-		shown = slices.Concat(c.floor, c.reasons)
-	}
-	_, shown = partition(shown, isError)
-	entries := merge(shown)
-	for at, e := range entries {
-		if !p.style.Verbose {
-			if at == examplesOfRule && len(entries) > at+1 {
-				p.linef("  %s", p.paint(faint, fmt.Sprintf("... and %d more that need %s; --verbose lists them", len(entries)-at, c.MinVersion)))
-				return
-			}
-			e.Hint = "" // with no target missed, there is nothing to do
+	floor := merge(c.floor)
+	for at, e := range floor {
+		if !p.style.Verbose && at == examplesOfRule && len(floor) > at+1 {
+			p.linef("  %s", p.paint(faint, fmt.Sprintf("... and %d more that need %s; --verbose lists them", len(floor)-at, c.MinVersion)))
+			break
 		}
-		p.findingAt("  ", e.Finding, "")
+		p.linef("  %s", oneLine(e.sentence()))
+	}
+	if p.style.Verbose {
+		notes, _ := partition(c.reasons, isNote)
+		p.list("  ", merge(notes))
 	}
 }
 
@@ -138,7 +133,9 @@ func checkResult(crds []CRD) string {
 		}
 	}
 	subject := "the CRD as it is"
-	if len(crds) > 1 {
+	if len(crds) == 2 {
+		subject = "both CRDs as they are"
+	} else if len(crds) > 2 {
 		subject = fmt.Sprintf("all %d CRDs as they are", len(crds))
 	}
 	if releases := all.releases(Accepted); releases != "" {
@@ -170,7 +167,7 @@ func (p *page) checkMarkdown(r *Report) {
 	p.mdTable([]string{"CRD", "Minimum", "Accepted", "Dropped", "Rejected", "Not served", "What sets the minimum"}, rows)
 	p.mdProblems(merge(problems))
 	if p.style.Verbose {
-		_, reasons = partition(reasons, isError)
+		reasons, _ = partition(reasons, isNote)
 		p.mdList("Each reason", merge(reasons))
 	}
 }

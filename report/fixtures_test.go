@@ -78,7 +78,7 @@ func checkOfTwo() *Report {
 			{Name: "gadgets.example.com", MinVersion: "1.16", Versions: from(16)},
 			{Name: "widgets.example.com", MinVersion: "1.25", Versions: from(25)},
 		},
-		Findings: []Finding{reason("map-type", "spec.labels", "1.16", 20), reason("cel", "spec.size", "1.16..1.24", 31)},
+		Findings: []Finding{reason("map-type", "spec.labels", "1.16", 20), reason("cel", "spec.size", "1.16..1.24", 31), reason(floorRule, "spec.size", "", 31)},
 	}
 }
 

@@ -68,11 +68,15 @@ func (r *Report) writeJSON(w io.Writer) error {
 	if whole.Findings == nil {
 		whole.Findings = []Finding{}
 	}
+	return writeJSON(w, whole)
+}
+
+func writeJSON(w io.Writer, value any) error {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(whole); err != nil {
+	if err := encoder.Encode(value); err != nil {
 		return err
 	}
 	// The encoder leaves some characters that a terminal obeys, all of them inside strings.

@@ -95,6 +95,8 @@ func tally[T any](items []T, test func(T) bool) int {
 
 func isError(f Finding) bool { return f.Severity == SeverityError }
 
+func isNote(f Finding) bool { return f.Severity == SeverityInfo }
+
 func isFault(f Finding) bool { return f.Rule == faultRule }
 
 // counted spells a number with its noun: 1 CRD, 2 CRDs.

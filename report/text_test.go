@@ -75,11 +75,11 @@ gadgets.example.com: needs Kubernetes 1.16
 
 widgets.example.com: needs Kubernetes 1.25
   1.11..1.15  not-served
-  1.16..1.24  dropped     cel, map-type
+  1.16..1.24  dropped     map-type, cel
   1.25..1.37  accepted
-  widgets.yaml:31: spec.size: needs more (cel)
+  widgets.yaml:31: spec.size: needs more
 
-Kubernetes 1.25..1.37 accepts all 2 CRDs as they are.
+Kubernetes 1.25..1.37 accepts both CRDs as they are.
 `)
 }
 

@@ -1,0 +1,70 @@
+package celrule
+
+import (
+	"strings"
+
+	"github.com/crdpatch/crdpatch/compat"
+)
+
+// releases is a set of Kubernetes minors that have CEL, a bit each.
+type releases uint64
+
+func release(v compat.Version) releases { return 1 << (v - compat.Oldest) }
+
+// where returns the releases on which the feature has the outcome.
+func where(feature compat.Feature, outcome compat.Outcome) releases {
+	var set releases
+	for v := compat.Oldest; v <= compat.Newest; v++ {
+		if compat.CEL.On(v, compat.V1) == compat.Works && feature.On(v, compat.V1) == outcome {
+			set |= release(v)
+		}
+	}
+	return set
+}
+
+func having(feature compat.Feature) releases { return where(feature, compat.Works) }
+
+func everyRelease() releases { return having(compat.CEL) }
+
+func releasesOf(target compat.Target) releases {
+	var set releases
+	for _, v := range target.Versions() {
+		set |= release(v)
+	}
+	return set & everyRelease()
+}
+
+// lack reports whether any of the releases is without the feature.
+func (r releases) lack(feature compat.Feature) bool { return r&^having(feature) != 0 }
+
+func (r releases) has(v compat.Version) bool { return r&release(v) != 0 }
+
+func (r releases) versions() []compat.Version {
+	var versions []compat.Version
+	for v := compat.Oldest; v <= compat.Newest; v++ {
+		if r.has(v) {
+			versions = append(versions, v)
+		}
+	}
+	return versions
+}
+
+// String spells the set as runs: 1.25 to 1.27, 1.37.
+func (r releases) String() string {
+	var runs []string
+	for first := compat.Oldest; first <= compat.Newest; first++ {
+		if !r.has(first) {
+			continue
+		}
+		last := first
+		for r.has(last + 1) {
+			last++
+		}
+		run := first.String()
+		if last > first {
+			run += " to " + last.String()
+		}
+		runs, first = append(runs, run), last
+	}
+	return strings.Join(runs, ", ")
+}

@@ -1,0 +1,185 @@
+package celrule
+
+import (
+	"math"
+	"strconv"
+
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
+	apiservercel "k8s.io/apiserver/pkg/cel"
+
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// The steps that cel-go puts in a path for the members of a list or map.
+const (
+	itemsStep  = "@items"
+	valuesStep = "@values"
+	keysStep   = "@keys"
+)
+
+// shape is a schema as CEL sees it.
+type shape struct {
+	decl *apiservercel.DeclType
+	// schema is nil for the keys of a map.
+	schema *schema.Structural
+	// suppliesMeta is set on a resource whose metadata the server declares in the user's stead.
+	suppliesMeta bool
+	// supplied is set on that metadata, and below it.
+	supplied bool
+}
+
+// newShape returns a shape with no decl where the schema has no CEL type.
+func newShape(node *manifest.Node, isResource bool) shape {
+	declared := structural(node)
+	decl := model.SchemaDeclType(declared, isResource)
+	if decl == nil {
+		return shape{schema: declared}
+	}
+	// No rule can spell this name, as none can spell the one that a server makes up.
+	return shape{decl: decl.MaybeAssignTypeName("@self")}.describedBy(declared, isResource)
+}
+
+func (s shape) describedBy(declared *schema.Structural, isResource bool) shape {
+	s.schema = declared
+	if isResource {
+		s.schema = model.WithTypeAndObjectMeta(declared)
+		s.suppliesMeta = s.schema != declared
+	}
+	return s
+}
+
+// at follows a path of escaped field names and member steps.
+func (s shape) at(path ...string) (shape, bool) {
+	for _, step := range path {
+		next := shape{supplied: s.supplied || s.suppliesMeta && step == "metadata"}
+		var declared *schema.Structural
+		switch field := s.decl.Fields[step]; {
+		case step == keysStep && s.decl.KeyType != nil:
+			s = shape{decl: s.decl.KeyType}
+			continue
+		case (step == itemsStep || step == valuesStep) && s.decl.IsList():
+			next.decl, declared = s.decl.ElemType, s.schema.Items
+		case (step == itemsStep || step == valuesStep) && s.decl.IsMap():
+			next.decl, declared = s.decl.ElemType, s.schema.AdditionalProperties.Structural
+		case field != nil:
+			property := s.schema.Properties[propertyName(s.schema.Properties, step)]
+			next.decl, declared = field.Type, &property
+		default:
+			return shape{}, false
+		}
+		s = next.describedBy(declared, declared.XEmbeddedResource)
+	}
+	return s, true
+}
+
+func propertyName(properties map[string]schema.Structural, escaped string) string {
+	if name, ok := apiservercel.Unescape(escaped); ok {
+		if _, declared := properties[name]; declared {
+			return name
+		}
+	}
+	return escaped
+}
+
+// structural converts the keywords that decide CEL's types, sizes and values. The library's own
+// conversion would need the whole schema decoded twice, descriptions and all.
+func structural(node *manifest.Node) *schema.Structural {
+	s := &schema.Structural{ValueValidation: &schema.ValueValidation{}}
+	for _, keyword := range node.Entries() {
+		switch keyword.Key {
+		case "type":
+			s.Type = keyword.Value
+		case "format":
+			s.ValueValidation.Format = keyword.Value
+		case "nullable":
+			s.Nullable = keyword.IsTrue()
+		case "default":
+			if !keyword.Is(manifest.Null) {
+				s.Default.Object = true // only its presence counts
+			}
+		case "required":
+			s.ValueValidation.Required = keyword.Texts()
+		case "enum":
+			for _, value := range keyword.Items() {
+				var member schema.JSON
+				if value.Is(manifest.String) {
+					member.Object = value.Value
+				}
+				s.ValueValidation.Enum = append(s.ValueValidation.Enum, member)
+			}
+		case "maxLength":
+			s.ValueValidation.MaxLength = bound(keyword)
+		case "maxItems":
+			s.ValueValidation.MaxItems = bound(keyword)
+		case "maxProperties":
+			s.ValueValidation.MaxProperties = bound(keyword)
+		case "x-kubernetes-int-or-string":
+			s.XIntOrString = keyword.IsTrue()
+		case "x-kubernetes-embedded-resource":
+			s.XEmbeddedResource = keyword.IsTrue()
+		case "x-kubernetes-preserve-unknown-fields":
+			s.XPreserveUnknownFields = keyword.IsTrue()
+		case "x-kubernetes-list-type":
+			listType := keyword.Value
+			s.XListType = &listType
+		case "x-kubernetes-list-map-keys":
+			s.XListMapKeys = keyword.Texts()
+		case "items":
+			s.Items = structural(keyword)
+		case "additionalProperties":
+			if keyword.Is(manifest.Map) {
+				s.AdditionalProperties = &schema.StructuralOrBool{Structural: structural(keyword), Bool: true}
+			} else if keyword.Is(manifest.Bool) {
+				s.AdditionalProperties = &schema.StructuralOrBool{Bool: keyword.IsTrue()}
+			}
+		case "properties":
+			for _, property := range keyword.Entries() {
+				if s.Properties == nil {
+					s.Properties = make(map[string]schema.Structural, len(keyword.Children))
+				}
+				s.Properties[property.Key] = *structural(property)
+			}
+		}
+	}
+	return s
+}
+
+func bound(node *manifest.Node) *int64 {
+	value := node.Rat()
+	if value == nil || !value.IsInt() {
+		return nil
+	}
+	limit := int64(math.MaxInt64)
+	if value.Num().IsInt64() {
+		limit = value.Num().Int64()
+	}
+	return &limit
+}
+
+// fingerprint appends a text that is equal for two schemas only if structural makes them equal.
+func fingerprint(text []byte, node *manifest.Node) []byte {
+	text = append(text, '{')
+	for _, keyword := range node.Entries() {
+		switch keyword.Key {
+		case "description", validationsKey, "pattern", "example":
+		case "items", "additionalProperties":
+			text = fingerprint(append(appendCounted(text, keyword.Key), keyword.Value...), keyword)
+		case "properties":
+			for _, property := range keyword.Entries() {
+				text = fingerprint(appendCounted(append(text, '.'), property.Key), property)
+			}
+		default:
+			text = append(appendCounted(text, keyword.Key), byte('0'+keyword.Kind))
+			text = appendCounted(text, keyword.Value)
+			for _, item := range keyword.Items() {
+				text = appendCounted(append(text, ',', byte('0'+item.Kind)), item.Value)
+			}
+		}
+	}
+	return append(text, '}')
+}
+
+func appendCounted(text []byte, word string) []byte {
+	return append(append(strconv.AppendInt(text, int64(len(word)), 10), ':'), word...)
+}

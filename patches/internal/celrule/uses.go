@@ -1,0 +1,251 @@
+package celrule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/overloads"
+	"github.com/google/cel-go/common/types"
+	apiservercel "k8s.io/apiserver/pkg/cel"
+
+	"github.com/crdpatch/crdpatch/compat"
+)
+
+// use is a place where an expression needs a feature that some release lacks.
+type use struct {
+	feature compat.Feature
+	// what names it in a message.
+	what string
+	// id is the node of the checked expression.
+	id int64
+}
+
+const intDuration = "int64_to_duration"
+
+func findUses(root *term) []use {
+	var uses []use
+	for t := range root.all() {
+		uses = append(uses, t.uses()...)
+	}
+	return uses
+}
+
+// uses returns what the term itself needs, apart from the terms inside it.
+func (t *term) uses() []use {
+	var uses []use
+	need := func(feature compat.Feature, what string) {
+		uses = append(uses, use{feature: feature, what: what, id: t.expr.ID()})
+	}
+	switch t.kind {
+	case nameTerm:
+		if feature := typeNameFeature(t.name); feature != "" && t.is(types.TypeKind) {
+			need(feature, "the type "+t.name)
+		}
+	case fieldTerm, optFieldTerm, hasTerm:
+		if t.kind == optFieldTerm {
+			need(compat.CELOptionals, ".?"+t.name)
+		}
+		if t.inBackticks() {
+			need(compat.CELBackticks, "the field name `"+t.name+"`")
+		}
+		if t.selectsReservedWord() {
+			need(compat.CELReservedWords, "the reserved word "+t.name+" as a field name")
+		}
+	case callTerm:
+		if feature := callFeature(t); feature != "" {
+			need(feature, describeCall(t))
+		}
+		if t.calls("containsCIDR") {
+			need(compat.CELContainsCIDR, "containsCIDR()")
+		}
+		if t.calls("join") && t.target.isObjectData() {
+			need(compat.CELJoinField, "join() on a list field")
+		}
+	case macroTerm:
+		switch {
+		case len(t.variables) == 2:
+			need(compat.CELTwoVariables, t.name+"() with two variables")
+		case t.isMacro("optMap", "optFlatMap"):
+			need(compat.CELOptionals, t.name+"()")
+		case t.isMacro("sortBy"):
+			need(compat.CELListExtensions, "sortBy()")
+		}
+	case listTerm, mapTerm, messageTerm:
+		if slices.ContainsFunc(t.args, func(arg *term) bool { return arg.optional }) {
+			need(compat.CELOptionals, "a ? in a literal")
+		}
+		if t.mixes((*types.Type).IsEquivalentType) {
+			need(compat.CELLooseLiterals, "a literal that mixes dyn with another type")
+		}
+	case literalTerm:
+	}
+	if t.readsEmptyObject() {
+		need(compat.CELEmptyObject, "reading an object that declares no properties")
+	}
+	return uses
+}
+
+func describeCall(t *term) string {
+	symbol, isOperator := operators.FindReverseBinaryOperator(t.name)
+	switch {
+	case t.calls(operators.OptIndex):
+		return "[?...]"
+	case t.calls(operators.Index):
+		return "indexing an optional"
+	case isOperator:
+		return fmt.Sprintf("%s %s %s", t.args[0].typ(), symbol, t.args[1].typ())
+	case t.calls(overloads.Matches):
+		return "matches() as a global function"
+	case t.calls(overloads.TypeConvertDuration, overloads.TypeConvertString):
+		return fmt.Sprintf("%s(%s)", t.name, t.args[0].typ())
+	}
+	return t.name + "()"
+}
+
+// callFeature returns the feature of the call's oldest overload: any one lets it compile.
+func callFeature(t *term) compat.Feature {
+	var oldest compat.Feature
+	for _, id := range t.overloads() {
+		feature := overloadFeature(id)
+		if feature == "" {
+			return ""
+		}
+		if oldest == "" || feature.Since() < oldest.Since() {
+			oldest = feature
+		}
+	}
+	return oldest
+}
+
+// overloadFeature returns "" for an overload that every release has.
+func overloadFeature(id string) compat.Feature {
+	starts := func(prefixes ...string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(id, prefix) })
+	}
+	switch {
+	case id == overloads.Matches:
+		return compat.CELGlobalMatches
+	case id == intDuration:
+		return compat.CELIntDuration
+	case starts("less_", "greater_") && comparesMixedNumbers(id):
+		return compat.CELMixedNumbers
+	case id == "list_first", id == "list_last", starts("optional_unwrap"):
+		return compat.CELListEnds
+	case starts("optional_", "select_optional_", "list_optindex_", "map_optindex_"):
+		return compat.CELOptionals
+	case starts("quantity_", "is_quantity_", "string_to_quantity"):
+		return compat.CELQuantity
+	case id == overloads.ExtFormatString, id == overloads.ExtQuoteString:
+		return compat.CELStringFormat
+	case starts("list_sets_"):
+		return compat.CELSets
+	case starts("ip_", "cidr_", "is_ip", "is_cidr", "string_to_ip", "string_to_cidr"):
+		return compat.CELNetwork
+	case starts("format-", "format."):
+		return compat.CELNamedFormats
+	case starts("semver_", "is_semver_") || strings.HasSuffix(id, "_to_semver"):
+		return compat.CELSemver
+	case starts("@mapInsert"):
+		return compat.CELTwoVariables
+	case starts("list_slice", "list_flatten", "list_reverse", "list_distinct", "lists_range"),
+		starts("list_") && (strings.HasSuffix(id, "_sort") || strings.HasSuffix(id, "_sortByAssociatedKeys")):
+		return compat.CELListExtensions
+	case starts("authorizer_fieldselector", "authorizer_labelselector"):
+		return compat.CELAuthorizerSelectors
+	case starts("decision_error"):
+		return compat.CELAuthorizerErrors
+	case starts("authorizer_", "decision_", "groupcheck_", "pathcheck_", "resourcecheck_"):
+		return compat.CELAuthorizer
+	}
+	return ""
+}
+
+// comparesMixedNumbers tells less_int64_double from less_int64 and less_equals_int64.
+func comparesMixedNumbers(id string) bool {
+	return strings.Count(id, "int64")+strings.Count(id, "double") == 2
+}
+
+func typeNameFeature(name string) compat.Feature {
+	switch name {
+	case types.OptionalType.TypeName():
+		return compat.CELOptionals
+	case apiservercel.IPType.TypeName(), apiservercel.CIDRType.TypeName():
+		return compat.CELNetwork
+	}
+	return ""
+}
+
+func (t *term) selectsReservedWord() bool {
+	escaped, _ := apiservercel.Escape(t.name)
+	return t.selects() && escaped == "__"+t.name+"__" && t.target.heldType().Kind() == types.StructKind
+}
+
+// isObjectData reports whether the term may be a value of the object, as opposed to one that CEL made.
+func (t *term) isObjectData() bool {
+	switch {
+	case t.calls(operators.Conditional):
+		return t.args[1].isObjectData() || t.args[2].isObjectData()
+	case t.calls(operators.Index, operators.Add, overloads.TypeConvertDyn):
+		return t.args[0].isObjectData()
+	}
+	return t.kind == nameTerm || t.kind == fieldTerm
+}
+
+func isRegexCall(t *term) bool { return t.calls(overloads.Matches, "find", "findAll") }
+
+// mixes reports whether a literal has members whose types are not alike.
+func (t *term) mixes(alike func(a, b *types.Type) bool) bool {
+	if t.kind != listTerm && t.kind != mapTerm {
+		return false
+	}
+	for outer := t.parent; outer != nil; outer = outer.parent {
+		if outer.calls("format") { // its arguments may be of any types
+			return false
+		}
+	}
+	memberType := func(arg *term) *types.Type {
+		if arg.optional {
+			return arg.heldType()
+		}
+		return arg.typ()
+	}
+	stride := 1
+	if t.kind == mapTerm {
+		stride = 2
+	}
+	// Older checkers compare each member with the most general type so far.
+	for first := 0; first < stride && first < len(t.args); first++ {
+		general := memberType(t.args[first])
+		for at := first + stride; at < len(t.args); at += stride {
+			next := memberType(t.args[at])
+			if !alike(general, next) {
+				return true
+			}
+			if next.IsAssignableType(general) {
+				general = next
+			}
+		}
+	}
+	return false
+}
+
+// onlyOlderReleasesTake reports whether a tree that the newest release refuses has a reason to compile on older ones.
+func onlyOlderReleasesTake(root *term) bool {
+	if root.contains(func(t *term) bool { return t.mixes(alikeButForDyn) }) {
+		return false
+	}
+	return slices.ContainsFunc(findUses(root), func(u use) bool {
+		return u.feature == compat.CELLooseLiterals || u.feature == compat.CELIntDuration
+	})
+}
+
+func alikeButForDyn(a, b *types.Type) bool {
+	either := func(kind types.Kind) bool { return a.Kind() == kind || b.Kind() == kind }
+	if either(types.DynKind) || either(types.NullTypeKind) && either(types.StructKind) {
+		return true
+	}
+	return a.TypeName() == b.TypeName() &&
+		(a.Kind() == types.TypeKind || slices.EqualFunc(a.Parameters(), b.Parameters(), alikeButForDyn))
+}

@@ -36,6 +36,7 @@ Exit codes: 0 fine; 1 the CRDs fall short; 2 the call, input or environment is w
 		// diff
 
 		// servers, embedded
+		newServersCommand(g),
 		newEmbeddedCommand(g),
 
 		// init

@@ -2,8 +2,10 @@ package servers
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -47,6 +49,37 @@ func ParseSpec(text string) (Spec, error) {
 		return Spec{}, fmt.Errorf("%q is not a server; write embedded, 1.25 or 1.25.3", text)
 	}
 	return Minor(minor), nil
+}
+
+// ParseSpecs reads servers and ranges of them, such as 1.25..1.28, and leaves out repeats.
+func ParseSpecs(texts []string) ([]Spec, error) {
+	var specs []Spec
+	var faults []error
+	add := func(spec Spec) {
+		if !slices.Contains(specs, spec) {
+			specs = append(specs, spec)
+		}
+	}
+	for _, text := range texts {
+		if !strings.Contains(text, "..") {
+			spec, err := ParseSpec(text)
+			faults = append(faults, err)
+			add(spec)
+			continue
+		}
+		target, warning, err := compat.ParseTarget(text)
+		if warning != "" { // no server stands in for another
+			err = fmt.Errorf("the range %s runs past %s, the newest release that crdpatch knows", text, compat.Newest)
+		}
+		faults = append(faults, err)
+		for _, minor := range target.Versions() {
+			add(Minor(minor))
+		}
+	}
+	if err := errors.Join(faults...); err != nil {
+		return nil, err
+	}
+	return specs, nil
 }
 
 // parseRelease reads a final release; a pre-release is none.

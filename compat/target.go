@@ -98,3 +98,17 @@ func (t Target) Manifests() []Target {
 	}
 	return t.CutAt(firstV1)
 }
+
+// Spell names releases, given oldest first, as ranges: "1.16..1.17, 1.20".
+func Spell(versions []Version) string {
+	var ranges []string
+	for at := 0; at < len(versions); at++ {
+		run := Only(versions[at])
+		for at+1 < len(versions) && versions[at+1] == run.To+1 {
+			at++
+			run.To++
+		}
+		ranges = append(ranges, run.String())
+	}
+	return strings.Join(ranges, ", ")
+}

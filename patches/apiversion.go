@@ -1,0 +1,170 @@
+package patches
+
+import (
+	"slices"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+var apiVersionRule = Rule{
+	Name: "api-version",
+	Doc: "A CRD keeps its apiVersion while the whole target serves it, and else becomes the other one. " +
+		"v1beta1 refuses a schema, subresources or columns that repeat in each version, so those move to the top.",
+}
+
+var siblingRule = Rule{
+	Name: "pruning-starts",
+	Doc: "A v1 variant that ships beside a v1beta1 one states preserveUnknownFields: false, or applying it over that one fails. " +
+		"From then on the server drops unknown fields, from stored objects too.",
+}
+
+// shareable maps each key of a version to the key of v1beta1's spec that sets it for all versions.
+func shareable() [][2]string {
+	return [][2]string{
+		{"schema", "validation"},
+		{"subresources", "subresources"},
+		{"additionalPrinterColumns", "additionalPrinterColumns"},
+		{"selectableFields", "selectableFields"},
+	}
+}
+
+// convert gives the CRD the target's apiVersion, and settles whether it is structural.
+func (l *lowering) convert() {
+	if l.api() == l.support.API {
+		l.forfeitUnlessStructural()
+		return
+	}
+	l.rule = &apiVersionRule
+	l.lossless(use{node: l.Root.Get("apiVersion")}, "written as "+string(l.support.API)+", which all of the target serves")
+	prunes := l.prunes()
+	l.Root.Get("apiVersion").Value = string(l.support.API)
+	if l.support.API == compat.V1beta1 {
+		toV1beta1(l.crd)
+		return
+	}
+	toV1(l.crd)
+	l.makeStructural()
+	if !prunes {
+		l.keepUnknownFields()
+	}
+}
+
+func toV1beta1(c crd) {
+	spec := c.Root.Ensure("spec")
+	if names := c.VersionNames(); len(names) > 0 {
+		spec.Set("version", manifest.NewString(names[0]))
+	}
+	if spec.Get("preserveUnknownFields") == nil {
+		spec.Set("preserveUnknownFields", manifest.NewBool(false))
+	}
+	renameColumnPaths(c, "jsonPath", "JSONPath")
+	conversion := spec.Get("conversion")
+	if webhook := conversion.Delete("webhook"); webhook != nil {
+		move(webhook, "conversionReviewVersions", conversion, "conversionReviewVersions")
+		move(webhook, "clientConfig", conversion, "webhookClientConfig")
+	}
+}
+
+func toV1(c crd) {
+	spec := c.Root.Ensure("spec")
+	if only := spec.Delete("version"); len(c.versions()) == 0 && only != nil {
+		spec.Set("versions", manifest.NewList(manifest.NewMap().
+			Set("name", only).Set("served", manifest.NewBool(true)).Set("storage", manifest.NewBool(true))))
+	}
+	if spec.Get("scope").Text() == "" {
+		spec.Set("scope", manifest.NewString("Namespaced"))
+	}
+	if !spec.Get("preserveUnknownFields").IsFalse() {
+		spec.Delete("preserveUnknownFields")
+	}
+	for _, keys := range shareable() {
+		shared := spec.Delete(keys[1])
+		for _, version := range c.versions() {
+			if !isZero(shared) && isZero(version.Get(keys[0])) {
+				version.Set(keys[0], shared.Clone())
+			}
+		}
+	}
+	for _, version := range c.versions() {
+		version.Ensure("schema", "openAPIV3Schema")
+		for _, key := range []string{"served", "storage"} {
+			if version.Get(key) == nil {
+				version.Set(key, manifest.NewBool(false))
+			}
+		}
+	}
+	renameColumnPaths(c, "JSONPath", "jsonPath")
+	if conversion := spec.Get("conversion"); conversion.Get("strategy").Text() == "Webhook" {
+		webhook := conversion.Ensure("webhook")
+		move(conversion, "webhookClientConfig", webhook, "clientConfig")
+		move(conversion, "conversionReviewVersions", webhook, "conversionReviewVersions")
+		if isZero(webhook.Get("conversionReviewVersions")) {
+			webhook.Set("conversionReviewVersions", manifest.NewList(manifest.NewString("v1beta1")))
+		}
+	}
+}
+
+func renameColumnPaths(c crd, from, to string) {
+	for _, h := range c.holders() {
+		for _, column := range h.node.Get("additionalPrinterColumns").Items() {
+			rename(column, from, to)
+		}
+	}
+}
+
+// shareIdentical runs last, since lowering can make versions equal that were not.
+func (l *lowering) shareIdentical() {
+	versions := l.versions()
+	if l.api() != compat.V1beta1 || len(versions) == 0 {
+		return
+	}
+	l.rule = &apiVersionRule
+	for _, keys := range shareable() {
+		first := versions[0].Get(keys[0])
+		differs := func(version *manifest.Node) bool { return !version.Get(keys[0]).Equal(first) }
+		if first == nil || !isZero(l.spec().Get(keys[1])) || slices.ContainsFunc(versions, differs) {
+			continue
+		}
+		l.lossless(use{node: first}, keys[0]+" moved to spec."+keys[1]+", where v1beta1 wants what all versions share")
+		l.share(keys[0], keys[1], first)
+	}
+}
+
+// share replaces a key of each version by one value for all of them.
+func (l *lowering) share(versionKey, specKey string, value *manifest.Node) {
+	for _, version := range l.versions() {
+		version.Delete(versionKey)
+	}
+	if !isZero(value) {
+		l.spec().Set(specKey, value)
+	}
+}
+
+// statePruning lets a v1 variant be applied over its v1beta1 sibling.
+func (l *lowering) statePruning(originalAPI compat.API, originalPrunes bool, siblings []compat.Target) {
+	hasBeta, siblingsPrune := false, originalPrunes
+	for _, sibling := range siblings {
+		if sibling.APIFor(originalAPI) == compat.V1beta1 {
+			hasBeta = true
+			siblingsPrune = siblingsPrune && !sibling.Support(compat.V1beta1).Lacks(compat.Pruning)
+		}
+	}
+	if l.api() != compat.V1 || !hasBeta {
+		return
+	}
+	l.rule = &siblingRule
+	if !l.spec().Get("preserveUnknownFields").IsFalse() {
+		l.spec().Set("preserveUnknownFields", manifest.NewBool(false))
+	}
+	finding := report.Finding{
+		Severity: report.SeverityInfo, Effect: report.Lossless,
+		Message: "states preserveUnknownFields: false, so that it can be applied over the v1beta1 variant",
+	}
+	if !siblingsPrune {
+		finding.Severity = report.SeverityWarning
+		finding.Message += "; pruning starts there, and drops any field that the schema does not keep"
+	}
+	l.add(use{node: l.spec()}, finding)
+}

@@ -1,0 +1,110 @@
+package patches
+
+import (
+	"math"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+var boundsRule = Rule{
+	Name: "bounds",
+	Doc: "Some bounds make a server refuse every value. A format too narrow for the field's bounds or default is widened to int64 or double. " +
+		"A fractional bound on an integer is rounded inward. A bound at the edge of int64, which overflows as a float, is removed, " +
+		"and so is a fractional multipleOf where it refuses whole numbers.",
+	Features: []compat.Feature{
+		compat.BoundBeyondFormat, compat.DefaultBeyondFormat, compat.FractionalBound, compat.BoundBeyondInt64,
+		compat.FractionalMultiple, compat.NumberFormat,
+	},
+	inSchema: findAwkwardNumbers,
+	lower:    each(lowerAwkwardNumber),
+}
+
+func findAwkwardNumbers(_ crd, f *manifest.Field) []use {
+	var uses []use
+	for _, entry := range f.Schema.Children {
+		var feature compat.Feature
+		switch entry.Key {
+		case "minimum", "maximum":
+			feature = awkwardBound(f, entry)
+		case "multipleOf":
+			if isFractional(entry) {
+				feature = compat.FractionalMultiple
+			} else if exceedsFormat(f.Schema, entry) {
+				feature = compat.BoundBeyondFormat
+			}
+		case "default":
+			walkValue(f.Schema, entry, func(schema, value *manifest.Node) {
+				if exceedsFormat(schema, value) {
+					feature = compat.DefaultBeyondFormat
+				}
+			})
+		}
+		if feature != "" {
+			uses = append(uses, use{feature: feature, node: entry})
+		}
+	}
+	return uses
+}
+
+func awkwardBound(f *manifest.Field, bound *manifest.Node) compat.Feature {
+	if !bound.Is(manifest.Number) {
+		return ""
+	}
+	holdsIntegers := typeOf(f) == "integer" || declared(f).Get(xIntOrString).IsTrue()
+	switch value := float(bound); {
+	case holdsIntegers && (bound.Key == "maximum" && value >= math.MaxInt64 || bound.Key == "minimum" && value < math.MinInt64):
+		return compat.BoundBeyondInt64
+	case exceedsFormat(f.Schema, bound):
+		return compat.BoundBeyondFormat
+	case f.Schema.Get("type").Text() == "integer" && isFractional(bound):
+		return compat.FractionalBound
+	}
+	return ""
+}
+
+func isFractional(number *manifest.Node) bool {
+	return number.Is(manifest.Number) && float(number) != math.Trunc(float(number))
+}
+
+func exceedsFormat(schema, number *manifest.Node) bool {
+	if !number.Is(manifest.Number) {
+		return false
+	}
+	switch value := float(number); schema.Get("type").Text() + " " + schema.Get("format").Text() {
+	case "integer int32":
+		return value > math.MaxInt32 || value < math.MinInt32
+	case "number float":
+		return math.Abs(value) > math.MaxFloat32
+	}
+	return false
+}
+
+func lowerAwkwardNumber(l *lowering, u use) {
+	schema, name := u.holder, u.node.Key+" "+abridge(u.node.Value)
+	exclusive, round := exclusiveOf(u.node.Key), math.Floor
+	if u.node.Key == "minimum" {
+		round = math.Ceil
+	}
+	switch u.feature {
+	case compat.FractionalMultiple:
+		l.loosen(u, name)
+	case compat.BoundBeyondInt64:
+		schema.Delete(u.node.Key)
+		schema.Delete(exclusive)
+		l.lossless(u, name+" removed, as no integer lies beyond it")
+	case compat.FractionalBound:
+		schema.Set(u.node.Key, manifest.NewInt(int64(round(float(u.node)))))
+		schema.Delete(exclusive)
+		l.lossless(u, name+" rounded to the nearest integer that it allows")
+	default:
+		walkValue(schema, u.node, func(schema, value *manifest.Node) {
+			if !exceedsFormat(schema, value) {
+				return
+			}
+			format := schema.Get("format")
+			format.Value = map[string]string{"int32": "int64", "float": "double"}[format.Value]
+			l.lossless(u, "format widened to "+format.Value+", to hold its "+u.node.Key)
+		})
+	}
+}

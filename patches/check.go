@@ -1,0 +1,189 @@
+package patches
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+var minVersionRule = Rule{
+	Name: "min-version",
+	Doc:  "Names each field that sets a CRD's minimum version: the release just before it refuses or drops that field.",
+}
+
+var objectAPIRule = Rule{
+	Name: "object-api-version",
+	Doc:  "An object beside the CRDs has a built-in apiVersion that part of the target does not serve by default. It passes through unchanged.",
+}
+
+// Check says what each release does with a CRD as it is. A finding is an error where the target
+// does not accept the CRD or, with no target, where no release does. Any other object
+// gets a zero result, and a warning if the target does not serve it.
+func (e *Engine) Check(object *manifest.Object, target compat.Target) (report.CRD, []report.Finding) {
+	if !object.IsCRD() {
+		return report.CRD{}, unservedKind(object, target)
+	}
+	c := crd{object}
+	problems := e.problems(c)
+	verdicts := verdictsOf(problems, c.api())
+	result := report.CRD{Name: c.Name(), Versions: map[string]report.Verdict{}}
+	var oldest compat.Version
+	for _, v := range slices.Backward(compat.All().Versions()) {
+		if result.Versions[v.String()] = verdicts[v]; verdicts[v] == report.Accepted {
+			oldest, result.MinVersion = v, v.String()
+		}
+	}
+	within := target.Versions()
+	if target.IsZero() {
+		within = compat.All().Versions()
+	}
+	findings := append(SizeWarnings(object), unservedCRD(c, target)...)
+	for _, p := range problems {
+		if !slices.ContainsFunc(p.releases, func(v compat.Version) bool { return slices.Contains(within, v) }) {
+			continue
+		}
+		finding := p.finding(within)
+		if p.outcome >= compat.Dropped {
+			grade(&finding, p, target, oldest)
+		}
+		findings = append(findings, finding)
+	}
+	return result, append(findings, minVersionFindings(c, problems, oldest)...)
+}
+
+// grade sets how much it matters that some releases refuse or drop a part of the CRD.
+func grade(finding *report.Finding, p problem, target compat.Target, oldest compat.Version) {
+	switch {
+	case !target.IsZero() || oldest == 0:
+		finding.Severity = report.SeverityError
+		if finding.Hint == "" && p.feature != "" {
+			finding.Hint = "Change the target, or let `crdpatch build` lower the CRD for it."
+		}
+	case p.releases[len(p.releases)-1] < oldest:
+		finding.Severity = report.SeverityInfo
+	}
+}
+
+// Validate returns the errors of a CRD that no release would create, and nothing for any other.
+func (e *Engine) Validate(object *manifest.Object) []report.Finding {
+	if !object.IsCRD() {
+		return nil
+	}
+	c := crd{object}
+	problems := e.problems(c)
+	var newest compat.Version
+	for v, verdict := range verdictsOf(problems, c.api()) {
+		if verdict == report.Accepted {
+			return nil
+		}
+		if verdict != report.NotServed {
+			newest = max(newest, v)
+		}
+	}
+	var findings []report.Finding
+	for _, p := range problems {
+		if p.outcome == compat.Rejected && slices.Contains(p.releases, newest) {
+			finding := p.finding(p.releases)
+			finding.Severity = report.SeverityError
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}
+
+func (e *Engine) problems(c crd) []problem {
+	problems := judge(c, compat.All())
+	if c.api() != compat.V1 {
+		// No release has both v1beta1 and CEL.
+		return problems
+	}
+	for _, schema := range c.Schemas() {
+		for _, p := range e.cel.Check(schema.Root) {
+			p.Finding.CRD, p.Finding.Version = c.Name(), versionOf(schema)
+			problems = append(problems, problem{place: p.Finding, outcome: p.Outcome, releases: p.Releases})
+		}
+	}
+	return problems
+}
+
+func verdictsOf(problems []problem, api compat.API) map[compat.Version]report.Verdict {
+	worst := map[compat.Version]compat.Outcome{}
+	for _, p := range problems {
+		for _, v := range p.releases {
+			worst[v] = max(worst[v], p.outcome)
+		}
+	}
+	verdicts := map[compat.Version]report.Verdict{}
+	for _, v := range compat.All().Versions() {
+		switch {
+		case !v.Serves(api):
+			verdicts[v] = report.NotServed
+		case worst[v] == compat.Rejected:
+			verdicts[v] = report.Rejected
+		case worst[v] == compat.Dropped:
+			verdicts[v] = report.Dropped
+		default:
+			verdicts[v] = report.Accepted
+		}
+	}
+	return verdicts
+}
+
+func minVersionFindings(c crd, problems []problem, oldest compat.Version) []report.Finding {
+	if oldest <= compat.Oldest {
+		return nil
+	}
+	var findings []report.Finding
+	add := func(finding report.Finding) {
+		finding.Rule, finding.Severity, finding.Hint = minVersionRule.Name, report.SeverityInfo, ""
+		findings = append(findings, finding)
+	}
+	previous := oldest - 1
+	if !previous.Serves(c.api()) {
+		add(use{node: c.Root.Get("apiVersion"), rule: &minVersionRule}.locate(c, report.Finding{
+			Message: fmt.Sprintf("%s needs Kubernetes %s", c.api(), oldest),
+		}))
+	}
+	for _, p := range problems {
+		if p.outcome >= compat.Dropped && slices.Contains(p.releases, previous) {
+			finding := p.place
+			if p.feature != "" {
+				finding.Message = fmt.Sprintf("%s needs Kubernetes %s", p.feature.Title(), oldest)
+			}
+			add(finding)
+		}
+	}
+	return findings
+}
+
+func unservedCRD(c crd, target compat.Target) []report.Finding {
+	unserved := slices.DeleteFunc(target.Versions(), func(v compat.Version) bool { return v.Serves(c.api()) })
+	if len(unserved) == 0 {
+		return nil
+	}
+	return []report.Finding{use{node: c.Root.Get("apiVersion"), rule: &apiVersionRule}.locate(c, report.Finding{
+		Severity: report.SeverityError,
+		Message:  fmt.Sprintf("Kubernetes %s does not serve %s", compat.Spell(unserved), c.api()),
+		Hint:     "Change the target, or let `crdpatch build` convert the CRD for it.",
+	})}
+}
+
+// unservedKind warns of an object that is no CRD. With no target, it is held to every release.
+func unservedKind(object *manifest.Object, target compat.Target) []report.Finding {
+	finding := report.Finding{Rule: objectAPIRule.Name, Severity: report.SeverityWarning, Target: target.String()}
+	if target.IsZero() {
+		target = compat.All()
+	}
+	unserved := slices.DeleteFunc(target.Versions(), func(v compat.Version) bool { return v.ServesKind(object.APIVersion(), object.Kind()) })
+	if len(unserved) == 0 {
+		return nil
+	}
+	name := object.Kind() + "/" + object.Name()
+	finding.File, finding.Line = object.Root.Get("apiVersion").Position()
+	finding.Message = fmt.Sprintf("%s: Kubernetes %s does not serve this kind in %s", name, compat.Spell(unserved), object.APIVersion())
+	finding.Hint = fmt.Sprintf("Applying it fails there. A patch can leave it out: {drop: true, object: %s}", name)
+	return []report.Finding{finding}
+}

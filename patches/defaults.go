@@ -1,0 +1,105 @@
+package patches
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+var defaultRule = Rule{
+	Name: "default",
+	Doc: "v1beta1 has no defaults, and some releases refuse certain values, so those defaults are removed. What leaned on one is adjusted, " +
+		"so that an object may still omit the field: required, minProperties, and the branches of allOf, anyOf, oneOf and not. " +
+		"Your controller must then cope with the absent field.",
+	Features: []compat.Feature{compat.Defaulting, compat.EmptyStringDefault, compat.BigIntegerDefault, compat.SchemaLikeDefault},
+	inSchema: func(_ crd, f *manifest.Field) []use {
+		value := defaultOf(f.Schema)
+		if value == nil {
+			return nil
+		}
+		uses := []use{{feature: compat.Defaulting, node: value}}
+		walkValue(f.Schema, value, func(schema, inner *manifest.Node) {
+			if feature := awkwardDefault(schema, inner); feature != "" {
+				uses = append(uses, use{feature: feature, node: value})
+			}
+		})
+		return uses
+	},
+	lower: (*lowering).dropDefaults,
+}
+
+// awkwardDefault returns the feature of a value that some release refuses in a default.
+func awkwardDefault(schema, value *manifest.Node) compat.Feature {
+	const largestExactFloat = 1<<53 - 1
+	hasType := schema.Get("type") != nil || schema.Get(xIntOrString).IsTrue()
+	switch value.Kind {
+	case manifest.String:
+		if value.Value == "" && hasType && !schema.Get("nullable").IsTrue() {
+			return compat.EmptyStringDefault
+		}
+	case manifest.Number:
+		if hasType && schema.Get("type").Text() != "number" && math.Abs(float(value)) > largestExactFloat {
+			return compat.BigIntegerDefault
+		}
+	case manifest.Map:
+		if (value.Get("items") != nil) != (value.Get("type").Text() == "array") {
+			return compat.SchemaLikeDefault
+		}
+	default:
+	}
+	return ""
+}
+
+func float(number *manifest.Node) float64 {
+	// A literal out of range gives an infinity, which compares as it should.
+	value, _ := strconv.ParseFloat(number.Text(), 64)
+	return value
+}
+
+// dropDefaults removes the defaults together, since what leans on one is judged with all in place.
+func (l *lowering) dropDefaults(uses []use) {
+	lost := lostDefaults{own: map[*manifest.Node]bool{}, below: map[*manifest.Node]bool{}}
+	var ancestors []use
+	uses = slices.DeleteFunc(uses, func(u use) bool {
+		seen := lost.own[u.holder]
+		lost.own[u.holder] = true
+		for f := u.field.Parent; f != nil && !lost.below[f.Schema]; f = f.Parent {
+			lost.below[f.Schema] = true
+			ancestors = append(ancestors, use{field: f, holder: f.Schema, version: u.version})
+		}
+		return seen
+	})
+	for _, ancestor := range ancestors {
+		l.loosenAround(ancestor, lost)
+	}
+	for _, u := range uses {
+		u.holder.Delete("default")
+		what := "default " + abridge(string(u.node.JSON())) + " removed"
+		if u.field.Via == manifest.ViaProperty && unrequire(u.field.Parent.Schema, u.field.Name) {
+			what += ", and the field is no longer required"
+		}
+		if l.isScaleReplicas(u) {
+			what += "; /scale can fail for an object that omits it"
+		}
+		l.weakened(u, report.Defaulting, what)
+	}
+}
+
+func (c crd) isScaleReplicas(u use) bool {
+	return slices.ContainsFunc(c.holders(), func(h holder) bool {
+		path := h.node.Get("subresources", "scale", "specReplicasPath")
+		return path != nil && path.Value == "."+u.field.Path().String()
+	})
+}
+
+func abridge(text string) string {
+	const longest = 40
+	if runes := []rune(text); len(runes) > longest {
+		return string(runes[:longest-3]) + "..."
+	}
+	return text
+}

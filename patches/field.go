@@ -1,0 +1,133 @@
+package patches
+
+import (
+	"slices"
+
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// declared returns the schema that declares the field, which a branch only constrains, or nil.
+func declared(f *manifest.Field) *manifest.Node {
+	if !f.InBranch {
+		return f.Schema
+	}
+	parent := declared(f.Parent)
+	switch f.Via {
+	case manifest.ViaProperty:
+		return child(parent, f.Name)
+	case manifest.ViaItems:
+		return parent.Get("items")
+	case manifest.ViaValues:
+		return parent.Get("additionalProperties")
+	default:
+		return parent
+	}
+}
+
+// child returns the schema of an object's key, or nil.
+func child(schema *manifest.Node, key string) *manifest.Node {
+	if property := schema.Get("properties", key); property != nil {
+		return property
+	}
+	if values := schema.Get("additionalProperties"); values.Is(manifest.Map) {
+		return values
+	}
+	return nil
+}
+
+// typeOf returns the one type that a field's values have, or "".
+func typeOf(f *manifest.Field) string {
+	for _, schema := range []*manifest.Node{f.Schema, declared(f)} {
+		if name := schema.Get("type").Text(); name != "" {
+			return name
+		}
+		for _, branch := range schema.Get("allOf").Items() {
+			if name := branch.Get("type").Text(); name != "" {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+func isRootMetadata(f *manifest.Field) bool {
+	return f.Via == manifest.ViaProperty && f.Name == "metadata" && f.Parent.Via == manifest.ViaRoot
+}
+
+func rootOf(f *manifest.Field) *manifest.Field {
+	for f.Parent != nil {
+		f = f.Parent
+	}
+	return f
+}
+
+// loosen removes a keyword so that the schema accepts no less than before. Under oneOf
+// or not, a looser branch can refuse more, so there the outermost such keyword goes whole.
+func loosen(f *manifest.Field, key string) {
+	if junctor := inverting(f); junctor != nil {
+		junctor.Parent.Schema.Delete(junctor.Name)
+		return
+	}
+	f.Schema.Delete(key)
+}
+
+// inverting returns the outermost branch of oneOf or not above the field, or nil.
+func inverting(f *manifest.Field) *manifest.Field {
+	var outermost *manifest.Field
+	for ; f != nil && f.InBranch; f = f.Parent {
+		if f.Via == manifest.ViaBranch && (f.Name == "oneOf" || f.Name == "not") {
+			outermost = f
+		}
+	}
+	return outermost
+}
+
+func isRequired(schema *manifest.Node, name string) bool {
+	return slices.ContainsFunc(schema.Get("required").Items(), func(item *manifest.Node) bool { return item.Value == name })
+}
+
+func require(schema *manifest.Node, name string) {
+	if isRequired(schema, name) {
+		return
+	}
+	appendTo(schema, "required", manifest.NewString(name))
+}
+
+func unrequire(schema *manifest.Node, name string) bool {
+	required := schema.Get("required")
+	removed := required.DeleteFunc(func(item *manifest.Node) bool { return item.Value == name })
+	if removed && len(required.Children) == 0 {
+		schema.Delete("required")
+	}
+	return removed
+}
+
+// appendTo adds an item to the list under key, which it creates if need be.
+func appendTo(holder *manifest.Node, key string, item *manifest.Node) {
+	if !holder.Get(key).Is(manifest.List) {
+		holder.Set(key, manifest.NewList())
+	}
+	holder.Get(key).Append(item)
+}
+
+// walkValue visits a value and each one inside it that the schema describes.
+func walkValue(schema, value *manifest.Node, visit func(schema, value *manifest.Node)) {
+	if !schema.Is(manifest.Map) || value == nil {
+		return
+	}
+	visit(schema, value)
+	for _, entry := range value.Entries() {
+		walkValue(child(schema, entry.Key), entry, visit)
+	}
+	for _, item := range value.Items() {
+		walkValue(schema.Get("items"), item, visit)
+	}
+}
+
+// defaultOf returns a schema's default. The API reads `default: null` as none.
+func defaultOf(schema *manifest.Node) *manifest.Node {
+	if value := schema.Get("default"); !value.Is(manifest.Null) {
+		return value
+	}
+	return nil
+}

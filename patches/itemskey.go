@@ -1,0 +1,102 @@
+package patches
+
+import (
+	"slices"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+var itemsKeyRule = Rule{
+	Name: "items-key",
+	Doc: "Old servers mistake any described object that has a key named items for a schema, and refuse it; pod volumes have such keys. " +
+		"There the object goes undescribed, and its parent keeps unknown fields so that it is not pruned.",
+	Features: []compat.Feature{compat.ItemsKey, compat.ItemsKeyInList},
+	inSchema: func(_ crd, f *manifest.Field) []use {
+		node := f.Schema.Get("properties", "items")
+		if node == nil {
+			return nil
+		}
+		for above := f; above != nil; above = above.Parent {
+			if above.Via == manifest.ViaItems {
+				return []use{{feature: compat.ItemsKeyInList, node: node}}
+			}
+		}
+		return []use{{feature: compat.ItemsKey, node: node}}
+	},
+	lower: (*lowering).undescribe,
+}
+
+func (l *lowering) undescribe(uses []use) {
+	structural := demandsStructural(l.crd, find(l.crd, passes()...), l.support.Target.To)
+	for _, u := range uses {
+		path := u.field.Path()
+		if len(path) == 0 {
+			l.stop(u, "the resource itself has a field named items", "Raise the target, or rename the field.")
+			continue
+		}
+		// A branch above can describe the same object, and an earlier use can have removed it.
+		var described []*manifest.Field
+		rootOf(u.field).Walk(func(f *manifest.Field) bool {
+			at := f.Path()
+			if slices.Equal(at, path) {
+				described = append(described, f)
+			}
+			return len(at) < len(path) && slices.Equal(at, path[:len(at)])
+		})
+		if len(described) == 0 {
+			continue
+		}
+		l.dropDefaultsWithin(described, u)
+		for _, f := range described {
+			l.detach(f, structural, u)
+		}
+		l.weakened(u, report.Validation, "left undescribed, so its content is stored unchecked")
+	}
+}
+
+func (l *lowering) dropDefaultsWithin(fields []*manifest.Field, cause use) {
+	var defaults []use
+	for _, top := range fields {
+		top.Walk(func(f *manifest.Field) bool {
+			if value := defaultOf(f.Schema); value != nil {
+				defaults = append(defaults, use{feature: cause.feature, node: value, holder: f.Schema, field: f, version: cause.version})
+			}
+			return true
+		})
+	}
+	l.dropDefaults(defaults)
+}
+
+// detach takes a schema out of its parent, and keeps the parent valid and its content unpruned.
+func (l *lowering) detach(f *manifest.Field, structural bool, cause use) {
+	parent := f.Parent.Schema
+	keepsUnknown := l.prunes() && !f.InBranch
+	switch {
+	case inverting(f) != nil:
+		loosen(f, "")
+	case f.Via == manifest.ViaProperty:
+		parent.Get("properties").Delete(f.Name)
+		if isZero(parent.Get("properties")) {
+			parent.Delete("properties")
+			keepsUnknown = keepsUnknown || parent.Get(xEmbedded).IsTrue()
+		}
+	case f.Via == manifest.ViaValues:
+		parent.Delete("additionalProperties")
+	case structural && !f.InBranch:
+		// A structural list must describe its items, so it stops saying that it is a list.
+		for _, key := range []string{"items", "type", "format", xListType, xListMapKeys} {
+			parent.Delete(key)
+		}
+		keepsUnknown = true
+	default:
+		parent.Delete("items")
+	}
+	if keepsUnknown && !parent.Get(xPreserve).IsTrue() {
+		parent.Set(xPreserve, manifest.NewBool(true))
+		if l.prunes() {
+			l.weakened(use{feature: cause.feature, field: f.Parent, version: cause.version}, report.Pruning, "keeps unknown fields, to hold an undescribed one")
+		}
+	}
+}

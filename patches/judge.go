@@ -1,0 +1,107 @@
+package patches
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// problem is one thing that some releases do to one place in a CRD.
+type problem struct {
+	place    report.Finding
+	outcome  compat.Outcome
+	releases []compat.Version
+	// feature is set where the table explains the problem; otherwise place has a message.
+	feature compat.Feature
+}
+
+// finding words the problem for those of its releases that are of interest.
+func (p problem) finding(within []compat.Version) report.Finding {
+	finding := p.place
+	if p.feature != "" {
+		releases := slices.DeleteFunc(slices.Clone(p.releases), func(v compat.Version) bool { return !slices.Contains(within, v) })
+		finding.Message = describe(p.feature, p.outcome, releases)
+	}
+	finding.Severity = report.SeverityWarning
+	if p.outcome == compat.Ignored {
+		finding.Severity, finding.Impact = report.SeverityInfo, report.Validation
+	}
+	return finding
+}
+
+// describe says what some releases do with a feature.
+func describe(feature compat.Feature, outcome compat.Outcome, releases []compat.Version) string {
+	form := "Kubernetes %s refuses %s"
+	switch outcome {
+	case compat.Ignored:
+		form = "Kubernetes %s does not enforce %s"
+	case compat.Misjudged:
+		form = "Kubernetes %s refuses good objects, given %s"
+	case compat.KubectlRefuses:
+		form = "kubectl %s refuses %s"
+	case compat.Dropped:
+		form = "Kubernetes %s silently drops %s"
+	case compat.Works, compat.Rejected:
+	}
+	return fmt.Sprintf(form, compat.Spell(releases), feature.Title())
+}
+
+// judge returns the problems of a CRD on those releases of the target that serve it,
+// apart from those inside CEL rules.
+func judge(c crd, target compat.Target) []problem {
+	api := c.api()
+	served := slices.DeleteFunc(target.Versions(), func(v compat.Version) bool { return !v.Serves(api) })
+	uses := find(c, passes()...)
+	structural := make(map[compat.Version]bool, len(served))
+	for _, v := range served {
+		structural[v] = demandsStructural(c, uses, v)
+	}
+	type kind struct {
+		feature compat.Feature
+		idle    bool
+	}
+	// Thousands of uses share a few features.
+	byKind := map[kind][]problem{}
+	var problems []problem
+	for _, u := range uses {
+		key := kind{u.feature, u.idle}
+		if _, known := byKind[key]; !known {
+			byKind[key] = featureProblems(u, api, served, structural)
+		}
+		for _, p := range byKind[key] {
+			p.place = u.locate(c, p.place)
+			problems = append(problems, p)
+		}
+	}
+	return append(problems, validationProblems(c, uses, served, structural)...)
+}
+
+// featureProblems returns a problem for each way in which the releases fail a use, without its place.
+func featureProblems(u use, api compat.API, releases []compat.Version, structural map[compat.Version]bool) []problem {
+	if u.feature == compat.GeneratorNoise {
+		return nil
+	}
+	var problems []problem
+	for _, v := range releases {
+		for _, patch := range u.feature.EarlyPatches(compat.Only(v)) {
+			message := fmt.Sprintf("before Kubernetes %s.%d, %s", v, patch.Fixed, patch.How)
+			problems = append(problems, problem{place: report.Finding{Message: message}, releases: []compat.Version{v}})
+		}
+		outcome := u.outcome(v, api)
+		if u.rule == &patternRule && outcome == compat.Misjudged && structural[v] {
+			outcome = compat.Rejected
+		}
+		if outcome == compat.Works {
+			continue
+		}
+		at := slices.IndexFunc(problems, func(p problem) bool { return p.outcome == outcome })
+		if at < 0 {
+			at = len(problems)
+			problems = append(problems, problem{outcome: outcome, feature: u.feature})
+		}
+		problems[at].releases = append(problems[at].releases, v)
+	}
+	return problems
+}

@@ -1,0 +1,155 @@
+package patches
+
+import (
+	"slices"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// lowering is the work on one CRD for one target.
+type lowering struct {
+	crd
+	support compat.Support
+	// forfeited are features that the target has, but only for a structural schema.
+	forfeited []compat.Feature
+	// rule is the one at work.
+	rule     *Rule
+	findings []report.Finding
+}
+
+// Lower edits a CRD in place so that it works on each release of the target, which must be
+// one of Target.Manifests. siblings are the targets of the variants that ship beside it.
+// An error among the findings means that no such CRD exists. Any other object stays as it is.
+func (e *Engine) Lower(object *manifest.Object, target compat.Target, siblings []compat.Target) []report.Finding {
+	if target.IsZero() {
+		return nil
+	}
+	if !object.IsCRD() {
+		return unservedKind(object, target)
+	}
+	original := crd{object}
+	originalAPI, originalPrunes := original.api(), original.prunes()
+	l := e.lower(original, target)
+	l.statePruning(originalAPI, originalPrunes, siblings)
+	if !report.Failed(l.findings) {
+		l.judgeResult()
+	}
+	return l.findings
+}
+
+func (e *Engine) lower(c crd, target compat.Target) *lowering {
+	l := &lowering{crd: c, support: target.Support(target.APIFor(c.api()))}
+	l.convert()
+	for _, rule := range passes() {
+		l.apply(rule)
+	}
+	if !l.lacks(compat.CEL) {
+		for _, schema := range l.Schemas() {
+			for _, finding := range e.cel.Lower(schema.Root, target) {
+				finding.CRD, finding.Version, finding.Target = l.Name(), versionOf(schema), target.String()
+				l.findings = append(l.findings, finding)
+			}
+		}
+	}
+	l.shareIdentical()
+	return l
+}
+
+func (l *lowering) apply(rule *Rule) {
+	if !slices.ContainsFunc(rule.Features, l.lacks) {
+		return
+	}
+	uses := slices.DeleteFunc(find(l.crd, rule), func(u use) bool { return !l.lacks(u.feature) })
+	if len(uses) > 0 {
+		l.rule = rule
+		rule.lower(l, uses)
+	}
+}
+
+func (l *lowering) lacks(feature compat.Feature) bool {
+	if feature == compat.GeneratorNoise {
+		// It does no harm, but has no place in a manifest that is rewritten anyway.
+		return l.support.Outcome(feature) != compat.Works
+	}
+	return l.support.Lacks(feature) || slices.Contains(l.forfeited, feature)
+}
+
+// judgeResult turns what the target would still refuse into errors, and what it
+// would not enforce into notes.
+func (l *lowering) judgeResult() {
+	for _, p := range judge(l.crd, l.support.Target) {
+		finding := p.finding(l.support.Target.Versions())
+		finding.Target = l.support.Target.String()
+		if p.outcome >= compat.Dropped {
+			finding.Severity = report.SeverityError
+		}
+		l.findings = append(l.findings, finding)
+	}
+}
+
+// lossless reports a change that keeps the CRD's meaning.
+func (l *lowering) lossless(u use, what string) {
+	l.add(u, report.Finding{Severity: report.SeverityInfo, Effect: report.Lossless, Message: l.because(u, what)})
+}
+
+// weakened reports a change that gives something up.
+func (l *lowering) weakened(u use, impact report.Impact, what string) {
+	l.add(u, report.Finding{Severity: report.SeverityWarning, Effect: report.Weakened, Impact: impact, Message: l.because(u, what)})
+}
+
+// stop reports that the guarantees cannot hold, with the patch that would settle it.
+func (l *lowering) stop(u use, what, hint string) {
+	l.add(u, report.Finding{Severity: report.SeverityError, Message: l.because(u, what), Hint: hint})
+}
+
+// remove deletes the used key, and reports the loss unless it was a zero value.
+func (l *lowering) remove(u use, impact report.Impact, consequence string) {
+	u.holder.Delete(u.node.Key)
+	if u.idle {
+		l.lossless(u, u.node.Key+" removed")
+		return
+	}
+	l.weakened(u, impact, u.node.Key+" removed, so "+consequence)
+}
+
+func (l *lowering) add(u use, finding report.Finding) {
+	u.rule = l.rule
+	finding = u.locate(l.crd, finding)
+	finding.Target = l.support.Target.String()
+	l.findings = append(l.findings, finding)
+}
+
+// because adds to a change the releases that call for it.
+func (l *lowering) because(u use, what string) string {
+	if u.feature == "" {
+		return what
+	}
+	if !l.support.Lacks(u.feature) && slices.Contains(l.forfeited, u.feature) {
+		return what + ": the schema is not structural, which " + u.feature.Title() + " demands"
+	}
+	worst := l.support.Outcome(u.feature)
+	releases := slices.DeleteFunc(l.support.Target.Versions(), func(v compat.Version) bool {
+		return u.feature.On(v, l.support.API) != worst
+	})
+	return what + ": " + describe(u.feature, worst, releases)
+}
+
+// locate fills in where a finding belongs. A node that an edit made has the line of the nearest one that was read.
+func (u use) locate(c crd, finding report.Finding) report.Finding {
+	finding.Rule, finding.CRD, finding.Version, finding.Path = u.rule.Name, c.Name(), u.version, "."
+	candidates := []*manifest.Node{u.node, u.holder}
+	if u.field != nil {
+		finding.Path = u.field.Path().String()
+		for f := u.field; f != nil; f = f.Parent {
+			candidates = append(candidates, f.Schema)
+		}
+	}
+	for _, node := range append(candidates, c.Root) {
+		if finding.File, finding.Line = node.Position(); finding.File != "" {
+			break
+		}
+	}
+	return finding
+}

@@ -1,0 +1,91 @@
+package patches
+
+import (
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+var pruningRule = Rule{
+	Name:     "pruning",
+	Doc:      "Where there is no pruning, unknown fields are stored instead of dropped, and null is refused where it would have been dropped.",
+	Features: []compat.Feature{compat.Pruning},
+	inCRD: func(c crd) []use {
+		if node := c.spec().Get("preserveUnknownFields"); node != nil && c.api() == compat.V1beta1 {
+			return []use{{feature: compat.Pruning, node: node, holder: c.spec()}}
+		}
+		return nil
+	},
+	lower: each(func(l *lowering, u use) {
+		u.holder.Delete(u.node.Key)
+		if u.node.IsFalse() {
+			l.weakened(u, report.Pruning, "unknown fields are stored, not pruned")
+			return
+		}
+		l.lossless(u, "preserveUnknownFields removed")
+	}),
+}
+
+var preserveUnknownRule = Rule{
+	Name:     "preserve-unknown-fields",
+	Doc:      "x-kubernetes-preserve-unknown-fields is removed together with pruning. All fields are then kept without it.",
+	Features: []compat.Feature{compat.PreserveUnknown, compat.PreserveOnList},
+	inSchema: func(_ crd, f *manifest.Field) []use {
+		node := f.Schema.Get(xPreserve)
+		if node == nil {
+			return nil
+		}
+		uses := []use{{feature: compat.PreserveUnknown, node: node}}
+		if items := f.Schema.Get("items"); items.Get("type").Text() == "object" && !items.Get(xPreserve).IsTrue() {
+			uses = append(uses, use{feature: compat.PreserveOnList, node: node})
+		}
+		return uses
+	},
+	lower: each(func(l *lowering, u use) {
+		u.holder.Delete(xPreserve)
+		l.lossless(u, xPreserve+" removed, as nothing is pruned")
+	}),
+}
+
+var embeddedResourceRule = Rule{
+	Name: "embedded-resource",
+	Doc: "x-kubernetes-embedded-resource is removed together with pruning, so apiVersion, kind and metadata are kept. " +
+		"apiVersion and kind become required; the server no longer checks their form, or that of metadata.",
+	Features: []compat.Feature{compat.EmbeddedResource},
+	inSchema: keyword(xEmbedded, compat.EmbeddedResource),
+	lower: each(func(l *lowering, u use) {
+		if !u.idle {
+			require(u.holder, "apiVersion")
+			require(u.holder, "kind")
+		}
+		l.remove(u, report.Validation, "apiVersion and kind are only required, and metadata is not checked")
+	}),
+}
+
+var keepUnknownRule = Rule{
+	Name: "keep-unknown-fields",
+	Doc: "v1 always prunes. When a v1beta1 CRD that did not becomes v1, each of its objects is marked " +
+		"x-kubernetes-preserve-unknown-fields, since the mark does not reach into declared fields.",
+}
+
+func (l *lowering) keepUnknownFields() {
+	l.rule = &keepUnknownRule
+	l.walk(func(version string, f *manifest.Field) bool {
+		if f.InBranch || isRootMetadata(f) {
+			return false
+		}
+		schema := f.Schema
+		values := schema.Get("additionalProperties")
+		if values.IsTrue() {
+			// It keeps the keys, and prunes all below them.
+			schema.Delete("additionalProperties")
+		} else if values != nil || schema.Get("type").Text() != "object" {
+			return true
+		}
+		if !schema.Get(xPreserve).IsTrue() {
+			schema.Set(xPreserve, manifest.NewBool(true))
+			l.lossless(use{field: f, version: version}, "marked to keep unknown fields, as v1beta1 did")
+		}
+		return true
+	})
+}

@@ -1,0 +1,57 @@
+package patches
+
+import (
+	"slices"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+var rootKeywordsRule = Rule{
+	Name: "root-keywords",
+	Doc: "Beside a status subresource, the oldest servers allow only properties, required and description at the schema's root. " +
+		"The others are removed. Losing type: object costs nothing, as a custom resource is always an object.",
+	Features: []compat.Feature{compat.RootKeywords},
+	inSchema: func(c crd, f *manifest.Field) []use {
+		if f.Via != manifest.ViaRoot || !c.hasStatus(f.Schema) {
+			return nil
+		}
+		// Such a server drops the keywords that it does not know before it looks.
+		allowed := []string{
+			"properties", "required", "description",
+			"nullable", xIntOrString, xPreserve, xEmbedded, xListType, xListMapKeys, xMapType, xValidations,
+		}
+		var uses []use
+		for _, entry := range f.Schema.Entries() {
+			if !slices.Contains(allowed, entry.Key) && !isZero(entry) {
+				uses = append(uses, use{feature: compat.RootKeywords, node: entry})
+			}
+		}
+		return uses
+	},
+	lower: each(func(l *lowering, u use) {
+		switch u.node.Key {
+		case "title", "example", "externalDocs":
+			l.remove(u, report.Display, "it is not published")
+		case "allOf", "anyOf", "oneOf", "not", "enum", "minProperties", "maxProperties", "additionalProperties":
+			l.remove(u, report.Validation, "it is not checked")
+		default:
+			u.holder.Delete(u.node.Key)
+			l.lossless(u, "the root's "+u.node.Key+" removed")
+		}
+	}),
+}
+
+var metadataExampleRule = Rule{
+	Name:     "metadata-example",
+	Doc:      "example and externalDocs are removed from the root's metadata where the server refuses them.",
+	Features: []compat.Feature{compat.MetadataExample},
+	inSchema: func(_ crd, f *manifest.Field) []use {
+		if !isRootMetadata(f) {
+			return nil
+		}
+		return append(keyUse(f.Schema, "example", compat.MetadataExample), keyUse(f.Schema, "externalDocs", compat.MetadataExample)...)
+	},
+	lower: each(func(l *lowering, u use) { l.remove(u, report.Display, "it is not published") }),
+}

@@ -1,0 +1,49 @@
+package patches
+
+import (
+	"slices"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+var unservedSchemaRule = Rule{
+	Name:     "unserved-schema",
+	Doc:      "Where a CRD has one schema for all versions, that of a version which is not served has no say, and is removed.",
+	Features: []compat.Feature{compat.PerVersionSchema},
+	inCRD: func(c crd) []use {
+		inUse := c.inUse()
+		return slices.DeleteFunc(c.perVersionUses("schema", compat.PerVersionSchema), func(u use) bool { return slices.Contains(inUse, u.holder) })
+	},
+	lower: each(func(l *lowering, u use) {
+		u.holder.Delete("schema")
+		l.lossless(u, "the schema of this unserved version removed")
+	}),
+}
+
+var sharedSchemaRule = Rule{
+	Name: "per-version-schema",
+	Doc: "Where a CRD has one schema for all versions, it gets the constraints that the served versions share, and each field that only some declare. " +
+		"To keep one version's schema whole instead, name it in a useSchema patch.",
+	Features: []compat.Feature{compat.PerVersionSchema},
+	inCRD: func(c crd) []use {
+		inUse := c.inUse()
+		return slices.DeleteFunc(c.perVersionUses("schema", compat.PerVersionSchema), func(u use) bool { return !slices.Contains(inUse, u.holder) })
+	},
+	lower: func(l *lowering, uses []use) {
+		versions := l.inUse()
+		shared := versions[0].Ensure("schema", "openAPIV3Schema")
+		m := merger{lowering: l, reported: map[string]bool{}}
+		for _, version := range versions[1:] {
+			m.merge(&manifest.Field{Schema: shared}, version.Ensure("schema", "openAPIV3Schema"))
+		}
+		if len(m.reported) == 0 {
+			l.lossless(uses[0], "schema moved to spec.validation")
+		}
+		if isZero(shared) {
+			l.share("schema", "validation", nil)
+			return
+		}
+		l.share("schema", "validation", versions[0].Get("schema"))
+	},
+}

@@ -1,0 +1,117 @@
+package patches
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+const (
+	// ApplyLimit is the most that an object's annotations may hold, where a client-side
+	// kubectl apply stores a copy of the whole CRD.
+	ApplyLimit = 256 << 10
+	// etcdLimit is etcd's default limit on one request.
+	etcdLimit = 1536 << 10
+)
+
+var sizeRule = Rule{
+	Name: "size",
+	Doc: "A client-side kubectl apply copies the CRD into an annotation, which holds 256 KiB, and etcd takes 1.5 MiB by default. " +
+		"Use kubectl apply --server-side, or cut the CRD with size.shrink or an opaque patch.",
+}
+
+// Size returns the bytes of an object as compact JSON.
+func Size(object *manifest.Object) int { return len(object.Root.JSON()) }
+
+// ApplySize returns the bytes of annotations that a client-side kubectl apply gives an object.
+func ApplySize(object *manifest.Object) int {
+	text := object.Root.JSON()
+	size := len("kubectl.kubernetes.io/last-applied-configuration") + len(text) + len("\n")
+	// kubectl writes each of these as a \u escape.
+	for _, escaped := range []string{"<", ">", "&", "\u2028", "\u2029"} {
+		size += bytes.Count(text, []byte(escaped)) * (len(`\u0000`) - len(escaped))
+	}
+	annotations := object.Root.Get("metadata", "annotations")
+	if annotations == nil {
+		size += len(`"annotations":{},`)
+	}
+	for _, annotation := range annotations.Entries() {
+		size += len(annotation.Key) + len(annotation.Value)
+	}
+	return size
+}
+
+// SizeWarnings warns of a CRD that is too large for a client-side apply, or for etcd.
+func SizeWarnings(object *manifest.Object) []report.Finding {
+	size := ApplySize(object)
+	if !object.IsCRD() || size <= ApplyLimit {
+		return nil
+	}
+	finding := report.Finding{
+		Severity: report.SeverityWarning,
+		Message:  fmt.Sprintf("%s is over the 256 KiB that a client-side kubectl apply can hold", kibibytes(size)),
+		Hint:     "Install it with kubectl apply --server-side, or cut it with size: {max: apply, shrink: true} or an opaque patch.",
+	}
+	if stored := Size(object); stored > etcdLimit {
+		finding.Message = fmt.Sprintf("%s is over etcd's default 1.5 MiB, and the 256 KiB of a client-side kubectl apply", kibibytes(stored))
+		finding.Hint = "Cut it with size: {max: apply, shrink: true} or an opaque patch."
+	}
+	finding.Message += "; its largest fields are " + LargestFields(object, 3)
+	return []report.Finding{use{rule: &sizeRule}.locate(crd{object}, finding)}
+}
+
+// LargestFields names up to n fields that are worth cutting, with their sizes in all versions together.
+func LargestFields(object *manifest.Object, n int) string {
+	sizes := map[string]int{}
+	for _, schema := range object.Schemas() {
+		weights := map[*manifest.Node]int{}
+		weigh(schema.Root, weights)
+		manifest.Walk(schema.Root, func(f *manifest.Field) bool {
+			if f.InBranch {
+				return false
+			}
+			// spec, or a field that is nearly all one child, says less than what lies below it.
+			heaviest := max(weights[f.Schema.Get("items")], weights[f.Schema.Get("additionalProperties")])
+			for _, property := range f.Schema.Get("properties").Entries() {
+				heaviest = max(heaviest, weights[property])
+			}
+			isWrapper := f.Via == manifest.ViaRoot || f.Parent.Via == manifest.ViaRoot && heaviest > 0
+			if isWrapper || heaviest*10 > weights[f.Schema]*6 && !isPodTemplate(f.Schema) {
+				return true
+			}
+			sizes[f.Path().String()] += weights[f.Schema]
+			return false
+		})
+	}
+	paths := slices.SortedFunc(maps.Keys(sizes), func(a, b string) int { return cmp.Or(sizes[b]-sizes[a], cmp.Compare(a, b)) })
+	paths = paths[:min(n, len(paths))]
+	for at, path := range paths {
+		paths[at] = fmt.Sprintf("%s (%s)", path, kibibytes(sizes[path]))
+	}
+	return strings.Join(paths, ", ")
+}
+
+// isPodTemplate reports whether the schema is the usual thing to make opaque.
+func isPodTemplate(schema *manifest.Node) bool {
+	return schema.Get("properties", "spec", "properties", "containers") != nil
+}
+
+// weigh records about how many bytes of JSON each map of a tree takes.
+func weigh(node *manifest.Node, weights map[*manifest.Node]int) int {
+	weight := len(node.Key) + len(node.Value) + len(`"":"",`)
+	for _, child := range node.Children {
+		weight += weigh(child, weights)
+	}
+	if node.Kind == manifest.Map {
+		weights[node] = weight
+	}
+	return weight
+}
+
+func kibibytes(size int) string { return fmt.Sprintf("%d KiB", (size+1023)/1024) }

@@ -1,0 +1,216 @@
+package patches
+
+import (
+	"slices"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+var structuralRule = Rule{
+	Name: "structural",
+	Doc: "v1, pruning and the x-kubernetes keywords (all but map-type) demand a structural schema: each field typed, and nothing declared only in a branch. " +
+		"A v1beta1 schema that becomes v1 is made structural, and loses only what a branch may not say. " +
+		"One that stays v1beta1 and is not structural gives up those features instead.",
+	Features: []compat.Feature{compat.StructuralCheck},
+}
+
+func structuralFeatures() []compat.Feature {
+	return []compat.Feature{compat.Pruning, compat.IntOrString, compat.PreserveUnknown, compat.EmbeddedResource, compat.ListType}
+}
+
+// demandsStructural reports whether a release holds the CRD to a structural schema.
+func demandsStructural(c crd, uses []use, v compat.Version) bool {
+	if compat.StructuralCheck.On(v, c.api()) != compat.Works {
+		return false
+	}
+	features := structuralFeatures()
+	return c.prunes() || slices.ContainsFunc(uses, func(u use) bool {
+		return !u.idle && u.feature != compat.Pruning && slices.Contains(features, u.feature) && u.outcome(v, c.api()) == compat.Works
+	})
+}
+
+// forfeitUnlessStructural decides once, for all of a v1beta1 CRD, whether it keeps the features that demand structure.
+func (l *lowering) forfeitUnlessStructural() {
+	if l.api() != compat.V1beta1 || l.lacks(compat.Pruning) || !demandsStructural(l.crd, find(l.crd, passes()...), l.support.Target.To) {
+		return
+	}
+	l.rule = &structuralRule
+	for _, schema := range l.Schemas() {
+		l.typeRoot(use{field: &manifest.Field{Schema: schema.Root}, version: versionOf(schema)})
+	}
+	if !isStructural(l.crd) {
+		l.forfeited = structuralFeatures()
+	}
+}
+
+func (l *lowering) typeRoot(u use) {
+	if root := u.field.Schema; root.Get("type") == nil {
+		root.Set("type", manifest.NewString("object"))
+		l.lossless(u, "the root typed as an object")
+	}
+}
+
+// makeStructural restates the schemas of a CRD that came from v1beta1.
+func (l *lowering) makeStructural() {
+	l.rule = &structuralRule
+	// Branches can declare fields, which then need types, so all declarations are settled first.
+	l.walk(func(version string, f *manifest.Field) bool {
+		if f.InBranch {
+			l.declare(use{field: f, version: version})
+		} else {
+			l.hoistType(use{field: f, version: version})
+		}
+		return true
+	})
+	var inBranches []use
+	l.walk(func(version string, f *manifest.Field) bool {
+		u := use{field: f, holder: f.Schema, version: version}
+		switch {
+		case isIntOrStringBranch(f):
+			return false
+		case f.InBranch:
+			inBranches = append(inBranches, u)
+		case isRootMetadata(f):
+			l.restrictMetadata(u)
+		default:
+			l.completeDeclaration(u)
+		}
+		return true
+	})
+	for _, u := range inBranches {
+		l.restrictBranch(u)
+	}
+}
+
+// hoistType gives an untyped field the type that its branches spell out. Null passed it, so it becomes nullable.
+func (l *lowering) hoistType(u use) {
+	schema := u.field.Schema
+	if u.field.Via == manifest.ViaRoot {
+		l.typeRoot(u)
+	}
+	if schema.Get("type") != nil || schema.Get(xIntOrString).IsTrue() {
+		return
+	}
+	if schema.Get("anyOf").Equal(manifest.NewList(typed("string"), typed("integer"))) {
+		slices.Reverse(schema.Get("anyOf").Children)
+	}
+	allOf := schema.Get("allOf")
+	at := slices.IndexFunc(allOf.Items(), func(branch *manifest.Node) bool { return branch.Get("type") != nil })
+	switch {
+	case spellsIntOrString(schema) && !schema.Get(xPreserve).IsTrue():
+		schema.Set(xIntOrString, manifest.NewBool(true))
+	case at >= 0:
+		move(allOf.Children[at], "type", schema, "type")
+		if schema.Get("format") == nil {
+			move(allOf.Children[at], "format", schema, "format")
+		}
+		if allOf.DeleteFunc(isZero); isZero(allOf) {
+			schema.Delete("allOf")
+		}
+	default:
+		return
+	}
+	schema.Set("nullable", manifest.NewBool(true))
+	l.lossless(u, "typed as its branches say")
+}
+
+// declare adds, outside the branch, a field that only the branch mentions.
+func (l *lowering) declare(u use) {
+	f := u.field
+	parent := declared(f.Parent)
+	if !parent.Is(manifest.Map) || declared(f) != nil {
+		return
+	}
+	switch {
+	case f.Via == manifest.ViaProperty && parent.Get("additionalProperties") == nil && f.Name != "metadata":
+		parent.Ensure("properties").Set(f.Name, manifest.NewMap())
+	case f.Via == manifest.ViaItems:
+		parent.Set("items", manifest.NewMap())
+	}
+}
+
+func (l *lowering) completeDeclaration(u use) {
+	f, schema := u.field, u.holder
+	if name := schema.Get("type").Text(); !slices.Contains([]string{"", "object", "array", "string", "integer", "number", "boolean"}, name) {
+		u.node = schema.Delete("type")
+		l.weakened(u, report.Validation, "type "+name+" removed, as v1 does not know it")
+	}
+	if u.node = schema.Get("additionalProperties"); f.Via == manifest.ViaRoot && u.node != nil {
+		u.idle = u.node.IsTrue()
+		l.remove(u, report.Validation, "the root's other fields are not checked")
+	}
+	isResourceField := f.Via == manifest.ViaProperty && (f.Parent.Via == manifest.ViaRoot || f.Parent.Schema.Get(xEmbedded).IsTrue())
+	if name := map[string]string{"apiVersion": "string", "kind": "string", "metadata": "object"}[f.Name]; isResourceField && name != "" {
+		if schema.Get("type") == nil {
+			schema.Set("type", manifest.NewString(name))
+			l.lossless(u, "typed as "+name+", which it always is")
+		}
+		return
+	}
+	if schema.Get("type").Text() == "array" && schema.Get("items") == nil {
+		schema.Set("items", manifest.NewMap())
+	}
+	if schema.Get("type") == nil && !schema.Get(xIntOrString).IsTrue() && !schema.Get(xPreserve).IsTrue() {
+		if schema.Get("additionalProperties").IsTrue() {
+			schema.Delete("additionalProperties")
+		}
+		schema.Set("nullable", manifest.NewBool(true)).Set(xPreserve, manifest.NewBool(true))
+		l.lossless(u, "marked to take any value, as it has no type")
+	}
+}
+
+// restrictMetadata leaves what the root's metadata may say: constraints on name and generateName.
+func (l *lowering) restrictMetadata(u use) {
+	schema := u.holder
+	if schema.Get("type") == nil {
+		schema.Set("type", manifest.NewString("object"))
+	}
+	documented := schema.DeleteFunc(func(entry *manifest.Node) bool { return isDocumentation(entry.Key) })
+	constrained := schema.DeleteFunc(func(entry *manifest.Node) bool { return entry.Key != "type" && entry.Key != "properties" })
+	properties := schema.Get("properties")
+	constrained = properties.DeleteFunc(func(entry *manifest.Node) bool { return entry.Key != "name" && entry.Key != "generateName" }) || constrained
+	if isZero(properties) {
+		schema.Delete("properties")
+	}
+	switch {
+	case constrained:
+		l.weakened(u, report.Validation, "constraints removed, as v1 allows them only on name and generateName")
+	case documented:
+		l.weakened(u, report.Display, "description removed, as v1 allows none on metadata")
+	}
+}
+
+// isIntOrStringBranch reports whether the field is one of the two typed branches that a structural schema allows.
+func isIntOrStringBranch(f *manifest.Field) bool {
+	if f.Via != manifest.ViaBranch || f.Name != "anyOf" || !f.Parent.Schema.Get("anyOf").Equal(integerOrString()) {
+		return false
+	}
+	above := f.Parent
+	return !above.InBranch || above.Name == "allOf" && !above.Parent.InBranch && above.Parent.Schema.Get("allOf").Children[0] == above.Schema
+}
+
+// restrictBranch removes what a branch of a structural schema may not say.
+func (l *lowering) restrictBranch(u use) {
+	schema, declaration := u.holder, declared(u.field)
+	for _, entry := range slices.Clone(schema.Children) {
+		u.node = entry
+		switch key := entry.Key; {
+		case key == "description" || key == "title":
+			l.remove(u, report.Display, "the branch is structural")
+		case key == "nullable" || key == "type" && entry.Equal(declaration.Get("type")):
+			schema.Delete(key)
+			l.lossless(u, key+" removed from a branch, as the field says it")
+		case key == "type" || key == "additionalProperties" || key == "default" || isExtension(entry):
+			l.loosen(u, key+", which a structural branch may not have,")
+		case key == "properties":
+			undeclarable := func(property *manifest.Node) bool {
+				return property.Key == "metadata" || declaration.Get("properties", property.Key) == nil
+			}
+			if slices.ContainsFunc(entry.Children, undeclarable) {
+				l.loosen(u, "properties, which a structural branch may not have here,")
+			}
+		}
+	}
+}

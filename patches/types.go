@@ -1,0 +1,102 @@
+package patches
+
+import (
+	"slices"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+var intOrStringRule = Rule{
+	Name:     "int-or-string",
+	Doc:      "x-kubernetes-int-or-string becomes anyOf integer or string, under allOf if the field has an anyOf of its own.",
+	Features: []compat.Feature{compat.IntOrString, compat.BareIntOrString},
+	inSchema: func(_ crd, f *manifest.Field) []use {
+		uses := keyUse(f.Schema, xIntOrString, compat.IntOrString)
+		if uses != nil && !uses[0].idle && !spellsIntOrString(f.Schema) {
+			uses = append(uses, use{feature: compat.BareIntOrString, node: uses[0].node})
+		}
+		return uses
+	},
+	lower: each(func(l *lowering, u use) {
+		schema := u.holder
+		schema.Delete(xIntOrString)
+		if u.idle {
+			l.lossless(u, xIntOrString+" removed")
+			return
+		}
+		// The extension overrides a type beside it.
+		schema.Delete("type")
+		switch {
+		case spellsIntOrString(schema):
+		case isZero(schema.Get("anyOf")):
+			schema.Set("anyOf", integerOrString())
+		default:
+			appendTo(schema, "allOf", manifest.NewMap().Set("anyOf", integerOrString()))
+		}
+		l.lossless(u, "int-or-string spelt as anyOf")
+	}),
+}
+
+func integerOrString() *manifest.Node {
+	return manifest.NewList(typed("integer"), typed("string"))
+}
+
+func typed(name string) *manifest.Node {
+	return manifest.NewMap().Set("type", manifest.NewString(name))
+}
+
+// spellsIntOrString reports whether anyOf already holds the field to those two types.
+func spellsIntOrString(schema *manifest.Node) bool {
+	both := integerOrString()
+	says := func(s *manifest.Node) bool { return s.Get("anyOf").Equal(both) }
+	return says(schema) || slices.ContainsFunc(schema.Get("allOf").Items(), says)
+}
+
+var nullableRule = Rule{
+	Name:     "nullable",
+	Doc:      "Where nullable is unknown, the field's type moves into allOf, which servers do not apply to null.",
+	Features: []compat.Feature{compat.Nullable},
+	inSchema: keyword("nullable", compat.Nullable),
+	lower: each(func(l *lowering, u use) {
+		schema := u.holder
+		schema.Delete("nullable")
+		if u.idle || schema.Get("type") == nil {
+			l.lossless(u, "nullable removed")
+			return
+		}
+		branch := manifest.NewMap()
+		if schema.Get("type").Text() != "string" {
+			// Parted from its type, a format refuses all but strings.
+			move(schema, "format", branch, "format")
+		}
+		move(schema, "type", branch, "type")
+		appendTo(schema, "allOf", branch)
+		l.lossless(u, "nullable spelt as a type under allOf")
+	}),
+}
+
+var nullInEnumRule = Rule{
+	Name:     "null-in-enum",
+	Doc:      "null is taken out of an enum where it is refused. No server ever matches that entry, so nothing is lost.",
+	Features: []compat.Feature{compat.NullInEnum},
+	inSchema: func(_ crd, f *manifest.Field) []use {
+		enum := f.Schema.Get("enum")
+		if at := slices.IndexFunc(enum.Items(), isNull); at >= 0 {
+			return []use{{feature: compat.NullInEnum, node: enum.Children[at]}}
+		}
+		return nil
+	},
+	lower: each(func(l *lowering, u use) {
+		enum := u.holder.Get("enum")
+		enum.DeleteFunc(isNull)
+		if len(enum.Children) == 0 {
+			// An empty enum would allow anything, where this one allowed nothing.
+			u.holder.Delete("enum")
+			u.holder.Set("not", manifest.NewMap())
+		}
+		l.lossless(u, "null taken out of the enum, where it matched nothing")
+	}),
+}
+
+func isNull(node *manifest.Node) bool { return node.Is(manifest.Null) }

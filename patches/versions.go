@@ -1,0 +1,105 @@
+package patches
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+var deprecationRule = Rule{
+	Name:     "deprecation",
+	Doc:      "deprecated and deprecationWarning are removed where they are unknown. Clients then get no warning for that version.",
+	Features: []compat.Feature{compat.Deprecation},
+	inCRD: func(c crd) []use {
+		return append(c.perVersionUses("deprecated", compat.Deprecation), c.perVersionUses("deprecationWarning", compat.Deprecation)...)
+	},
+	lower: each(func(l *lowering, u use) { l.remove(u, report.Display, "clients get no warning") }),
+}
+
+var selectableFieldsRule = Rule{
+	Name:     "selectable-fields",
+	Doc:      "selectableFields is removed where it is unknown. A field selector on those fields then fails.",
+	Features: []compat.Feature{compat.SelectableFields},
+	inCRD: func(c crd) []use {
+		return append(keyUse(c.spec(), "selectableFields", compat.SelectableFields), c.perVersionUses("selectableFields", compat.SelectableFields)...)
+	},
+	lower: each(func(l *lowering, u use) { l.remove(u, report.Serving, "field selectors on them fail") }),
+}
+
+var scaleSelectorRule = Rule{
+	Name:     "scale-selector",
+	Doc:      "A scale subresource's labelSelectorPath is removed where it must lie under .status and does not. Autoscalers then find no selector.",
+	Features: []compat.Feature{compat.ScaleSelectorInSpec},
+	inCRD: func(c crd) []use {
+		var uses []use
+		for _, h := range c.holders() {
+			scale := h.node.Get("subresources", "scale")
+			if path := scale.Get("labelSelectorPath"); strings.HasPrefix(path.Text(), ".spec.") {
+				uses = append(uses, use{feature: compat.ScaleSelectorInSpec, node: path, holder: scale, version: h.version})
+			}
+		}
+		return uses
+	},
+	lower: each(func(l *lowering, u use) { l.remove(u, report.Serving, "/scale gives no selector") }),
+}
+
+var subresourcesRule = Rule{
+	Name: "per-version-subresources",
+	Doc: "Where all versions must have the same subresources, those of the served versions move to the top. " +
+		"If they differ, the build stops: a status subresource decides which writes are kept.",
+	Features: []compat.Feature{compat.PerVersionSubresources},
+	inCRD:    func(c crd) []use { return c.perVersionUses("subresources", compat.PerVersionSubresources) },
+	lower: func(l *lowering, uses []use) {
+		first, others := l.splitByValue("subresources")
+		if len(others) > 0 {
+			l.stop(uses[0], "the served versions have different subresources", l.stopServingHint(others))
+			return
+		}
+		l.lossless(uses[0], "subresources moved to spec.subresources")
+		l.share("subresources", "subresources", first)
+	},
+}
+
+var columnsRule = Rule{
+	Name:     "per-version-columns",
+	Doc:      "Where all versions must have the same printer columns, they get those of the storage version, or else of the first served one.",
+	Features: []compat.Feature{compat.PerVersionColumns},
+	inCRD:    func(c crd) []use { return c.perVersionUses("additionalPrinterColumns", compat.PerVersionColumns) },
+	lower: func(l *lowering, uses []use) {
+		first, others := l.splitByValue("additionalPrinterColumns")
+		if len(others) == 0 {
+			l.lossless(uses[0], "printer columns moved to spec.additionalPrinterColumns")
+		}
+		for _, version := range others {
+			u := use{feature: uses[0].feature, node: version.Get("additionalPrinterColumns"), holder: version, version: version.Get("name").Text()}
+			l.weakened(u, report.Display, "shows the printer columns of "+l.inUse()[0].Get("name").Text())
+		}
+		l.share("additionalPrinterColumns", "additionalPrinterColumns", first)
+	},
+}
+
+// splitByValue returns what the leading version has under a key, and the served versions that differ from it.
+func (c crd) splitByValue(key string) (first *manifest.Node, others []*manifest.Node) {
+	versions := c.inUse()
+	if len(versions) == 0 {
+		return nil, nil
+	}
+	first = versions[0].Get(key)
+	return first, slices.DeleteFunc(versions, func(version *manifest.Node) bool {
+		return version.Get(key).Equal(first) || isZero(version.Get(key)) && isZero(first)
+	})
+}
+
+// stopServingHint names the patch that stops serving the versions on the releases that need it.
+func (l *lowering) stopServingHint(versions []*manifest.Node) string {
+	var entries []string
+	for _, version := range versions {
+		entries = append(entries, version.Get("name").Text()+": {served: false}")
+	}
+	return fmt.Sprintf("Raise the target, or stop serving versions there with a patch: {versions: {%s}, crd: %s, before: %s}",
+		strings.Join(entries, ", "), l.spec().Get("names", "kind").Text(), l.rule.Features[0].Since())
+}

@@ -20,7 +20,7 @@ const (
 func (v Version) String() string { return "1." + strconv.Itoa(int(v)) }
 
 var (
-	// Providers add their own suffixes: v1.29.4-eks-1a2b, v1.28.3+k3s1, 1.27+.
+	// Providers add their own suffixes: v1.29.4-eks-1a2b, v1.28.3+k3s1.
 	releasePattern   = regexp.MustCompile(`^v?(\d{1,4})\.(\d{1,4})(?:\.(?:\d+|x)(?:[-+][0-9A-Za-z.+_-]*)?|-[A-Za-z][0-9A-Za-z.+_-]*)?$`)
 	openShiftPattern = regexp.MustCompile(`^openshift-v?(\d{1,4})\.(\d{1,4})(?:\.\d+)?$`)
 )

@@ -16,8 +16,8 @@ import (
 // for different reasons is the same loss.
 type loss struct {
 	crd, version, path string
-	line                     int
-	impact                   report.Impact
+	line               int
+	impact             report.Impact
 }
 
 // Split cuts a target into the fewest ranges in which no release loses more than it would alone.

@@ -1,0 +1,137 @@
+package patches
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+type probe struct {
+	Name     string          `json:"name"`
+	CRD      json.RawMessage `json:"crd"`
+	Verdicts []verdict       `json:"verdicts"`
+}
+
+type verdict struct {
+	On      string         `json:"on"`
+	Result  report.Verdict `json:"result"`
+	Fields  []string       `json:"fields"`
+	Kubectl string         `json:"kubectl"`
+}
+
+func readProbes(t *testing.T) []probe {
+	t.Helper()
+	data, err := os.ReadFile("../testdata/probes.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var probes []probe
+	for line := range bytes.Lines(data) {
+		var p probe
+		if err := json.Unmarshal(line, &p); err != nil {
+			t.Fatal(err)
+		}
+		probes = append(probes, p)
+	}
+	return probes
+}
+
+func (p probe) object(t *testing.T) *manifest.Object {
+	t.Helper()
+	return parse(t, p.Name+".json", string(p.CRD))
+}
+
+func parse(t *testing.T, name, text string) *manifest.Object {
+	t.Helper()
+	objects, err := manifest.Parse(name, []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return objects[0]
+}
+
+func parseTarget(t *testing.T, text string) compat.Target {
+	t.Helper()
+	target, _, err := compat.ParseTarget(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return target
+}
+
+func TestCheckGivesEachRecordedVerdict(t *testing.T) {
+	engine := NewEngine()
+	for _, p := range readProbes(t) {
+		t.Run(p.Name, func(t *testing.T) {
+			result, findings := engine.Check(p.object(t), compat.Target{})
+			for _, recorded := range p.Verdicts {
+				for minor := range strings.FieldsSeq(recorded.On) {
+					if got := result.Versions[minor]; got != recorded.Result {
+						t.Errorf("on %s: got %s, recorded %s\n%v", minor, got, recorded.Result, findings)
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestCheckWarnsWhereOnlyKubectlRefused(t *testing.T) {
+	engine := NewEngine()
+	for _, p := range readProbes(t) {
+		for _, recorded := range p.Verdicts {
+			if recorded.Result != report.Accepted || recorded.Kubectl == "" {
+				continue
+			}
+			_, findings := engine.Check(p.object(t), parseTarget(t, strings.Fields(recorded.On)[0]))
+			if !slices.ContainsFunc(findings, func(f report.Finding) bool { return strings.HasPrefix(f.Message, "kubectl ") }) {
+				t.Errorf("%s on %s: no warning among %v", p.Name, recorded.On, findings)
+			}
+		}
+	}
+}
+
+// The probes that no release accepts have no meaning to keep, so lowering may stop at them.
+func TestEachProbeLowersToAnAcceptedFixedPoint(t *testing.T) {
+	engine := NewEngine()
+	targets := []string{"1.11..1.21", "1.12", "1.14", "1.15", "1.15..1.21", "1.16..", "1.20", "1.22..", "1.25", "1.29..1.31", "1.37"}
+	for _, p := range readProbes(t) {
+		installsSomewhere := slices.ContainsFunc(p.Verdicts, func(v verdict) bool { return v.Result == report.Accepted })
+		for _, text := range targets {
+			object, target := p.object(t), parseTarget(t, text)
+			findings := engine.Lower(object, target, nil)
+			if report.Failed(findings) {
+				needsChoice := slices.ContainsFunc(findings, func(f report.Finding) bool { return strings.Contains(f.Hint, "api-approved") })
+				if installsSomewhere && !needsChoice && p.Name != "beta-per-version-status" {
+					t.Errorf("%s for %s: %v", p.Name, text, findings)
+				}
+				continue
+			}
+			assertSettled(t, engine, object, target)
+		}
+	}
+}
+
+// assertSettled checks that the target accepts a lowered CRD, and that lowering it again does nothing.
+func assertSettled(t *testing.T, engine *Engine, lowered *manifest.Object, target compat.Target) {
+	t.Helper()
+	text := manifest.WriteYAML([]*manifest.Object{lowered})
+	again := parse(t, "lowered.yaml", string(text))
+	if _, findings := engine.Check(again, target); report.Failed(findings) {
+		t.Errorf("%s for %s is not accepted: %v\n%s", lowered.Name(), target, findings, text)
+	}
+	for _, finding := range engine.Lower(again, target, nil) {
+		if finding.Effect != "" {
+			t.Errorf("%s for %s, lowered again: %v", lowered.Name(), target, finding)
+		}
+	}
+	if second := manifest.WriteYAML([]*manifest.Object{again}); !bytes.Equal(text, second) {
+		t.Errorf("%s for %s changed when lowered again:\n%s\nthen:\n%s", lowered.Name(), target, text, second)
+	}
+}

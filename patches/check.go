@@ -166,6 +166,7 @@ func unservedCRD(c crd, target compat.Target) []report.Finding {
 	}
 	return []report.Finding{use{node: c.Root.Get("apiVersion"), rule: &apiVersionRule}.locate(c, report.Finding{
 		Severity: report.SeverityError,
+		Target:   compat.Spell(unserved),
 		Message:  fmt.Sprintf("Kubernetes %s does not serve %s", compat.Spell(unserved), c.api()),
 		Hint:     "Change the target, or let `crdpatch build` convert the CRD for it.",
 	})}

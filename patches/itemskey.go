@@ -29,7 +29,7 @@ var itemsKeyRule = Rule{
 }
 
 func (l *lowering) undescribe(uses []use) {
-	structural := demandsStructural(l.crd, find(l.crd, passes()...), l.support.Target.To)
+	structural := l.mustBeStructural()
 	for _, u := range uses {
 		path := u.field.Path()
 		if len(path) == 0 {

@@ -20,8 +20,9 @@ type problem struct {
 // finding words the problem for those of its releases that are of interest.
 func (p problem) finding(within []compat.Version) report.Finding {
 	finding := p.place
+	releases := slices.DeleteFunc(slices.Clone(p.releases), func(v compat.Version) bool { return !slices.Contains(within, v) })
+	finding.Target = compat.Spell(releases)
 	if p.feature != "" {
-		releases := slices.DeleteFunc(slices.Clone(p.releases), func(v compat.Version) bool { return !slices.Contains(within, v) })
 		finding.Message = describe(p.feature, p.outcome, releases)
 	}
 	finding.Severity = report.SeverityWarning

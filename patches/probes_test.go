@@ -70,11 +70,11 @@ func TestCheckGivesEachRecordedVerdict(t *testing.T) {
 	engine := NewEngine()
 	for _, p := range readProbes(t) {
 		t.Run(p.Name, func(t *testing.T) {
-			result, findings := engine.Check(p.object(t), compat.Target{})
+			result, _ := engine.Check(p.object(t), compat.Target{})
 			for _, recorded := range p.Verdicts {
 				for minor := range strings.FieldsSeq(recorded.On) {
 					if got := result.Versions[minor]; got != recorded.Result {
-						t.Errorf("on %s: got %s, recorded %s\n%v", minor, got, recorded.Result, findings)
+						t.Errorf("on %s: got %s, recorded %s", minor, got, recorded.Result)
 					}
 				}
 			}

@@ -31,9 +31,14 @@ func demandsStructural(c crd, uses []use, v compat.Version) bool {
 	})
 }
 
+func (l *lowering) mustBeStructural() bool {
+	uses := find(l.crd, &intOrStringRule, &preserveUnknownRule, &embeddedResourceRule, &listTypeRule)
+	return demandsStructural(l.crd, uses, l.support.Target.To)
+}
+
 // forfeitUnlessStructural decides once, for all of a v1beta1 CRD, whether it keeps the features that demand structure.
 func (l *lowering) forfeitUnlessStructural() {
-	if l.api() != compat.V1beta1 || l.lacks(compat.Pruning) || !demandsStructural(l.crd, find(l.crd, passes()...), l.support.Target.To) {
+	if l.api() != compat.V1beta1 || l.lacks(compat.Pruning) || !l.mustBeStructural() {
 		return
 	}
 	l.rule = &structuralRule

@@ -13,6 +13,8 @@ const (
 	Works Outcome = iota
 	// Ignored means that the server stores it, and does not act on it.
 	Ignored
+	// Varies means that it depends on the Go release that built the server.
+	Varies
 	// Misjudged means that the CRD installs, and the server then refuses good objects.
 	Misjudged
 	// KubectlRefuses means that the server takes it, and that release's kubectl does not.
@@ -24,7 +26,7 @@ const (
 )
 
 func (o Outcome) String() string {
-	return [...]string{"works", "ignored", "refuses good objects", "kubectl refuses it", "dropped", "rejected"}[o]
+	return [...]string{"works", "ignored", "some builds refuse it", "refuses good objects", "kubectl refuses it", "dropped", "rejected"}[o]
 }
 
 // gap is a run of releases on which a feature does not work.

@@ -21,6 +21,7 @@ const (
 	EmptyStringDefault  Feature = "empty-string-default"
 	BigIntegerDefault   Feature = "big-integer-default"
 	SchemaLikeDefault   Feature = "schema-like-default"
+	IncompleteDefault   Feature = "incomplete-default"
 	DefaultBeyondFormat Feature = "default-beyond-format"
 	ItemsKey            Feature = "items-key"
 	ItemsKeyInList      Feature = "items-key-in-list"
@@ -34,6 +35,7 @@ const (
 	FractionalBound     Feature = "fractional-bound"
 	BoundBeyondInt64    Feature = "bound-beyond-int64"
 	FractionalMultiple  Feature = "fractional-multiple"
+	HugeNumberBound     Feature = "huge-number-bound"
 	ShortNamedGroup     Feature = "pattern-named-group"
 	UnicodeClassAlias   Feature = "pattern-class-alias"
 )
@@ -73,6 +75,7 @@ var schemaRows = []row{
 	{feature: EmptyStringDefault, title: "an empty string in a default", gaps: []gap{between(20, 20, Rejected).only(V1)}},
 	{feature: BigIntegerDefault, title: "an integer beyond 2^53 in a default", gaps: []gap{before(18, Rejected).only(V1)}},
 	{feature: SchemaLikeDefault, title: "a default with a key named items, or with type: array", gaps: []gap{before(17, Rejected).only(V1)}},
+	{feature: IncompleteDefault, title: "a default that leaves a required field to that field's own default", gaps: []gap{since(20, Rejected).only(V1)}},
 	{feature: DefaultBeyondFormat, title: "a default outside its int32 or float format", gaps: []gap{since(36, Rejected)}},
 	{feature: ItemsKey, title: "an object with a key named items", gaps: []gap{before(16, Misjudged)}},
 	{feature: ItemsKeyInList, title: "an object with a key named items, inside a list", gaps: []gap{before(17, Misjudged)}},
@@ -85,8 +88,9 @@ var schemaRows = []row{
 	{feature: BoundBeyondFormat, title: "a bound outside its int32 or float format", gaps: []gap{since(36, Misjudged)}},
 	{feature: FractionalBound, title: "a fractional bound on an integer", gaps: []gap{since(36, Misjudged)}},
 	{feature: BoundBeyondInt64, title: "an integer bound that rounds to 2^63 or beyond", gaps: []gap{since(Oldest, Misjudged)}},
-	{feature: FractionalMultiple, title: "a fractional multipleOf", gaps: []gap{between(13, 21, Misjudged)}},
+	{feature: FractionalMultiple, title: "a fractional multipleOf", gaps: []gap{since(13, Misjudged)}},
+	{feature: HugeNumberBound, title: "a bound of 2^63 or beyond on a number", gaps: []gap{since(Oldest, Misjudged)}},
 	// Only the structural check compiles patterns at install time; without it, each object is refused.
 	{feature: ShortNamedGroup, title: "(?<name> in a pattern", gaps: []gap{before(30, Rejected).only(V1), before(30, Misjudged)}},
-	{feature: UnicodeClassAlias, title: `a class alias such as \p{Letter} in a pattern`, gaps: []gap{before(35, Rejected).only(V1), before(35, Misjudged)}},
+	{feature: UnicodeClassAlias, title: `a class alias such as \p{Letter} in a pattern`, gaps: []gap{before(34, Rejected).only(V1), before(34, Misjudged), before(35, Varies)}},
 }

@@ -10,14 +10,30 @@ import (
 var boundsRule = Rule{
 	Name: "bounds",
 	Doc: "Some bounds make a server refuse every value. A format too narrow for the field's bounds or default is widened to int64 or double. " +
-		"A fractional bound on an integer is rounded inward. A bound at the edge of int64, which overflows as a float, is removed, " +
-		"and so is a fractional multipleOf where it refuses whole numbers.",
+		"A fractional bound on an integer is rounded inward. A bound at the edge of int64, which overflows as a float, is removed.",
 	Features: []compat.Feature{
 		compat.BoundBeyondFormat, compat.DefaultBeyondFormat, compat.FractionalBound, compat.BoundBeyondInt64,
-		compat.FractionalMultiple, compat.NumberFormat,
+		compat.NumberFormat,
 	},
 	inSchema: findAwkwardNumbers,
 	lower:    each(lowerAwkwardNumber),
+}
+
+var wholeNumberRule = Rule{
+	Name: "whole-numbers",
+	Doc: "Servers cut multipleOf and bounds to integers before they compare them with a whole number, so multipleOf: 0.01 " +
+		"or maximum: 1e30 refuses 3. The newest release does so too, so they stay, with a warning. Use a CEL rule instead.",
+	Features: []compat.Feature{compat.FractionalMultiple, compat.HugeNumberBound},
+	inSchema: func(_ crd, f *manifest.Field) []use {
+		var uses []use
+		if factor := f.Schema.Get("multipleOf"); isFractional(factor) {
+			uses = append(uses, use{feature: compat.FractionalMultiple, node: factor})
+		}
+		if bound := f.Schema.Get("maximum"); bound != nil && overflows(bound) && typeOf(f) == "number" {
+			uses = append(uses, use{feature: compat.HugeNumberBound, node: bound})
+		}
+		return uses
+	},
 }
 
 func findAwkwardNumbers(_ crd, f *manifest.Field) []use {
@@ -28,9 +44,7 @@ func findAwkwardNumbers(_ crd, f *manifest.Field) []use {
 		case "minimum", "maximum":
 			feature = awkwardBound(f, entry)
 		case "multipleOf":
-			if isFractional(entry) {
-				feature = compat.FractionalMultiple
-			} else if exceedsFormat(f.Schema, entry) {
+			if exceedsFormat(f.Schema, entry) {
 				feature = compat.BoundBeyondFormat
 			}
 		case "default":
@@ -52,8 +66,8 @@ func awkwardBound(f *manifest.Field, bound *manifest.Node) compat.Feature {
 		return ""
 	}
 	holdsIntegers := typeOf(f) == "integer" || declared(f).Get(xIntOrString).IsTrue()
-	switch value := float(bound); {
-	case holdsIntegers && (bound.Key == "maximum" && value >= math.MaxInt64 || bound.Key == "minimum" && value < math.MinInt64):
+	switch {
+	case holdsIntegers && overflows(bound):
 		return compat.BoundBeyondInt64
 	case exceedsFormat(f.Schema, bound):
 		return compat.BoundBeyondFormat
@@ -61,6 +75,11 @@ func awkwardBound(f *manifest.Field, bound *manifest.Node) compat.Feature {
 		return compat.FractionalBound
 	}
 	return ""
+}
+
+// overflows reports whether a bound that allows every integer wraps round as the server turns it into one.
+func overflows(bound *manifest.Node) bool {
+	return bound.Key == "maximum" && float(bound) >= math.MaxInt64 || bound.Key == "minimum" && float(bound) < math.MinInt64
 }
 
 func isFractional(number *manifest.Node) bool {
@@ -87,8 +106,6 @@ func lowerAwkwardNumber(l *lowering, u use) {
 		round = math.Ceil
 	}
 	switch u.feature {
-	case compat.FractionalMultiple:
-		l.loosen(u, name)
 	case compat.BoundBeyondInt64:
 		schema.Delete(u.node.Key)
 		schema.Delete(exclusive)

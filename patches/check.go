@@ -30,11 +30,12 @@ func (e *Engine) Check(object *manifest.Object, target compat.Target) (report.CR
 	problems := e.problems(c)
 	verdicts := verdictsOf(problems, c.api())
 	result := report.CRD{Name: c.Name(), Versions: map[string]report.Verdict{}}
-	var oldest compat.Version
-	for _, v := range slices.Backward(compat.All().Versions()) {
-		if result.Versions[v.String()] = verdicts[v]; verdicts[v] == report.Accepted {
-			oldest, result.MinVersion = v, v.String()
-		}
+	for v, verdict := range verdicts {
+		result.Versions[v.String()] = verdict
+	}
+	oldest := oldestAccepting(verdicts)
+	if oldest != 0 {
+		result.MinVersion = oldest.String()
 	}
 	within := target.Versions()
 	if target.IsZero() {
@@ -95,11 +96,33 @@ func (e *Engine) Validate(object *manifest.Object) []report.Finding {
 }
 
 func (e *Engine) problems(c crd) []problem {
-	problems := judge(c, compat.All())
+	return append(judge(c, compat.All()), e.celProblems(c)...)
+}
+
+// MinVersion returns the oldest release that has each feature that a CRD uses, or 0, and the fields
+// that set it. It is Check's minimum for a valid CRD, and cheaper: it leaves out the server's validation.
+func (e *Engine) MinVersion(object *manifest.Object) (compat.Version, []report.Finding) {
+	c := crd{object}
+	problems := append(newSurvey(c, compat.All()).tableProblems(), e.celProblems(c)...)
+	oldest := oldestAccepting(verdictsOf(problems, c.api()))
+	return oldest, minVersionFindings(c, problems, oldest)
+}
+
+func oldestAccepting(verdicts map[compat.Version]report.Verdict) compat.Version {
+	for _, v := range compat.All().Versions() {
+		if verdicts[v] == report.Accepted {
+			return v
+		}
+	}
+	return 0
+}
+
+func (e *Engine) celProblems(c crd) []problem {
 	if c.api() != compat.V1 {
 		// No release has both v1beta1 and CEL.
-		return problems
+		return nil
 	}
+	var problems []problem
 	for _, schema := range c.Schemas() {
 		for _, p := range e.cel.Check(schema.Root) {
 			p.Finding.CRD, p.Finding.Version = c.Name(), versionOf(schema)

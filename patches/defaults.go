@@ -32,17 +32,47 @@ var defaultRule = Rule{
 	lower: (*lowering).dropDefaults,
 }
 
+var incompleteDefaultRule = Rule{
+	Name:     "incomplete-default",
+	Doc:      "Newer servers validate a default before they fill in the defaults below it. One that lacks a required field is given that field's default.",
+	Features: []compat.Feature{compat.IncompleteDefault},
+	inSchema: func(_ crd, f *manifest.Field) []use {
+		value := defaultOf(f.Schema)
+		if value == nil || !complete(f.Schema, value.Clone()) {
+			return nil
+		}
+		return []use{{feature: compat.IncompleteDefault, node: value}}
+	},
+	lower: each(func(l *lowering, u use) {
+		complete(u.holder, u.node)
+		l.lossless(u, "default spelt out")
+	}),
+}
+
+// complete gives a value each required field that has a default, and reports whether it lacked any.
+func complete(schema, value *manifest.Node) (lacked bool) {
+	walkValue(schema, value, func(schema, value *manifest.Node) {
+		for _, name := range schema.Get("required").Texts() {
+			if inner := defaultOf(schema.Get("properties", name)); inner != nil && value.Is(manifest.Map) && value.Get(name) == nil {
+				value.Set(name, inner.Clone())
+				lacked = true
+			}
+		}
+	})
+	return lacked
+}
+
 // awkwardDefault returns the feature of a value that some release refuses in a default.
 func awkwardDefault(schema, value *manifest.Node) compat.Feature {
 	const largestExactFloat = 1<<53 - 1
-	hasType := schema.Get("type") != nil || schema.Get(xIntOrString).IsTrue()
 	switch value.Kind {
 	case manifest.String:
-		if value.Value == "" && hasType && !schema.Get("nullable").IsTrue() {
+		if value.Value == "" && schema.Get("type") != nil && !schema.Get("nullable").IsTrue() {
 			return compat.EmptyStringDefault
 		}
 	case manifest.Number:
-		if hasType && schema.Get("type").Text() != "number" && math.Abs(float(value)) > largestExactFloat {
+		holdsIntegers := schema.Get("type").Text() == "integer" || schema.Get(xIntOrString).IsTrue()
+		if holdsIntegers && math.Abs(float(value)) > largestExactFloat {
 			return compat.BigIntegerDefault
 		}
 	case manifest.Map:

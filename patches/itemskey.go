@@ -15,7 +15,8 @@ var itemsKeyRule = Rule{
 	Features: []compat.Feature{compat.ItemsKey, compat.ItemsKeyInList},
 	inSchema: func(_ crd, f *manifest.Field) []use {
 		node := f.Schema.Get("properties", "items")
-		if node == nil {
+		// Under a key named properties, the server knows items for a field's name.
+		if node == nil || f.Name == "properties" && f.Parent.Name != "properties" {
 			return nil
 		}
 		for above := f; above != nil; above = above.Parent {

@@ -38,6 +38,8 @@ func describe(feature compat.Feature, outcome compat.Outcome, releases []compat.
 	switch outcome {
 	case compat.Ignored:
 		form = "Kubernetes %s does not enforce %s"
+	case compat.Varies:
+		form = "some builds of Kubernetes %s refuse %s"
 	case compat.Misjudged:
 		form = "Kubernetes %s refuses good objects, given %s"
 	case compat.KubectlRefuses:
@@ -52,13 +54,31 @@ func describe(feature compat.Feature, outcome compat.Outcome, releases []compat.
 // judge returns the problems of a CRD on those releases of the target that serve it,
 // apart from those inside CEL rules.
 func judge(c crd, target compat.Target) []problem {
-	api := c.api()
-	served := slices.DeleteFunc(target.Versions(), func(v compat.Version) bool { return !v.Serves(api) })
-	uses := find(c, passes()...)
-	structural := make(map[compat.Version]bool, len(served))
-	for _, v := range served {
-		structural[v] = demandsStructural(c, uses, v)
+	s := newSurvey(c, target)
+	return append(s.tableProblems(), s.validationProblems()...)
+}
+
+// survey is what a CRD uses, and the releases to judge it on.
+type survey struct {
+	crd
+	uses     []use
+	releases []compat.Version
+	// structural holds the releases that demand a structural schema of it.
+	structural map[compat.Version]bool
+}
+
+func newSurvey(c crd, target compat.Target) survey {
+	s := survey{crd: c, uses: find(c, passes()...), structural: map[compat.Version]bool{}}
+	for _, v := range target.Versions() {
+		if v.Serves(c.api()) {
+			s.releases = append(s.releases, v)
+			s.structural[v] = demandsStructural(c, s.uses, v)
+		}
 	}
+	return s
+}
+
+func (s survey) tableProblems() []problem {
 	type kind struct {
 		feature compat.Feature
 		idle    bool
@@ -66,32 +86,32 @@ func judge(c crd, target compat.Target) []problem {
 	// Thousands of uses share a few features.
 	byKind := map[kind][]problem{}
 	var problems []problem
-	for _, u := range uses {
+	for _, u := range s.uses {
 		key := kind{u.feature, u.idle}
 		if _, known := byKind[key]; !known {
-			byKind[key] = featureProblems(u, api, served, structural)
+			byKind[key] = s.featureProblems(u)
 		}
 		for _, p := range byKind[key] {
-			p.place = u.locate(c, p.place)
+			p.place = u.locate(s.crd, p.place)
 			problems = append(problems, p)
 		}
 	}
-	return append(problems, validationProblems(c, uses, served, structural)...)
+	return problems
 }
 
 // featureProblems returns a problem for each way in which the releases fail a use, without its place.
-func featureProblems(u use, api compat.API, releases []compat.Version, structural map[compat.Version]bool) []problem {
+func (s survey) featureProblems(u use) []problem {
 	if u.feature == compat.GeneratorNoise {
 		return nil
 	}
 	var problems []problem
-	for _, v := range releases {
+	for _, v := range s.releases {
 		for _, patch := range u.feature.EarlyPatches(compat.Only(v)) {
 			message := fmt.Sprintf("before Kubernetes %s.%d, %s", v, patch.Fixed, patch.How)
 			problems = append(problems, problem{place: report.Finding{Message: message}, releases: []compat.Version{v}})
 		}
-		outcome := u.outcome(v, api)
-		if u.rule == &patternRule && outcome == compat.Misjudged && structural[v] {
+		outcome := u.outcome(v, s.api())
+		if u.rule == &patternRule && outcome == compat.Misjudged && s.structural[v] {
 			outcome = compat.Rejected
 		}
 		if outcome == compat.Works {

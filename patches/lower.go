@@ -58,7 +58,7 @@ func (e *Engine) lower(c crd, target compat.Target) *lowering {
 }
 
 func (l *lowering) apply(rule *Rule) {
-	if !slices.ContainsFunc(rule.Features, l.lacks) {
+	if rule.lower == nil || !slices.ContainsFunc(rule.Features, l.lacks) {
 		return
 	}
 	uses := slices.DeleteFunc(find(l.crd, rule), func(u use) bool { return !l.lacks(u.feature) })

@@ -107,6 +107,11 @@ func TestEquivalentSpellingsComeBeforeRemoval(t *testing.T) {
 		{"default outside int32", "1.36", "{type: integer, format: int32, default: 4294967295}", "{type: integer, format: int64, default: 4294967295}", ""},
 		{"fractional bound", "1.36", "{type: integer, minimum: 0.5, exclusiveMinimum: true, maximum: -0.5}", "{type: integer, minimum: 1, maximum: -1}", ""},
 		{"bound at the edge of int64", "1.30", "{type: integer, maximum: 9223372036854775807}", "{type: integer}", ""},
+		{"a fractional multiple, which the newest release misjudges too", "1.21", "{type: number, multipleOf: 0.01}", "", ""},
+		{
+			"a default that lacks a required field", "1.21", "{type: object, default: {}, required: [a], properties: {a: {type: string, default: x}}}",
+			"{type: object, default: {a: x}, required: [a], properties: {a: {type: string, default: x}}}", "",
+		},
 		{"atomic list", "1.15", "{type: array, items: {type: string}, x-list-type: atomic}", "{type: array, items: {type: string}}", ""},
 	})
 }
@@ -153,7 +158,6 @@ func TestWhatLeanedOnARemovedThingIsLoosened(t *testing.T) {
 			"{type: array, items: {type: object}}", "spec merge, spec[*] merge",
 		},
 		{"a strict format under not", "1.15", "{type: string, maxLength: 9, not: {format: email}}", "{type: string, maxLength: 9}", "spec validation"},
-		{"a fractional multiple", "1.21", "{type: number, multipleOf: 0.01}", "{type: number}", "spec validation"},
 		{
 			"an embedded resource", "1.14", "{type: object, x-embedded: true, properties: {kind: {type: string, default: Pod}}}",
 			"{type: object, required: [apiVersion], properties: {kind: {type: string}}}", "spec validation, spec.kind defaulting",

@@ -20,7 +20,7 @@ type Rule struct {
 
 	inCRD    func(c crd) []use
 	inSchema func(c crd, f *manifest.Field) []use
-	// lower gets each use that the target lacks, in the order of the file.
+	// lower gets each use that the target lacks, in the order of the file. Without it, the rule only warns.
 	lower func(l *lowering, uses []use)
 }
 
@@ -45,8 +45,8 @@ func passes() []*Rule {
 		&generatorNoiseRule, &conversionRule, &reviewVersionsRule, &caBundleRule,
 		&deprecationRule, &selectableFieldsRule, &scaleSelectorRule,
 		&subresourcesRule, &columnsRule, &unservedSchemaRule,
-		&celRule, &metadataExampleRule, &nullInEnumRule, &patternRule, &formatRule, &boundsRule,
-		&embeddedResourceRule, &defaultRule, &intOrStringRule, &listTypeRule, &mapTypeRule,
+		&celRule, &metadataExampleRule, &nullInEnumRule, &patternRule, &formatRule, &boundsRule, &wholeNumberRule,
+		&embeddedResourceRule, &incompleteDefaultRule, &defaultRule, &intOrStringRule, &listTypeRule, &mapTypeRule,
 		&sharedSchemaRule, &nullableRule, &typelessFormatRule, &pruningRule, &preserveUnknownRule,
 		&itemsKeyRule, &listKeyRule, &rootKeywordsRule,
 	}

@@ -32,13 +32,14 @@ type refusal struct {
 
 // validationProblems runs the linked server's validation on the CRD as each release sees it:
 // without what that release drops.
-func validationProblems(c crd, uses []use, releases []compat.Version, structural map[compat.Version]bool) []problem {
+func (s survey) validationProblems() []problem {
+	c := s.crd
 	var problems []problem
 	index := map[string]int{}
 	var refusals []refusal
 	var hidden map[*manifest.Node]bool
-	for _, v := range slices.Backward(releases) {
-		if next := hiddenOn(c, uses, v); hidden == nil || !maps.Equal(hidden, next) {
+	for _, v := range slices.Backward(s.releases) {
+		if next := hiddenOn(c, s.uses, v); hidden == nil || !maps.Equal(hidden, next) {
 			hidden, refusals = next, validate(c, next)
 		}
 		if len(refusals) == 0 {
@@ -46,7 +47,7 @@ func validationProblems(c crd, uses []use, releases []compat.Version, structural
 			break
 		}
 		for _, r := range refusals {
-			if !r.holdsOn(c, v, structural[v]) {
+			if !r.holdsOn(c, v, s.structural[v]) {
 				continue
 			}
 			key := r.Field + r.Detail
@@ -68,7 +69,7 @@ func hiddenOn(c crd, uses []use, v compat.Version) map[*manifest.Node]bool {
 	for _, u := range uses {
 		outcome := u.feature.On(v, c.api())
 		switch u.feature {
-		case compat.CEL, compat.MetadataExample:
+		case compat.CEL, compat.MetadataExample, compat.IncompleteDefault:
 			// Judged elsewhere, on every release.
 		case compat.DefaultBeyondFormat, compat.BoundBeyondFormat, compat.FractionalBound, compat.BoundBeyondInt64:
 			// The table has these, and the linked server would fail the field's default on them.

@@ -30,7 +30,7 @@ type document struct {
 func (f *file) documents() ([]*document, error) {
 	all := f.split()
 	if len(all) > maxDocuments {
-		return nil, f.errorf(all[maxDocuments].line, "the file holds more than the limit of %d documents", maxDocuments)
+		return nil, overLimit(f.errorf(all[maxDocuments].line, "the file holds more than the limit of %d documents", maxDocuments))
 	}
 	group, stopped := errgroup.WithContext(context.Background())
 	group.SetLimit(runtime.GOMAXPROCS(0))

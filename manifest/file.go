@@ -35,7 +35,7 @@ const byteOrderMark = "\ufeff"
 func newFile(name string, data []byte) (*file, error) {
 	f := &file{name: name, newline: "\n"}
 	if len(data) > MaxFileSize {
-		return nil, TooLarge(name)
+		return nil, f.tooLarge()
 	}
 	switch {
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):

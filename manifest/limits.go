@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/crdpatch/crdpatch/report"
@@ -20,21 +21,25 @@ const (
 	maxLibraryMarks = 500_000
 )
 
-// TooLarge returns the error for a file of more than MaxFileSize bytes.
-func TooLarge(name string) error {
-	return &report.InputError{
-		File:    name,
+// ErrLimit is wrapped by the error for a file that is too large or too deep to read.
+var ErrLimit = errors.New("over a limit")
+
+func overLimit(err error) error { return classified{err, ErrLimit} }
+
+func (f *file) tooLarge() error {
+	return overLimit(&report.InputError{
+		File:    f.name,
 		Message: fmt.Sprintf("the file is larger than the limit of %d MiB", MaxFileSize>>20),
 		Hint:    "Split it into several files.",
-	}
+	})
 }
 
 func (f *file) tooDeep(line int) error {
-	return f.errorf(line, "values are nested deeper than the limit of %d levels", maxDepth)
+	return overLimit(f.errorf(line, "values are nested deeper than the limit of %d levels", maxDepth))
 }
 
 func (f *file) tooMany(line int) error {
-	return f.errorf(line, "the file holds more than the limit of %d values", maxValues)
+	return overLimit(f.errorf(line, "the file holds more than the limit of %d values", maxValues))
 }
 
 // expansion measures what a file's aliases add, before any node is made for them.
@@ -51,8 +56,8 @@ func (e *expansion) add(o, alias *origin, depth int) error {
 		e.values++
 		e.bytes += len(o.key) + len(o.value)
 		if e.values > maxAliasValues || e.bytes > maxAliasBytes {
-			return o.file.errorf(int(alias.line), "aliases expand to more than the limit of %d values or %d MiB",
-				maxAliasValues, maxAliasBytes>>20)
+			return overLimit(o.file.errorf(int(alias.line), "aliases expand to more than the limit of %d values or %d MiB",
+				maxAliasValues, maxAliasBytes>>20))
 		}
 		if depth > maxDepth {
 			return o.file.tooDeep(int(alias.line))

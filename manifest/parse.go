@@ -24,7 +24,7 @@ func Parse(name string, data []byte) ([]*Object, error) {
 	}
 	switch {
 	case err == nil && len(found.faults) > 0 && !found.looksLikeManifest:
-		return nil, foreignFile{errors.Join(found.faults...)}
+		return nil, classified{found.faults[0], ErrNoObject}
 	case err != nil || len(found.faults) > 0:
 		return nil, errors.Join(append([]error{err}, found.faults...)...)
 	}
@@ -32,12 +32,15 @@ func Parse(name string, data []byte) ([]*Object, error) {
 	return found.objects, nil
 }
 
-// foreignFile holds the errors of a file of another sort, such as a chart's values.
-type foreignFile struct{ error }
+// classified is an error that errors.Is also finds under its class.
+type classified struct {
+	error
+	class error
+}
 
-func (foreignFile) Is(target error) bool { return target == ErrNoObject }
+func (c classified) Unwrap() error { return c.error }
 
-func (f foreignFile) Unwrap() error { return f.error }
+func (c classified) Is(target error) bool { return target == c.class }
 
 // ParseNode reads a file of one document, of any shape. An empty file is null.
 func ParseNode(name string, data []byte) (*Node, error) {

@@ -5,9 +5,16 @@ package source
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -17,49 +24,143 @@ import (
 type Options struct {
 	// Dir is what relative inputs start from. The default is the working directory.
 	Dir string
-	// Stdin is read for the input "-".
+	// Stdin is read for the input "-". The default is the process's.
 	Stdin io.Reader
 	// ControllerGen holds options of controller-gen's crd generator, by name.
 	ControllerGen *manifest.Node
-	// Samples reads custom resources: folders are searched to any depth, and files of other sorts are skipped.
+	// Samples reads custom resources: folders are searched to any depth, files of other
+	// sorts are skipped, and finding no object is no error.
 	Samples bool
+	// Cache lets several calls read each input once. They then share objects: clone one to edit it.
+	Cache *Cache
 }
 
-// Read returns the objects of the inputs, in order. Its error holds every fault that it found.
+// Read returns the objects of the inputs, in order, with CRDs of one name joined.
+// Its error holds every fault that it found.
 func Read(ctx context.Context, inputs []string, options Options) ([]*manifest.Object, error) {
-	var objects []*manifest.Object
-	var faults []error
-	for _, input := range inputs {
-		if input == "-" {
-			data, _ := io.ReadAll(io.LimitReader(options.Stdin, manifest.MaxFileSize+1))
-			read, err := manifest.Parse("<stdin>", data)
-			for _, object := range read {
-				object.SetFile("", "")
-			}
-			objects, faults = append(objects, read...), append(faults, err)
-			continue
-		}
-		if !filepath.IsAbs(input) {
-			input = filepath.Join(options.Dir, input)
-		}
-		faults = append(faults, filepath.WalkDir(input, func(path string, entry os.DirEntry, err error) error {
-			if err != nil {
-				return &report.InputError{File: path, Message: errors.Unwrap(err).Error()}
-			}
-			if entry.IsDir() && path != input && !options.Samples {
-				return filepath.SkipDir
-			}
-			if ext := filepath.Ext(path); entry.IsDir() || path != input && ext != ".yaml" && ext != ".yml" && ext != ".json" {
-				return nil
-			}
-			data, err := os.ReadFile(path)
-			if err != nil {
-				return err
-			}
-			read, err := manifest.Parse(path, data)
-			objects, faults = append(objects, read...), append(faults, err)
-			return ctx.Err()
-		}))
+	r := reader{Options: options, label: func(path string) string { return path }}
+	objects, err := inParallel(ctx, inputs, func(input string) ([]*manifest.Object, error) {
+		return options.Cache.load(r.key(input), func() ([]*manifest.Object, error) { return r.input(ctx, input) })
+	})
+	if err != nil {
+		return nil, err
 	}
-	return objects, errors.Join(faults...)
+	if options.Samples {
+		return objects, nil
+	}
+	return join(objects)
+}
+
+// reader reads inputs from one tree of files: the user's, or a revision of it.
+type reader struct {
+	Options
+	// label gives the name that a path has in messages.
+	label func(path string) string
+}
+
+func (r reader) input(ctx context.Context, input string) (objects []*manifest.Object, err error) {
+	name := input
+	switch {
+	case input == "":
+		return nil, &report.InputError{Message: "an input is the empty string"}
+	case input == "-":
+		name = stdinName
+		objects, err = r.stdin()
+	case strings.HasPrefix(input, gitPrefix):
+		objects, err = r.revision(ctx, input)
+	default:
+		name = r.path(input)
+		objects, err = r.local(ctx, input)
+	}
+	if err == nil && len(objects) == 0 && !r.Samples {
+		return nil, noObjects(name)
+	}
+	return objects, err
+}
+
+func (r reader) path(input string) string {
+	if filepath.IsAbs(input) {
+		return input
+	}
+	return filepath.Join(r.Dir, input)
+}
+
+// local reads an input that is a path, or a Go pattern.
+func (r reader) local(ctx context.Context, input string) ([]*manifest.Object, error) {
+	path := r.path(input)
+	if isGoPattern(input) && !r.Samples {
+		return r.generate(ctx, input)
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, r.unreadable(path, err)
+	case r.Samples && info.IsDir():
+		return r.sampleFolder(ctx, path)
+	case r.Samples:
+		return r.file(path)
+	case info.IsDir() && hasKustomization(path):
+		return r.kustomize(path)
+	case info.IsDir():
+		return r.folder(ctx, path)
+	case isKustomization(path):
+		return r.kustomize(filepath.Dir(path))
+	case filepath.Ext(path) == ".go":
+		return nil, &report.InputError{File: r.label(path), Message: "a Go input is a package, not a file", Hint: "Name its folder."}
+	default:
+		return r.file(path)
+	}
+}
+
+func (r reader) unreadable(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	fault := &report.InputError{File: r.label(path), Message: err.Error()}
+	if errors.Is(err, fs.ErrNotExist) {
+		fault.Message = "no such file or folder"
+		entries, _ := os.ReadDir(filepath.Dir(path))
+		var names []string
+		for _, entry := range entries {
+			names = append(names, entry.Name())
+		}
+		if nearest := manifest.Nearest(filepath.Base(path), names); nearest == filepath.Base(path) {
+			fault.Message = "the link points to nothing"
+		} else if nearest != "" {
+			fault.Hint = fmt.Sprintf("Did you mean %s?", r.label(filepath.Join(filepath.Dir(path), nearest)))
+		}
+	}
+	return fault
+}
+
+func noObjects(name string) error {
+	fault := &report.InputError{File: name, Message: "the input holds no objects"}
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		fault.Hint = "A folder gives its .yaml, .yml and .json files, and none from the folders below it."
+	}
+	return fault
+}
+
+// inParallel reads each name, and returns the objects and errors in the order of the names.
+func inParallel(ctx context.Context, names []string, read func(string) ([]*manifest.Object, error)) ([]*manifest.Object, error) {
+	objects, faults := make([][]*manifest.Object, len(names)), make([]error, len(names))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for at, name := range names {
+		group.Go(func() error {
+			if ctx.Err() == nil {
+				objects[at], faults[at] = read(name)
+			}
+			return ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.Concat(objects...), errors.Join(faults...)
+}
+
+func errorAt(n *manifest.Node, format string, args ...any) *report.InputError {
+	file, line := n.Position()
+	return &report.InputError{File: file, Line: line, Message: fmt.Sprintf(format, args...)}
 }

@@ -1,0 +1,179 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+const stdinName = "<stdin>"
+
+func (r reader) stdin() ([]*manifest.Object, error) {
+	in := r.Stdin
+	if in == nil {
+		in = os.Stdin
+	}
+	data, err := readLimited(in, 0)
+	if err != nil {
+		return nil, r.unreadable(stdinName, err)
+	}
+	objects, err := r.parse(stdinName, data)
+	for _, object := range objects {
+		object.SetFile("", "")
+	}
+	return objects, err
+}
+
+func (r reader) file(path string) ([]*manifest.Object, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return nil, r.unreadable(path, err)
+	}
+	return r.parse(r.label(path), data)
+}
+
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return readLimited(file, info.Size())
+}
+
+// readLimited stops one byte past the limit, which is enough for the parser to refuse it.
+func readLimited(in io.Reader, size int64) ([]byte, error) {
+	const most = manifest.MaxFileSize + 1
+	if size == 0 {
+		return io.ReadAll(io.LimitReader(in, most))
+	}
+	buffer := bytes.NewBuffer(make([]byte, 0, min(size, most)+bytes.MinRead))
+	_, err := buffer.ReadFrom(io.LimitReader(in, most))
+	return buffer.Bytes(), err
+}
+
+func (r reader) parse(name string, data []byte) ([]*manifest.Object, error) {
+	objects, err := manifest.Parse(name, data)
+	if err != nil {
+		return nil, err
+	}
+	return objects, r.prepare(objects)
+}
+
+func (r reader) prepare(objects []*manifest.Object) error {
+	for _, object := range objects {
+		undoServer(object, r.Samples)
+	}
+	if r.Samples {
+		return nil
+	}
+	return Check(objects)
+}
+
+// isManifest leaves out hidden files and crdpatch's config, which often lie beside manifests.
+func isManifest(path string) bool {
+	name := strings.ToLower(filepath.Base(path))
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name)) &&
+		!strings.HasPrefix(name, ".") && name != "crdpatch.yaml"
+}
+
+// list returns the paths in a folder by name, with links followed.
+func (r reader) list(dir string) (files, folders []string, err error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, nil, r.unreadable(dir, err)
+	}
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			folders = append(folders, path)
+		} else if err != nil || info.Mode().IsRegular() {
+			files = append(files, path)
+		}
+	}
+	return files, folders, nil
+}
+
+// folder reads the manifests in a folder, or its Go package if it has one and no CRD.
+func (r reader) folder(ctx context.Context, dir string) ([]*manifest.Object, error) {
+	files, _, err := r.list(dir)
+	if err != nil {
+		return nil, err
+	}
+	hasGo := slices.ContainsFunc(files, func(path string) bool { return filepath.Ext(path) == ".go" })
+	files = slices.DeleteFunc(files, func(path string) bool { return !isManifest(path) })
+	if hasGo && !slices.ContainsFunc(files, holdsCRD) {
+		absolute, err := filepath.Abs(dir)
+		if err != nil {
+			return nil, err
+		}
+		return r.runGenerator(ctx, absolute, r.label(dir))
+	}
+	return inParallel(ctx, files, r.file)
+}
+
+// holdsCRD takes a broken file that names the kind for a CRD, so that its fault is reported.
+func holdsCRD(path string) bool {
+	data, _ := readFile(path)
+	objects, err := manifest.Parse(path, data)
+	return slices.ContainsFunc(objects, (*manifest.Object).IsCRD) ||
+		err != nil && !errors.Is(err, manifest.ErrNoObject) && bytes.Contains(data, []byte(crdKind))
+}
+
+func (r reader) sampleFolder(ctx context.Context, dir string) ([]*manifest.Object, error) {
+	paths, err := r.listDeep(dir, map[string]bool{})
+	if err != nil {
+		return nil, err
+	}
+	return inParallel(ctx, paths, func(path string) ([]*manifest.Object, error) {
+		objects, err := r.file(path)
+		if errors.Is(err, manifest.ErrNoObject) {
+			return nil, nil
+		}
+		relative, _ := filepath.Rel(dir, path)
+		for _, object := range objects {
+			object.SetFile(object.File(), relative)
+		}
+		return objects, err
+	})
+}
+
+// listDeep returns the manifests at any depth. seen stops links from leading in a circle.
+func (r reader) listDeep(dir string, seen map[string]bool) ([]string, error) {
+	resolved, err := realPath(dir)
+	if err != nil {
+		return nil, r.unreadable(dir, err)
+	}
+	if seen[resolved] {
+		return nil, nil
+	}
+	seen[resolved] = true
+	paths, folders, err := r.list(dir)
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !isManifest(path) || isKustomization(path) })
+	for _, folder := range folders {
+		if !strings.HasPrefix(filepath.Base(folder), ".") {
+			below, belowErr := r.listDeep(folder, seen)
+			paths, err = append(paths, below...), errors.Join(err, belowErr)
+		}
+	}
+	return paths, err
+}
+
+func realPath(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
+}

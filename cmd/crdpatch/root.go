@@ -40,6 +40,7 @@ Exit codes: 0 fine; 1 the CRDs fall short; 2 the call, input or environment is w
 		newEmbeddedCommand(g),
 
 		// init
+		newInitCommand(g),
 
 		// explain, version
 		newVersionCommand(g),

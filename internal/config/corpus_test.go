@@ -1,0 +1,9 @@
+//go:build corpus
+
+package config
+
+import "testing"
+
+func TestCorpusExampleOfEverySectionIsValid(t *testing.T) {
+	checkExamples(t, "../../../shared/config.md")
+}

@@ -1,0 +1,133 @@
+package scaffold
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+const schemaURL = "https://raw.githubusercontent.com/crdpatch/crdpatch/main/docs/crdpatch.schema.json"
+
+// render writes text, not nodes, because the comments are half of a first config.
+func (p *plan) render() string {
+	var text strings.Builder
+	line := func(format string, args ...any) { _, _ = fmt.Fprintf(&text, format+"\n", args...) }
+	line("# yaml-language-server: $schema=%s", schemaURL)
+	line("version: 1\n")
+	line("inputs: %s", flowList(p.inputs))
+	if !p.FromGo && p.Packages != nil {
+		line("# To generate the CRDs here, in place of your own controller-gen:")
+		line("# inputs: %s", flowList(p.Packages))
+	}
+	if p.ControllerGen != nil {
+		line("controllerGen: %s # for Go inputs", flowOptions(p.ControllerGen))
+	}
+	line("\n# The Kubernetes versions to support. With no target, nothing is lowered.")
+	switch len(p.targets) {
+	case 0:
+		line("# target: 1.25..")
+	case 1:
+		line("target: %s", scalar(p.targets[0]))
+	default:
+		line("target: %s", flowList(p.targets))
+	}
+	line("\noutputs:")
+	if p.FromGo {
+		line("  bases:\n    path: %s", scalar(p.folder))
+	}
+	if !p.FromGo || p.patches != nil {
+		line("  bundle:\n    path: %s", scalar(p.bundle))
+	}
+	if p.patches != nil {
+		line("    patches: # from %s", p.Kustomization)
+	}
+	for _, patch := range p.patches {
+		margin := "      "
+		if patch.broken != "" {
+			margin += "# "
+			line("%s%s", margin, patch.broken)
+		}
+		for _, each := range patchLines(patch.node) {
+			line("%s%s", margin, each)
+		}
+	}
+	if p.samples != "" {
+		line("\nverify:\n  valid: %s", flowList([]string{p.samples}))
+	}
+	return text.String()
+}
+
+func patchLines(patch *manifest.Node) (lines []string) {
+	lead := "- "
+	for _, entry := range patch.Entries() {
+		if body := strings.TrimRight(escape(entry.Text()), "\n"); entry.Key == "patch" && strings.Contains(body, "\n") && body[0] > ' ' {
+			lines = append(lines, lead+"patch: |")
+			for each := range strings.SplitSeq(body, "\n") {
+				lines = append(lines, "    "+each)
+			}
+		} else {
+			lines = append(lines, lead+scalar(entry.Key)+": "+flow(entry))
+		}
+		lead = "  "
+	}
+	return lines
+}
+
+func flow(node *manifest.Node) string {
+	var parts []string
+	for _, child := range node.Children {
+		if node.Is(manifest.Map) {
+			parts = append(parts, scalar(child.Key)+": "+flow(child))
+		} else {
+			parts = append(parts, flow(child))
+		}
+	}
+	switch node.Kind {
+	case manifest.Map:
+		return "{" + strings.Join(parts, ", ") + "}"
+	case manifest.List:
+		return "[" + strings.Join(parts, ", ") + "]"
+	case manifest.String:
+		return scalar(node.Value)
+	default:
+		return string(node.JSON())
+	}
+}
+
+func flowList(texts []string) string {
+	list := manifest.NewList()
+	for _, text := range texts {
+		list.Append(manifest.NewString(text))
+	}
+	return flow(list)
+}
+
+func flowOptions(options []string) string {
+	var parts []string
+	for _, option := range options {
+		name, value, hasValue := strings.Cut(option, "=")
+		if _, err := strconv.Atoi(value); !hasValue {
+			value = "true"
+		} else if err != nil && value != "true" && value != "false" {
+			value = scalar(value)
+		}
+		parts = append(parts, name+": "+value)
+	}
+	return "{" + strings.Join(parts, ", ") + "}"
+}
+
+var plainCharacters = regexp.MustCompile(`^[\w./][\w./-]*$`)
+
+// scalar quotes text unless it reads back the same without.
+func scalar(text string) string {
+	if node, err := manifest.ParseNode("", []byte(text)); err == nil && plainCharacters.MatchString(text) && node.Equal(manifest.NewString(text)) {
+		return text
+	}
+	return strconv.Quote(escape(text))
+}
+
+// escape keeps the config from reading a project's own ${name} as a var.
+func escape(text string) string { return strings.ReplaceAll(text, "${", "$${") }

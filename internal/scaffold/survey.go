@@ -1,0 +1,110 @@
+package scaffold
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// project is what a walk through a project's files shows. Its paths are relative to dir, with slashes.
+type project struct {
+	dir      string
+	files    fs.FS
+	packages []string
+	// crdFiles holds the CRDs of each file that has any.
+	crdFiles       map[string][]*manifest.Object
+	kustomizations []string
+	// scripts holds the text of each file that may run controller-gen, by its name.
+	scripts map[string]string
+}
+
+var apiMarker = regexp.MustCompile(`(?m)^//\s*\+(groupName=|kubebuilder:object:root)`)
+
+func survey(dir string) (*project, error) {
+	p := &project{dir: dir, files: os.DirFS(dir), crdFiles: map[string][]*manifest.Object{}, scripts: map[string]string{}}
+	if _, err := os.Stat(dir); err != nil {
+		return nil, err
+	}
+	err := fs.WalkDir(p.files, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil && name == ".":
+			return err
+		case err != nil: // what cannot be read is not the project's API
+		case entry.IsDir() && name != "." && isForeign(entry.Name()):
+			return fs.SkipDir
+		case entry.Type().IsRegular():
+			p.look(name)
+		}
+		return nil
+	})
+	slices.Sort(p.packages)
+	p.packages = slices.Compact(p.packages)
+	return p, err
+}
+
+// isForeign reports whether a folder holds others' code, test data or what a build made.
+func isForeign(name string) bool {
+	return name[0] == '.' || name[0] == '_' || slices.Contains([]string{"vendor", "testdata", "node_modules", "bin", "dist"}, name)
+}
+
+func (p *project) look(name string) {
+	base, extension := path.Base(name), path.Ext(name)
+	switch {
+	case base == "kustomization.yaml" || base == "kustomization.yml" || base == "Kustomization":
+		p.kustomizations = append(p.kustomizations, name)
+	case base == "Makefile" || base == "GNUmakefile" || extension == ".mk" || extension == ".sh":
+		p.scripts[name] = string(p.read(name))
+	case extension == ".go" && !strings.HasSuffix(base, "_test.go"):
+		text := p.read(name)
+		if apiMarker.Match(text) {
+			p.packages = append(p.packages, packagePattern(path.Dir(name)))
+		}
+		if bytes.Contains(text, []byte("//go:generate")) {
+			p.scripts[name] = string(text)
+		}
+	case extension == ".yaml" || extension == ".yml" || extension == ".json":
+		if crds := wholeCRDs(name, p.read(name)); len(crds) > 0 {
+			p.crdFiles[name] = crds
+		}
+	}
+}
+
+func (p *project) read(name string) []byte {
+	text, _ := fs.ReadFile(p.files, name)
+	return text
+}
+
+func (p *project) exists(name string) bool {
+	_, err := fs.Stat(p.files, name)
+	return err == nil
+}
+
+// wholeCRDs leaves out templates, which do not parse, and the parts of CRDs that patches are.
+func wholeCRDs(name string, text []byte) []*manifest.Object {
+	if !bytes.Contains(text, []byte("CustomResourceDefinition")) {
+		return nil
+	}
+	objects, _ := manifest.Parse(name, text)
+	return slices.DeleteFunc(objects, func(object *manifest.Object) bool {
+		spec := object.Root.Get("spec")
+		return !object.IsCRD() || spec.Get("group") == nil || spec.Get("names", "kind") == nil || object.VersionNames() == nil
+	})
+}
+
+// packagePattern covers the versions to come too, when the package lies in an api folder.
+func packagePattern(dir string) string {
+	steps := strings.Split(dir, "/")
+	if at := slices.IndexFunc(steps, func(step string) bool { return step == "api" || step == "apis" }); at >= 0 {
+		return "./" + path.Join(steps[:at+1]...) + "/..."
+	}
+	if dir == "." {
+		return dir
+	}
+	return "./" + dir
+}

@@ -39,8 +39,15 @@ func changedPart(before, after *manifest.Object) *manifest.Object {
 			// Here one new x-kubernetes keyword demands that every schema be structural.
 			return after
 		}
-		// v1beta1 refuses versions with equal schemas, as two cut-down ones may well be.
-		parts[each.Root] = changes.cut(each.Root, selectable).Set("title", manifest.NewString(strings.Join(each.Versions, " ")))
+		part := changes.cut(each.Root, selectable)
+		if after.APIVersion() == manifest.CRDV1beta1 {
+			// v1beta1 refuses versions with equal schemas, as two cut-down ones may well be.
+			part.Set("title", manifest.NewString(strings.Join(each.Versions, " ")))
+		} else if changes[each.Root] >= reachesRules && part.Get(validations) == nil {
+			// The first v1 releases let more through, but a rule that was cut may rule them out.
+			part.Set(validations, manifest.NewList(Rule{Rule: "true"}.node()))
+		}
+		parts[each.Root] = part
 	}
 	part := *after
 	part.Root = substitute(after.Root, parts)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/crdpatch/crdpatch/manifest"
 )
@@ -69,6 +70,9 @@ func (s Shape) fit(value *manifest.Node) bool {
 		}
 		return value.Is(manifest.Bool)
 	case List:
+		for _, item := range value.Items() {
+			keepWords(item)
+		}
 		return value.Is(manifest.List)
 	case Map:
 		return value.Is(manifest.Map)
@@ -77,7 +81,15 @@ func (s Shape) fit(value *manifest.Node) bool {
 	case FlagOrMap:
 		return Flag.fit(value) || Map.fit(value)
 	default:
+		keepWords(value)
 		return true
+	}
+}
+
+// keepWords makes text of a bare on, off, y or n, which only YAML 1.1 takes for a boolean.
+func keepWords(value *manifest.Node) {
+	if word := value.Literal(); value.Is(manifest.Bool) && !strings.EqualFold(word, value.Value) {
+		value.Kind, value.Value = manifest.String, word
 	}
 }
 

@@ -63,7 +63,7 @@ func checkExamples(t *testing.T, page string) {
 			t.Errorf("the schema refuses\n%s%v", example[1], err)
 		}
 		files := map[string]string{"VERSION": "v1.2.3\n"}
-		for _, name := range regexp.MustCompile(`(hack|config/crd/patches)/[\w.]+`).FindAllString(example[1], -1) {
+		for _, name := range regexp.MustCompile(`(hack|config/crd/patches)/[\w.-]+`).FindAllString(example[1], -1) {
 			files[name] = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"
 		}
 		if _, err := load(t, example[1], files, nil); err != nil {

@@ -191,18 +191,28 @@ func removeProperty(object *manifest.Node, name string) {
 func (s *step) embedMeta(crd *subject) {
 	// The server itself declares the resource's own metadata, and lets no schema add to it.
 	nested := func(field *manifest.Field) bool {
+		field = metadataOf(field)
 		return declared(field) && field.Parent != nil && isObject(field.Schema) && field.Schema.Get("additionalProperties") == nil &&
 			(field.Name != "metadata" || field.Parent.Parent != nil)
 	}
 	for at, pattern := range s.EmbeddedMeta {
 		s.eachField(crd, target{pattern, s.item("embeddedMeta", at), "nested object", nested}, func(in schema, fields []*manifest.Field) {
 			for _, field := range fields {
-				if added := declareMeta(field.Schema); added != nil {
-					s.did(in.at(field), "declared %s", strings.Join(added, ", "))
+				meta := metadataOf(field)
+				if added := declareMeta(meta.Schema); added != nil {
+					s.did(in.at(meta), "declared %s", strings.Join(added, ", "))
 				}
 			}
 		})
 	}
+}
+
+// metadataOf lets a path name an embedded object in place of its metadata.
+func metadataOf(field *manifest.Field) *manifest.Field {
+	if meta := field.Schema.Get("properties", "metadata"); meta != nil {
+		return field.Child(meta, manifest.ViaProperty, "metadata")
+	}
+	return field
 }
 
 func declareMeta(schema *manifest.Node) (added []string) {

@@ -45,7 +45,10 @@ func perVersion(crd *manifest.Object, keys []string, edit func()) {
 	for _, key := range keys {
 		share(spec, versions, key)
 	}
-	if spec.Get("version") != nil && len(versions) > 0 {
+	if len(versions) == 0 {
+		// The server would bring the last version back from spec.version.
+		spec.Delete("version")
+	} else if spec.Get("version") != nil {
 		put(spec, "version", manifest.NewString(versions[0].Get("name").Text()))
 	}
 	if implied != nil && implied.Equal(spec.Get("versions")) {

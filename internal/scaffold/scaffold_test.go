@@ -1,0 +1,79 @@
+package scaffold_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/crdpatch/crdpatch/internal/config"
+	"github.com/crdpatch/crdpatch/internal/scaffold"
+)
+
+const (
+	crd = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
+  spec: {group: example.com, scope: Cluster, names: {kind: Widget, plural: widgets}, versions: [{name: v1}]}}`
+	api = "// +groupName=example.com\npackage v1\n"
+)
+
+func TestInitFollowsTheProjectsLayout(t *testing.T) {
+	for name, test := range map[string]struct {
+		files   map[string]string
+		options scaffold.Options
+		want    []string
+	}{
+		"go generate names the folder": {
+			files: map[string]string{
+				"pkg/apis/a/v1/doc.go": api,
+				"pkg/apis/gen.go":      "//go:generate controller-gen crd:allowDangerousTypes=true,crdVersions={v1,v1beta1} paths=./... output:dir=../../deploy\n",
+				"vendor/x/api/doc.go":  api,
+			},
+			want: []string{"inputs: [./pkg/apis/...]", "controllerGen: {allowDangerousTypes: true}", "path: deploy"},
+		},
+		"a project with no Go reads its CRDs, not a chart's copies": {
+			files: map[string]string{"charts/a/crds/a.yaml": crd, "charts/a/crds/b.yaml": crd, "deploy/a.yaml": crd, "deploy/values.yaml": "a: b"},
+			want:  []string{"inputs: [deploy/a.yaml]"},
+		},
+		"the bundle takes a free name": {
+			files: map[string]string{"crds/a.yaml": crd, "dist/crds.yaml": "theirs"},
+			want:  []string{"inputs: [crds]", "path: dist/crds-2.yaml"},
+		},
+		"a kustomization that does more is the input": {
+			files: map[string]string{"config/crd/bases/a.yaml": crd, "config/crd/kustomization.yaml": "resources: [bases/a.yaml]\ntransformers: [t.yaml]"},
+			want:  []string{"inputs: [config/crd]"},
+		},
+		"older kinds of patch are taken over": {
+			files: map[string]string{
+				"api/v1/doc.go":           api,
+				"config/crd/bases/a.yaml": crd,
+				"config/crd/p.yaml":       "[{op: add, path: /spec/names/singular, value: widget}]",
+				"config/crd/kustomization.yaml": "resources: [bases/a.yaml]\ncommonAnnotations: {v: '${VERSION}', w: '1.0'}\n" +
+					"patchesJson6902: [{path: p.yaml, target: {name: widgets.example.com}}]\npatchesStrategicMerge: [gone.yaml]",
+			},
+			options: scaffold.Options{FromGo: true, Targets: []string{"1.20"}},
+			want: []string{
+				"\ninputs: [./api/...]", `target: "1.20"`, `  - annotations: {v: "$${VERSION}", w: "1.0"}`,
+				"  - path: config/crd/p.yaml", "# - path: config/crd/gone.yaml",
+			},
+		},
+	} {
+		dir, files := t.TempDir(), fstest.MapFS{}
+		for file, text := range test.files {
+			files[file] = &fstest.MapFile{Data: []byte(text)}
+		}
+		if err := os.CopyFS(dir, files); err != nil {
+			t.Fatal(err)
+		}
+		path := filepath.Join(dir, config.FileName)
+		if _, err := scaffold.Init(path, test.options); err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		text, _ := os.ReadFile(path)
+		for _, want := range test.want {
+			if !strings.Contains(string(text), want) {
+				t.Errorf("%s: no %s in\n%s", name, want, text)
+			}
+		}
+	}
+}

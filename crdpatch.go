@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/output"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -51,12 +52,17 @@ type Result struct {
 	// Findings holds those of every variant, and those about the run as a whole.
 	// With an error among them, the objects must not be used.
 	Findings []report.Finding
+
+	// skipped are the paths of the outputs that Options.Only left out.
+	skipped []output.Path
 }
 
 // Output is one of the config's outputs. That of the top level has no name.
 type Output struct {
 	Name     string
 	Variants []Variant
+
+	plan *plan
 }
 
 // Variant is an output's objects for one range of releases.
@@ -69,4 +75,7 @@ type Variant struct {
 	// Originals are the CRDs after the user's patches and before lowering. See Options.KeepOriginals.
 	Originals []*manifest.Object
 	Findings  []report.Finding
+
+	// templated are the Objects of a Helm output, with a stand-in word for each {{ }}.
+	templated []*manifest.Object
 }

@@ -30,6 +30,9 @@ Exit codes: 0 fine; 1 the CRDs fall short; 2 the call, input or environment is w
 	// One line for each command. The blank lines keep edits apart.
 	root.AddCommand(
 		// build, check, fn
+		newBuildCommand(g),
+		newCheckCommand(g),
+		newFnCommand(g),
 
 		// verify
 

@@ -38,13 +38,22 @@ func printable(r rune) rune {
 	return r
 }
 
-// WithComment puts the comment at the top of a YAML text, in its line ends, unless it is there.
+// WithComment puts the comment at the top of a YAML text, unless it is there.
 func WithComment(comment string, yaml []byte) []byte {
+	if comment == "" {
+		return yaml
+	}
+	return append(inLineEndsOf(yaml, comment), WithoutComment(comment, yaml)...)
+}
+
+// WithoutComment takes the comment off the top of a YAML text, if it is there.
+func WithoutComment(comment string, yaml []byte) []byte {
+	return bytes.TrimPrefix(yaml, inLineEndsOf(yaml, comment))
+}
+
+func inLineEndsOf(yaml []byte, comment string) []byte {
 	if end := bytes.IndexByte(yaml, '\n'); end > 0 && yaml[end-1] == '\r' {
 		comment = strings.ReplaceAll(comment, "\n", "\r\n")
 	}
-	if bytes.HasPrefix(yaml, []byte(comment)) {
-		return yaml
-	}
-	return append([]byte(comment), yaml...)
+	return []byte(comment)
 }

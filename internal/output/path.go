@@ -69,9 +69,6 @@ func isManifestName(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
 }
 
-// IsJSON reports whether a file's name asks for JSON.
-func IsJSON(name string) bool { return strings.EqualFold(filepath.Ext(name), ".json") }
-
 // IsStdout reports whether the path is standard output.
 func (p Path) IsStdout() bool { return p.base == "" }
 

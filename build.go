@@ -1,0 +1,111 @@
+package crdpatch
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/crdpatch/crdpatch/internal/config"
+	"github.com/crdpatch/crdpatch/internal/output"
+	"github.com/crdpatch/crdpatch/internal/source"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/patches"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// Build reads or generates CRDs, applies the config's patches, and lowers them to each target.
+// It writes nothing. An error means that the call, the input or the environment is wrong;
+// CRDs that fall short give findings of report.SeverityError.
+func Build(ctx context.Context, options Options) (*Result, error) {
+	cfg, err := loadConfig(options)
+	if err != nil {
+		return nil, err
+	}
+	return newPipeline(cfg, options).build(ctx)
+}
+
+// pipeline holds what the outputs of one run share.
+type pipeline struct {
+	config   *config.Config
+	options  Options
+	engine   *patches.Engine
+	resolver *resolver
+	// given stands in for the inputs of every output.
+	given []*manifest.Object
+	// ignoreLoss leaves weakened findings as warnings, whatever allowLoss says.
+	ignoreLoss bool
+}
+
+func newPipeline(cfg *config.Config, options Options) *pipeline {
+	return &pipeline{config: cfg, options: options, engine: patches.NewEngine(), resolver: newResolver(options)}
+}
+
+func (p *pipeline) build(ctx context.Context) (*Result, error) {
+	chosen, skipped, err := selectOutputs(p.config, p.options)
+	if err != nil {
+		return nil, err
+	}
+	return p.buildOutputs(ctx, chosen, skipped)
+}
+
+func (p *pipeline) buildOutputs(ctx context.Context, chosen, skipped []config.Output) (*Result, error) {
+	result := &Result{}
+	losses := &lossPolicy{strict: p.options.FailOnLoss}
+	var faults []error
+	for _, out := range chosen {
+		built, err := p.buildOutput(ctx, newPlan(out, p.config.Dir, p.options))
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if err != nil {
+			faults = append(faults, err)
+			continue
+		}
+		if !p.ignoreLoss {
+			losses.judge(built)
+		}
+		for _, variant := range built.Variants {
+			result.Findings = append(result.Findings, variant.Findings...)
+		}
+		result.Outputs = append(result.Outputs, built)
+	}
+	if len(faults) > 0 {
+		return nil, errors.Join(report.Split(errors.Join(faults...))...)
+	}
+	for _, out := range skipped {
+		if path, err := output.ParsePath(p.config.Dir, out.Path); err == nil {
+			result.skipped = append(result.skipped, path)
+		}
+	}
+	result.Findings = slices.Concat(p.resolver.findings, result.Findings, losses.unused(skipped))
+	return result, nil
+}
+
+func (p *pipeline) buildOutput(ctx context.Context, plan *plan) (Output, error) {
+	var targetErr, pathErr error
+	plan.targets, targetErr = p.resolver.resolve(ctx, plan.Target, plan.targetDir)
+	plan.path, pathErr = output.ParsePath(plan.pathDir, plan.Path)
+	if plan.Split && len(plan.Target) == 0 {
+		targetErr = errors.New("--split needs a target to split, such as --target 1.11..")
+	}
+	objects, readErr := p.read(ctx, plan)
+	if err := errors.Join(plan.at("target", targetErr), plan.at("path", pathErr), readErr); err != nil {
+		return Output{}, err
+	}
+	variants, err := p.buildVariants(ctx, plan, objects)
+	return Output{Name: plan.Name, Variants: variants, plan: plan}, err
+}
+
+// read returns objects that other outputs may share, so they must not be edited.
+func (p *pipeline) read(ctx context.Context, plan *plan) ([]*manifest.Object, error) {
+	if p.given != nil {
+		return p.given, nil
+	}
+	if len(plan.Inputs) == 0 {
+		return nil, plan.at("inputs", &report.InputError{
+			Message: "there is no input",
+			Hint:    "Name a file, a folder or Go packages as INPUT, or list them under `inputs` in crdpatch.yaml.",
+		})
+	}
+	return source.Read(ctx, plan.Inputs, source.Options{Dir: plan.inputDir, Stdin: p.options.Stdin, ControllerGen: plan.ControllerGen})
+}

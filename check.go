@@ -1,0 +1,164 @@
+package crdpatch
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/helm"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// Check says, with no server, on which releases each CRD installs and why not on the others.
+// Options.Inputs are taken as they are. Without them, each output of the config is built and
+// checked, against its own target unless Options.Targets names another.
+func Check(ctx context.Context, options Options) (*report.Report, error) {
+	cfg, err := loadConfig(options)
+	if err != nil {
+		return nil, err
+	}
+	if len(options.Inputs) == 0 && len(cfg.Top.Inputs) == 0 && len(cfg.Outputs) == 0 {
+		options.Inputs = chartCRDs(options)
+	}
+	p := newPipeline(cfg, options)
+	r := &report.Report{Command: "check"}
+	var trials []trial
+	if len(options.Inputs) > 0 {
+		trials, err = p.inputTrials(ctx)
+	} else {
+		trials, r.Findings, err = p.outputTrials(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := inParallel(ctx, len(trials), func(at int) { p.try(&trials[at]) }); err != nil {
+		return nil, err
+	}
+	for _, t := range trials {
+		if t.object.IsCRD() {
+			r.CRDs = append(r.CRDs, t.verdicts)
+		}
+		r.Findings = append(r.Findings, t.findings...)
+	}
+	report.Sort(r.Findings)
+	r.Findings = slices.Concat(p.resolver.findings, r.Findings)
+	return r, nil
+}
+
+// chartCRDs returns the crds folder of each chart among the targets.
+func chartCRDs(options Options) []string {
+	var folders []string
+	for _, text := range options.Targets {
+		if chart, ok := strings.CutPrefix(text, chartPrefix); ok {
+			folder := filepath.Join(helm.ChartFolder(chart), "crds")
+			if _, err := os.Stat(within(options.Dir, folder)); err == nil {
+				folders = append(folders, folder)
+			}
+		}
+	}
+	return folders
+}
+
+// trial is the check of one object.
+type trial struct {
+	object  *manifest.Object
+	targets []compat.Target
+	// output and variant are set for an object that was built.
+	output  string
+	variant compat.Target
+
+	verdicts report.CRD
+	findings []report.Finding
+}
+
+func (p *pipeline) inputTrials(ctx context.Context) ([]trial, error) {
+	chosen, _, err := selectOutputs(p.config, p.options)
+	if err != nil {
+		return nil, err
+	}
+	plan := newPlan(chosen[0], p.config.Dir, p.options)
+	targets, targetErr := p.resolver.resolve(ctx, plan.Target, plan.targetDir)
+	objects, readErr := p.read(ctx, plan)
+	trials := make([]trial, len(objects))
+	for at, object := range objects {
+		trials[at] = trial{object: object, targets: targets}
+	}
+	return trials, errors.Join(plan.at("target", targetErr), readErr)
+}
+
+// outputTrials also returns the errors of the variants that could not be built.
+func (p *pipeline) outputTrials(ctx context.Context) (trials []trial, failures []report.Finding, err error) {
+	// Lowering for the very releases that are asked about would make every answer yes.
+	asked, targetErr := p.resolver.resolve(ctx, p.options.Targets, p.options.Dir)
+	p.options.Targets, p.ignoreLoss = nil, true
+	result, err := p.build(ctx)
+	if err := errors.Join(targetErr, err); err != nil {
+		return nil, nil, err
+	}
+	for _, out := range result.Outputs {
+		for at, variant := range out.Variants {
+			for _, f := range variant.Findings {
+				if f.Severity == report.SeverityError {
+					failures = append(failures, f)
+				}
+			}
+			targets := []compat.Target{variant.Target}
+			if !asked[0].IsZero() {
+				targets = out.share(at, asked)
+			}
+			if report.Failed(variant.Findings) || len(targets) == 0 {
+				continue
+			}
+			for _, object := range variant.Objects {
+				trials = append(trials, trial{object: object, targets: targets, output: out.Name, variant: variant.Target})
+			}
+		}
+	}
+	return trials, failures, nil
+}
+
+// share returns the parts of the targets on which a variant is the one to install.
+func (o Output) share(variant int, targets []compat.Target) []compat.Target {
+	var parts []compat.Target
+	for _, target := range targets {
+		for _, v := range target.Versions() {
+			if o.variantFor(v) != variant {
+				continue
+			}
+			if len(parts) == 0 || parts[len(parts)-1].To != v-1 {
+				parts = append(parts, compat.Only(v))
+			}
+			last := &parts[len(parts)-1]
+			last.To, last.Open = v, target.Open && v == target.To
+		}
+	}
+	return parts
+}
+
+func (p *pipeline) try(t *trial) {
+	type sameness struct {
+		rule, version, path, message string
+		line                         int
+	}
+	seen := map[sameness]bool{}
+	for _, target := range t.targets {
+		var findings []report.Finding
+		t.verdicts, findings = p.engine.Check(t.object, target)
+		t.verdicts.Output, t.verdicts.Target = t.output, t.variant.String()
+		findings = slices.DeleteFunc(findings, func(f report.Finding) bool {
+			return seen[sameness{f.Rule, f.Version, f.Path, f.Message, f.Line}]
+		})
+		for _, f := range findings {
+			seen[sameness{f.Rule, f.Version, f.Path, f.Message, f.Line}] = true
+			if f.Output = t.output; !t.variant.IsZero() {
+				f.Target = t.variant.String()
+			}
+			t.findings = append(t.findings, f)
+		}
+	}
+}

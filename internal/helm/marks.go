@@ -1,0 +1,190 @@
+package helm
+
+import (
+	"crypto/rand"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/internal/edit"
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// noValue is text that Helm deletes from all that it renders.
+const noValue = "<no value>"
+
+// quotesItself matches an action that yields a whole YAML string.
+var quotesItself = regexp.MustCompile(`^\{\{-?\s*s?quote\s[^|]*$|\|\s*s?quote\s*-?\}\}$`)
+
+// marks are words that hold the places of template text while objects are written as YAML.
+type marks struct {
+	run *edit.Run
+	// prefix is random, so that no input holds it. No mark reaches the output.
+	prefix string
+	// scalars replace one string each; blocks replace one entry of a map, by whole lines.
+	scalars []string
+	blocks  []block
+	faults  []error
+}
+
+// block returns lines for a map whose entries are indented so far.
+type block func(indent int) []string
+
+func newMarks(run *edit.Run) *marks { return &marks{run: run, prefix: "m" + rand.Text()} }
+
+// markScalars marks each string that holds an action, or that Helm would alter.
+func (m *marks) markScalars(n *manifest.Node, isLast bool) {
+	if strings.Contains(n.Key, noValue) || m.run.Segments(n.Key) != nil {
+		n.Key = m.scalarMark(n.Key)
+	}
+	for at, child := range n.Children {
+		m.markScalars(child, isLast && at == len(n.Children)-1)
+	}
+	if n.Kind != manifest.String {
+		return
+	}
+	// Helm trims each document, and so the end of a block scalar that closes one.
+	losesEnd := isLast && strings.TrimSpace(n.Value) != strings.TrimSuffix(n.Value, "\n")
+	if losesEnd || strings.Contains(n.Value, noValue) || m.run.Segments(n.Value) != nil {
+		*n = manifest.Node{Kind: manifest.String, Key: n.Key, Value: m.scalarMark(n.Value)}
+	}
+}
+
+func (m *marks) scalarMark(text string) string {
+	m.scalars = append(m.scalars, m.scalar(text))
+	return fmt.Sprintf("%ss%dx", m.prefix, len(m.scalars)-1)
+}
+
+// scalar spells a string on one line. The quotes keep it a string, whatever its actions yield.
+func (m *marks) scalar(text string) string {
+	segments := m.run.Segments(text)
+	if segments == nil {
+		segments = []edit.Segment{{Text: text}}
+	}
+	quote, spell := "'", func(literal string) string { return strings.ReplaceAll(literal, "'", "''") }
+	if slices.ContainsFunc(segments, needsEscapes) {
+		quote, spell = `"`, doubleQuoted
+	}
+	if len(segments) == 1 && segments[0].Action && quotesItself.MatchString(oneLine(segments[0].Text)) {
+		quote = ""
+	}
+	var spelt, given strings.Builder
+	for at, segment := range segments {
+		given.WriteString(segment.Text)
+		if segment.Action {
+			spelt.WriteString(oneLine(segment.Text))
+			continue
+		}
+		literal := escape(spell(segment.Text))
+		if at+1 < len(segments) && strings.HasSuffix(literal, "{") {
+			literal = strings.TrimSuffix(literal, "{") + `{{ "{" }}`
+		}
+		spelt.WriteString(literal)
+	}
+	if err := checkSyntax(spelt.String()); err != nil {
+		m.faults = append(m.faults, fmt.Errorf("the Helm value %q does not parse: %w", given.String(), err))
+	}
+	return quote + spelt.String() + quote
+}
+
+func needsEscapes(segment edit.Segment) bool {
+	return !segment.Action && (strings.Contains(segment.Text, noValue) || strings.ContainsFunc(segment.Text, func(r rune) bool { return !strconv.IsPrint(r) }))
+}
+
+// doubleQuoted relies on YAML having each of Go's escapes.
+func doubleQuoted(literal string) string {
+	quoted := strconv.Quote(literal)
+	return strings.ReplaceAll(quoted[1:len(quoted)-1], noValue, `\x3c`+noValue[1:])
+}
+
+// blockMark returns an entry that takes two lines in a block map, and no more than one in a flow map.
+func (m *marks) blockMark(lines block) *manifest.Node {
+	m.blocks = append(m.blocks, lines)
+	word := fmt.Sprintf("%sb%dx", m.prefix, len(m.blocks)-1)
+	mark := manifest.NewMap().Set(word, manifest.NewString("x"))
+	mark.Key = word
+	return mark
+}
+
+// markLabels includes the chart's labels, less those that the object sets itself: a repeated key is an error.
+func (m *marks) markLabels(object *manifest.Object, template string, conditionals []edit.Conditional) {
+	if template == "" {
+		return
+	}
+	labels := object.Root.Ensure("metadata", "labels")
+	var own []string
+	for _, label := range labels.Children {
+		own = append(own, strconv.Quote(label.Key))
+	}
+	for _, c := range conditionals {
+		if slices.Equal(c.Map, []string{"metadata", "labels"}) && labels.Get(c.Key) == nil {
+			own = append(own, strconv.Quote(c.Key))
+		}
+	}
+	labels.Children = append(labels.Children, m.blockMark(func(indent int) []string {
+		if len(own) == 0 {
+			return []string{fmt.Sprintf("{{- include %q . | nindent %d }}", template, indent)}
+		}
+		return []string{
+			fmt.Sprintf("{{- with omit (include %q . | fromYaml) %s }}", template, strings.Join(own, " ")),
+			fmt.Sprintf("{{- toYaml . | nindent %d }}", indent),
+			"{{- end }}",
+		}
+	}))
+}
+
+func (m *marks) markConditional(object *manifest.Object, c edit.Conditional) {
+	var lines []string
+	keyword := "if"
+	for _, branch := range c.Branches {
+		if branch.If != "" {
+			pipeline, err := condition(branch.If)
+			m.faults = append(m.faults, err)
+			lines, keyword = append(lines, fmt.Sprintf("{{- %s %s }}", keyword, pipeline)), "else if"
+		} else if branch.Value != nil {
+			lines = append(lines, "{{- else }}")
+		}
+		if branch.Value != nil {
+			lines = append(lines, m.word(c.Key)+": "+m.word(*branch.Value))
+		}
+	}
+	mark := m.blockMark(func(int) []string { return append(lines, "{{- end }}") })
+	entries := object.Root.Ensure(c.Map...)
+	if at := slices.Index(entries.Children, entries.Get(c.Key)); at >= 0 {
+		entries.Children[at] = mark
+	} else {
+		entries.Children = append(entries.Children, mark)
+	}
+}
+
+// plainWord matches text that no YAML reader takes for anything but a string.
+var plainWord = regexp.MustCompile(`^(keep|[A-Za-z][\w./-]{5,})$`)
+
+// word is scalar, without quotes where it surely needs none.
+func (m *marks) word(text string) string {
+	if plainWord.MatchString(text) && m.run.Segments(text) == nil {
+		return text
+	}
+	return m.scalar(text)
+}
+
+// fill replaces the marks, and reports whether each block had lines of its own.
+func (m *marks) fill(text string) (string, bool) {
+	if len(m.scalars)+len(m.blocks) == 0 {
+		return text, true
+	}
+	number := func(pattern *regexp.Regexp, match string) int {
+		at, _ := strconv.Atoi(pattern.FindStringSubmatch(match)[1]) // the pattern admits only digits
+		return at
+	}
+	scalar := regexp.MustCompile(`["']?` + m.prefix + `s(\d+)x["']?`)
+	text = scalar.ReplaceAllStringFunc(text, func(match string) string { return m.scalars[number(scalar, match)] })
+	block := regexp.MustCompile(`(?m)^ *` + m.prefix + `b(\d+)x:\r?\n +` + m.prefix + `b\d+x: x(?:\r?\n)`)
+	text = block.ReplaceAllStringFunc(text, func(match string) string {
+		indent := match[:strings.Index(match, m.prefix)]
+		return indent + strings.Join(m.blocks[number(block, match)](len(indent)), "\n"+indent) + "\n"
+	})
+	return text, !strings.Contains(text, m.prefix)
+}

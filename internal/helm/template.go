@@ -1,0 +1,184 @@
+package helm
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"text/template/parse"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/config"
+	"github.com/crdpatch/crdpatch/internal/edit"
+	"github.com/crdpatch/crdpatch/internal/output"
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+const (
+	policyKey  = "helm.sh/resource-policy"
+	policyKeep = "keep"
+)
+
+// Template renders the files of one Helm output.
+type Template struct {
+	// guard and keepIf are conditions, and "" where there is none.
+	guard, keepIf string
+	keeps         bool
+	// labels names the chart's template of labels.
+	labels string
+	// run knows which values and entries are Helm's to fill in.
+	run *edit.Run
+}
+
+// NewTemplate returns the template for objects that the run has patched.
+func NewTemplate(settings config.Helm, run *edit.Run) (*Template, error) {
+	t := &Template{keeps: settings.Keep != "false", labels: settings.Labels, run: run}
+	var guardErr, keepErr error
+	if settings.If != "" {
+		t.guard, guardErr = condition(settings.If)
+	}
+	if t.keeps && settings.Keep != "" && settings.Keep != "true" {
+		t.keepIf, keepErr = condition(settings.Keep)
+	}
+	return t, errors.Join(guardErr, keepErr)
+}
+
+// Keep marks a CRD to outlive its release, since deleting one deletes all of its objects.
+func (t *Template) Keep(object *manifest.Object) {
+	if t.keeps && object.IsCRD() {
+		object.Root.Ensure("metadata", "annotations").Set(policyKey, manifest.NewString(policyKeep))
+	}
+}
+
+// Branch is what a file holds from one release up to that of the next branch.
+type Branch struct {
+	Since   compat.Version
+	Objects []*manifest.Object
+}
+
+// Render returns one file. The branches are in order of release; the first has no lower bound.
+func (t *Template) Render(comment string, branches []Branch) ([]byte, error) {
+	var bodies []string
+	var since []compat.Version
+	for _, branch := range branches {
+		body, err := t.body(branch.Objects, comment)
+		if err != nil {
+			return nil, err
+		}
+		if len(bodies) == 0 || body != bodies[len(bodies)-1] {
+			bodies, since = append(bodies, body), append(since, branch.Since)
+		}
+	}
+	var text strings.Builder
+	text.WriteString(escape(comment))
+	if t.guard != "" {
+		fmt.Fprintf(&text, "{{- if %s }}\n", t.guard)
+	}
+	keyword := "if"
+	for at, body := range slices.Backward(bodies) {
+		switch {
+		case at > 0:
+			// Without the -0, a provider's v1.29.4-eks-1a2b is a pre-release that matches nothing.
+			fmt.Fprintf(&text, "{{- %s semverCompare \">=%s.0-0\" .Capabilities.KubeVersion.Version }}\n%s", keyword, since[at], body)
+			keyword = "else if"
+		case len(bodies) == 1:
+			text.WriteString(body)
+		case body == "":
+			text.WriteString("{{- end }}\n")
+		default:
+			fmt.Fprintf(&text, "{{- else }}\n%s{{- end }}\n", body)
+		}
+	}
+	if t.guard != "" {
+		text.WriteString("{{- end }}\n")
+	}
+	if slices.ContainsFunc(bodies, func(body string) bool { return strings.Contains(body, "\r\n") }) {
+		return []byte(strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(text.String())), nil
+	}
+	return []byte(text.String()), nil
+}
+
+// body writes the objects as YAML with marks in them, escapes all of it, and then fills in the marks.
+func (t *Template) body(objects []*manifest.Object, comment string) (string, error) {
+	if len(objects) == 0 {
+		return "", nil
+	}
+	text, inBlocks, err := t.markedBody(objects, comment, (*manifest.Object).Clone)
+	if err == nil && !inBlocks {
+		text, _, err = t.markedBody(objects, comment, inBlockStyle)
+	}
+	return text, err
+}
+
+// markedBody reports false where a mark that needs lines of its own fell into a flow-style map.
+func (t *Template) markedBody(objects []*manifest.Object, comment string, copyOf func(*manifest.Object) *manifest.Object) (string, bool, error) {
+	m := newMarks(t.run)
+	marked := make([]*manifest.Object, len(objects))
+	for at, object := range objects {
+		marked[at] = copyOf(object)
+		m.markLabels(marked[at], t.labels, t.conditionals(object))
+		for _, conditional := range t.conditionals(object) {
+			m.markConditional(marked[at], conditional)
+		}
+		m.markScalars(marked[at].Root, true)
+	}
+	// The file gets its header once, above the branches.
+	yaml := output.WithoutComment(comment, manifest.WriteYAML(marked))
+	if !bytes.HasSuffix(yaml, []byte("\n")) {
+		yaml = append(yaml, '\n')
+	}
+	text, inBlocks := m.fill(escape(string(yaml)))
+	return text, inBlocks, errors.Join(m.faults...)
+}
+
+func (t *Template) conditionals(object *manifest.Object) []edit.Conditional {
+	conditionals := t.run.Conditionals(object)
+	annotations := []string{"metadata", "annotations"}
+	isPolicy := func(c edit.Conditional) bool { return c.Key == policyKey && slices.Equal(c.Map, annotations) }
+	if t.keepIf == "" || !object.IsCRD() || slices.ContainsFunc(conditionals, isPolicy) {
+		return conditionals
+	}
+	keep := edit.Conditional{Map: annotations, Key: policyKey, Branches: []edit.Branch{{If: t.keepIf, Value: new(policyKeep)}, {}}}
+	return append(slices.Clip(conditionals), keep)
+}
+
+// inBlockStyle returns a copy that has forgotten how it was written.
+func inBlockStyle(object *manifest.Object) *manifest.Object {
+	var bare func(*manifest.Node) *manifest.Node
+	bare = func(n *manifest.Node) *manifest.Node {
+		fresh := &manifest.Node{Kind: n.Kind, Key: n.Key, Value: n.Value}
+		for _, child := range n.Children {
+			fresh.Children = append(fresh.Children, bare(child))
+		}
+		return fresh
+	}
+	return &manifest.Object{Root: bare(object.Root)}
+}
+
+func escape(text string) string { return strings.ReplaceAll(text, "{{", `{{ "{{" }}`) }
+
+// condition returns the pipeline of an if action. The user may have put braces around it.
+func condition(text string) (string, error) {
+	pipeline := strings.TrimSpace(oneLine(text))
+	if inner, ok := strings.CutPrefix(pipeline, "{{"); ok && strings.HasSuffix(inner, "}}") {
+		pipeline = strings.Trim(strings.TrimSuffix(inner, "}}"), "- ")
+	}
+	if err := checkSyntax("{{ if " + pipeline + " }}{{ end }}"); err != nil {
+		return "", fmt.Errorf("the Helm condition %q does not parse: %w", text, err)
+	}
+	return pipeline, nil
+}
+
+func oneLine(action string) string {
+	return strings.NewReplacer("\r\n", " ", "\n", " ", "\r", " ").Replace(action)
+}
+
+func checkSyntax(text string) error {
+	tree := parse.New("")
+	tree.Mode = parse.SkipFuncCheck
+	if _, err := tree.Parse(text, "", "", map[string]*parse.Tree{}); err != nil {
+		return errors.New(strings.TrimPrefix(err.Error(), "template: :1: "))
+	}
+	return nil
+}

@@ -1,0 +1,144 @@
+package crdpatch
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/edit"
+	"github.com/crdpatch/crdpatch/internal/helm"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// buildVariants patches, lowers and sizes the objects for each range of an output.
+func (p *pipeline) buildVariants(ctx context.Context, plan *plan, objects []*manifest.Object) ([]Variant, error) {
+	run := edit.NewRun(plan.Patches, edit.Options{Helm: plan.Helm != nil, Validate: p.engine.Validate})
+	var faults []error
+	if plan.Helm != nil {
+		var err error
+		plan.template, err = helm.NewTemplate(*plan.Helm, run)
+		faults = append(faults, plan.at("helm", err))
+	}
+	ranges := p.ranges(plan, objects, run)
+	variants := make([]Variant, len(ranges))
+	for at, target := range ranges {
+		patched, findings, err := run.Apply(objects, target.From)
+		variants[at], faults = Variant{Target: target, Objects: patched, Findings: findings}, append(faults, err)
+	}
+	if err := errors.Join(append(faults, run.Unmatched())...); err != nil {
+		return nil, err
+	}
+	if p.options.KeepOriginals {
+		for at := range variants {
+			variants[at].Originals = originals(variants[at].Objects, run)
+		}
+	}
+	if !p.options.AsIs {
+		if err := p.lowerAll(ctx, plan, variants); err != nil {
+			return nil, err
+		}
+	}
+	for at := range variants {
+		variants[at].finish(plan, run)
+	}
+	return variants, nil
+}
+
+// ranges cuts an output's targets into those of its variants.
+func (p *pipeline) ranges(plan *plan, objects []*manifest.Object, run *edit.Run) []compat.Target {
+	var ranges []compat.Target
+	for _, target := range plan.targets {
+		if !plan.Split {
+			ranges = append(ranges, target.Manifests()...)
+			continue
+		}
+		for _, part := range cutAt(target, edit.Gates(plan.Patches)) {
+			// Any fault comes up again when the variants are patched.
+			if patched, findings, err := run.Apply(objects, part.From); err != nil || report.Failed(findings) {
+				ranges = append(ranges, part.Manifests()...)
+			} else {
+				ranges = append(ranges, p.engine.Split(patched, part)...)
+			}
+		}
+	}
+	return inOrder(ranges)
+}
+
+func cutAt(target compat.Target, gates []compat.Version) []compat.Target {
+	parts := []compat.Target{target}
+	for _, gate := range slices.Sorted(slices.Values(gates)) {
+		last := len(parts) - 1
+		parts = append(parts[:last], parts[last].CutAt(gate)...)
+	}
+	return parts
+}
+
+func originals(objects []*manifest.Object, run *edit.Run) []*manifest.Object {
+	var crds []*manifest.Object
+	for _, object := range objects {
+		if object.IsCRD() {
+			crds = append(crds, run.Plain(object))
+		}
+	}
+	return crds
+}
+
+// lowerAll works on every object of every variant at once.
+func (p *pipeline) lowerAll(ctx context.Context, plan *plan, variants []Variant) error {
+	type task struct {
+		variant  *Variant
+		siblings []compat.Target
+		object   *manifest.Object
+		findings []report.Finding
+	}
+	var tasks []task
+	for at := range variants {
+		// Lowering a CRD that a patch broke would bury that patch under its echoes.
+		if report.Failed(variants[at].Findings) {
+			continue
+		}
+		var siblings []compat.Target
+		for other, variant := range variants {
+			if other != at {
+				siblings = append(siblings, variant.Target)
+			}
+		}
+		for _, object := range variants[at].Objects {
+			tasks = append(tasks, task{variant: &variants[at], siblings: siblings, object: object})
+		}
+	}
+	err := inParallel(ctx, len(tasks), func(at int) {
+		t := &tasks[at]
+		t.findings = p.engine.Lower(t.object, t.variant.Target, t.siblings)
+		if plan.template != nil {
+			plan.template.Keep(t.object)
+		}
+		if t.object.IsCRD() && !report.Failed(t.findings) {
+			t.findings = append(t.findings, fitSize(t.object, plan.Size)...)
+		}
+	})
+	for _, t := range tasks {
+		t.variant.Findings = append(t.variant.Findings, t.findings...)
+	}
+	return err
+}
+
+// finish says where the findings belong, and takes Helm's stand-ins out of all that callers see.
+func (v *Variant) finish(plan *plan, run *edit.Run) {
+	for at := range v.Findings {
+		f := &v.Findings[at]
+		f.Output, f.Target = plan.Name, v.Target.String()
+		if plan.template != nil {
+			f.CRD, f.Message, f.Hint = run.PlainText(f.CRD), run.PlainText(f.Message), run.PlainText(f.Hint)
+		}
+	}
+	report.Sort(v.Findings)
+	if plan.template != nil {
+		v.templated, v.Objects = v.Objects, make([]*manifest.Object, len(v.Objects))
+		for at, object := range v.templated {
+			v.Objects[at] = run.Plain(object)
+		}
+	}
+}

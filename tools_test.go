@@ -1,0 +1,108 @@
+package crdpatch_test
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/crdpatch/crdpatch"
+	"github.com/crdpatch/crdpatch/internal/servers"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// newProject returns a folder with the files, by their slash-separated names.
+func newProject(t *testing.T, files map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, text := range files {
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func absolute(t *testing.T, path string) string {
+	t.Helper()
+	path, err := filepath.Abs(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// buildAndWrite fails the test on an error of either kind.
+func buildAndWrite(t *testing.T, options crdpatch.Options) *crdpatch.Result {
+	t.Helper()
+	result, err := crdpatch.Build(t.Context(), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, f := range result.Findings {
+		if f.Severity == report.SeverityError {
+			t.Fatalf("%s: %s: %s", f.CRD, f.Path, f.Message)
+		}
+	}
+	if _, err := result.Write(t.Context(), &bytes.Buffer{}); err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+// runProgram returns a program's standard output. The program knows no cluster but one that its arguments name.
+func runProgram(t *testing.T, program string, args ...string) []byte {
+	t.Helper()
+	home := t.TempDir()
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Env = []string{"HOME=" + home, "KUBECONFIG=" + filepath.Join(home, "none"), "PATH=" + os.Getenv("PATH")}
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s %q: %v\n%s%s", program, args, err, out, &stderr)
+	}
+	return out
+}
+
+func runHelm(t *testing.T, args ...string) []byte {
+	t.Helper()
+	for _, name := range []string{absolute(t, "bin/helm"), "helm"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return runProgram(t, path, args...)
+		}
+	}
+	t.Fatal("helm is not installed; run `make tools`")
+	return nil
+}
+
+func startServer(t *testing.T, version string) *servers.Server {
+	t.Helper()
+	spec, err := servers.ParseSpec(version)
+	if err != nil {
+		t.Fatal(err)
+	}
+	store, err := servers.Open(servers.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	server, err := store.Start(t.Context(), spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = server.Stop() })
+	if server.Kubectl == "" {
+		t.Fatalf("the server %s from %s came without kubectl", server.Version, server.Source)
+	}
+	return server
+}
+
+func runKubectl(t *testing.T, server *servers.Server, args ...string) []byte {
+	t.Helper()
+	return runProgram(t, server.Kubectl, append([]string{"--kubeconfig", server.Kubeconfig}, args...)...)
+}

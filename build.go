@@ -30,6 +30,7 @@ type pipeline struct {
 	options  Options
 	engine   *patches.Engine
 	resolver *resolver
+	inputs   source.Cache
 	// given stands in for the inputs of every output.
 	given []*manifest.Object
 	// ignoreLoss leaves weakened findings as warnings, whatever allowLoss says.
@@ -107,5 +108,7 @@ func (p *pipeline) read(ctx context.Context, plan *plan) ([]*manifest.Object, er
 			Hint:    "Name a file, a folder or Go packages as INPUT, or list them under `inputs` in crdpatch.yaml.",
 		})
 	}
-	return source.Read(ctx, plan.Inputs, source.Options{Dir: plan.inputDir, Stdin: p.options.Stdin, ControllerGen: plan.ControllerGen})
+	return source.Read(ctx, plan.Inputs, source.Options{
+		Dir: plan.inputDir, Stdin: p.options.Stdin, ControllerGen: plan.ControllerGen, Cache: &p.inputs,
+	})
 }

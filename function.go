@@ -10,6 +10,7 @@ import (
 	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/internal/krm"
+	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -30,14 +31,15 @@ func RunFunction(ctx context.Context, options Options) (reply []byte, findings [
 		return nil, nil, err
 	}
 	cfg, out, err := functionConfig(list.Settings, &options)
-	if err != nil {
+	if err := errors.Join(err, source.Check(list.Objects)); err != nil {
 		return nil, nil, err
 	}
 	p := newPipeline(cfg, options)
 	if len(list.Objects) > 0 || len(out.Inputs) == 0 {
 		p.given = append([]*manifest.Object{}, list.Objects...)
 	}
-	result, err := p.buildOutputs(ctx, []config.Output{out}, slices.DeleteFunc(slices.Clone(cfg.Outputs), func(o config.Output) bool { return o.Name == out.Name }))
+	others := slices.DeleteFunc(slices.Clone(cfg.Outputs), func(o config.Output) bool { return o.Name == out.Name })
+	result, err := p.buildOutputs(ctx, []config.Output{out}, others)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -69,7 +71,9 @@ func functionConfig(settings *manifest.Node, options *Options) (cfg *config.Conf
 		cfg, err = config.FromNode(settings, options.Dir, options.Vars)
 	} else {
 		if target := settings.Delete("target"); target != nil && len(options.Targets) == 0 {
-			options.Targets = []string{target.Spelling()}
+			if options.Targets = target.Texts(); !target.Is(manifest.List) {
+				options.Targets = []string{target.Text()}
+			}
 		}
 		if len(settings.Children) > 0 {
 			return nil, out, edit.ErrorAt(settings.Children[0], "beside config or output, the function takes only target; move %s into the config file", settings.Children[0].Key)

@@ -155,13 +155,18 @@ func (d *document) read() error {
 		return stop.limit
 	}
 	// The library needs far more memory for each value, so it is not given what might be too many.
-	text := d.text()
-	if marks := strings.Count(text, "\n") + strings.Count(text, ",") + strings.Count(text, "- "); marks > maxLibraryMarks {
-		d.faults = []error{d.syntaxError(stop, errors.New("unusual syntax in a document this large"))}
-	} else if err := d.readWithLibrary(); err != nil {
-		d.faults = []error{d.syntaxError(stop, err)}
-	} else if d.file.values.Add(int64(marks)) > maxValues {
+	marks := 0
+	for _, mark := range []string{"\n", "\r", ",", "- ", "[", "{"} {
+		marks += strings.Count(d.text(), mark)
+	}
+	if marks > maxLibraryMarks {
+		return overLimit(d.syntaxError(stop, errors.New("either a mistake, or rare YAML that is read only in smaller documents")))
+	}
+	if d.file.values.Add(int64(marks)) > maxValues {
 		return d.file.tooMany(d.line)
+	}
+	if err := d.readWithLibrary(); err != nil {
+		d.faults = []error{d.syntaxError(stop, err)}
 	}
 	return nil
 }

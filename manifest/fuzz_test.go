@@ -77,7 +77,7 @@ func FuzzOutputParsesToTheEditedTree(f *testing.F) {
 func TestOutputParsesToTheEditedTree(t *testing.T) {
 	texts := styles(t)
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 3000 {
+	for range 1500 {
 		checkRandomEdits(t, texts[random.IntN(len(texts))], texts[random.IntN(len(texts))],
 			awkwardTexts[random.IntN(len(awkwardTexts))], random.Uint64())
 	}

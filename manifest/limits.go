@@ -17,7 +17,7 @@ const (
 	maxDocuments   = 100_000
 	maxAliasValues = 500_000
 	maxAliasBytes  = MaxFileSize
-	// maxLibraryMarks bounds the lines, commas and dashes of a document that the scanner cannot read.
+	// maxLibraryMarks bounds the lines, commas, dashes and brackets of a document that the scanner cannot read.
 	maxLibraryMarks = 500_000
 )
 

@@ -1,5 +1,7 @@
 package manifest
 
+import "strings"
+
 // origin is a value as it was read. It never changes, so clones share it,
 // and the writer compares nodes with it to find the edits.
 type origin struct {
@@ -173,4 +175,14 @@ func (n *Node) Literal() string {
 		}
 	}
 	return n.Text()
+}
+
+// KeyLiteral is Literal for the key of a map's entry: "y" or "1.20", where Key is "true" or "1.2".
+func (n *Node) KeyLiteral() string {
+	if o := n.origin; o != nil && o.key == n.Key && (o.place == blockEntry || o.place == flowEntry) {
+		if text := strings.TrimRight(o.between(o.start, o.rest-1), " \t"); text[0] != '"' && text[0] != '\'' {
+			return text
+		}
+	}
+	return n.Key
 }

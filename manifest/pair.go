@@ -124,5 +124,12 @@ func (w *writer) withMergeKey(n *Node, from *origin) []*Node {
 	if present < len(brought) {
 		return n.Children
 	}
-	return slices.Insert(entries, max(position, 0), merge.tree())
+	// An entry that the merge key overrides stays, unless its key is now written after it.
+	var inserted []*Node
+	for _, o := range written[:at] {
+		if brought[o.key] != nil && !slices.ContainsFunc(entries, func(entry *Node) bool { return entry.Key == o.key }) {
+			inserted = append(inserted, o.tree())
+		}
+	}
+	return slices.Insert(entries, max(position, 0), append(inserted, merge.tree())...)
 }

@@ -1,5 +1,7 @@
 package manifest
 
+import "strings"
+
 // nestedValue reads a value that starts a line, or follows a dash. parent is the column of its key or dash.
 func (s *scanner) nestedValue(o *origin, at, column, parent int) {
 	switch {
@@ -120,7 +122,9 @@ func (s *scanner) colonOf(start int, inFlow bool) int {
 func (s *scanner) key(o *origin, inFlow bool) {
 	start := int(o.start)
 	colon := s.colonOf(start, inFlow)
-	if colon == 0 {
+	if colon == 0 && strings.IndexByte("?&!*", s.text[start]) >= 0 {
+		s.stop(start, "")
+	} else if colon == 0 {
 		s.stop(start, `expected "key: value" here`)
 	}
 	if c := s.text[start]; c == '"' || c == '\'' {

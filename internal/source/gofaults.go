@@ -46,7 +46,7 @@ func (r reader) packageFaults(roots []*loader.Package, name string) error {
 		fault := &report.InputError{File: name, Message: err.Msg}
 		place := *fault
 		if position := goPosition.FindStringSubmatch(err.Pos); position != nil {
-			fault.File = r.goFileName(position[1])
+			fault.File = r.goFileName(position[1], roots)
 			fault.Line, _ = strconv.Atoi(position[2])
 			place = report.InputError{File: fault.File, Line: fault.Line}
 		}
@@ -57,7 +57,15 @@ func (r reader) packageFaults(roots []*loader.Package, name string) error {
 	return errors.Join(faults...)
 }
 
-func (r reader) goFileName(path string) string {
+func (r reader) goFileName(path string, roots []*loader.Package) string {
+	// The go command's own errors name files from the folder that it ran in.
+	for _, root := range roots {
+		for _, file := range root.GoFiles {
+			if !filepath.IsAbs(path) && strings.HasSuffix(file, string(filepath.Separator)+path) {
+				path = file
+			}
+		}
+	}
 	if name := r.label(path); name != path {
 		return name
 	}

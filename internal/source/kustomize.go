@@ -2,6 +2,7 @@ package source
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,13 +35,13 @@ func (r reader) kustomize(dir string) ([]*manifest.Object, error) {
 	if err != nil {
 		return nil, r.unreadable(dir, err)
 	}
-	disk := &watchedDisk{FileSystem: filesys.MakeFsOnDisk(), reader: r, dir: dir, root: root, objects: map[string][]*manifest.Object{}}
+	disk := &watchedDisk{FileSystem: filesys.MakeFsOnDisk(), reader: r, dir: dir, root: root, objects: map[string][]*manifest.Object{}, faults: map[string]error{}}
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionUnspecified
 	built, err := krusty.MakeKustomizer(options).Run(disk, root)
 	if err != nil {
 		if len(disk.faults) > 0 {
-			return nil, errors.Join(disk.faults...)
+			return nil, disk.allFaults()
 		}
 		message := strings.ReplaceAll(err.Error(), root, r.label(dir))
 		return nil, &report.InputError{File: r.label(dir), Message: "kustomize failed: " + message}
@@ -50,7 +51,7 @@ func (r reader) kustomize(dir string) ([]*manifest.Object, error) {
 	for _, item := range built.Resources() {
 		object, err := disk.restore(item)
 		if err != nil {
-			return nil, &report.InputError{File: r.label(dir), Message: err.Error()}
+			return nil, err
 		}
 		// Files of one name in different folders cannot both keep it.
 		if file, isTaken := files[object.RelativeName()]; isTaken && file != object.File() {
@@ -69,9 +70,17 @@ type watchedDisk struct {
 	// dir is the kustomization's folder as the user named it, and root its real path.
 	dir, root string
 	objects   map[string][]*manifest.Object
-	// faults matter only if kustomize fails: a file may be a ConfigMap's data.
-	faults       []error
+	// faults matter only if kustomize fails or takes objects from the file: it may be a ConfigMap's data.
+	faults       map[string]error
 	wantsOrigins bool
+}
+
+func (d *watchedDisk) allFaults() error {
+	var faults []error
+	for _, path := range slices.Sorted(maps.Keys(d.faults)) {
+		faults = append(faults, d.faults[path])
+	}
+	return errors.Join(faults...)
 }
 
 func (d *watchedDisk) ReadFile(path string) ([]byte, error) {
@@ -87,7 +96,7 @@ func (d *watchedDisk) ReadFile(path string) ([]byte, error) {
 		return d.kustomization(name, data, filepath.Dir(path) == d.root)
 	}
 	if d.objects[path], err = manifest.Parse(name, data); err != nil && !errors.Is(err, manifest.ErrNoObject) {
-		d.faults = append(d.faults, err)
+		d.faults[path] = err
 	}
 	if errors.Is(err, manifest.ErrLimit) {
 		return nil, err
@@ -98,7 +107,7 @@ func (d *watchedDisk) ReadFile(path string) ([]byte, error) {
 func (d *watchedDisk) kustomization(name string, data []byte, isTop bool) ([]byte, error) {
 	root, err := manifest.ParseNode(name, data)
 	if err != nil {
-		d.faults = append(d.faults, err)
+		d.faults[name] = err
 		return nil, err
 	}
 	if !isTop || len(root.Entries()) == 0 {
@@ -120,19 +129,22 @@ func (d *watchedDisk) restore(item *resource.Resource) (*manifest.Object, error)
 	if err != nil {
 		return nil, err
 	}
+	path := ""
+	if origin != nil && origin.Repo == "" && origin.Path != "" {
+		path, _ = realPath(filepath.Join(d.root, origin.Path))
+	}
+	if err := d.faults[path]; err != nil {
+		return nil, err
+	}
 	text, err := item.MarshalJSON()
 	if err != nil {
-		return nil, err
+		return nil, &report.InputError{File: d.reader.label(d.dir), Message: item.GetName() + ": " + err.Error()}
 	}
 	root, err := manifest.ParseNode(d.reader.label(d.dir), text)
 	if err != nil {
 		return nil, err
 	}
 	built := &manifest.Object{Root: root}
-	if origin == nil || origin.Repo != "" || origin.Path == "" {
-		return built, nil
-	}
-	path, _ := realPath(filepath.Join(d.root, origin.Path))
 	source := likeliestSource(d.objects[path], built)
 	if source == nil {
 		return built, nil

@@ -12,10 +12,10 @@ endif
 GOTEST := go test -vet=off -timeout 20m
 
 TEST_TOOLS := bin/helm bin/kustomize bin/actionlint
-TEST_SERVERS := 1.15 1.16 1.21 1.34
+TEST_SERVERS := 1.9 1.15 1.16 1.21 1.34
 RELEASE_TESTS := GoInstall|SnapshotArchive
 
-.PHONY: build example test corpus lint bench docs release-check tools servers clean
+.PHONY: build example test corpus lint bench docs probes release-check tools servers clean
 
 build:
 	go build -ldflags='-s -w' -o bin/ ./cmd/crdpatch
@@ -45,7 +45,13 @@ release-check: bin/goreleaser
 
 # Rewrites the files that are made from the code.
 docs: build
+	$(GOTEST) ./patches -run TestDocsAreCurrent -update
+	UPDATE_DOCS=1 $(GOTEST) ./internal/config -run CommittedSchema
 	$(MAKE) -C testdata/example manifests CRDPATCH='"$(BIN)/crdpatch"'
+
+# Records the probes' verdicts again, as in `make probes SERVERS=1.38`. Run `make docs` after it.
+probes:
+	go run ./internal/recorder $(SERVERS)
 
 tools: $(TEST_TOOLS) bin/golangci-lint
 

@@ -18,10 +18,12 @@ Exit codes: 0 fine; 1 the CRDs fall short; 2 the call, input or environment is w
   crdpatch build ./api/... --target 1.25.. -o config/crd/bases
   crdpatch verify config/crd/bases --target 1.25.. --valid config/samples
   crdpatch diff git:v1.4.0:config/crd/bases config/crd/bases`,
+		Version:           readVersion().Version,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return g.begin(cmd) },
 	}
+	root.SetVersionTemplate("crdpatch {{.Version}}\n")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\n  `%s --help` lists the flags", err, cmd.CommandPath())
 	})
@@ -46,6 +48,7 @@ Exit codes: 0 fine; 1 the CRDs fall short; 2 the call, input or environment is w
 		newInitCommand(g),
 
 		// explain, version
+		newExplainCommand(g),
 		newVersionCommand(g),
 	)
 	addCompletions(root, g)

@@ -59,10 +59,14 @@ func inheritedEnvironment(t *testing.T) []string {
 	vars := []string{
 		"REPO=" + root,
 		"XDG_CACHE_HOME=" + cache,
+		"CRDPATCH_CACHE_DIR=" + filepath.Join(cache, "crdpatch"),
 		"PATH=" + strings.Join([]string{own, filepath.Join(root, "bin"), rest}, string(os.PathListSeparator)),
 		"GIT_CONFIG_NOSYSTEM=1",
 		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
+	}
+	if _, err := exec.LookPath("micromamba"); err == nil {
+		vars = append(vars, "CRDPATCH_SOURCES=conda-forge,go-module") // as in the Makefile; the caller's own comes later, and wins
 	}
 	if home, err := os.UserHomeDir(); err == nil {
 		if rc := filepath.Join(home, ".condarc"); exists(rc) {

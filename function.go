@@ -72,7 +72,7 @@ func functionConfig(settings *manifest.Node, options *Options) (cfg *config.Conf
 	} else {
 		if target := settings.Delete("target"); target != nil && len(options.Targets) == 0 {
 			if options.Targets = target.Texts(); !target.Is(manifest.List) {
-				options.Targets = []string{target.Text()}
+				options.Targets = []string{target.Literal()}
 			}
 		}
 		if len(settings.Children) > 0 {

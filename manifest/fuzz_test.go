@@ -51,19 +51,41 @@ func FuzzScannerReadsWhatKubectlReads(f *testing.F) {
 			f.Add(part)
 		}
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		n, err := ParseNode("in.yaml", []byte(text))
-		if err != nil || n.origin.place == nowhere || n.origin.file.isJSON {
-			return
-		}
-		content := n.origin.file.text[n.origin.start:]
-		if strings.Contains(content, "\n---") || strings.Contains(content, "\n...") {
-			return
-		}
-		if theirs, agrees := kubectlAgrees([]byte(content), n); !agrees {
-			t.Fatalf("%q\nreads as %s\nkubectl: %s", text, n.JSON(), theirs)
-		}
-	})
+	f.Fuzz(checkAgainstKubectl)
+}
+
+// checkAgainstKubectl leaves out streams, which kubectl splits before it reads them.
+func checkAgainstKubectl(t *testing.T, text string) {
+	n, err := ParseNode("in.yaml", []byte(text))
+	if err != nil || n.origin.place == nowhere || n.origin.file.isJSON || strings.Contains(n.origin.file.text, "\n---") || strings.Contains(n.origin.file.text, "...") {
+		return
+	}
+	if theirs, agrees := kubectlAgrees([]byte(n.origin.file.text[n.origin.start:]), n); !agrees {
+		t.Fatalf("%q\nreads as %s\nkubectl: %s", text, n.JSON(), theirs)
+	}
+}
+
+// jumble strings YAML's tokens together at random, which reaches odd corners sooner than mutating bytes does.
+func jumble(random *rand.Rand) string {
+	tokens := []string{
+		"\n", "\n", "\n ", "\n  ", "\n   ", "\n    ", "\r\n", " ", " ", "\t", "- ", "\n- ", "\n  - ", "-", "a", "b c", "1", "on", "0", ".", "_", "e",
+		"\nb: ", "\nc:", "\n d: ", "\n  e: ", "\n  f:", "g: ", ":", "?", " # c", "#", "|", ">", "|+\n", ">-\n", "|2\n", "|\n  t", "'", `"`, `\`, "'q'", `"q"`,
+		"[", "]", "{", "}", ", ", "[a, ", "{k: ", "[a]", "{k: v}", "&x ", "*x", "<<: ", "!!str ",
+	}
+	text := "a: "
+	for range random.IntN(12) {
+		text += tokens[random.IntN(len(tokens))]
+	}
+	return text
+}
+
+func TestJumbledYAMLIsReadAsKubectlReadsItAndWrittenBack(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 5000 {
+		first, second := jumble(random), jumble(random)
+		checkAgainstKubectl(t, first)
+		checkRandomEdits(t, identity+first, identity+"b:\n- "+second+"\nc: [1]", awkwardTexts[random.IntN(len(awkwardTexts)-1)], random.Uint64())
+	}
 }
 
 func FuzzOutputParsesToTheEditedTree(f *testing.F) {
@@ -114,15 +136,15 @@ func checkRandomEdits(t *testing.T, first, second, word string, seed uint64) {
 		out := write(objects)
 		again, err := Parse("out", out)
 		if err != nil || len(again) != len(objects) {
-			t.Fatalf("%d of %d objects, %v, in\n%s", len(again), len(objects), err, out)
+			t.Fatalf("%d of %d objects, %v, in\n%q\nfrom %q and %q", len(again), len(objects), err, out, first, second)
 		}
 		for at, object := range again {
 			if !object.Root.Equal(objects[at].Root) {
-				t.Fatalf("object %d reads as\n%s\nnot\n%s\nin\n%s", at, object.Root.JSON(), objects[at].Root.JSON(), out)
+				t.Fatalf("object %d reads as\n%s\nnot\n%s\nin\n%q\nfrom %q and %q", at, object.Root.JSON(), objects[at].Root.JSON(), out, first, second)
 			}
 			if doc := object.document; !doc.file.isJSON && object.read == doc.root && doc.root.place != nowhere {
 				if theirs, agrees := kubectlAgrees([]byte(doc.text()), object.Root); !agrees {
-					t.Fatalf("kubectl reads object %d as %s in\n%s", at, theirs, out)
+					t.Fatalf("kubectl reads object %d as %s in\n%q", at, theirs, out)
 				}
 			}
 		}

@@ -124,6 +124,7 @@ func TestBadInputNamesItsLineAndCause(t *testing.T) {
 		"a:\n  b: Note: this\n":         "4: invalid YAML: a key cannot start here",
 		"a:\n  b: 1\n  c\n  d: 2\n":     `5: invalid YAML: expected "key: value"`,
 		"a:\n\tb: 1\n":                  "4: invalid YAML: this line is indented with a tab",
+		"a: |\n \tb\n":                  "4: invalid YAML: this line is indented with a tab",
 		"a: \"open\nb: 1\nc: 2\nd: 3\n": "3: invalid YAML: this quote is never closed",
 		"a: [1, 2\nb: 1\nc: 2\n":        "3: invalid YAML: expected a comma or ]",
 		"a: \"\\d+\"\n":                 "3: invalid YAML: a backslash in double quotes",

@@ -69,7 +69,10 @@ func (d *document) scan() (stop *halt) {
 	return nil
 }
 
-const misindented = "this line does not fit the indentation of those above it"
+const (
+	misindented = "this line does not fit the indentation of those above it"
+	tabIndented = "this line is indented with a tab, but YAML takes only spaces"
+)
 
 // checkCharacters stops at control characters, and at line breaks other than LF and CRLF.
 func (s *scanner) checkCharacters() {
@@ -129,7 +132,7 @@ func (s *scanner) nextContent() (at, column int) {
 	for line := s.at; line < len(s.text); line = s.nextLine(at) {
 		at = s.afterSpaces(line)
 		if s.byteAt(at) == '\t' {
-			s.stop(at, "this line is indented with a tab, but YAML takes only spaces")
+			s.stop(at, tabIndented)
 		}
 		if !s.isBreakAt(at) && s.text[at] != '#' {
 			return at, at - line

@@ -56,7 +56,7 @@ func (s *scanner) plain(parent int, inFlow bool) string {
 			line := s.nextLine(at)
 			at = s.afterSpaces(line)
 			if column = at - line; s.byteAt(at) == '\t' && column <= max(parent, s.lineIndent) {
-				s.stop(at, "this line is indented with a tab, but YAML takes only spaces")
+				s.stop(at, tabIndented)
 			}
 			at = s.afterBlanks(at)
 		}
@@ -171,6 +171,9 @@ func (s *scanner) blockScalar(o *origin, parent int) {
 		line := s.at
 		text, next := s.afterSpaces(line), s.nextLine(line)
 		if indent == 0 {
+			if s.byteAt(text) == '\t' {
+				s.stop(text, tabIndented)
+			}
 			if deepest = max(deepest, text-line); !s.isBreakAt(text) {
 				indent = max(deepest, parent+1, 1)
 			}

@@ -20,7 +20,7 @@ func (l *lowering) lowerOldSelf(at entry) bool {
 	why := fmt.Sprintf("optionalOldSelf needs Kubernetes %s", compat.CELOptionalOldSelf.Since())
 	rule := at.expression(ruleKey, true)
 	if !at.optionalOldSelf() || !rule.usesOldSelf {
-		l.remove(at, optionalOldSelfKey, oldSelfRule, why+", and changes nothing here")
+		l.remove(at, optionalOldSelfKey, oldSelfRule, fmt.Sprintf("it needs Kubernetes %s, and changes nothing here", compat.CELOptionalOldSelf.Since()))
 		return true
 	}
 	plain := withPlainOldSelf(rule)

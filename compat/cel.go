@@ -14,6 +14,7 @@ const (
 	CELOptionals     Feature = "cel-optionals"
 	CELMixedNumbers  Feature = "cel-mixed-numbers"
 	CELLooseLiterals Feature = "cel-loose-literals"
+	CELOptionalType  Feature = "cel-optional-type"
 	CELReservedWords Feature = "cel-reserved-words"
 	CELTwoVariables  Feature = "cel-two-variables"
 	CELBackticks     Feature = "cel-backticks"
@@ -76,6 +77,7 @@ var celRows = []row{
 	{feature: CELOptionals, title: "CEL optional values: .?field, [?key], orValue() and their kin", gaps: withCEL(before(29, Rejected))},
 	{feature: CELMixedNumbers, title: "CEL ordering of int, uint and double against each other", gaps: withCEL(before(29, Rejected))},
 	{feature: CELLooseLiterals, title: "CEL list and map literals that mix dyn with another type", gaps: withCEL(since(29, Rejected))},
+	{feature: CELOptionalType, title: "CEL optional_type as a name", gaps: withCEL(before(31, Rejected))},
 	{feature: CELReservedWords, title: "CEL reserved words as field names: self.namespace", gaps: withCEL(before(32, Rejected))},
 	{feature: CELTwoVariables, title: "CEL macros with two variables, transformList() and transformMap()", gaps: withCEL(before(33, Rejected))},
 	{feature: CELBackticks, title: "CEL field names in backticks", gaps: withCEL(before(37, Rejected))},
@@ -99,9 +101,7 @@ var celRows = []row{
 		earlyPatches: []EarlyPatch{{Minor: 27, Fixed: 2, How: "join() on a list field compiles, and then refuses good objects"}},
 	},
 	{feature: CELEmptyObject, title: "CEL reading an object that declares no properties", gaps: withCEL(before(29, Misjudged))},
-	{
-		feature: CELContainsCIDR, title: "CEL containsCIDR()", gaps: withCEL(before(31, Rejected), before(33, Misjudged)),
-	},
+	{feature: CELContainsCIDR, title: "CEL containsCIDR()", gaps: withCEL(before(31, Rejected), before(33, Misjudged))},
 
 	{
 		feature: CELCostScalars, title: "CEL cost: a computed number or bool has size 1", gaps: withCEL(),

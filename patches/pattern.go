@@ -1,14 +1,9 @@
 package patches
 
 import (
-	"fmt"
-	"regexp"
-	"regexp/syntax"
-	"strings"
-	"unicode"
-
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/patches/internal/pattern"
 )
 
 var patternRule = Rule{
@@ -17,101 +12,17 @@ var patternRule = Rule{
 		`that mean the same: (?<name> by (?P<name>, and \p{Letter} by \p{L}.`,
 	Features: []compat.Feature{compat.ShortNamedGroup, compat.UnicodeClassAlias},
 	inSchema: func(_ crd, f *manifest.Field) []use {
-		pattern := f.Schema.Get("pattern")
+		text := f.Schema.Get("pattern")
 		var uses []use
 		for _, feature := range []compat.Feature{compat.ShortNamedGroup, compat.UnicodeClassAlias} {
-			if pattern != nil && respell(pattern.Value, feature) != pattern.Value {
-				uses = append(uses, use{feature: feature, node: pattern})
+			if text != nil && pattern.Respell(text.Value, feature) != text.Value {
+				uses = append(uses, use{feature: feature, node: text})
 			}
 		}
 		return uses
 	},
 	lower: each(func(l *lowering, u use) {
-		u.node.Value = respell(u.node.Value, u.feature)
+		u.node.Value = pattern.Respell(u.node.Value, u.feature)
 		l.lossless(u, "pattern respelt")
 	}),
-}
-
-// patternToken matches a quoted run, a Unicode class, an escape, a POSIX class, the opening
-// of a class with any literal bracket, a group's opening, or one character.
-var patternToken = regexp.MustCompile(`(?s)^(?:\\Q.*?(?:\\E|$)|\\[pP]\{[^}]*\}|\\.|\[:\^?[a-z]+:\]|\[\^?\]?|\(\?<|.)`)
-
-// respell returns the pattern without the feature. One that does not compile is left for the validation to report.
-func respell(pattern string, feature compat.Feature) string {
-	if !strings.Contains(pattern, "(?<") && !strings.Contains(pattern, `\p{`) && !strings.Contains(pattern, `\P{`) {
-		return pattern
-	}
-	if _, err := syntax.Parse(pattern, syntax.Perl); err != nil {
-		return pattern
-	}
-	var out strings.Builder
-	inClass := false
-	for rest := pattern; rest != ""; {
-		token := patternToken.FindString(rest)
-		if inClass && token[0] == '[' && !strings.HasPrefix(token, "[:") {
-			token = "["
-		}
-		rest = rest[len(token):]
-		switch {
-		case token == "]":
-			inClass = false
-		case token[0] == '[' && !strings.HasPrefix(token, "[:"):
-			inClass = true
-		case token == "(?<" && !inClass && feature == compat.ShortNamedGroup:
-			token = "(?P<"
-		case (strings.HasPrefix(token, `\p{`) || strings.HasPrefix(token, `\P{`)) && feature == compat.UnicodeClassAlias:
-			token = oldUnicodeClass(token, inClass)
-		}
-		out.WriteString(token)
-	}
-	return out.String()
-}
-
-// oldUnicodeClass spells a \p{...} class by its exact short name, or else by its ranges.
-func oldUnicodeClass(class string, inClass bool) string {
-	name := strings.TrimPrefix(class[len(`\p{`):len(class)-1], "^")
-	isOld := func(name string) bool {
-		return name != "Cn" && name != "LC" && (name == "Any" || unicode.Categories[name] != nil || unicode.Scripts[name] != nil)
-	}
-	if isOld(name) {
-		return class
-	}
-	for _, exact := range exactClassNames(name) {
-		if isOld(exact) {
-			return strings.TrimSuffix(class, name+"}") + exact + "}"
-		}
-	}
-	parsed, err := syntax.Parse(class, syntax.Perl)
-	if err != nil || parsed.Op != syntax.OpCharClass {
-		return class
-	}
-	var ranges strings.Builder
-	for at := 0; at < len(parsed.Rune); at += 2 {
-		fmt.Fprintf(&ranges, `\x{%X}-\x{%X}`, parsed.Rune[at], parsed.Rune[at+1])
-	}
-	if inClass {
-		return ranges.String()
-	}
-	return "[" + ranges.String() + "]"
-}
-
-// exactClassNames returns the tables that a name stands for when case, spaces, dashes and underscores are ignored.
-func exactClassNames(name string) []string {
-	fold := strings.NewReplacer(" ", "", "-", "", "_", "").Replace
-	var names []string
-	consider := func(spelling, exact string) {
-		if strings.EqualFold(fold(spelling), fold(name)) {
-			names = append(names, exact)
-		}
-	}
-	consider("Any", "Any")
-	for alias, category := range unicode.CategoryAliases {
-		consider(alias, category)
-	}
-	for _, tables := range []map[string]*unicode.RangeTable{unicode.Categories, unicode.Scripts} {
-		for exact := range tables {
-			consider(exact, exact)
-		}
-	}
-	return names
 }

@@ -54,6 +54,9 @@ func not(c code) code {
 	if c == always() {
 		return word("false")
 	}
+	if operand, negated := strings.CutPrefix(c.text, "!"); negated && c.binding == unary {
+		return code{operand, unary}
+	}
 	return code{"!" + c.in(member), unary}
 }
 

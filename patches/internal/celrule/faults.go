@@ -102,6 +102,9 @@ func (r reading) featureFaults() []fault {
 		if on := where(u.feature, compat.Rejected) & r.on; on != 0 && u.feature != compat.CELContainsCIDR {
 			add(compat.Rejected, on, u.refusal())
 		}
+		if on := where(u.feature, compat.Varies) & r.on; on != 0 {
+			add(compat.Varies, on, u.refusal())
+		}
 		if r.isMessage { // a message that fails to evaluate only gives way to the plain one
 			continue
 		}

@@ -141,7 +141,7 @@ func (l *lowering) lowerExpression(at entry, key string) bool {
 func (x *expression) lacking(on releases) []use {
 	return slices.DeleteFunc(slices.Clone(x.uses), func(u use) bool {
 		if x.isMessage {
-			return on&where(u.feature, compat.Rejected) == 0
+			return on&^where(u.feature, compat.Misjudged)&^having(u.feature) == 0
 		}
 		return !on.lack(u.feature)
 	})

@@ -2,6 +2,7 @@ package celrule
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/crdpatch/crdpatch/compat"
 )
@@ -13,14 +14,23 @@ func release(v compat.Version) releases { return 1 << (v - compat.Oldest) }
 
 // where returns the releases on which the feature has the outcome.
 func where(feature compat.Feature, outcome compat.Outcome) releases {
-	var set releases
-	for v := compat.Oldest; v <= compat.Newest; v++ {
-		if compat.CEL.On(v, compat.V1) == compat.Works && feature.On(v, compat.V1) == outcome {
-			set |= release(v)
-		}
-	}
-	return set
+	return releasesByOutcome()[feature][outcome]
 }
+
+// releasesByOutcome is compat's table as sets.
+var releasesByOutcome = sync.OnceValue(func() map[compat.Feature][compat.Rejected + 1]releases {
+	table := map[compat.Feature][compat.Rejected + 1]releases{}
+	for _, feature := range compat.Features() {
+		var sets [compat.Rejected + 1]releases
+		for v := compat.Oldest; v <= compat.Newest; v++ {
+			if compat.CEL.On(v, compat.V1) == compat.Works {
+				sets[feature.On(v, compat.V1)] |= release(v)
+			}
+		}
+		table[feature] = sets
+	}
+	return table
+})
 
 func having(feature compat.Feature) releases { return where(feature, compat.Works) }
 

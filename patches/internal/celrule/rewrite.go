@@ -24,6 +24,8 @@ func featureRewrites(on releases) []rewriter {
 	}{
 		{compat.CELBackticks, withoutBackticks},
 		{compat.CELReservedWords, escapeReservedWord},
+		{compat.ShortNamedGroup, olderPattern(compat.ShortNamedGroup)},
+		{compat.UnicodeClassAlias, olderPattern(compat.UnicodeClassAlias)},
 		{compat.CELMixedNumbers, convertNumber},
 		{compat.CELLooseLiterals, allDyn},
 		{compat.CELTwoVariables, oneVariable},
@@ -152,17 +154,13 @@ func convertNumber(t *term) []edit {
 	return nil
 }
 
-func allDyn(t *term) []edit {
-	if !t.mixes((*types.Type).IsEquivalentType) {
+func olderPattern(feature compat.Feature) rewriter {
+	return func(t *term) []edit {
+		if respelled := t.respelledPattern(feature); respelled != "" {
+			return t.rewrittenAs(quoted(respelled))
+		}
 		return nil
 	}
-	var edits []edit
-	for _, member := range t.args {
-		if !member.is(types.DynKind) && !member.optional {
-			edits = append(edits, member.becomes(call("dyn", member.code())))
-		}
-	}
-	return edits
 }
 
 // oneVariable looks a map's value up by its key, and leaves out a list's index that nothing reads.

@@ -1,7 +1,8 @@
 package celrule
 
 import (
-	"slices"
+	"cmp"
+	"sync"
 
 	"github.com/crdpatch/crdpatch/compat"
 )
@@ -41,11 +42,11 @@ func Rules() []Doc {
 		{
 			Name: syntaxRule,
 			Doc: "A CEL expression uses syntax that the target cannot compile. Reserved words are escaped, optional values " +
-				"become has() and ?:, numbers are converted, and a second macro variable becomes a lookup. " +
+				"become has() and ?:, numbers are converted, a second macro variable becomes a lookup, and regular expressions are respelt as patterns are. " +
 				"A rule with no older spelling goes whole.",
 			Features: []compat.Feature{
-				compat.CELOptionals, compat.CELMixedNumbers, compat.CELLooseLiterals, compat.CELReservedWords,
-				compat.CELTwoVariables, compat.CELBackticks,
+				compat.CELOptionals, compat.CELMixedNumbers, compat.CELLooseLiterals, compat.CELOptionalType,
+				compat.CELReservedWords, compat.CELTwoVariables, compat.CELBackticks,
 			},
 		},
 		{
@@ -83,10 +84,15 @@ func Rules() []Doc {
 
 // ruleFor returns the rule that covers a feature.
 func ruleFor(feature compat.Feature) string {
+	return cmp.Or(ruleByFeature()[feature], syntaxRule)
+}
+
+var ruleByFeature = sync.OnceValue(func() map[compat.Feature]string {
+	rules := map[compat.Feature]string{}
 	for _, doc := range Rules() {
-		if slices.Contains(doc.Features, feature) {
-			return doc.Name
+		for _, feature := range doc.Features {
+			rules[feature] = doc.Name
 		}
 	}
-	return syntaxRule
-}
+	return rules
+})

@@ -141,6 +141,9 @@ func compareCosts(t *testing.T, engine *Engine, s server) {
 	for at, sample := range all {
 		schema, repeats := readBy(self, sample.rule), uint64(1)
 		x := engine.scopeOf(schema, false).compile(source{text: sample.rule})
+		if slices.ContainsFunc(x.uses, func(u use) bool { return where(u.feature, compat.Varies).has(s.Minor) }) {
+			continue // it depends on how the server was built
+		}
 		if (reading{expression: x, on: release(s.Minor)}).compiles() == 0 {
 			wants[at] = "Invalid value"
 		} else if cost := x.estimate(model).cost; cost > 0 {

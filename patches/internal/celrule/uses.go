@@ -11,6 +11,7 @@ import (
 	apiservercel "k8s.io/apiserver/pkg/cel"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/patches/internal/pattern"
 )
 
 // use is a place where an expression needs a feature that some release lacks.
@@ -76,10 +77,16 @@ func (t *term) uses() []use {
 		if slices.ContainsFunc(t.args, func(arg *term) bool { return arg.optional }) {
 			need(compat.CELOptionals, "a ? in a literal")
 		}
-		if t.mixes((*types.Type).IsEquivalentType) {
+		if len(t.mixed((*types.Type).IsEquivalentType)) > 0 {
 			need(compat.CELLooseLiterals, "a literal that mixes dyn with another type")
 		}
 	case literalTerm:
+		if t.respelledPattern(compat.ShortNamedGroup) != "" {
+			need(compat.ShortNamedGroup, "(?<name> in a regular expression")
+		}
+		if t.respelledPattern(compat.UnicodeClassAlias) != "" {
+			need(compat.UnicodeClassAlias, "a Unicode class alias in a regular expression")
+		}
 	}
 	if t.readsEmptyObject() {
 		need(compat.CELEmptyObject, "reading an object that declares no properties")
@@ -170,7 +177,7 @@ func comparesMixedNumbers(id string) bool {
 func typeNameFeature(name string) compat.Feature {
 	switch name {
 	case types.OptionalType.TypeName():
-		return compat.CELOptionals
+		return compat.CELOptionalType
 	case apiservercel.IPType.TypeName(), apiservercel.CIDRType.TypeName():
 		return compat.CELNetwork
 	}
@@ -195,57 +202,18 @@ func (t *term) isObjectData() bool {
 
 func isRegexCall(t *term) bool { return t.calls(overloads.Matches, "find", "findAll") }
 
-// mixes reports whether a literal has members whose types are not alike.
-func (t *term) mixes(alike func(a, b *types.Type) bool) bool {
-	if t.kind != listTerm && t.kind != mapTerm {
-		return false
+// respelledPattern returns a literal regular expression without the feature, or "" if the term is none that has it.
+func (t *term) respelledPattern(feature compat.Feature) string {
+	text, isString := t.literal().(types.String)
+	if !isString || t.parent == nil || !isRegexCall(t.parent) {
+		return ""
 	}
-	for outer := t.parent; outer != nil; outer = outer.parent {
-		if outer.calls("format") { // its arguments may be of any types
-			return false
-		}
+	position := 0
+	if t.parent.target == nil {
+		position = 1
 	}
-	memberType := func(arg *term) *types.Type {
-		if arg.optional {
-			return arg.heldType()
-		}
-		return arg.typ()
+	if respelled := pattern.Respell(string(text), feature); t == t.parent.args[position] && respelled != string(text) {
+		return respelled
 	}
-	stride := 1
-	if t.kind == mapTerm {
-		stride = 2
-	}
-	// Older checkers compare each member with the most general type so far.
-	for first := 0; first < stride && first < len(t.args); first++ {
-		general := memberType(t.args[first])
-		for at := first + stride; at < len(t.args); at += stride {
-			next := memberType(t.args[at])
-			if !alike(general, next) {
-				return true
-			}
-			if next.IsAssignableType(general) {
-				general = next
-			}
-		}
-	}
-	return false
-}
-
-// onlyOlderReleasesTake reports whether a tree that the newest release refuses has a reason to compile on older ones.
-func onlyOlderReleasesTake(root *term) bool {
-	if root.contains(func(t *term) bool { return t.mixes(alikeButForDyn) }) {
-		return false
-	}
-	return slices.ContainsFunc(findUses(root), func(u use) bool {
-		return u.feature == compat.CELLooseLiterals || u.feature == compat.CELIntDuration
-	})
-}
-
-func alikeButForDyn(a, b *types.Type) bool {
-	either := func(kind types.Kind) bool { return a.Kind() == kind || b.Kind() == kind }
-	if either(types.DynKind) || either(types.NullTypeKind) && either(types.StructKind) {
-		return true
-	}
-	return a.TypeName() == b.TypeName() &&
-		(a.Kind() == types.TypeKind || slices.EqualFunc(a.Parameters(), b.Parameters(), alikeButForDyn))
+	return ""
 }

@@ -24,12 +24,18 @@ func newServersCommand(g *globals) *cobra.Command {
 			return errors.New("servers needs a subcommand: list, install or matrix")
 		},
 	}
-	cmd.AddCommand(newServersListCommand(g), newServersInstallCommand(g))
+	cmd.AddCommand(newServersListCommand(g), newServersInstallCommand(g), newServersMatrixCommand(g))
 	return cmd
 }
 
 func openServers(g *globals) (*servers.Store, error) {
 	return servers.Open(servers.Options{Progress: g.progress, EmbeddedCommand: embeddedCommand()})
+}
+
+func (g *globals) passOver(failedSources []error) {
+	for _, failure := range failedSources {
+		g.progress("Passed over " + failure.Error())
+	}
 }
 
 func newServersListCommand(g *globals) *cobra.Command {
@@ -44,9 +50,7 @@ func newServersListCommand(g *globals) *cobra.Command {
 				return err
 			}
 			list, failures := store.List(cmd.Context(), onlyInstalled)
-			for _, failure := range failures {
-				g.progress("Passed over " + failure.Error())
-			}
+			g.passOver(failures)
 			return report.WriteServerList(cmd.OutOrStdout(), list, g.format)
 		},
 	}

@@ -72,15 +72,15 @@ func (p *probe) verdictOn(minor compat.Version) (verdict, bool) {
 	return v, ok
 }
 
-// set gives the minor a verdict, and groups again the minors that agree.
+// set gives the minor a verdict, and groups again the neighbours that agree.
 func (p *probe) set(minor compat.Version, v verdict) {
 	verdicts, _ := p.byMinor()
 	verdicts[minor] = v
 	p.Verdicts = nil
 	for _, minor := range slices.Sorted(maps.Keys(verdicts)) {
 		v := verdicts[minor]
-		if at := slices.IndexFunc(p.Verdicts, func(other verdict) bool { return other.String() == v.String() }); at >= 0 {
-			p.Verdicts[at].On += " " + minor.String()
+		if last := len(p.Verdicts) - 1; last >= 0 && p.Verdicts[last].String() == v.String() {
+			p.Verdicts[last].On += " " + minor.String()
 		} else {
 			v.On = minor.String()
 			p.Verdicts = append(p.Verdicts, v)

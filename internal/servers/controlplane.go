@@ -22,11 +22,12 @@ const stopTimeout = 30 * time.Second
 type controlPlane struct {
 	envtest.ControlPlane
 	installed Installation
+	rbac      bool
 	dir       string
 	leash     *leash
 }
 
-func startControlPlane(ctx context.Context, installed Installation, log *logTail) (*Server, error) {
+func startControlPlane(ctx context.Context, installed Installation, rbac bool, log *logTail) (*Server, error) {
 	dir, err := tempDir()
 	if err != nil {
 		return nil, err
@@ -35,7 +36,7 @@ func startControlPlane(ctx context.Context, installed Installation, log *logTail
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	plane := &controlPlane{installed: installed, dir: dir, leash: leash}
+	plane := &controlPlane{installed: installed, rbac: rbac, dir: dir, leash: leash}
 	server := &Server{Kubeconfig: filepath.Join(dir, "kubeconfig"), log: log, stop: sync.OnceValue(plane.stop)}
 	if path := program(installed.Dir, kubectl); isFile(path) {
 		server.Kubectl = path
@@ -118,16 +119,25 @@ func (p *controlPlane) startAPIServer(log *logTail) error {
 	args := p.APIServer.Configure()
 	// Without it, a machine that has no default route cannot start a server.
 	args.Set("advertise-address", "127.0.0.1")
+	configure := p.configureCRDServer
 	if p.installed.whole() {
-		p.configureKubeAPIServer(args)
-	} else if err := p.configureCRDServer(args); err != nil {
+		configure = p.configureKubeAPIServer
+	}
+	if err := configure(args); err != nil {
 		return err
 	}
 	return p.APIServer.Start()
 }
 
-func (p *controlPlane) configureKubeAPIServer(args *envtest.Arguments) {
+// healthPolicy lets envtest ask whether the server is up; the administrator needs no policy.
+// The mode AlwaysAllow would not do, since it turns anonymous requests off.
+const healthPolicy = `{"apiVersion": "abac.authorization.kubernetes.io/v1beta1", "kind": "Policy", ` +
+	`"spec": {"group": "system:unauthenticated", "nonResourcePath": "/healthz", "readonly": true}}`
+
+func (p *controlPlane) configureKubeAPIServer(args *envtest.Arguments) error {
 	args.Set("endpoint-reconciler-type", "none")
+	// Filling a cache for each resource slows the start, and pays only with many clients.
+	args.Set("watch-cache", "false")
 	traits := p.installed.Release.Minor.Server()
 	if !traits.SignsTokens {
 		args.Disable("service-account-issuer").Disable("service-account-signing-key-file")
@@ -135,6 +145,12 @@ func (p *controlPlane) configureKubeAPIServer(args *envtest.Arguments) {
 	if !traits.AdmissionSwitches {
 		args.Disable("disable-admission-plugins")
 	}
+	if p.rbac {
+		return nil
+	}
+	policy := filepath.Join(p.dir, "policy.jsonl")
+	args.Set("authorization-mode", "ABAC").Set("authorization-policy-file", policy)
+	return os.WriteFile(policy, []byte(healthPolicy), 0o600)
 }
 
 func (p *controlPlane) configureCRDServer(args *envtest.Arguments) error {
@@ -158,7 +174,7 @@ func (p *controlPlane) stop() error {
 	var failures []error
 	note := func(err error) {
 		// A process may end between envtest's look at it and its signal.
-		if !errors.Is(err, syscall.ESRCH) && !errors.Is(err, syscall.EPERM) {
+		if !errors.Is(err, syscall.ESRCH) && !errors.Is(err, syscall.EPERM) && !errors.Is(err, os.ErrProcessDone) {
 			failures = append(failures, err)
 		}
 	}

@@ -103,6 +103,9 @@ func (s Spec) String() string {
 	return s.Minor.String()
 }
 
+// MarshalText keeps a spec a string in JSON, where the number 1.20 would become 1.2.
+func (s Spec) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
 func (s Spec) admits(release Spec) bool {
 	return s.Minor == release.Minor && (!s.Exact || s.Patch == release.Patch)
 }

@@ -32,6 +32,8 @@ type Options struct {
 	// EmbeddedCommand is the program and arguments that call embedded.Serve.
 	// Without it, the embedded server is unavailable.
 	EmbeddedCommand []string
+	// RBAC makes a kube-apiserver authorize as a cluster does. Making its default roles takes a second or so.
+	RBAC bool
 	// CacheDir (CRDPATCH_CACHE_DIR) holds installed servers.
 	CacheDir string
 	// Sources (CRDPATCH_SOURCES) lists where a missing server may come from, in order.
@@ -46,6 +48,7 @@ type Options struct {
 type Store struct {
 	progress        func(string)
 	embeddedCommand []string
+	rbac            bool
 	// cache is empty when the user has no cache directory.
 	cache    string
 	folders  []string
@@ -54,7 +57,7 @@ type Store struct {
 
 // Open checks the settings. It writes nothing and asks no source.
 func Open(options Options) (*Store, error) {
-	store := &Store{progress: options.Progress, embeddedCommand: options.EmbeddedCommand}
+	store := &Store{progress: options.Progress, embeddedCommand: options.EmbeddedCommand, rbac: options.RBAC}
 	if store.progress == nil {
 		store.progress = func(string) {}
 	}
@@ -145,7 +148,7 @@ func (s *Store) Start(ctx context.Context, spec Spec) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	launch := func(log *logTail) (*Server, error) { return startControlPlane(ctx, installed, log) }
+	launch := func(log *logTail) (*Server, error) { return startControlPlane(ctx, installed, s.rbac, log) }
 	if spec.Embedded {
 		launch = func(log *logTail) (*Server, error) { return startEmbedded(ctx, s.embeddedCommand, log) }
 	}

@@ -53,7 +53,7 @@ docs: build
 probes:
 	go run ./internal/recorder $(SERVERS)
 
-tools: $(TEST_TOOLS) bin/golangci-lint
+tools: $(TEST_TOOLS) bin/controller-gen
 
 servers: build
 	bin/crdpatch servers install $(TEST_SERVERS)

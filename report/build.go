@@ -20,6 +20,17 @@ func isChange(f Finding) bool {
 	return f.Effect != "" && !isError(f) && (f.Effect == Weakened || f.Severity == SeverityInfo)
 }
 
+// exampleWidth keeps a rule's example from wrapping in a wide terminal.
+const exampleWidth = 115
+
+func clip(text string, limit int) string {
+	lines := wrap(text, limit)
+	if len(lines) > 1 {
+		return lines[0] + " ..."
+	}
+	return text
+}
+
 // changesOf returns the sums: losses first, and the most frequent first.
 func changesOf(findings []Finding) []change {
 	type kind struct {
@@ -95,7 +106,7 @@ func (p *page) changeSums(changes []change) {
 		for at, line := range p.align(rows) {
 			p.linef("  %s", line)
 			if f := same[at].example; f.Effect == Weakened && !f.Allowed {
-				p.linef("    %s", p.paint(faint, "such as "+f.sentence()))
+				p.linef("    %s", p.paint(faint, clip("such as "+joinWords(": ", f.subject(), f.Message), exampleWidth)))
 			}
 		}
 	}

@@ -103,13 +103,20 @@ func (c checked) rulesOn(run verdictRun) string {
 
 // reasons lists the fields that set the minimum. Errors and warnings follow all the CRDs.
 func (p *page) reasons(c checked) {
-	floor := merge(c.floor)
-	for at, e := range floor {
+	var floor []Finding
+	for _, same := range groupBy(c.floor, func(f Finding) [2]string { return [2]string{f.Path, f.Message} }) {
+		if !p.style.Verbose {
+			same = same[:1] // the same field in the CRD's other versions
+		}
+		floor = append(floor, same...)
+	}
+	for at, f := range floor {
 		if !p.style.Verbose && at == examplesOfRule && len(floor) > at+1 {
 			p.linef("  %s", p.paint(faint, fmt.Sprintf("... and %d more that need %s; --verbose lists them", len(floor)-at, c.MinVersion)))
 			break
 		}
-		p.linef("  %s", oneLine(e.sentence()))
+		f.CRD = "" // it is in the heading
+		p.linef("  %s", oneLine(f.sentence()))
 	}
 	if p.style.Verbose {
 		notes, _ := partition(c.reasons, isNote)

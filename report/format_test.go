@@ -20,7 +20,7 @@ func TestAnnotationsPutErrorsFirstAndSumUpNotices(t *testing.T) {
 	got := render(t, r, GitHub, Style{})
 	first, _, _ := strings.Cut(got, "\n")
 	wantText(t, first, "::error file=a%2Cb%3Ac.yaml,line=7,title=crdpatch (size)::100%25 full%0AShrink it.")
-	if warnings, notices := strings.Count(got, "::warning "), strings.Count(got, "::notice "); warnings != 1000 || notices != examplesOfRule {
+	if warnings, notices := strings.Count(got, "::warning "), strings.Count(got, "::notice "); warnings != 1000 || notices != 1 {
 		t.Errorf("%d warnings and %d notices", warnings, notices)
 	}
 }

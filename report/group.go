@@ -43,7 +43,7 @@ func (e entry) scope() string {
 	switch {
 	case len(e.servers) > 0:
 		on = "on " + listServers(e.servers)
-	case len(e.targets) > 0:
+	case len(e.targets) > 0 && !strings.Contains(e.Message+" ", " "+joinRanges(e.targets)+" "):
 		on = "on " + joinRanges(e.targets)
 	}
 	return joinWords(" ", in, on)

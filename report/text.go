@@ -58,7 +58,10 @@ func (p *page) heading(title string) {
 
 func (p *page) list(indent string, entries []entry) {
 	for _, part := range p.abridge(entries) {
-		for _, e := range part.shown {
+		for at, e := range part.shown {
+			if next := at + 1; next < len(part.shown) && part.shown[next].Hint == e.Hint {
+				e.Hint = "" // said once, under the last finding that it holds for
+			}
 			p.findingAt(indent, e.Finding, e.scope())
 		}
 		if part.more != "" {
@@ -79,11 +82,7 @@ func (p *page) abridge(entries []entry) []excerpt {
 	}
 	var parts []excerpt
 	for _, kin := range groupBy(entries, func(e entry) [2]string { return [2]string{e.Rule, string(e.Severity)} }) {
-		limit := examplesOfRule
-		// Errors that each need their own mending get more room than losses, which come by the hundred.
-		if isError(kin[0].Finding) && kin[0].Effect != Weakened {
-			limit = 2 * screenful
-		}
+		limit := kin[0].examples()
 		if len(kin) <= limit+1 {
 			parts = append(parts, excerpt{shown: kin})
 			continue
@@ -92,6 +91,17 @@ func (p *page) abridge(entries []entry) []excerpt {
 		parts = append(parts, excerpt{kin[:limit], more})
 	}
 	return parts
+}
+
+// examples says how many findings of this kind a long report shows.
+func (f Finding) examples() int {
+	switch {
+	case !isError(f):
+		return 1
+	case f.Effect == Weakened: // these come by the hundred, and one entry of allowLoss can settle them
+		return examplesOfRule
+	}
+	return screenful
 }
 
 // conclusion ends a report with its one-line result.

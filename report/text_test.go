@@ -22,9 +22,9 @@ func TestThousandsOfChangesFitAScreen(t *testing.T) {
 	wantText(t, render(t, largeBuild(), Text, Style{}), `
 Weakened:
   default  defaulting  500 places in 5 CRDs  1.11..1.15
-    such as crds.yaml:1: spec.f0: changed the default
+    such as spec.f0: changed the default
   cel      validation  500 places in 5 CRDs  1.11..1.15
-    such as crds.yaml:1: spec.f0: changed the cel
+    such as spec.f0: changed the cel
 
 Lossless:
   int-or-string  500 places in 5 CRDs  1.11..1.15
@@ -127,5 +127,19 @@ func TestJoinedErrorsArePrintedOnceEach(t *testing.T) {
 a.yaml:3: duplicate key
   Remove one.
 crdpatch: first this, then that
+`)
+}
+
+func TestAHintThatRepeatsIsSaidOnce(t *testing.T) {
+	r := &Report{}
+	for line, hint := range []string{"Raise it.", "Raise it.", "Drop it."} {
+		r.Findings = append(r.Findings, Finding{Rule: "cel", Severity: SeverityError, File: "a.yaml", Line: line + 1, Path: "spec", Message: "no", Hint: hint})
+	}
+	wantText(t, render(t, r, Text, Style{Quiet: true}), `
+a.yaml:1: spec: no (cel)
+a.yaml:2: spec: no (cel)
+  Raise it.
+a.yaml:3: spec: no (cel)
+  Drop it.
 `)
 }

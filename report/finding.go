@@ -78,6 +78,10 @@ type Finding struct {
 	Reason string `json:"reason,omitempty"`
 	// Witness is an object that the old CRD accepts and the new one refuses.
 	Witness json.RawMessage `json:"witness,omitempty"`
+	// Update stands in for Witness where it takes an update to show the change.
+	Update *Update `json:"update,omitempty"`
+	// Refusal is what the server says of the witness or the update.
+	Refusal string `json:"refusal,omitempty"`
 }
 
 // Failed reports whether any finding is an error.

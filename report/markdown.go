@@ -26,6 +26,8 @@ func (p *page) markdown(r *Report) {
 		p.checkMarkdown(&whole)
 	case "verify":
 		p.verifyMarkdown(&whole)
+	case "diff":
+		p.diffMarkdown(&whole)
 	default:
 		p.mdProblems(merge(findings))
 	}

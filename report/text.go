@@ -32,6 +32,8 @@ func (p *page) layOut(r *Report) {
 		p.checkText(r)
 	case "verify":
 		p.verifyText(r)
+	case "diff":
+		p.diffText(r)
 	default:
 		p.problems(merge(r.Findings))
 	}

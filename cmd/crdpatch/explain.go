@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/diff"
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
@@ -74,6 +75,7 @@ func explanations() []report.Rule {
 		}
 		rules = append(rules, explained)
 	}
+	rules = append(rules, diff.Rules()...)
 	rules = append(rules, runRules()...)
 	return rules
 }

@@ -39,6 +39,7 @@ Exit codes: 0 fine; 1 the CRDs fall short; 2 the call, input or environment is w
 		// verify
 
 		// diff
+		newDiffCommand(g),
 
 		// servers, embedded
 		newServersCommand(g),

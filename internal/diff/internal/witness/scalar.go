@@ -1,0 +1,158 @@
+package witness
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/crdpatch/crdpatch/internal/admit"
+	"github.com/crdpatch/crdpatch/internal/diff/internal/regular"
+)
+
+// scalars returns values that the schema accepts, the plainest first. For an enum they may be
+// lists and objects too.
+func (s *Search) scalars(schema *admit.Schema) []any {
+	known := s.about(schema)
+	if known.scalars == nil {
+		candidates := slices.Concat(
+			formatSamples(schema.Format),
+			[]any{"example", int64(1), true, false, int64(0)},
+			stringsLike(schema, regular.Query{MinLength: 1, MaxLength: math.MaxInt64}),
+			[]any{"", "b", int64(2), int64(-1), 0.5, "A", "1", "a b", "a.b/c", int64(3), int64(5), int64(7), 1e39},
+			near(schema, known.hints, false),
+		)
+		if len(schema.Enum) > 0 {
+			candidates = nil
+			for _, value := range schema.Enum {
+				candidates = append(candidates, value)
+			}
+		}
+		known.scalars = accepted(schema, candidates)
+	}
+	return known.scalars
+}
+
+// hinted returns the values that the schema accepts at and beside the edges that the hints name.
+func (s *Search) hinted(schema *admit.Schema, hints *Hints) []any {
+	known := s.about(schema)
+	if known.hinted[hints] == nil {
+		known.hinted[hints] = accepted(schema, near(schema, hints, true))
+	}
+	return known.hinted[hints]
+}
+
+func accepted(schema *admit.Schema, candidates []any) []any {
+	values, seen := []any{}, map[string]bool{}
+	for _, value := range candidates {
+		if key := encode(value); !seen[key] && admit.KindOf(value)&schema.Kinds() != 0 {
+			seen[key] = true
+			if len(schema.Refusals(value)) == 0 {
+				values = append(values, value)
+			}
+		}
+	}
+	return values
+}
+
+// shortString bounds the strings that are made without a goal that asks for their length.
+const shortString = 16
+
+func near(schema *admit.Schema, hints *Hints, long bool) []any {
+	values := slices.Clone(hints.values)
+	if schema.Kinds()&admit.Number != 0 {
+		step := 1.0
+		if schema.MultipleOf != nil && *schema.MultipleOf > 0 {
+			step = *schema.MultipleOf
+		}
+		for _, number := range hints.numbers {
+			multiple := math.Round(number/step) * step
+			for _, candidate := range []float64{number, multiple + step, multiple - step, multiple, number + 0.5, number - 0.5, multiple + 2*step} {
+				values = append(values, admit.NumberOf(candidate))
+			}
+		}
+	}
+	if schema.Kinds()&admit.String == 0 || len(schema.Enum) > 0 {
+		return values
+	}
+	for _, size := range hints.sizes {
+		if long || size < shortString {
+			values = slices.Concat(values,
+				stringsLike(schema, regular.Query{MinLength: size + 1, MaxLength: math.MaxInt64}),
+				stringsLike(schema, regular.Query{MinLength: size, MaxLength: size}),
+				stringsLike(schema, regular.Query{MaxLength: size - 1}))
+		}
+	}
+	queries := []regular.Query{{Miss: hints.patterns}, {Match: hints.patterns}}
+	for _, pattern := range hints.patterns {
+		queries = append(queries, regular.Query{Miss: []string{pattern}}, regular.Query{Match: []string{pattern}})
+	}
+	// With one pattern, the queries for all and for each are the same.
+	for _, query := range queries[:min(len(queries), 2*len(hints.patterns)*len(hints.patterns))] {
+		query.MinLength, query.MaxLength = 1, math.MaxInt64
+		values = append(values, stringsLike(schema, query)...)
+	}
+	return values
+}
+
+// stringsLike returns the shortest string that meets both the schema and the query, if there is one.
+func stringsLike(schema *admit.Schema, query regular.Query) []any {
+	if schema.Kinds()&admit.String == 0 {
+		return nil
+	}
+	for _, part := range append([]*admit.Schema{schema}, schema.All...) {
+		if part.Pattern != "" {
+			query.Match = append(slices.Clip(query.Match), part.Pattern)
+		}
+		if part.MinLength != nil {
+			query.MinLength = max(query.MinLength, *part.MinLength)
+		}
+		if part.MaxLength != nil {
+			query.MaxLength = min(query.MaxLength, *part.MaxLength)
+		}
+	}
+	if text, outcome := regular.Find(query); outcome == regular.Found {
+		return []any{text}
+	}
+	return nil
+}
+
+// nthScalar returns a different accepted value for each n, for as long as it can think of them.
+func (s *Search) nthScalar(schema *admit.Schema, n int) any {
+	known, plain := s.about(schema), s.scalars(schema)
+	if len(plain) == 0 {
+		return nil
+	}
+	if known.series == nil {
+		known.series, known.inSeries = []any{plain[0]}, map[string]bool{encode(plain[0]): true}
+	}
+	for ; len(known.series) <= n && known.tried < 2*len(known.series)+len(plain)+40; known.tried++ {
+		for _, value := range variants(schema, plain, known.tried) {
+			if key := encode(value); !known.inSeries[key] && len(schema.Refusals(value)) == 0 {
+				known.series, known.inSeries[key] = append(known.series, value), true
+				break
+			}
+		}
+	}
+	return known.series[n%len(known.series)]
+}
+
+func variants(schema *admit.Schema, plain []any, n int) []any {
+	var values []any
+	switch first := plain[0].(type) {
+	case int64:
+		step := int64(1)
+		if schema.MultipleOf != nil {
+			step = int64(*schema.MultipleOf)
+		}
+		values = []any{first + int64(n+1)*step, first - int64(n+1)*step}
+	case string:
+		letters := ""
+		for rest := n + 1; rest > 0; rest /= 26 {
+			letters += string(rune('a' + rest%26))
+		}
+		for _, mark := range []string{strconv.Itoa(n + 2), letters} {
+			values = append(values, first+mark, mark+first, first[:max(len(first)-len(mark), 0)]+mark)
+		}
+	}
+	return append(values, plain[n%len(plain)])
+}

@@ -1,0 +1,38 @@
+package diff
+
+import (
+	"fmt"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/patches"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+const ruleMinVersion = "min-version"
+
+func (p *pair) compareMinVersion(engine *patches.Engine) {
+	before, _ := engine.MinVersion(p.old)
+	after, causes := engine.MinVersion(p.next)
+	breaking := func(cause report.Finding, message, hint string) {
+		cause.Rule, cause.Severity, cause.Effect, cause.Impact = ruleMinVersion, report.SeverityError, report.Breaking, report.Serving
+		cause.CRD, cause.Target, cause.Message, cause.Hint = p.name, "", message+": "+cause.Message, hint
+		p.findings = append(p.findings, cause)
+	}
+	switch {
+	case after == before, before == 0:
+	case after == 0:
+		_, findings := engine.Check(p.next, compat.Target{})
+		for _, cause := range findings {
+			if cause.Severity == report.SeverityError {
+				breaking(cause, "no Kubernetes release takes the CRD whole any more", "Do not upgrade until the CRD is mended.")
+			}
+		}
+	case after < before:
+		p.add("", change{rule: ruleMinVersion, effect: report.Compatible, message: fmt.Sprintf("the minimum Kubernetes version falls from %s to %s", before, after)})
+	default:
+		for _, cause := range causes {
+			breaking(cause, fmt.Sprintf("the minimum Kubernetes version rises from %s to %s", before, after),
+				fmt.Sprintf("Upgrade the cluster to %s first, or install what `crdpatch build --target %s..` makes of the CRD.", after, before))
+		}
+	}
+}

@@ -1,0 +1,149 @@
+package diff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/crdpatch/crdpatch/internal/admit"
+	"github.com/crdpatch/crdpatch/internal/diff/internal/witness"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/patches"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// pair is one CRD in both sets. A side is nil where that set lacks it.
+type pair struct {
+	// name is the one that users know: the old one, if there is one.
+	name      string
+	old, next *manifest.Object
+	findings  []report.Finding
+	faults    []error
+
+	validators map[versionOf]*admit.Validator
+	searches   map[string]*witness.Search
+}
+
+type versionOf struct {
+	crd     *manifest.Object
+	version string
+}
+
+func newPair(old, next *manifest.Object) *pair {
+	return &pair{
+		name: cmp.Or(old, next).Name(), old: old, next: next,
+		validators: map[versionOf]*admit.Validator{}, searches: map[string]*witness.Search{},
+	}
+}
+
+func (p *pair) compare(ctx context.Context, engine *patches.Engine) error {
+	switch {
+	case p.old == nil:
+		p.add("", change{rule: "crd-added", effect: report.Compatible, message: "CRD added, with the kind " + nameOf(p.next, "kind")})
+	case p.next == nil:
+		p.add("", change{
+			rule: "crd-removed", effect: report.Breaking, impact: report.Serving, message: "CRD removed",
+			hint: "Back up its objects and stop using it. Deleting a CRD from a cluster deletes its objects.",
+		})
+	case !p.old.Root.Equal(p.next.Root):
+		p.compareIdentity()
+		p.compareMetadata()
+		p.compareConversion()
+		p.compareVersions(ctx)
+		p.compareRoundTrips()
+		if len(p.faults) == 0 && ctx.Err() == nil {
+			p.compareMinVersion(engine)
+		}
+	}
+	return errors.Join(p.faults...)
+}
+
+// validator returns nil for a version with a fault.
+func (p *pair) validator(crd *manifest.Object, version string) *admit.Validator {
+	key := versionOf{crd, version}
+	if _, tried := p.validators[key]; !tried {
+		validator, err := admit.New(crd, version)
+		if err != nil {
+			validator, p.faults = nil, append(p.faults, err)
+		}
+		p.validators[key] = validator
+	}
+	return p.validators[key]
+}
+
+// add records a change, once the search for its witness has settled its effect.
+func (p *pair) add(version string, ch change) {
+	f := report.Finding{
+		Rule: ch.rule, Severity: report.SeverityInfo, Effect: ch.effect, Impact: ch.impact,
+		CRD: p.name, Version: version, Path: ch.path, Message: ch.message, Hint: ch.hint,
+	}
+	if f.File, f.Line = ch.at.Position(); f.File == "" {
+		f.File, f.Line = cmp.Or(p.next, p.old).Root.Position()
+	}
+	if w := p.findWitness(version, ch.goals); w != nil {
+		f.Effect, f.Witness, f.Refusal = report.Breaking, []byte(spell(w.Object)), refusalOf(w.Refusals, ch)
+		if w.Stored != nil {
+			f.Witness, f.Update = nil, &report.Update{Stored: []byte(spell(w.Stored)), Object: f.Witness, Status: w.Status}
+		}
+	}
+	switch {
+	case f.Effect == report.Breaking, f.Effect == report.Unknown:
+		f.Severity = report.SeverityError
+	case f.Hint != "":
+		f.Severity = report.SeverityWarning
+	}
+	p.findings = append(p.findings, f)
+}
+
+func (p *pair) findWitness(version string, goals []witness.Goal) *witness.Witness {
+	if len(goals) == 0 {
+		return nil
+	}
+	old, next := p.validator(p.old, version), p.validator(p.next, version)
+	// After a move, no one object can be put to both.
+	if old == nil || next == nil || old.APIVersion != next.APIVersion || old.Kind != next.Kind {
+		return nil
+	}
+	if p.searches[version] == nil {
+		p.searches[version] = witness.New(old, next)
+	}
+	for _, goal := range goals {
+		if w := p.searches[version].Find(goal); w != nil {
+			return w
+		}
+	}
+	return nil
+}
+
+// refusalOf picks the server's complaint about this change. Other changes may add theirs.
+func refusalOf(refusals field.ErrorList, ch change) string {
+	names := func(path string) string {
+		return strings.Map(func(r rune) rune {
+			if strings.ContainsRune(`[]*."0123456789`, r) {
+				return -1
+			}
+			return r
+		}, path)
+	}
+	best, bestScore := refusals[0], 0
+	for _, refusal := range refusals {
+		score := 0
+		if ch.refusal != "" && strings.Contains(refusal.Detail, ch.refusal) {
+			score += 2
+		}
+		if names(refusal.Field) == names(ch.path) {
+			score++
+		}
+		if score > bestScore {
+			best, bestScore = refusal, score
+		}
+	}
+	brief := *best
+	if len(spell(brief.BadValue)) > longestQuote/2 {
+		brief.BadValue = field.OmitValueType{}
+	}
+	return strings.TrimPrefix(brief.Error(), "<nil>: ")
+}

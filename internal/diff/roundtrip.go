@@ -1,0 +1,95 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// compareRoundTrips looks across versions. With no webhook, an object keeps its fields from one
+// version to the next, and each version's schema prunes and checks them.
+func (p *pair) compareRoundTrips() {
+	if webhookOf(p.next) != "" || !slices.ContainsFunc(p.findings, func(f report.Finding) bool { return f.Effect != report.Docs }) {
+		return
+	}
+	storage := storageOf(p.next)
+	for _, version := range p.next.VersionNames() {
+		if !serves(p.next, version) {
+			continue
+		}
+		if serves(p.old, version) && webhookOf(p.old) == "" {
+			p.compareStoredFields(version, storage)
+		}
+		for _, other := range p.next.VersionNames() {
+			if other < version && serves(p.next, other) {
+				p.compareAgreement(other, version)
+			}
+		}
+	}
+}
+
+// conflicts returns what breaks when an object of one version is read as another.
+func (p *pair) conflicts(crd *manifest.Object, from, to string) []change {
+	names := crd.VersionNames()
+	if !slices.Contains(names, from) || !slices.Contains(names, to) || sameSchema(versionOf{crd, from}, versionOf{crd, to}) {
+		return nil
+	}
+	return slices.DeleteFunc(p.schemaChanges(versionOf{crd, from}, versionOf{crd, to}), func(ch change) bool { return !ch.breaks() })
+}
+
+func pathsOf(changes []change) []string {
+	var paths []string
+	for _, ch := range changes {
+		paths = append(paths, ch.path)
+	}
+	return paths
+}
+
+// compareStoredFields finds the fields that a version could store before, and now loses.
+func (p *pair) compareStoredFields(version, storage string) {
+	lost := slices.DeleteFunc(p.conflicts(p.next, version, storage), func(ch change) bool { return ch.impact != report.Pruning })
+	if len(lost) == 0 {
+		return
+	}
+	excused := pathsOf(p.conflicts(p.old, version, storageOf(p.old)))
+	for _, f := range p.findings {
+		if f.Version == version && f.Rule == "field-added" {
+			excused = append(excused, f.Path)
+		}
+	}
+	for _, ch := range lost {
+		if !slices.Contains(excused, ch.path) {
+			p.add(version, change{
+				rule: "round-trip", effect: report.Breaking, impact: report.Pruning, path: ch.path, at: ch.at,
+				message: fmt.Sprintf("is no longer stored whole: the storage version %s prunes it, and no webhook converts", storage),
+				hint:    fmt.Sprintf("Stop relying on it, unless %s gets the field or the CRD a conversion webhook.", storage),
+			})
+		}
+	}
+}
+
+// compareAgreement warns when two served versions come to differ. No object that works today is
+// the worse for it, but one written in either version may not fit the other.
+func (p *pair) compareAgreement(a, b string) {
+	differences := func(crd *manifest.Object) []string {
+		return union(pathsOf(p.conflicts(crd, a, b)), pathsOf(p.conflicts(crd, b, a)))
+	}
+	paths := differences(p.next)
+	if len(paths) > 0 && serves(p.old, a) && serves(p.old, b) {
+		paths = missing(paths, differences(p.old))
+	}
+	if len(paths) == 0 {
+		return
+	}
+	where := paths[0]
+	if len(paths) > 1 {
+		where += fmt.Sprintf(" and %d more", len(paths)-1)
+	}
+	p.add("", change{
+		rule: "served-versions", effect: report.Compatible, at: entryOf(p.next, b),
+		message: fmt.Sprintf("the served versions %s and %s now differ at %s, and no webhook converts", a, b, where),
+		hint:    "An object written in one version may lose fields, or be refused, in the other.",
+	})
+}

@@ -1,0 +1,136 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/internal/admit"
+	"github.com/crdpatch/crdpatch/internal/diff/internal/witness"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+func (p *pair) subresourceChanges(version string) []change {
+	old, next := admit.Setting(p.old, version, "subresources"), admit.Setting(p.next, version, "subresources")
+	var changes []change
+	add := func(message, hint string) {
+		changes = append(changes, change{rule: "subresources", effect: report.Breaking, impact: report.Serving, message: message, hint: hint, at: cmp.Or(next, entryOf(p.next, version))})
+	}
+	switch before, after := old.Get("status").Is(manifest.Map), next.Get("status").Is(manifest.Map); {
+	case after && !before:
+		add("status subresource added", "Write status through /status, and grant that in RBAC: other writes now ignore it.")
+	case before && !after:
+		add("status subresource removed", "Write status with the rest of the object: /status is gone.")
+	}
+	switch before, after := old.Get("scale"), next.Get("scale"); {
+	case before.Is(manifest.Map) && after.Is(manifest.Map):
+		for _, key := range []string{"specReplicasPath", "statusReplicasPath", "labelSelectorPath"} {
+			if was, is := before.Get(key).Text(), after.Get(key).Text(); was == "" && is != "" {
+				changes = append(changes, change{rule: "subresources", effect: report.Compatible, message: fromTo("scale's "+key, was, is), at: after.Get(key)})
+			} else if was != is {
+				add(fromTo("scale's "+key, was, is), "Check the autoscalers that use /scale: it now works on another field, or none.")
+			}
+		}
+	case before.Is(manifest.Map):
+		add("scale subresource removed", "Remove the autoscalers and scripts that use /scale.")
+	case after.Is(manifest.Map):
+		changes = append(changes, scaleAdded(after))
+	}
+	return changes
+}
+
+// scaleAdded is harmless, unless the replicas field took values that the subresource refuses.
+func scaleAdded(scale *manifest.Node) change {
+	var path manifest.Path
+	for name := range strings.SplitSeq(strings.TrimPrefix(scale.Get("specReplicasPath").Text(), "."), ".") {
+		path = append(path, manifest.Step{Name: name})
+	}
+	return change{
+		rule: "subresources", effect: report.Compatible, at: scale,
+		message: fmt.Sprintf("scale subresource added: %s must be a non-negative integer of 32 bits", path),
+		goals: []witness.Goal{{Path: path, Hints: witness.HintsOfRule(fmt.Sprint(0, math.MaxInt32)), Shows: func(value any) bool {
+			count, whole := value.(int64)
+			return !whole || count < 0 || count > math.MaxInt32
+		}}},
+	}
+}
+
+// column is a printer column, in v1 and v1beta1 alike.
+type column struct {
+	name, shows, description string
+	at                       *manifest.Node
+}
+
+func columnsOf(crd *manifest.Object, version string) []column {
+	var columns []column
+	for _, entry := range admit.Setting(crd, version, "additionalPrinterColumns").Items() {
+		shows := []string{cmp.Or(entry.Get("jsonPath"), entry.Get("JSONPath")).Text(), "as", entry.Get("type").Text(), entry.Get("format").Text()}
+		if priority := entry.Get("priority").Text(); priority != "" && priority != "0" {
+			shows = append(shows, "at priority", priority)
+		}
+		columns = append(columns, column{entry.Get("name").Text(), unwrapped(strings.Join(shows, " ")), prose(entry.Get("description")), entry})
+	}
+	if len(columns) == 0 {
+		return []column{{name: "Age", shows: ".metadata.creationTimestamp as date"}}
+	}
+	return columns
+}
+
+func (p *pair) columnChanges(version string) []change {
+	old, next := columnsOf(p.old, version), columnsOf(p.next, version)
+	var changes []change
+	add := func(effect report.Effect, message string, at *manifest.Node) {
+		changes = append(changes, change{rule: "columns", effect: effect, impact: report.Display, message: message, at: cmp.Or(at, entryOf(p.next, version))})
+	}
+	var order []int
+	for _, is := range next {
+		at := slices.IndexFunc(old, func(was column) bool { return was.name == is.name })
+		if at >= 0 && slices.Contains(order, at) {
+			at = slices.IndexFunc(old, func(was column) bool { return was.name == is.name && was.shows == is.shows })
+		}
+		switch {
+		case at < 0:
+			add(report.Compatible, fmt.Sprintf("column %q added", is.name), is.at)
+			continue
+		case old[at].shows != is.shows:
+			add(report.Compatible, fromTo(fmt.Sprintf("column %q", is.name), old[at].shows, is.shows), is.at)
+		case old[at].description != is.description:
+			add(report.Docs, fmt.Sprintf("description of the column %q changed", is.name), is.at)
+		}
+		order = append(order, at)
+	}
+	for at, was := range old {
+		if !slices.Contains(order, at) {
+			add(report.Compatible, fmt.Sprintf("column %q removed", was.name), nil)
+		}
+	}
+	if !slices.IsSorted(order) {
+		add(report.Compatible, "columns reordered", next[0].at)
+	}
+	return changes
+}
+
+func (p *pair) selectableChanges(version string) []change {
+	fields := func(crd *manifest.Object) (paths []string) {
+		for _, entry := range admit.Setting(crd, version, "selectableFields").Items() {
+			paths = append(paths, strings.TrimPrefix(entry.Get("jsonPath").Text(), "."))
+		}
+		return paths
+	}
+	old, next := fields(p.old), fields(p.next)
+	at := cmp.Or(admit.Setting(p.next, version, "selectableFields"), entryOf(p.next, version))
+	var changes []change
+	for _, path := range missing(old, next) {
+		changes = append(changes, change{
+			rule: "selectable-fields", effect: report.Breaking, impact: report.Serving, path: path, at: at,
+			message: "is no longer a selectable field", hint: beforeUpgrading("take it out of each field selector"),
+		})
+	}
+	for _, path := range missing(next, old) {
+		changes = append(changes, change{rule: "selectable-fields", effect: report.Compatible, path: path, at: at, message: "is now a selectable field"})
+	}
+	return changes
+}

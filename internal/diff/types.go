@@ -1,0 +1,192 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/internal/admit"
+	"github.com/crdpatch/crdpatch/internal/diff/internal/celproof"
+	"github.com/crdpatch/crdpatch/internal/diff/internal/subset"
+	"github.com/crdpatch/crdpatch/internal/diff/internal/witness"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+func typeName(s *admit.Schema) string {
+	if s.XIntOrString {
+		return "int-or-string"
+	}
+	return cmp.Or(s.Type, "any")
+}
+
+func anyValue(any) bool { return true }
+
+func (c *comparison) compareType(p *place) {
+	ch := change{rule: "type", effect: report.Compatible, message: fromTo("type", typeName(p.old), typeName(p.next))}
+	stray := func(value any) bool { return admit.KindOf(value)&^p.next.Kinds() != 0 }
+	values, few := subset.Of(p.old, p.old).List()
+	switch {
+	case p.old.Kinds()&^p.next.Kinds() != 0 && (!few || slices.ContainsFunc(values, stray) || p.old.Kinds()&p.next.Kinds() == 0):
+		ch.effect, ch.impact, ch.goals = report.Breaking, report.Validation, p.shownBy(witness.HintsOf(p.old), stray)
+		ch.hint = beforeUpgrading("rewrite the field as %s, in stored objects and in clients", typeName(p.next))
+	case celproof.Retyped(p.old, p.next) && p.readByRule():
+		if p.old.Kinds() == p.next.Kinds() {
+			ch.message = "CEL now sees it as another type"
+		}
+		ch.message += ", and a rule reads it"
+		ch.effect, ch.goals = report.Unknown, p.refusedAbove(witness.HintsOf(p.next), anyValue)
+		ch.hint = "Check that the rules which read the field still mean the same."
+	case p.old.Kinds() == p.next.Kinds():
+		return
+	}
+	c.add(p, "type", ch)
+}
+
+func (c *comparison) compareNullable(p *place) {
+	// A null passes wherever there is no type, but is pruned from an object first.
+	takesNull := func(s *admit.Schema, neverPrunes bool) bool {
+		inList := p.above != nil && p.above.old.Item == p.old
+		return s.Nullable || s.Kinds() == admit.AnyKind && (neverPrunes || inList)
+	}
+	before, after := takesNull(p.old, c.oldNeverPrunes), takesNull(p.next, c.nextNeverPrunes)
+	if before == after || !p.old.Nullable && !p.next.Nullable && p.old.Kinds() == p.next.Kinds() || p.above == nil {
+		return
+	}
+	ch := change{rule: "nullable", effect: report.Compatible, message: "null is now allowed"}
+	switch {
+	case before && len(p.old.Enum) > 0:
+		ch.message = "nullable removed; its enum never let a null through"
+	case before:
+		ch.effect, ch.impact, ch.message = report.Breaking, report.Validation, "null is no longer kept: it is dropped, defaulted or refused"
+		ch.hint = beforeUpgrading("replace each null with a value, or leave the field out")
+		if !p.old.Nullable {
+			// The change of type says it.
+			ch.message = "null is refused, now that it has a type"
+		}
+		if p.above.old.Item == p.old || c.nextNeverPrunes {
+			ch.goals = p.shownBy(witness.HintsOf(p.next), isNull)
+		} else {
+			ch.goals = p.refusedAbove(witness.HintsOf(p.next), isNull)[1:]
+		}
+	}
+	c.add(p, "nullable", ch)
+}
+
+func isNull(value any) bool { return value == nil }
+
+func defaultOf(s *admit.Schema) string {
+	if s.Default == nil {
+		return ""
+	}
+	// Spelling out a default that lies below changes nothing.
+	return spell(s.Stored(*s.Default))
+}
+
+func (c *comparison) compareDefault(p *place) {
+	if p.old.Source.Get("default").Equal(p.next.Source.Get("default")) || p.above == nil {
+		return
+	}
+	before, after := defaultOf(p.old), defaultOf(p.next)
+	if before == after {
+		return
+	}
+	ch := change{rule: "default", effect: report.Breaking, impact: report.Defaulting, message: fromTo("default", before, after)}
+	step := p.path[len(p.path)-1]
+	switch {
+	case before == "" && !step.Each && p.above.old.Requires(step.Name):
+		ch.effect, ch.impact = report.Compatible, ""
+		ch.message += "; the field was required, so each object has its own value"
+	case before == "":
+		ch.hint = fmt.Sprintf("Objects that leave the field out, stored ones too, now read as %s. Set it where that is wrong.", shorten(after))
+	default:
+		ch.hint = fmt.Sprintf("Where a manifest leaves the field out, set it to %s to keep its meaning.", shorten(before))
+	}
+	if ch.effect == report.Breaking && !step.Each {
+		ch.goals = p.above.refusedWithout(step.Name)
+	}
+	c.add(p, "default", ch)
+}
+
+// refusedWithout returns the goals of a change that shows when an object leaves a field out.
+func (p *place) refusedWithout(name string) []witness.Goal {
+	return p.refusedAbove(witness.HintsOf(p.next), lacks(name))
+}
+
+func lacks(name string) func(any) bool {
+	return func(value any) bool {
+		object, ok := value.(map[string]any)
+		_, present := object[name]
+		return ok && !present
+	}
+}
+
+func listKind(s *admit.Schema) string {
+	if s.ListType() == "map" {
+		return "map keyed by " + strings.Join(union(s.XListMapKeys, nil), ", ")
+	}
+	return s.ListType()
+}
+
+func (c *comparison) compareListType(p *place) {
+	before, after := listKind(p.old), listKind(p.next)
+	if before == after {
+		return
+	}
+	ch := change{
+		rule: "list-type", effect: report.Breaking, impact: report.Merge, message: fromTo("list type", before, after),
+		hint: "Server-side apply now replaces the whole list: let one manager apply all of its items.",
+	}
+	if p.next.ListType() != "atomic" {
+		ch.hint = "Before upgrading, remove the items that now count as duplicates. Server-side apply merges the list by the new identity."
+		// The keys are what two items must share.
+		hints := witness.HintsOfRule("`" + strings.Join(slices.Concat(p.old.XListMapKeys, p.next.XListMapKeys), "` `") + "`")
+		ch.goals = p.shownBy(hints, func(value any) bool { return hasDuplicates(p.next, value) })
+	}
+	c.add(p, "x-kubernetes-list-type", ch)
+}
+
+func hasDuplicates(list *admit.Schema, value any) bool {
+	items, _ := list.Stored(value).([]any)
+	identities := make([]string, len(items))
+	for at, item := range items {
+		identities[at] = spell(item)
+		if object, ok := item.(map[string]any); ok && list.ListType() == "map" {
+			identities[at] = ""
+			for _, key := range list.XListMapKeys {
+				identities[at] += spell(object[key]) + ","
+			}
+		}
+	}
+	return len(union(identities, nil)) < len(items)
+}
+
+func (c *comparison) compareMapType(p *place) {
+	mapType := func(s *admit.Schema) string { return cmp.Or(s.Source.Get("x-kubernetes-map-type").Text(), "granular") }
+	if before, after := mapType(p.old), mapType(p.next); before != after {
+		hint := "Server-side apply now merges its fields one by one: check manifests that relied on replacing it whole."
+		if after == "atomic" {
+			hint = "Server-side apply now replaces it whole: let one manager apply all of its fields."
+		}
+		c.add(p, "x-kubernetes-map-type", change{rule: "map-type", effect: report.Breaking, impact: report.Merge, message: fromTo("map type", before, after), hint: hint})
+	}
+}
+
+func (c *comparison) compareEmbedded(p *place) {
+	if p.old.Resource == p.next.Resource {
+		return
+	}
+	ch := change{rule: "embedded-resource", effect: report.Compatible, message: "is no longer checked as an embedded resource"}
+	if p.next.Resource {
+		ch.effect, ch.impact, ch.message = report.Breaking, report.Validation, "is now checked as an embedded resource"
+		ch.hint = beforeUpgrading("give it an apiVersion, a kind and valid metadata")
+		ch.goals = p.shownBy(witness.HintsOfRule("kind apiVersion"), func(value any) bool { return len(p.next.Refusals(value)) > 0 })
+	}
+	c.add(p, "x-kubernetes-embedded-resource", ch)
+}
+
+func requiring(name string) *admit.Schema {
+	goal, _ := admit.ReadBranch(manifest.NewMap().Set("required", manifest.NewList(manifest.NewString(name))))
+	return goal
+}

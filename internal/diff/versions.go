@@ -1,0 +1,140 @@
+package diff
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/crdpatch/crdpatch/internal/admit"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// entryOf returns a version's entry of spec.versions. v1beta1's lone spec.version has none.
+func entryOf(crd *manifest.Object, version string) *manifest.Node {
+	for _, entry := range crd.Root.Get("spec", "versions").Items() {
+		if entry.Get("name").Text() == version {
+			return entry
+		}
+	}
+	return nil
+}
+
+func hasFlag(crd *manifest.Object, version, flag string) bool {
+	entry := entryOf(crd, version)
+	return entry.Get(flag).IsTrue() || entry == nil && slices.Contains(crd.VersionNames(), version)
+}
+
+func serves(crd *manifest.Object, version string) bool { return hasFlag(crd, version, "served") }
+
+func storageOf(crd *manifest.Object) string {
+	for _, version := range crd.VersionNames() {
+		if hasFlag(crd, version, "storage") {
+			return version
+		}
+	}
+	return ""
+}
+
+func (p *pair) compareVersions(ctx context.Context) {
+	old, next := p.old.VersionNames(), p.next.VersionNames()
+	if before, after := storageOf(p.old), storageOf(p.next); before != after {
+		p.add(after, change{
+			rule: "storage", effect: report.Compatible, message: fromTo("storage version", before, after), at: entryOf(p.next, after).Get("storage"),
+			hint: fmt.Sprintf("Objects stay stored as %s until they are written again. Rewrite them before a release removes it.", before),
+		})
+	}
+	for _, version := range union(old, next) {
+		switch {
+		case !slices.Contains(next, version):
+			p.removeVersion(version)
+		case !slices.Contains(old, version):
+			message := "version added"
+			if !serves(p.next, version) {
+				message += ", and not served"
+			}
+			p.add(version, change{rule: "version-added", effect: report.Compatible, message: message, at: entryOf(p.next, version)})
+		default:
+			p.compareServing(version)
+			p.compareContent(ctx, version)
+		}
+	}
+}
+
+func (p *pair) removeVersion(version string) {
+	const migrate = "A cluster that ever stored it refuses the update, until its objects are rewritten and it is taken out of status.storedVersions."
+	ch := change{
+		rule: "version-removed", effect: report.Breaking, impact: report.Serving, at: p.next.Root.Get("spec", "versions"),
+		message: "version removed", hint: fmt.Sprintf("Move manifests and clients to %s. %s", storageOf(p.next), migrate),
+	}
+	stored := slices.Contains(p.old.Root.Get("status", "storedVersions").Texts(), version)
+	if storageOf(p.old) == version || stored {
+		ch.message = "version removed, though objects are stored in it"
+	} else if !serves(p.old, version) {
+		ch.effect, ch.message, ch.hint = report.Unknown, "version removed; it was not served, but may once have been stored", migrate
+	}
+	p.add(version, ch)
+}
+
+func (p *pair) compareServing(version string) {
+	old, next := entryOf(p.old, version), entryOf(p.next, version)
+	switch before, after := serves(p.old, version), serves(p.next, version); {
+	case before && !after:
+		p.add(version, change{
+			rule: "served", effect: report.Breaking, impact: report.Serving, message: "version is no longer served", at: next.Get("served"),
+			hint: beforeUpgrading("move manifests and clients to a version that is served"),
+		})
+	case after && !before:
+		p.add(version, change{rule: "served", effect: report.Compatible, message: "version is now served", at: next.Get("served")})
+	}
+	ch := change{rule: "deprecated", effect: report.Compatible, at: cmp.Or(next.Get("deprecated"), next)}
+	switch before, after := old.Get("deprecated").IsTrue(), next.Get("deprecated").IsTrue(); {
+	case after && !before:
+		ch.message, ch.hint = "version is now deprecated", "Clients that use it get a warning. Plan the move to another version."
+	case before && !after:
+		ch.message = "version is no longer deprecated"
+	case prose(old.Get("deprecationWarning")) != prose(next.Get("deprecationWarning")):
+		ch.effect, ch.message = report.Docs, "deprecation warning changed"
+	default:
+		return
+	}
+	p.add(version, ch)
+}
+
+func (p *pair) compareContent(ctx context.Context, version string) {
+	changes := slices.Concat(p.subresourceChanges(version), p.columnChanges(version), p.selectableChanges(version))
+	if !sameSchema(versionOf{p.old, version}, versionOf{p.next, version}) {
+		changes = append(changes, p.schemaChanges(versionOf{p.old, version}, versionOf{p.next, version})...)
+	}
+	served := serves(p.old, version) && serves(p.next, version)
+	// The storage version's schema prunes and defaults what is read through any other.
+	stores := storageOf(p.old) == version || storageOf(p.next) == version
+	for _, ch := range changes {
+		if ctx.Err() != nil {
+			return
+		}
+		if !served {
+			ch.goals = nil
+		}
+		if !served && ch.breaks() && !(stores && (ch.impact == report.Pruning || ch.impact == report.Defaulting)) {
+			if serves(p.old, version) {
+				continue // That it is no longer served says it all.
+			}
+			ch.effect, ch.impact, ch.hint, ch.message = report.Compatible, "", "", ch.message+"; the version was not served"
+		}
+		p.add(version, ch)
+	}
+}
+
+func sameSchema(a, b versionOf) bool {
+	return admit.NeverPrunes(a.crd) == admit.NeverPrunes(b.crd) && admit.SchemaNode(a.crd, a.version).Equal(admit.SchemaNode(b.crd, b.version))
+}
+
+func (p *pair) schemaChanges(from, to versionOf) []change {
+	old, next := p.validator(from.crd, from.version), p.validator(to.crd, to.version)
+	if old == nil || next == nil {
+		return nil
+	}
+	return compareSchemas(old.Schema, next.Schema, admit.NeverPrunes(from.crd), admit.NeverPrunes(to.crd))
+}

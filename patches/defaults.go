@@ -15,7 +15,7 @@ var defaultRule = Rule{
 	Doc: "v1beta1 has no defaults, and some releases refuse certain values, so those defaults are removed. What leaned on one is adjusted, " +
 		"so that an object may still omit the field: required, minProperties, and the branches of allOf, anyOf, oneOf and not. " +
 		"Your controller must then cope with the absent field.",
-	Features: []compat.Feature{compat.Defaulting, compat.EmptyStringDefault, compat.BigIntegerDefault, compat.SchemaLikeDefault},
+	Features: []compat.Feature{compat.Defaulting, compat.EmptyStringDefault, compat.BigIntegerDefault},
 	inSchema: func(_ crd, f *manifest.Field) []use {
 		value := defaultOf(f.Schema)
 		if value == nil {
@@ -74,10 +74,6 @@ func awkwardDefault(schema, value *manifest.Node) compat.Feature {
 		holdsIntegers := schema.Get("type").Text() == "integer" || schema.Get(xIntOrString).IsTrue()
 		if holdsIntegers && math.Abs(float(value)) > largestExactFloat {
 			return compat.BigIntegerDefault
-		}
-	case manifest.Map:
-		if (value.Get("items") != nil) != (value.Get("type").Text() == "array") {
-			return compat.SchemaLikeDefault
 		}
 	default:
 	}

@@ -29,6 +29,22 @@ var itemsKeyRule = Rule{
 	lower: (*lowering).undescribe,
 }
 
+var itemsKeyDefaultRule = Rule{
+	Name:     "items-key-default",
+	Doc:      "A default is removed where the server mistakes an object in it for a schema: one with a key named items, or with type: array.",
+	Features: []compat.Feature{compat.SchemaLikeDefault},
+	inSchema: func(_ crd, f *manifest.Field) []use {
+		var uses []use
+		walkValue(f.Schema, defaultOf(f.Schema), func(_, value *manifest.Node) {
+			if (value.Get("items") != nil) != (value.Get("type").Text() == "array") {
+				uses = keyUse(f.Schema, "default", compat.SchemaLikeDefault)
+			}
+		})
+		return uses
+	},
+	lower: (*lowering).dropDefaults,
+}
+
 func (l *lowering) undescribe(uses []use) {
 	structural := l.mustBeStructural()
 	for _, u := range uses {

@@ -48,7 +48,7 @@ func passes() []*Rule {
 		&celRule, &metadataExampleRule, &nullInEnumRule, &patternRule, &formatRule, &boundsRule, &wholeNumberRule,
 		&embeddedResourceRule, &incompleteDefaultRule, &defaultRule, &intOrStringRule, &listTypeRule, &mapTypeRule,
 		&sharedSchemaRule, &nullableRule, &typelessFormatRule, &pruningRule, &preserveUnknownRule,
-		&itemsKeyRule, &listKeyRule, &rootKeywordsRule,
+		&itemsKeyRule, &itemsKeyDefaultRule, &listKeyRule, &rootKeywordsRule,
 	}
 }
 

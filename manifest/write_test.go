@@ -99,6 +99,10 @@ func TestAMovedNodeKeepsItsTextApartFromIndentation(t *testing.T) {
 `)
 }
 
+func TestAnEntryThatBecomesAnItemLosesItsTab(t *testing.T) {
+	wantEdit(t, "a:\t\nb:\t# c\n  d: 1\n", func(root *Node) { root.Set("e", NewList(root.Delete("a"), root.Delete("b"))) }, "e:\n- \n- # c\n  d: 1\n")
+}
+
 func TestARenamedOrReplacedEntryKeepsItsPlaceAndComments(t *testing.T) {
 	wantEdit(t, "# one\njsonPath:  '.a' # beside\n# two\nserved: yes # same\ntext: \"old\" # new\n", func(root *Node) {
 		root.Get("jsonPath").Key = "JSONPath"

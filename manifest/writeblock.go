@@ -43,7 +43,7 @@ func (w *writer) blockChild(n *Node, from *origin, isEntry bool, column int) {
 		switch {
 		case first.line > from.line:
 			w.label(n, from, isEntry, column)
-			w.copy(from, w.prelude(n, from, first.lead), 0)
+			w.copy(from, afterLabel(w.prelude(n, from, first.lead), isEntry), 0)
 			if step == 0 && !isEntry {
 				step = len("- ")
 			}
@@ -57,14 +57,18 @@ func (w *writer) blockChild(n *Node, from *origin, isEntry bool, column int) {
 	case from.style == flowStyle && isFilled:
 		w.label(n, from, isEntry, column)
 		w.lineIndent = column
-		w.gap(from, w.blockPrelude(n, from, isEntry), shift)
+		w.gap(from, afterLabel(w.prelude(n, from, from.valueStart), isEntry), shift)
 		w.flow(n, from, shift, false)
 		w.copy(from, from.between(from.valueEnd, from.end), 0)
 		w.finishLine()
 	case w.stands(n, from):
 		w.label(n, from, isEntry, column)
-		w.copy(from, w.blockPrelude(n, from, isEntry), shift)
-		w.copy(from, from.between(from.valueStart, from.end), shift)
+		w.copy(from, afterLabel(w.prelude(n, from, from.valueStart), isEntry), shift)
+		if from.valueStart == from.valueEnd {
+			w.copy(from, afterLabel(from.between(from.valueEnd, from.end), isEntry), 0)
+		} else {
+			w.copy(from, from.between(from.valueStart, from.end), shift)
+		}
 		w.finishLine()
 		if from.style == literalStyle {
 			w.literal = openLiteral{indent: column + int(from.depth), keepsBlanks: from.keepsBlanks}
@@ -74,11 +78,10 @@ func (w *writer) blockChild(n *Node, from *origin, isEntry bool, column int) {
 	}
 }
 
-// blockPrelude is prelude, less the tabs that may follow a colon but not a dash.
-func (w *writer) blockPrelude(n *Node, from *origin, isEntry bool) string {
-	text := w.prelude(n, from, from.valueStart)
-	if !isEntry && from.place == blockEntry {
-		return strings.ReplaceAll(text, "\t", " ")
+// afterLabel replaces the leading tabs that may follow a colon, but not a dash.
+func afterLabel(text string, isEntry bool) string {
+	if rest := strings.TrimLeft(text, " "); !isEntry && strings.HasPrefix(rest, "\t") {
+		return " " + strings.TrimLeft(rest, " \t")
 	}
 	return text
 }
@@ -102,7 +105,7 @@ func (w *writer) newChild(n *Node, from *origin, isEntry bool, column int, comme
 	w.label(n, from, isEntry, column)
 	switch {
 	case len(n.Children) > 0:
-		w.write(comment)
+		w.write(afterLabel(comment, isEntry))
 		w.endLine()
 		if n.Kind == List && isEntry {
 			w.block(n, from, column+w.listIndent)

@@ -18,6 +18,8 @@ const noValue = "<no value>"
 // quotesItself matches an action that yields a whole YAML string.
 var quotesItself = regexp.MustCompile(`^\{\{-?\s*s?quote\s[^|]*$|\|\s*s?quote\s*-?\}\}$`)
 
+var trimMarkers = strings.NewReplacer("{{- ", "{{ ", " -}}", " }}")
+
 // marks are words that hold the places of template text while objects are written as YAML.
 type marks struct {
 	run *edit.Run
@@ -37,7 +39,7 @@ func newMarks(run *edit.Run) *marks { return &marks{run: run, prefix: "m" + rand
 // markScalars marks each string that holds an action, or that Helm would alter.
 func (m *marks) markScalars(n *manifest.Node, isLast bool) {
 	if strings.Contains(n.Key, noValue) || m.run.Segments(n.Key) != nil {
-		n.Key = m.scalarMark(n.Key)
+		n.Key = m.mark(m.scalar(n.Key))
 	}
 	for at, child := range n.Children {
 		m.markScalars(child, isLast && at == len(n.Children)-1)
@@ -48,12 +50,12 @@ func (m *marks) markScalars(n *manifest.Node, isLast bool) {
 	// Helm trims each document, and so the end of a block scalar that closes one.
 	losesEnd := isLast && strings.TrimSpace(n.Value) != strings.TrimSuffix(n.Value, "\n")
 	if losesEnd || strings.Contains(n.Value, noValue) || m.run.Segments(n.Value) != nil {
-		*n = manifest.Node{Kind: manifest.String, Key: n.Key, Value: m.scalarMark(n.Value)}
+		*n = manifest.Node{Kind: manifest.String, Key: n.Key, Value: m.mark(m.scalar(n.Value))}
 	}
 }
 
-func (m *marks) scalarMark(text string) string {
-	m.scalars = append(m.scalars, m.scalar(text))
+func (m *marks) mark(spelt string) string {
+	m.scalars = append(m.scalars, spelt)
 	return fmt.Sprintf("%ss%dx", m.prefix, len(m.scalars)-1)
 }
 
@@ -68,7 +70,8 @@ func (m *marks) scalar(text string) string {
 		quote, spell = `"`, doubleQuoted
 	}
 	if len(segments) == 1 && segments[0].Action && quotesItself.MatchString(oneLine(segments[0].Text)) {
-		quote = ""
+		// With no quotes around it, a trim marker would eat the YAML's own space.
+		quote, segments = "", []edit.Segment{{Text: trimMarkers.Replace(segments[0].Text), Action: true}}
 	}
 	var spelt, given strings.Builder
 	for at, segment := range segments {
@@ -106,6 +109,21 @@ func (m *marks) blockMark(lines block) *manifest.Node {
 	mark := manifest.NewMap().Set(word, manifest.NewString("x"))
 	mark.Key = word
 	return mark
+}
+
+// openMaps makes new entries of the maps that lead to a block mark, and reports whether there is one.
+// The writer takes an entry's style from the source by its key, so the key is hidden too.
+func (m *marks) openMaps(n *manifest.Node) bool {
+	found := false
+	for _, entry := range n.Entries() {
+		switch {
+		case strings.HasPrefix(entry.Key, m.prefix+"b"):
+			found = true
+		case m.openMaps(entry):
+			*entry, found = manifest.Node{Kind: manifest.Map, Key: m.mark(m.word(entry.Key)), Children: entry.Children}, true
+		}
+	}
+	return found
 }
 
 // markLabels includes the chart's labels, less those that the object sets itself: a repeated key is an error.
@@ -159,12 +177,15 @@ func (m *marks) markConditional(object *manifest.Object, c edit.Conditional) {
 	}
 }
 
-// plainWord matches text that no YAML reader takes for anything but a string.
-var plainWord = regexp.MustCompile(`^(keep|[A-Za-z][\w./-]{5,})$`)
+var (
+	// plainWord matches text that YAML 1.1 reads as a string, unless it is a typedWord.
+	plainWord = regexp.MustCompile(`^[A-Za-z][\w./-]*$`)
+	typedWord = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|true|false|null)$`)
+)
 
 // word is scalar, without quotes where it surely needs none.
 func (m *marks) word(text string) string {
-	if plainWord.MatchString(text) && m.run.Segments(text) == nil {
+	if plainWord.MatchString(text) && !typedWord.MatchString(text) && m.run.Segments(text) == nil {
 		return text
 	}
 	return m.scalar(text)

@@ -104,24 +104,40 @@ func (t *Template) body(objects []*manifest.Object, comment string) (string, err
 	if len(objects) == 0 {
 		return "", nil
 	}
-	text, inBlocks, err := t.markedBody(objects, comment, (*manifest.Object).Clone)
-	if err == nil && !inBlocks {
-		text, _, err = t.markedBody(objects, comment, inBlockStyle)
+	for restyle := keepStyle; ; restyle++ {
+		if text, inBlocks, err := t.markedBody(objects, comment, restyle); inBlocks || err != nil || restyle == blockAll {
+			return text, err
+		}
 	}
-	return text, err
 }
 
+// restyling says how much of the source's flow style gives way, so that actions get lines of their own.
+type restyling int
+
+const (
+	keepStyle restyling = iota
+	blockMarkedMaps
+	blockAll
+)
+
 // markedBody reports false where a mark that needs lines of its own fell into a flow-style map.
-func (t *Template) markedBody(objects []*manifest.Object, comment string, copyOf func(*manifest.Object) *manifest.Object) (string, bool, error) {
+func (t *Template) markedBody(objects []*manifest.Object, comment string, restyle restyling) (string, bool, error) {
 	m := newMarks(t.run)
 	marked := make([]*manifest.Object, len(objects))
 	for at, object := range objects {
-		marked[at] = copyOf(object)
+		marked[at] = object.Clone()
 		m.markLabels(marked[at], t.labels, t.conditionals(object))
 		for _, conditional := range t.conditionals(object) {
 			m.markConditional(marked[at], conditional)
 		}
 		m.markScalars(marked[at].Root, true)
+		switch restyle {
+		case keepStyle:
+		case blockMarkedMaps:
+			m.openMaps(marked[at].Root)
+		case blockAll:
+			marked[at] = &manifest.Object{Root: unstyled(marked[at].Root)}
+		}
 	}
 	// The file gets its header once, above the branches.
 	yaml := output.WithoutComment(comment, manifest.WriteYAML(marked))
@@ -143,17 +159,13 @@ func (t *Template) conditionals(object *manifest.Object) []edit.Conditional {
 	return append(slices.Clip(conditionals), keep)
 }
 
-// inBlockStyle returns a copy that has forgotten how it was written.
-func inBlockStyle(object *manifest.Object) *manifest.Object {
-	var bare func(*manifest.Node) *manifest.Node
-	bare = func(n *manifest.Node) *manifest.Node {
-		fresh := &manifest.Node{Kind: n.Kind, Key: n.Key, Value: n.Value}
-		for _, child := range n.Children {
-			fresh.Children = append(fresh.Children, bare(child))
-		}
-		return fresh
+// unstyled returns a copy that has forgotten how it was written.
+func unstyled(n *manifest.Node) *manifest.Node {
+	fresh := &manifest.Node{Kind: n.Kind, Key: n.Key, Value: n.Value}
+	for _, child := range n.Children {
+		fresh.Children = append(fresh.Children, unstyled(child))
 	}
-	return &manifest.Object{Root: bare(object.Root)}
+	return fresh
 }
 
 func escape(text string) string { return strings.ReplaceAll(text, "{{", `{{ "{{" }}`) }

@@ -2,6 +2,7 @@
 package krm
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -38,16 +39,20 @@ func Parse(data []byte) (*List, error) {
 		}
 		return nil, fault
 	}
-	list := &List{apiVersion: root.Get("apiVersion").Text(), Settings: settingsOf(root.Get("functionConfig"))}
-	for _, item := range items.Items() {
-		object := &manifest.Object{Root: item}
-		switch local := item.Get("metadata", "annotations", "config.kubernetes.io/local-config"); {
-		case object.Kind() == "":
-			_, line := item.Position()
-			return nil, &report.InputError{File: FileName, Line: line, Message: "the item has no kind"}
-		case local != nil && local.Text() != "false":
+	list := &List{apiVersion: cmp.Or(root.Get("apiVersion").Text(), "config.kubernetes.io/v1"), Settings: settingsOf(root.Get("functionConfig"))}
+	if len(items.Items()) == 0 {
+		return list, nil
+	}
+	// Read as manifests, the items keep their comments.
+	objects, err := manifest.Parse(FileName, data)
+	if err != nil {
+		return nil, err
+	}
+	for _, object := range objects {
+		object.SetFile("", "")
+		if local := object.Root.Get("metadata", "annotations", "config.kubernetes.io/local-config"); local != nil && local.Text() != "false" {
 			list.local = append(list.local, object)
-		default:
+		} else {
 			list.Objects = append(list.Objects, object)
 		}
 	}
@@ -76,10 +81,9 @@ func (l *List) Reply(objects []*manifest.Object, findings []report.Finding) []by
 		untrackCopy(object, seen)
 		items.Append(object.Root)
 	}
-	root := manifest.NewMap().
-		Set("apiVersion", manifest.NewString(l.apiVersion)).
-		Set("kind", manifest.NewString("ResourceList")).
-		Set("items", items)
+	root := manifest.NewMap().Set("apiVersion", manifest.NewString(l.apiVersion)).Set("kind", manifest.NewString("ResourceList"))
+	items.Key = "items"
+	root.Children = append(root.Children, items)
 	for _, finding := range findings {
 		if root.Get("results") == nil {
 			root.Set("results", manifest.NewList())

@@ -15,7 +15,7 @@ import (
 )
 
 // decode returns the CRD as the server holds it when it validates a create, less the hidden nodes.
-func decode(c crd, hidden map[*manifest.Node]bool) (*apiextensions.CustomResourceDefinition, error) {
+func decode(c crd, hidden map[*manifest.Node]bool, slimmed bool) (*apiextensions.CustomResourceDefinition, error) {
 	view := crd{&manifest.Object{Root: copyWithout(c.Root, hidden)}}
 	view.Root.Delete("status")
 	view.Root.Get("metadata").DeleteFunc(func(entry *manifest.Node) bool {
@@ -31,14 +31,9 @@ func decode(c crd, hidden map[*manifest.Node]bool) (*apiextensions.CustomResourc
 		err := apiextensionsv1beta1.Convert_v1beta1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&versioned, &definition, nil)
 		return &definition, err
 	}
-	// Descriptions are most of the bytes, and in v1 they matter only where they are forbidden.
-	view.walk(func(_ string, f *manifest.Field) bool {
-		if f.InBranch || isRootMetadata(f) {
-			return false
-		}
-		f.Schema.Delete("description")
-		return true
-	})
+	if slimmed {
+		slim(view)
+	}
 	var versioned apiextensionsv1.CustomResourceDefinition
 	if err := json.Unmarshal(view.Root.JSON(), &versioned); err != nil {
 		return nil, err

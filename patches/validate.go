@@ -91,7 +91,14 @@ func hiddenOn(c crd, uses []use, v compat.Version) map[*manifest.Node]bool {
 }
 
 func validate(c crd, hidden map[*manifest.Node]bool) []refusal {
-	definition, err := decode(c, hidden)
+	// Most CRDs are valid. Only for the others is each place of each error needed.
+	if c.api() == compat.V1 {
+		definition, err := decode(c, hidden, true)
+		if err == nil && len(validation.ValidateCustomResourceDefinition(context.Background(), definition)) == 0 {
+			return nil
+		}
+	}
+	definition, err := decode(c, hidden, false)
 	if err != nil {
 		return []refusal{{Error: field.Invalid(field.NewPath("spec"), field.OmitValueType{}, err.Error())}}
 	}
@@ -131,7 +138,7 @@ func structuralErrors(definition *apiextensions.CustomResourceDefinition) field.
 }
 
 func isStructural(c crd) bool {
-	definition, err := decode(c, hiddenOn(c, find(c, &celRule, &metadataExampleRule), compat.Newest))
+	definition, err := decode(c, hiddenOn(c, find(c, &celRule, &metadataExampleRule), compat.Newest), false)
 	return err == nil && len(structuralErrors(definition)) == 0
 }
 

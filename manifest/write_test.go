@@ -100,7 +100,7 @@ func TestAMovedNodeKeepsItsTextApartFromIndentation(t *testing.T) {
 }
 
 func TestAnEntryThatBecomesAnItemLosesItsTab(t *testing.T) {
-	wantEdit(t, "a:\t\nb:\t# c\n  d: 1\n", func(root *Node) { root.Set("e", NewList(root.Delete("a"), root.Delete("b"))) }, "e:\n- \n- # c\n  d: 1\n")
+	wantEdit(t, "a:\t\nb:\t# c\n  d: 1\n", func(root *Node) { root.Set("z", NewList(root.Delete("a"), root.Delete("b"))) }, "z:\n- \n- # c\n  d: 1\n")
 }
 
 func TestARenamedOrReplacedEntryKeepsItsPlaceAndComments(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 var referencePattern = regexp.MustCompile(`\$\$\{|\$\{[^{}]*\}?`)
 
-// expandAll replaces each ${name} in the file's keys and values.
+// expandAll replaces each ${name} in the file's keys and values, and gives each key as it was spelled.
 func (d *decoder) expandAll(root *manifest.Node, flags map[string]string) {
 	vars := d.readVars(root.Get("vars"), flags)
 	for _, section := range root.Entries() {
@@ -28,6 +28,7 @@ func (d *decoder) readVars(section *manifest.Node, flags map[string]string) map[
 	vars := map[string]string{}
 	maps.Copy(vars, flags)
 	for _, entry := range section.Entries() {
+		entry.Key = entry.KeyLiteral()
 		var from Var
 		if entry.Is(manifest.Map) {
 			d.decodeStruct(entry, entry.Key, reflect.ValueOf(&from).Elem())
@@ -52,7 +53,7 @@ func (d *decoder) readVars(section *manifest.Node, flags map[string]string) map[
 }
 
 func (d *decoder) expandTree(node *manifest.Node, vars map[string]string) {
-	node.Key = d.expand(node, node.Key, vars)
+	node.Key = d.expand(node, node.KeyLiteral(), vars)
 	if node.Is(manifest.String) {
 		node.Value = d.expand(node, node.Value, vars)
 	}

@@ -56,6 +56,15 @@ type Server struct {
 	// CRDs holds each CRD's result, by name.
 	CRDs    map[string]Result `json:"crds,omitempty"`
 	Samples Samples           `json:"samples"`
+	// Upgrades are those that were tried after the fresh install.
+	Upgrades []Upgrade `json:"upgrades,omitempty"`
+}
+
+// Upgrade counts the earlier CRDs that a trial replaced, and the objects that it had stored under them.
+type Upgrade struct {
+	From    string `json:"from"`
+	CRDs    int    `json:"crds"`
+	Objects int    `json:"objects"`
 }
 
 // Samples counts the sample objects of one trial.

@@ -37,6 +37,7 @@ Exit codes: 0 fine; 1 the CRDs fall short; 2 the call, input or environment is w
 		newFnCommand(g),
 
 		// verify
+		newVerifyCommand(g),
 
 		// diff
 		newDiffCommand(g),

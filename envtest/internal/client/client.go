@@ -1,0 +1,224 @@
+// Package client talks to a test server about CRDs and their objects. It sends documents
+// as they are: a typed client would drop the very fields that a trial looks for.
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// patience bounds each request and each wait. It is long because servers may share few cores.
+const patience = 2 * time.Minute
+
+// Client is safe for concurrent use.
+type Client struct {
+	rest  *rest.RESTClient
+	minor compat.Version
+	// settling gives one caller at a time the marker CRD.
+	settling sync.Mutex
+}
+
+// New returns a client, without a rate limit, for a server of the release.
+func New(config *rest.Config, minor compat.Version) (*Client, error) {
+	scheme := runtime.NewScheme()
+	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
+	config = rest.CopyConfig(config)
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
+	config.QPS, config.RateLimiter = -1, nil
+	config.DisableCompression = true
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	client, err := rest.UnversionedRESTClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("connect to the server: %w", err)
+	}
+	return &Client{rest: client, minor: minor}, nil
+}
+
+// Reply is a server's answer. A refusal is an answer; a Go error means that there was none.
+type Reply struct {
+	// Refusal is nil when the request succeeded.
+	Refusal  *metav1.Status
+	Warnings []string
+	body     []byte
+}
+
+// Object parses the body of a request that succeeded.
+func (r Reply) Object() (*manifest.Node, error) {
+	if err := r.Err(); err != nil {
+		return nil, err
+	}
+	return manifest.ParseNode("the server's reply", r.body)
+}
+
+// Err turns a refusal into an error, for requests that must succeed.
+func (r Reply) Err() error {
+	if r.Refusal == nil {
+		return nil
+	}
+	return &apierrors.StatusError{ErrStatus: *r.Refusal}
+}
+
+// Refused reports whether the request was refused with the HTTP status code.
+func (r Reply) Refused(code int32) bool { return r.Refusal != nil && r.Refusal.Code == code }
+
+// Get reads the object at a URL path.
+func (c *Client) Get(ctx context.Context, path string) (Reply, error) {
+	return send(ctx, c.rest.Get().AbsPath(path))
+}
+
+// Create adds an object to the collection at a URL path.
+func (c *Client) Create(ctx context.Context, collection string, object *manifest.Node) (Reply, error) {
+	return send(ctx, withBody(c.rest.Post().AbsPath(collection), object))
+}
+
+// Replace overwrites the object at a URL path.
+func (c *Client) Replace(ctx context.Context, path string, object *manifest.Node) (Reply, error) {
+	return send(ctx, withBody(c.rest.Put().AbsPath(path), object))
+}
+
+func (c *Client) merge(ctx context.Context, path string, patch *manifest.Node) (Reply, error) {
+	return send(ctx, c.rest.Patch(types.MergePatchType).AbsPath(path).Body(patch.JSON()))
+}
+
+func withBody(request *rest.Request, object *manifest.Node) *rest.Request {
+	return request.SetHeader("Content-Type", runtime.ContentTypeJSON).Body(object.JSON())
+}
+
+func send(ctx context.Context, request *rest.Request) (Reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	result := request.Do(ctx)
+	var reply Reply
+	for _, warning := range result.Warnings() {
+		reply.Warnings = append(reply.Warnings, warning.Text)
+	}
+	err := result.Error()
+	if err == nil {
+		reply.body, _ = result.Raw()
+		return reply, nil
+	}
+	refused, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || isUnwell(refused.ErrStatus) {
+		return reply, err
+	}
+	reply.Refusal = &refused.ErrStatus
+	return reply, nil
+}
+
+// isUnwell tells a status that speaks of the server from one that speaks of the request.
+func isUnwell(status metav1.Status) bool {
+	switch status.Code {
+	case http.StatusUnauthorized, http.StatusTooManyRequests, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return true
+	}
+	return status.Reason == metav1.StatusReasonServerTimeout
+}
+
+// Fetch reads an object that must be there.
+func (c *Client) Fetch(ctx context.Context, path string) (*manifest.Node, error) {
+	reply, err := c.Get(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return reply.Object()
+}
+
+// Edit reads an object, changes it and writes it to its subresource, or to itself when that
+// is "". It starts again when one of the server's controllers wrote in between.
+func (c *Client) Edit(ctx context.Context, path, subresource string, change func(*manifest.Node)) error {
+	return poll(ctx, "a write to "+path, func() (bool, error) {
+		object, err := c.Fetch(ctx, path)
+		if err != nil {
+			return false, err
+		}
+		change(object)
+		reply, err := c.Replace(ctx, path+subresource, object)
+		if err != nil || reply.Refused(http.StatusConflict) {
+			return false, err
+		}
+		return true, reply.Err()
+	})
+}
+
+// Remove deletes an object, if it is there, and waits until it is gone.
+func (c *Client) Remove(ctx context.Context, path string) error {
+	reply, err := send(ctx, c.rest.Delete().AbsPath(path))
+	if err != nil || reply.Refused(http.StatusNotFound) {
+		return err
+	}
+	if err := reply.Err(); err != nil {
+		return err
+	}
+	nudged, stall := time.Now(), 500*time.Millisecond
+	return poll(ctx, "the removal of "+path, func() (bool, error) {
+		reply, err := c.Get(ctx, path)
+		if err != nil || reply.Refused(http.StatusNotFound) {
+			return true, err
+		}
+		object, err := reply.Object()
+		if err != nil {
+			return false, err
+		}
+		// The server's cleanup of a CRD gives up after a conflict, until the CRD changes again.
+		stalled := time.Since(nudged) > stall
+		if stalled {
+			object.Ensure("metadata", "annotations").Set("crdpatch.invalid/nudged", manifest.NewString(time.Now().String()))
+			stall *= 2 // a nudge can cause that conflict too
+		}
+		if object.Get("metadata", "finalizers").DeleteFunc(isForeignFinalizer) || stalled {
+			_, err = c.Replace(ctx, path, object) // after a conflict, a later round tries again
+			nudged = time.Now()
+		}
+		return false, err
+	})
+}
+
+// isForeignFinalizer is true of each finalizer that waits for a controller, as none runs here.
+func isForeignFinalizer(finalizer *manifest.Node) bool {
+	return finalizer.Text() != "customresourcecleanup.apiextensions.k8s.io"
+}
+
+// EnsureNamespace creates a namespace unless it is there. A name that the server refuses
+// is left for the object's own request to report.
+func (c *Client) EnsureNamespace(ctx context.Context, name string) error {
+	namespace := manifest.NewMap().Set("apiVersion", manifest.NewString("v1")).Set("kind", manifest.NewString("Namespace"))
+	namespace.Ensure("metadata").Set("name", manifest.NewString(name))
+	_, err := c.Create(ctx, "/api/v1/namespaces", namespace)
+	return err
+}
+
+var errTimeout = errors.New("timed out")
+
+// poll asks quickly at first: most waits end within a few milliseconds.
+func poll(ctx context.Context, awaited string, done func() (bool, error)) error {
+	deadline := time.Now().Add(patience)
+	for pause := 2 * time.Millisecond; ; pause = min(pause*3/2, 100*time.Millisecond) {
+		if ok, err := done(); ok || err != nil {
+			return err
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("%w after %s, waiting for %s", errTimeout, patience, awaited)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}

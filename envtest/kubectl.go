@@ -1,0 +1,95 @@
+package envtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+const kubectlPatience = 5 * time.Minute
+
+// tryKubectl has the release's own kubectl create the CRDs once more. They exist, so a file
+// that passes validation, whether kubectl or the server does it, ends in AlreadyExists.
+func (r *run) tryKubectl(ctx context.Context, installed []installation) error {
+	if r.SkipKubectl || r.server.Kubectl == "" || len(installed) == 0 {
+		return nil
+	}
+	dir, err := os.MkdirTemp("", "crdpatch-kubectl-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	files := make([]string, len(installed))
+	for at, crd := range installed {
+		files[at] = crd.Name() + ".yaml"
+		if err := os.WriteFile(filepath.Join(dir, files[at]), manifest.WriteYAML([]*manifest.Object{crd.Object}), 0o600); err != nil {
+			return err
+		}
+	}
+	together, err := r.kubectlCreate(ctx, dir, files...)
+	if err != nil {
+		return err
+	}
+	for at, crd := range installed {
+		if alreadyExists(together, files[at]) {
+			continue
+		}
+		// One bad file can hide the verdicts on the others, and their messages mix.
+		alone, err := r.kubectlCreate(ctx, dir, files[at])
+		if err != nil {
+			return err
+		}
+		if alreadyExists(alone, files[at]) {
+			continue
+		}
+		if !strings.Contains(alone, files[at]) && !strings.Contains(alone, "SchemaError") {
+			return fmt.Errorf("kubectl failed before it read %s: %s", crd.Name(), shorten(alone))
+		}
+		r.add(crd.failure(ruleKubectl, "this release's kubectl refuses the CRD: "+shorten(complaint(alone))))
+	}
+	return nil
+}
+
+func (r *run) kubectlCreate(ctx context.Context, dir string, files ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, kubectlPatience)
+	defer cancel()
+	args := []string{"--kubeconfig", r.server.Kubeconfig, "create", "--validate=true"}
+	for _, file := range files {
+		args = append(args, "--filename", file)
+	}
+	command := exec.CommandContext(ctx, r.server.Kubectl, args...)
+	command.Dir = dir
+	// Nothing of the user's may reach it: no kubeconfig, kuberc, plugin, proxy or cache.
+	command.Env = []string{"HOME=" + dir, "USERPROFILE=" + dir, "GOGC=400"}
+	output, err := command.CombinedOutput()
+	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || !exit.Exited()) {
+		return "", fmt.Errorf("run %s: %w", r.server.Kubectl, errors.Join(err, ctx.Err()))
+	}
+	return string(output), nil
+}
+
+func alreadyExists(output, file string) bool {
+	return slices.ContainsFunc(strings.Split(output, "\n"), func(line string) bool {
+		return strings.Contains(line, "(AlreadyExists)") && strings.Contains(line, `"`+file+`"`)
+	})
+}
+
+// complaint is kubectl's output without its warnings, and without the advice to turn validation off.
+func complaint(output string) string {
+	lines := slices.DeleteFunc(strings.Split(strings.TrimSpace(output), "\n"), func(line string) bool {
+		return strings.HasPrefix(line, "Warning: ")
+	})
+	text, _, _ := strings.Cut(strings.Join(lines, " "), "; if you choose to ignore these errors")
+	if _, cause, ok := strings.Cut(text, "error validating data: "); ok {
+		return cause
+	}
+	return text
+}

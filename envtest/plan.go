@@ -1,0 +1,150 @@
+package envtest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/servers"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// job is one server, and the variants that it tries in turn.
+type job struct {
+	spec     servers.Spec
+	variants []variant
+}
+
+// planner decides which server tries which variant.
+type planner struct {
+	// named are the servers that the user asked for, if any.
+	named []servers.Spec
+	// lenient passes over a named server that lies outside each target.
+	lenient bool
+	// everyMinor asks for each release of a variant, and not only its ends.
+	everyMinor  bool
+	hasEmbedded bool
+}
+
+func (p planner) plan(variants []variant) ([]job, error) {
+	var jobs []job
+	var faults []error
+	for _, spec := range p.named {
+		suited := slices.DeleteFunc(slices.Clone(variants), func(v variant) bool { return !v.suits(spec.Minor) })
+		if len(suited) == 0 && !p.lenient {
+			faults = append(faults, outsideTarget(spec, variants))
+		}
+		for _, v := range suited {
+			jobs = assign(jobs, spec, v)
+		}
+	}
+	if len(jobs) == 0 {
+		for _, v := range variants {
+			for _, spec := range p.defaults(v.Target) {
+				jobs = assign(jobs, spec, v)
+			}
+		}
+	}
+	slices.SortStableFunc(jobs, func(a, b job) int { return cmp.Compare(a.spec.Minor, b.spec.Minor) })
+	return jobs, errors.Join(faults...)
+}
+
+func assign(jobs []job, spec servers.Spec, v variant) []job {
+	at := slices.IndexFunc(jobs, func(j job) bool { return j.spec == spec })
+	if at < 0 {
+		return append(jobs, job{spec, []variant{v}})
+	}
+	jobs[at].variants = append(jobs[at].variants, v)
+	return jobs
+}
+
+func (p planner) defaults(target compat.Target) []servers.Spec {
+	minors := slices.Compact([]compat.Version{target.From, target.To})
+	switch {
+	case p.everyMinor:
+		minors = cmp.Or(target, compat.All()).Versions()
+	case target.IsZero():
+		minors = []compat.Version{servers.Embedded().Minor}
+	}
+	specs := make([]servers.Spec, len(minors))
+	for at, minor := range minors {
+		specs[at] = servers.Minor(minor)
+		// The embedded server is that release, and needs no download.
+		if p.hasEmbedded && minor == servers.Embedded().Minor {
+			specs[at] = servers.Embedded()
+		}
+	}
+	return specs
+}
+
+// parseServers reads servers and ranges of them, and leaves out repeats.
+func (p planner) parseServers(texts []string) ([]servers.Spec, error) {
+	var specs []servers.Spec
+	var faults []error
+	for _, text := range texts {
+		some, err := p.parseServer(text)
+		faults = append(faults, err)
+		for _, spec := range some {
+			if !slices.Contains(specs, spec) {
+				specs = append(specs, spec)
+			}
+		}
+	}
+	return specs, errors.Join(faults...)
+}
+
+func (p planner) parseServer(text string) ([]servers.Spec, error) {
+	if !strings.Contains(text, "..") {
+		spec, err := servers.ParseSpec(text)
+		return []servers.Spec{spec}, err
+	}
+	span, tooNew, err := compat.ParseTarget(text)
+	if err != nil || tooNew != "" {
+		return nil, fmt.Errorf("%q is not a range of servers; write one like 1.25..1.30, within %s", text, compat.Target{From: compat.Oldest, To: compat.Newest})
+	}
+	p.everyMinor = true
+	return p.defaults(span), nil
+}
+
+func outsideTarget(spec servers.Spec, variants []variant) error {
+	var targets []string
+	for _, v := range variants {
+		if !slices.Contains(targets, v.Target.String()) {
+			targets = append(targets, v.Target.String())
+		}
+	}
+	name := spec.String()
+	if spec.Embedded {
+		name += " (Kubernetes " + spec.Minor.String() + ")"
+	}
+	return &report.InputError{
+		Message: fmt.Sprintf("the server %s lies outside the target %s", name, strings.Join(targets, ", ")),
+		Hint:    "Name a server within the target, or widen the target.",
+	}
+}
+
+// untried warns of each variant that no server tried.
+func untried(variants []variant, results []report.Server) []report.Finding {
+	var findings []report.Finding
+	for _, v := range variants {
+		tried := slices.ContainsFunc(results, func(s report.Server) bool {
+			return s.Result != report.NotTried && s.Output == v.output && s.Target == v.Target.String()
+		})
+		if tried {
+			continue
+		}
+		finding := report.Finding{
+			Rule: ruleVariantNotTried, Severity: report.SeverityWarning, Output: v.output, Target: v.Target.String(),
+			Message: "no server tried these CRDs",
+		}
+		if !v.Target.IsZero() {
+			finding.Message = "no server tried the variant for " + v.Target.String()
+			finding.Hint = "Name a --server in that range, or add --available."
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}

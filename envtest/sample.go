@@ -1,0 +1,194 @@
+package envtest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/envtest/internal/client"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// sample is a custom resource, ready to send.
+type sample struct {
+	crd     *definition
+	version string
+	valid   bool
+	// body has a root and metadata of its own, and shares the rest with the user's object.
+	body *manifest.Node
+	// title names it in findings.
+	title string
+}
+
+func newSample(crd *definition, object *manifest.Object, valid bool) sample {
+	s := sample{crd: crd, version: versionOf(object), valid: valid, body: client.Fresh(object.Root)}
+	metadata := s.body.Ensure("metadata")
+	s.title = strings.TrimSpace(object.Kind() + " " + cmp.Or(object.Name(), metadata.Get("generateName").Text()))
+	if !crd.isNamespaced() {
+		metadata.Delete("namespace")
+	}
+	// For want of a name, an invalid sample would be refused whatever its content.
+	if !valid && object.Name() == "" && metadata.Get("generateName") == nil {
+		metadata.Set("generateName", manifest.NewString("sample-"))
+	}
+	return s
+}
+
+func versionOf(object *manifest.Object) string {
+	_, version, _ := strings.Cut(object.APIVersion(), "/")
+	return version
+}
+
+func (s sample) name() string { return s.body.Get("metadata", "name").Text() }
+
+func (s sample) namespace() string {
+	if !s.crd.isNamespaced() {
+		return ""
+	}
+	return cmp.Or(s.body.Get("metadata", "namespace").Text(), "default")
+}
+
+// collection returns the URL path at which the sample is created.
+func (s sample) collection() string {
+	path := "/apis/" + s.crd.group() + "/" + s.version
+	if s.crd.isNamespaced() {
+		path += "/namespaces/" + url.PathEscape(s.namespace())
+	}
+	return path + "/" + s.crd.plural()
+}
+
+// pathOf returns the URL path of the sample once stored, when a generated name is known.
+func (s sample) pathOf(stored *manifest.Node) string {
+	return s.collection() + "/" + stored.Get("metadata", "name").Text()
+}
+
+// failure returns an error finding about the sample as a whole.
+func (s sample) failure(rule, message string) report.Finding {
+	return s.failureAt(trail{s.body}, rule, message)
+}
+
+// failureAt returns an error finding about a place in the sample.
+func (s sample) failureAt(place trail, rule, message string) report.Finding {
+	finding := report.Finding{Rule: rule, Severity: report.SeverityError, CRD: s.crd.Name(), Version: s.version, Message: message}
+	finding.File, finding.Line = place.position()
+	if path, _ := place.field(s.crd.schema(s.version)); len(path) > 0 {
+		finding.Path = path.String()
+	}
+	return finding
+}
+
+// chooseSamples returns the samples that an installed CRD serves, and counts them.
+func (r *run) chooseSamples(installed []installation) (samples []sample, counts report.Samples) {
+	for at, object := range slices.Concat(r.Valid, r.Invalid) {
+		owner := slices.IndexFunc(installed, func(crd installation) bool { return crd.defines(object) })
+		if owner < 0 {
+			counts.Skipped++
+			continue
+		}
+		s := newSample(installed[owner].definition, object, at < len(r.Valid))
+		switch {
+		case !s.crd.serves(s.version):
+			counts.Skipped++
+			if r.isElsewhere == nil || !r.isElsewhere(object) {
+				r.add(unservedSample(s))
+			}
+			continue
+		case s.valid:
+			counts.Valid++
+		default:
+			counts.Invalid++
+		}
+		samples = append(samples, s)
+	}
+	return samples, counts
+}
+
+func unservedSample(s sample) report.Finding {
+	cause := fmt.Sprintf("the CRD does not serve %s; it serves %s", s.version, cmp.Or(strings.Join(s.crd.served(), ", "), "no version"))
+	if s.valid {
+		return s.failure(ruleValidRefused, "the valid sample "+s.title+" cannot be created: "+cause)
+	}
+	return asWarning(s.failure(ruleSampleSkipped, "the invalid sample "+s.title+" proves nothing: "+cause))
+}
+
+// prepare readies the server for the samples.
+func (r *run) prepare(ctx context.Context, samples []sample) error {
+	if len(samples) == 0 {
+		return nil
+	}
+	var crds []*definition
+	var namespaces []string
+	for _, s := range samples {
+		if !slices.Contains(crds, s.crd) {
+			crds = append(crds, s.crd)
+		}
+		if r.server.hasNamespaces && s.namespace() != "" && !slices.Contains(namespaces, s.namespace()) {
+			namespaces = append(namespaces, s.namespace())
+		}
+	}
+	if err := each(ctx, crds, func(ctx context.Context, crd *definition) error { return r.client.Age(ctx, crd.Object) }); err != nil {
+		return err
+	}
+	if err := each(ctx, namespaces, r.client.EnsureNamespace); err != nil {
+		return err
+	}
+	return r.client.Settle(ctx)
+}
+
+// trySamples tries those of the samples that are the CRD's.
+func (r *run) trySamples(ctx context.Context, crd *definition, all []sample) error {
+	samples := slices.DeleteFunc(slices.Clone(all), func(s sample) bool { return s.crd != crd })
+	if !crd.hasWebhook() {
+		return r.trySideBySide(ctx, samples, false)
+	}
+	r.add(withHint(asWarning(crd.failureAt(crd.locate("spec.conversion"), ruleConversionOff,
+		"the CRD was installed as built, but no conversion webhook runs here: samples are tried with conversion off")),
+		"Test the webhook's conversions apart."))
+	for _, version := range crd.served() {
+		own := slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return s.version != version })
+		if len(own) == 0 {
+			continue
+		}
+		if err := r.client.DisableConversion(ctx, crd.Object, version); err != nil {
+			return err
+		}
+		if err := r.client.Settle(ctx); err != nil {
+			return err
+		}
+		if err := r.trySideBySide(ctx, own, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// trySideBySide lets samples that share a name take turns. They are not renamed, since a
+// CRD may have rules about names.
+func (r *run) trySideBySide(ctx context.Context, samples []sample, tidy bool) error {
+	var queues [][]sample
+	index := map[string]int{}
+	for _, s := range samples {
+		key := s.namespace() + "/" + s.name()
+		if _, seen := index[key]; !seen {
+			index[key], queues = len(queues), append(queues, nil)
+		}
+		queues[index[key]] = append(queues[index[key]], s)
+	}
+	return each(ctx, queues, func(ctx context.Context, queue []sample) error {
+		for at, s := range queue {
+			stored, err := r.trySample(ctx, s)
+			// One with a finalizer would keep its CRD from being removed.
+			if err == nil && stored != nil && (tidy || at < len(queue)-1 || stored.Get("metadata", "finalizers") != nil) {
+				err = r.client.Remove(ctx, s.pathOf(stored))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

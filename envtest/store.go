@@ -1,0 +1,192 @@
+package envtest
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/crdpatch/crdpatch/envtest/internal/admission"
+	"github.com/crdpatch/crdpatch/envtest/internal/client"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// outcome is what a server made of a sample.
+type outcome struct {
+	// stored is nil when the create was refused. With a refusal too, only the status was.
+	stored   *manifest.Node
+	refusal  *metav1.Status
+	warnings []string
+}
+
+// store creates a sample. A create ignores the status where that is a subresource, so it is
+// then written there, as a controller would.
+func (r *run) store(ctx context.Context, s sample) (outcome, error) {
+	reply, err := r.client.Create(ctx, s.collection(), s.body)
+	result := outcome{refusal: reply.Refusal, warnings: reply.Warnings}
+	if err != nil || reply.Refusal != nil {
+		return result, err
+	}
+	if result.stored, err = reply.Object(); err != nil || !s.writesStatus() {
+		return result, err
+	}
+	withStatus := result.stored.Clone().Set("status", s.body.Get("status").Clone())
+	reply, err = r.client.Replace(ctx, s.pathOf(result.stored)+"/status", withStatus)
+	if result.refusal = reply.Refusal; err == nil && reply.Refusal == nil {
+		result.stored, err = reply.Object()
+	}
+	return result, err
+}
+
+// writesStatus is false for the empty status that generators leave in samples.
+func (s sample) writesStatus() bool {
+	status := s.body.Get("status")
+	return s.crd.hasStatusSubresource(s.version) && status != nil && !isZero(status)
+}
+
+// expected returns the sample without a status that is never sent to be stored.
+func (s sample) expected() *manifest.Node {
+	expected := client.Fresh(s.body)
+	if s.crd.hasStatusSubresource(s.version) && !s.writesStatus() {
+		expected.Delete("status")
+	}
+	return expected
+}
+
+// trySample reports what is wrong with the server's answer, and returns what it stored.
+func (r *run) trySample(ctx context.Context, s sample) (*manifest.Node, error) {
+	result, err := r.store(ctx, s)
+	var findings []report.Finding
+	switch {
+	case err != nil:
+		return nil, err
+	case s.valid:
+		findings, err = r.judgeValid(ctx, s, result)
+	case result.refusal == nil:
+		findings, err = r.explainAccepted(ctx, s)
+	case result.refusal.Code != http.StatusUnprocessableEntity && result.refusal.Code != http.StatusBadRequest:
+		findings = sampleRefusals(s, ruleInvalidAccepted, "the invalid sample "+s.title+" was refused, but not for being invalid", result.refusal)
+	}
+	r.add(findings...)
+	return result.stored, err
+}
+
+func (r *run) judgeValid(ctx context.Context, s sample, result outcome) ([]report.Finding, error) {
+	if result.stored == nil {
+		return sampleRefusals(s, ruleValidRefused, "the valid sample "+s.title+" was refused", result.refusal), nil
+	}
+	findings := serverWarnings(s.failure("", ""), result.warnings)
+	// A status that even the original does not take is the sample's flaw, and no create minds it.
+	if result.refusal != nil {
+		_, violations, err := r.originalOf(s.crd).admit(ctx, s.version, s.expected())
+		if err != nil {
+			return nil, err
+		}
+		for _, finding := range sampleRefusals(s, ruleValidRefused, "the status of the valid sample "+s.title+" was refused", result.refusal) {
+			if len(violations) > 0 {
+				finding = asWarning(finding)
+			}
+			findings = append(findings, finding)
+		}
+	}
+	losses, err := r.lostFields(ctx, s, s.expected(), result.stored)
+	for _, lost := range losses {
+		finding := s.failureAt(lost.sent, rulePruned, "the valid sample "+s.title+" was not stored whole: "+lost.sent.String()+" "+lost.fate("was pruned"))
+		inStatus := s.writesStatus() && lost.sent[1].Key == "status"
+		if inStatus && result.refusal != nil {
+			continue
+		}
+		if !lost.originalKeeps {
+			finding.Hint = "The CRD does not declare this field. Mend the sample, or add the field to the schema."
+			if inStatus {
+				finding = asWarning(finding)
+			}
+		}
+		findings = append(findings, finding)
+	}
+	return findings, err
+}
+
+type lostField struct {
+	gap
+	originalKeeps bool
+}
+
+// lostFields lists the data that stored lacks. A null in a field that is not nullable, and an
+// empty value in metadata, are no data: the original does not keep those either.
+func (r *run) lostFields(ctx context.Context, s sample, sent, stored *manifest.Node) ([]lostField, error) {
+	gaps := gapsBetween(sent, stored, sameStoredNumber)
+	if len(gaps) == 0 {
+		return nil, nil
+	}
+	admitted, _, err := r.originalOf(s.crd).admit(ctx, s.version, sent)
+	if err != nil {
+		return nil, err
+	}
+	var lost []lostField
+	for _, gap := range gaps {
+		value := gap.sent.end()
+		keeps := gap.sent.in(admitted).Is(value.Kind)
+		inMetadata := slices.ContainsFunc(gap.sent, func(n *manifest.Node) bool { return n.Key == "metadata" })
+		isVoid := value.Is(manifest.Null) || inMetadata && isZero(value)
+		if keeps || !isVoid {
+			lost = append(lost, lostField{gap, keeps})
+		}
+	}
+	return lost, nil
+}
+
+// originalOf returns the CRD before lowering, or the CRD itself where there was none.
+func (r *run) originalOf(crd *definition) *definition {
+	if original := named(r.originals, crd.Name()); original != nil {
+		return original
+	}
+	return crd
+}
+
+// admit asks the linked release's validators what the CRD makes of an object.
+func (d *definition) admit(ctx context.Context, version string, object *manifest.Node) (*manifest.Node, []admission.Violation, error) {
+	newValidator, ok := d.validators[version]
+	if !ok {
+		return object, nil, nil
+	}
+	validator, err := newValidator()
+	if err != nil {
+		return nil, nil, err
+	}
+	return validator.Admit(ctx, object)
+}
+
+// sampleRefusals returns a finding for each cause that the server gave.
+func sampleRefusals(s sample, rule, what string, refusal *metav1.Status) []report.Finding {
+	var findings []report.Finding
+	if refusal.Details != nil {
+		for _, cause := range refusal.Details.Causes {
+			// Servers add this to each refusal that kept them from running CEL rules.
+			if strings.Contains(cause.Message, "some validation rules were not checked") {
+				continue
+			}
+			place, _ := follow(s.body, cause.Field)
+			findings = append(findings, s.failureAt(place, rule, what+": "+causeText(cause)))
+		}
+	}
+	if len(findings) == 0 {
+		findings = append(findings, s.failure(rule, what+": "+shorten(refusal.Message)))
+	}
+	return findings
+}
+
+// causeText mends what old servers give: no field, and the whole object before the reason.
+func causeText(cause metav1.StatusCause) string {
+	text := cause.Message
+	if _, reasons, ok := strings.Cut(text, "validation failure list:\n"); ok {
+		text = strings.ReplaceAll(reasons, "\n", "; ")
+	}
+	if cause.Field != "" && cause.Field != "<nil>" && cause.Field != "[]" {
+		text = cause.Field + ": " + text
+	}
+	return shorten(text)
+}

@@ -1,0 +1,203 @@
+package envtest
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/crdpatch/crdpatch/envtest/internal/client"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// resident is a sample that was stored under an earlier CRD.
+type resident struct {
+	sample
+	stored *manifest.Node
+}
+
+// tryUpgrade installs the earlier CRDs, fills them, applies those that passed a fresh install
+// over them, and then reads and updates each object.
+func (r *run) tryUpgrade(ctx context.Context, upgrade Upgrade, passed []installation) error {
+	if err := r.clear(ctx); err != nil {
+		return err
+	}
+	earlier := slices.DeleteFunc(definitions(upgrade.CRDs), func(old *definition) bool {
+		_, ok := installationOf(passed, old.Name())
+		return !ok
+	})
+	installed, err := r.install(ctx, earlier, func(findings ...report.Finding) {
+		if report.Failed(findings) {
+			finding := asWarning(findings[0])
+			finding.Rule, finding.Message = ruleUpgradeNotTried, "the upgrade from "+upgrade.From+" was not tried, as its own install failed: "+finding.Message
+			r.add(finding)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	var samples []sample
+	for _, old := range installed {
+		samples = append(samples, r.samplesForEarlier(old.definition)...)
+		if old.hasWebhook() {
+			if err := r.client.DisableConversion(ctx, old.Object, ""); err != nil {
+				return err
+			}
+		}
+	}
+	if err := r.prepare(ctx, samples); err != nil {
+		return err
+	}
+	residents, err := r.moveIn(ctx, samples)
+	if err != nil {
+		return err
+	}
+	r.upgrades = append(r.upgrades, report.Upgrade{From: upgrade.From, CRDs: len(installed), Objects: len(residents)})
+	refused, err := r.applyOver(ctx, upgrade, installed)
+	if err != nil {
+		return err
+	}
+	residents = slices.DeleteFunc(residents, func(object resident) bool { return slices.Contains(refused, object.crd) })
+	if len(residents) == 0 {
+		return nil
+	}
+	if err := r.client.Settle(ctx); err != nil {
+		return err
+	}
+	return each(ctx, residents, func(ctx context.Context, object resident) error { return r.revisit(ctx, upgrade, object) })
+}
+
+// samplesForEarlier returns the valid samples, fitted to an earlier CRD and to each other.
+func (r *run) samplesForEarlier(old *definition) []sample {
+	converts := old.hasWebhook() || named(r.crds, old.Name()).hasWebhook()
+	var samples []sample
+	taken := map[string]int{}
+	for _, object := range r.Valid {
+		if !old.defines(object) {
+			continue
+		}
+		s := newSample(old, object, true)
+		s.body.Get("metadata").Delete("finalizers") // they would keep the CRD from being removed
+		// Without the webhook, only the storage version holds an object whole.
+		if converts && s.version != old.storageVersion() || len(old.served()) == 0 {
+			continue
+		}
+		if !old.serves(s.version) {
+			s = s.in(old, old.served()[0])
+		}
+		key := s.namespace() + "/" + s.name()
+		if taken[key]++; taken[key] > 1 && s.name() != "" {
+			s.body.Get("metadata").Set("name", manifest.NewString(fmt.Sprintf("%s-copy%d", s.name(), taken[key])))
+		}
+		samples = append(samples, s)
+	}
+	return samples
+}
+
+// in returns the sample as an object of another CRD or version.
+func (s sample) in(crd *definition, version string) sample {
+	s.crd, s.version = crd, version
+	s.body = client.Fresh(s.body).Set("apiVersion", manifest.NewString(crd.group()+"/"+version))
+	return s
+}
+
+// moveIn stores the samples. One that the earlier CRD refuses was in nobody's cluster.
+func (r *run) moveIn(ctx context.Context, samples []sample) ([]resident, error) {
+	var mu sync.Mutex
+	var residents []resident
+	err := each(ctx, samples, func(ctx context.Context, s sample) error {
+		result, err := r.store(ctx, s)
+		if result.stored != nil {
+			mu.Lock()
+			defer mu.Unlock()
+			residents = append(residents, resident{s, result.stored})
+		}
+		return err
+	})
+	return residents, err
+}
+
+// applyOver applies the trial's CRDs over the earlier ones, and returns those of the earlier that stay.
+func (r *run) applyOver(ctx context.Context, upgrade Upgrade, earlier []installation) (refused []*definition, err error) {
+	err = each(ctx, earlier, func(ctx context.Context, old installation) error {
+		crd := named(r.crds, old.Name())
+		stored, err := r.client.Fetch(ctx, client.PathOf(crd.Object))
+		if err != nil {
+			return err
+		}
+		reply, err := r.client.Apply(ctx, old.Object, crd.Object, stored)
+		switch {
+		case err != nil:
+			return err
+		case reply.Refusal != nil:
+			r.add(upgradeRefusals(crd, old.definition, upgrade, reply)...)
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			refused = append(refused, old.definition)
+		case crd.hasWebhook():
+			return r.client.DisableConversion(ctx, crd.Object, old.storageVersion())
+		}
+		return nil
+	})
+	return refused, err
+}
+
+func upgradeRefusals(crd, old *definition, upgrade Upgrade, reply client.Reply) []report.Finding {
+	findings := refusals(crd, ruleUpgradeRefused, "the server refused the CRD as an update of "+upgrade.From, reply.Refusal)
+	if stored := old.storageVersion(); !slices.Contains(crd.VersionNames(), stored) {
+		for at := range findings {
+			findings[at].Hint = fmt.Sprintf("Clusters have stored objects as %s. Keep that version; the patch `addVersion: %[1]s` adds it unserved.", stored)
+		}
+	}
+	return findings
+}
+
+// revisit reads and updates an object under the trial's CRD.
+func (r *run) revisit(ctx context.Context, upgrade Upgrade, object resident) error {
+	crd := named(r.crds, object.crd.Name())
+	version := object.version
+	if !crd.serves(version) {
+		if crd.hasWebhook() || len(crd.served()) == 0 {
+			return nil
+		}
+		version = crd.served()[0]
+	}
+	s := object.in(crd, version)
+	path := s.pathOf(object.stored)
+	reply, err := r.client.Get(ctx, path)
+	for _, step := range []string{"read", "updated"} {
+		if err != nil {
+			return err
+		}
+		if reply.Refusal != nil {
+			what := fmt.Sprintf("%s cannot be %s after the upgrade from %s", s.title, step, upgrade.From)
+			r.add(sampleRefusals(s, ruleUpgradeObject, what, reply.Refusal)...)
+			return nil
+		}
+		var now *manifest.Node
+		if now, err = reply.Object(); err != nil {
+			return err
+		}
+		if whole, err := r.stillWhole(ctx, upgrade, s, object.stored, now); err != nil || !whole || step == "updated" {
+			return err
+		}
+		// An update that changes nothing is never written.
+		now.Ensure("metadata", "annotations").Set("crdpatch.invalid/updated", manifest.NewString("true"))
+		reply, err = r.client.Replace(ctx, path, now)
+	}
+	return nil
+}
+
+func (r *run) stillWhole(ctx context.Context, upgrade Upgrade, s sample, before, now *manifest.Node) (bool, error) {
+	before = client.Fresh(before).Set("apiVersion", s.body.Get("apiVersion").Clone())
+	losses, err := r.lostFields(ctx, s, before, now)
+	for _, lost := range losses {
+		place, _ := follow(s.body, lost.sent.String())
+		finding := s.failureAt(lost.sent, ruleUpgradePruned,
+			fmt.Sprintf("%s loses data in the upgrade from %s: %s %s", s.title, upgrade.From, lost.sent, lost.fate("is pruned")))
+		finding.File, finding.Line = place.position()
+		r.add(finding)
+	}
+	return len(losses) == 0, err
+}

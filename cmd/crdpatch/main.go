@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/crdpatch/crdpatch/cmd/crdpatch/internal/startup"
 )
 
 const (
@@ -33,7 +35,10 @@ var (
 	errInterrupted = errors.New("interrupted")
 )
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() {
+	startup.Done()
+	os.Exit(run(os.Args[1:]))
+}
 
 func run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -48,7 +48,7 @@ func Load(path string, vars map[string]string) (*Config, error) {
 	}
 	root, err := manifest.ParseNode(path, data)
 	if err != nil {
-		return nil, err
+		return nil, withQuotingHint(err, string(data))
 	}
 	config, err := FromNode(root, filepath.Dir(path), vars)
 	if err != nil {
@@ -56,6 +56,17 @@ func Load(path string, vars map[string]string) (*Config, error) {
 	}
 	config.File = path
 	return config, nil
+}
+
+// withQuotingHint explains the syntax errors that paths, vars and templates invite.
+func withQuotingHint(err error, text string) error {
+	lines := strings.Split(text, "\n")
+	if fault, ok := errors.AsType[*report.InputError](err); ok && fault.Hint == "" && fault.Line > 0 && fault.Line <= len(lines) {
+		if line := lines[fault.Line-1]; strings.Contains(line, "*") || strings.Contains(line, "${") || strings.Contains(line, "{{") {
+			fault.Hint = `Put quotes around a value with *, ${ or {{ in it, as in "**.ports[*]".`
+		}
+	}
+	return err
 }
 
 // FromNode is Load, for a config that is part of another document. Its paths are relative to dir.

@@ -130,6 +130,8 @@ func TestEachFaultNamesItsLineAndCause(t *testing.T) {
 		"inputs: a\ninputs: b":                        `:2: `,
 		"inputs: [a, '']":                             `inputs has an empty entry`,
 		"\ntargets: 1.25":                             `:2: unknown key "targets"` + "\n" + `  Did you mean "target"?`,
+		"patches: [{remove: a[*].b}]":                 `Put quotes around`,
+		"patches:\n- opaque: **.a":                    `Put quotes around`,
 		"path: out":                                   `It belongs to an output`,
 		"target:\n- 1.25\n- 1.2":                      `:3: target "1.2" starts before 1.11`,
 		"header: nowhere":                             `cannot read nowhere`,

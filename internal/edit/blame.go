@@ -50,10 +50,7 @@ func (r *Run) blame(subjects []*subject, replay func() []*subject) []report.Find
 
 // trace follows the faults of a CRD through its history, and returns those that are left.
 func (r *Run) trace(crd *subject) []fault {
-	var before []fault
-	if crd.original.IsCRD() {
-		before = r.faults(crd.original)
-	}
+	before := r.faults(crd.original)
 	for _, snapshot := range crd.history {
 		after := r.faults(snapshot.crd)
 		// Validation goes in stages, and its messages quote values. So a fault that shows just as
@@ -72,7 +69,24 @@ func (r *Run) trace(crd *subject) []fault {
 		}
 		before = after
 	}
-	return before
+	return r.withoutLatent(before, crd.original)
+}
+
+// withoutLatent leaves out what the newest release already refused in an input that an older one
+// accepted. Those faults stay only when there is no other: then a patch has ruled the older one out.
+func (r *Run) withoutLatent(faults []fault, original *manifest.Object) []fault {
+	if faults == nil {
+		return nil
+	}
+	// Validate lists the newest release's objections only when every release has one.
+	refused := original.Clone()
+	refused.Root.Ensure("spec").Set("scope", manifest.NewString("Neither"))
+	latent := r.faults(refused)
+	fresh := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return slices.ContainsFunc(latent, f.same) })
+	if len(fresh) == 0 {
+		return faults
+	}
+	return fresh
 }
 
 func (f fault) same(other fault) bool { return f.identity == other.identity }

@@ -99,6 +99,16 @@ func TestBlameFallsOnThePatchThatBrokeIt(t *testing.T) {
 	}
 }
 
+func TestAPatchIsNotBlamedForWhatOnlyOldReleasesLetThrough(t *testing.T) {
+	input := withSchema(`properties: {ports: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [optional],
+  items: {type: object, properties: {optional: {type: string}}}}}`)
+	run := newRun(t, "- versions: {v1: {storage: false}}", edit.Options{Validate: patches.NewEngine().Validate})
+	_, findings := apply(t, run, input)
+	if !report.Failed(findings) || slices.ContainsFunc(findings, func(f report.Finding) bool { return f.Path == "spec.ports" }) {
+		t.Errorf("findings are %+v", findings)
+	}
+}
+
 func TestOnlyTheChangedPartOfAValidCRDIsValidated(t *testing.T) {
 	var seen string
 	validate := func(crd *manifest.Object) []report.Finding {

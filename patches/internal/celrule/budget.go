@@ -49,7 +49,7 @@ func (l *lowering) fitCost() []report.Finding {
 		findings = append(findings, b.finding)
 	}
 	for _, lost := range losses {
-		l.remove(lost.entry, lost.key, costRule, lost.why)
+		l.removeForCost(lost)
 	}
 	return findings
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/overloads"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	apiservercel "k8s.io/apiserver/pkg/cel"
 	"k8s.io/apiserver/pkg/cel/library"
 
@@ -92,6 +93,12 @@ func (x *expression) estimate(model costModel) estimate {
 		}
 		return estimate{cost: cost.Max, overrated: sizes.overrated}
 	})
+}
+
+// alwaysFinishes reports whether even the worst object stays within the limit of one evaluation.
+func (x *expression) alwaysFinishes() bool {
+	pricings := x.scope.engine.pricings()
+	return x.failure == "" && x.estimate(pricings[len(pricings)-1].model).cost <= celconfig.PerCallLimit
 }
 
 // schemaSizes gives the size of the field at a path.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -93,8 +95,8 @@ type lowering struct {
 }
 
 type change struct {
-	key     string
-	finding report.Finding
+	key, why string
+	finding  report.Finding
 }
 
 func (l *lowering) lowerEntry(at entry) {
@@ -127,7 +129,7 @@ func (l *lowering) lowerExpression(at entry, key string) bool {
 	if left := lowered.lacking(l.on); len(left) > 0 {
 		// Blame what the user wrote, and not what a rewrite brought in.
 		blamed := left[0]
-		if at := slices.IndexFunc(needs, func(u use) bool { return u.feature == blamed.feature }); at < 0 {
+		if !slices.ContainsFunc(needs, func(u use) bool { return u.feature == blamed.feature }) {
 			blamed = needs[0]
 		}
 		l.remove(at, key, ruleFor(blamed.feature), blamed.refusal())
@@ -151,42 +153,41 @@ func (l *lowering) respell(at entry, key, text, rule, why string) {
 	finding := at.finding(rule, key, fmt.Sprintf("%s, so the %s now reads: %s", why, key, oneLine(text)))
 	finding.Effect, finding.Severity = report.Lossless, report.SeverityInfo
 	at.node.Get(key).Value = text
-	l.changes[at.node] = append(l.changes[at.node], change{key, finding})
+	l.changes[at.node] = append(l.changes[at.node], change{key, why, finding})
 }
 
 // remove takes a key out of the entry. Without its rule, the whole entry goes.
 func (l *lowering) remove(at entry, key, rule, why string) {
 	finding := at.finding(rule, key, fmt.Sprintf("removed the rule's %s: %s", key, why))
 	finding.Effect, finding.Impact, finding.Severity = report.Weakened, report.Display, report.SeverityWarning
-	// The first change to a key says what the user has to know: without it, the key might have fitted.
-	earlier := slices.IndexFunc(l.changes[at.node], func(c change) bool { return c.key == key })
-	if earlier >= 0 && rule == costRule {
-		first := l.changes[at.node][earlier].finding
-		if first.Rule != costRule {
-			cause, _, _ := strings.Cut(first.Message, ", so the ")
-			finding.Rule, why = first.Rule, cause+", and its older spelling is too costly"
-			finding.Message = fmt.Sprintf("removed the rule's %s: %s", key, why)
-		}
+	if rule == costRule {
+		finding.Hint = costHint
 	}
-	switch value := at.node.Get(key); {
+	switch value := at.node.Delete(key); {
 	case key == ruleKey:
 		finding.Impact = report.Validation
 		finding.Message = fmt.Sprintf("%s; removed the rule: %s", why, oneLine(l.written[at.node]))
 		list := at.field.Schema.Get(validationsKey)
-		if list.DeleteFunc(func(node *manifest.Node) bool { return node == at.node }); len(list.Children) == 0 {
+		list.DeleteFunc(func(node *manifest.Node) bool { return node == at.node })
+		if len(list.Children) == 0 {
 			at.field.Schema.Delete(validationsKey)
 		}
-	case isBlank(value), key == optionalOldSelfKey, key == reasonKey && value.Value == "FieldValueInvalid":
+	case isBlank(value), key == optionalOldSelfKey, key == reasonKey && value.Value == string(apiextensions.FieldValueInvalid):
 		finding.Effect, finding.Impact, finding.Severity = report.Lossless, "", report.SeverityInfo
-		fallthrough
-	default:
-		at.node.Delete(key)
-	}
-	if rule == costRule {
-		finding.Hint = costHint
 	}
 	kept := slices.DeleteFunc(l.changes[at.node], func(c change) bool { return key == ruleKey || c.key == key })
-	l.changes[at.node] = append(kept, change{key, finding})
+	l.changes[at.node] = append(kept, change{key, why, finding})
+}
+
+// removeForCost blames the feature that forced a rewrite, where there was one: the user never wrote what is too costly.
+func (l *lowering) removeForCost(lost loss) {
+	for _, c := range l.changes[lost.node] {
+		if c.key == lost.key && c.finding.Rule != costRule {
+			l.remove(lost.entry, lost.key, c.finding.Rule, c.why+", and the older spelling is too costly")
+			return
+		}
+	}
+	l.remove(lost.entry, lost.key, costRule, lost.why)
 }
 
 // oneLine fits an expression in a message.

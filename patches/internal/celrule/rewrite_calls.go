@@ -65,7 +65,7 @@ func formatAsSum(t *term) []edit {
 			pending += "%"
 			continue
 		}
-		if len(values) == 0 || values[0].optional {
+		if len(values) == 0 || values[0].optional || values[0].mayBeNull() {
 			return nil
 		}
 		if pending != "" {
@@ -101,7 +101,11 @@ func distinctAsMacros(t *term) []edit {
 			continue
 		}
 		x, y := t.freshName("x"), t.freshName("y")
-		return t.rewrittenAs(list.code().method("all", x, list.code().method("exists_one", y, compare(x, "==", y))))
+		edits := t.rewrittenAs(list.code().method("all", x, list.code().method("exists_one", y, compare(x, "==", y))))
+		// The macros cost several times as much to run, and a server refuses an object that takes too long.
+		if t.text.respelled(t.text.edited(edits...)).alwaysFinishes() {
+			return edits
+		}
 	}
 	return nil
 }

@@ -101,6 +101,8 @@ func unwrapIndex(container, key *term) (maybe, bool) {
 	owner, ok := unwrap(container)
 	var inside code
 	switch kind, size := container.heldType().Kind(), call("size", owner.value); {
+	case container.mayBeNull(): // an optional index passes over a null, where `in` and size() fail
+		return maybe{}, false
 	case kind == types.MapKind:
 		inside = compare(key.code(), "in", owner.value)
 	case kind != types.ListKind || !key.is(types.IntKind):

@@ -82,6 +82,22 @@ func propertyName(properties map[string]schema.Structural, escaped string) strin
 	return escaped
 }
 
+func hasNullableMembers(s *schema.Structural) bool {
+	members := s.Items
+	if s.AdditionalProperties != nil {
+		members = s.AdditionalProperties.Structural
+	}
+	if members != nil {
+		return members.Nullable || hasNullableMembers(members)
+	}
+	for _, property := range s.Properties {
+		if hasNullableMembers(&property) {
+			return true
+		}
+	}
+	return false
+}
+
 // structural converts the keywords that decide CEL's types, sizes and values. The library's own
 // conversion would need the whole schema decoded twice, descriptions and all.
 func structural(node *manifest.Node) *schema.Structural {

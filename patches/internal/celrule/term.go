@@ -215,6 +215,12 @@ func (t *term) mentions(name string) bool {
 	})
 }
 
+// mayBeNull reports whether the term could be a null item or map value. A null property counts as absent.
+func (t *term) mayBeNull() bool {
+	isProperty := t.selects() && t.target.heldType().Kind() == types.StructKind
+	return !isProperty && t.kind != literalTerm && t.name != selfName && t.name != oldSelfName && hasNullableMembers(t.text.scope.schema)
+}
+
 // cannotFail reports whether evaluating the term gives a value whatever the object holds.
 func (t *term) cannotFail() bool {
 	return !t.contains(func(inner *term) bool {

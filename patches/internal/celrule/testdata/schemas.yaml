@@ -242,3 +242,20 @@
       required: [averylongnamethatfillstherequest]
       properties: {averylongnamethatfillstherequest: {type: string}, a: {type: string, maxLength: 60}}
       x-kubernetes-validations: [{rule: self.a.matches('^a')}]
+
+- name: distinct on a list that macros could not finish
+  field: {type: array, maxItems: 900, items: {type: integer}, x-kubernetes-validations: [{rule: size(self.distinct()) == size(self)}]}
+  check: {rejected: 1.25 to 1.34}
+  lowered: {"1.34": {findings: [validation cel-function]}}
+- name: rewrites that would fail on a null item
+  field:
+    type: object
+    properties:
+      rows: {type: array, maxItems: 3, items: {type: array, nullable: true, maxItems: 3, items: {type: integer}}}
+      names: {type: array, maxItems: 3, items: {type: string, nullable: true, maxLength: 3}}
+    x-kubernetes-validations:
+    - {rule: "self.rows.all(row, row[?0].orValue(1) > 0)"}
+    - {rule: "self.names.all(name, '%s'.format([name]) != 'a')"}
+    - {rule: "self.rows[?0].hasValue()"}
+  check: {rejected: 1.25 to 1.29}
+  lowered: {"1.28": {findings: [validation cel-syntax, validation cel-function, lossless cel-syntax]}}

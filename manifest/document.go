@@ -139,10 +139,10 @@ func isDirective(line string) bool { return strings.HasPrefix(line, "%YAML ") }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }
 
-// isTrivia reports whether a line is blank or a comment.
+// isTrivia reports whether a line is blank or a comment. YAML ends a comment at rarer line breaks too.
 func isTrivia(line string) bool {
-	line = strings.TrimLeft(line, " \t\r\n")
-	return line == "" || line[0] == '#'
+	line = strings.Trim(line, " \t\r\n")
+	return line == "" || line[0] == '#' && !strings.ContainsAny(line, "\r\u0085\u2028\u2029")
 }
 
 // read fills in the root, or the faults. Its error is a limit that ends the reading of the whole file.

@@ -45,6 +45,9 @@ func newFile(name string, data []byte) (*file, error) {
 	default:
 		f.text = string(bytes.TrimPrefix(data, []byte(byteOrderMark)))
 	}
+	if !strings.Contains(f.text, "\n") {
+		f.text = strings.ReplaceAll(f.text, "\r", "\n")
+	}
 	if f.text != string(data) {
 		f.encoded = bytes.Clone(data)
 	}

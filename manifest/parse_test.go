@@ -41,7 +41,8 @@ func TestEachFormOfAFileGivesTheSameObjectAndComesBackAsItWas(t *testing.T) {
 	const asJSON = `{"apiVersion":"v1","kind":"Thing","a":{"text":"é😀\n","list":[1]},"b":{"list":[1]}}`
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 	for name, text := range map[string]string{
-		"clean": clean, "CRLF": crlf, "CR": strings.ReplaceAll(clean, "\n", "\r"), "BOM": byteOrderMark + clean,
+		"clean": clean, "CRLF": crlf, "CR": strings.ReplaceAll("# a\n---\n"+clean, "\n", "\r"), "stray CR": "# a\r" + clean,
+		"BOM":      byteOrderMark + clean,
 		"UTF-16LE": inUTF16(crlf, false), "UTF-16BE": inUTF16(clean, true), "no last newline": strings.TrimSpace(clean),
 		"JSON": asJSON, "JSON with a BOM": byteOrderMark + asJSON, "escaped JSON": strings.Replace(asJSON, "é😀", `\u00e9\ud83d\ude00`, 1),
 		"flow":            `{apiVersion: v1, kind: Thing, a: {text: "é😀\n", list: [1]}, b: {list: [1,],}}`,
@@ -125,6 +126,7 @@ func TestBadInputNamesItsLineAndCause(t *testing.T) {
 		"a:\n  b: 1\n  c\n  d: 2\n":     `5: invalid YAML: expected "key: value"`,
 		"a:\n\tb: 1\n":                  "4: invalid YAML: this line is indented with a tab",
 		"a: |\n \tb\n":                  "4: invalid YAML: this line is indented with a tab",
+		"a:\u00a0b\nc: 1\n":             "3: invalid YAML: a no-break space",
 		"a: \"open\nb: 1\nc: 2\nd: 3\n": "3: invalid YAML: this quote is never closed",
 		"a: [1, 2\nb: 1\nc: 2\n":        "3: invalid YAML: expected a comma or ]",
 		"a: \"\\d+\"\n":                 "3: invalid YAML: a backslash in double quotes",
@@ -148,9 +150,9 @@ func TestBadInputNamesItsLineAndCause(t *testing.T) {
 		"---\napiVersion: v1\nkind: [a]\n":                         "5: kind must be a string, not a list",
 		"---\n- a\n":                                               "4: expected a Kubernetes object, but found a list",
 		"---\napiVersion: v1\nkind: List\nitems: a\n":              "6: items must be a list",
-		"a: b: c\n---\n" + identity + "---\n" + identity + "kind:": "in.yaml:10: duplicate key",
+		"a: b: c\n---\n" + identity + "---\n" + identity + "kind:": "10: duplicate key",
 	} {
-		if _, err := Parse("in.yaml", []byte(identity+text)); err == nil || !strings.Contains(err.Error(), ":"+strings.TrimPrefix(want, "in.yaml:")) {
+		if _, err := Parse("in.yaml", []byte(identity+text)); err == nil || !strings.Contains(err.Error(), "in.yaml:"+want) {
 			t.Errorf("%q: the error is %v\nwant %s", text, err, want)
 		}
 	}

@@ -13,6 +13,7 @@ var (
 	libraryPrefix = regexp.MustCompile(`^yaml: (?:line ([0-9]+): )?`)
 	// templateAction is {{ where a value or a line starts, so outside quotes.
 	templateAction = regexp.MustCompile(`^\s*(- +)*([^\s"'#][^"'#]*: +)?\{\{`)
+	pastedSpace    = regexp.MustCompile(`^[ -]*([^\s:#]+:)?\x{a0}`)
 )
 
 // syntaxError explains a document that neither the scanner nor the library could read.
@@ -41,7 +42,7 @@ func (d *document) syntaxError(stop *halt, libraryErr error) error {
 	return f.errorf(line, "invalid YAML: %s", cause)
 }
 
-// foreignSyntax looks for what git or Helm would have taken out of the document, near the line where reading failed.
+// foreignSyntax looks for what git, Helm or a web page left in the document, near the line where reading failed.
 func (d *document) foreignSyntax(failed int) error {
 	number := d.line
 	for line := range strings.Lines(d.text()) {
@@ -52,6 +53,9 @@ func (d *document) foreignSyntax(failed int) error {
 		}
 		if (number >= failed-1 || strings.HasPrefix(line, "{{")) && number <= failed+1 && templateAction.MatchString(line) {
 			return d.templateError(number)
+		}
+		if number >= failed-1 && number <= failed && pastedSpace.MatchString(line) {
+			return d.file.errorf(number, "invalid YAML: a no-break space (U+00A0) stands where a space belongs")
 		}
 		number++
 	}

@@ -80,9 +80,10 @@ func (r reader) goFileName(path string, roots []*loader.Package) string {
 // typeErrors checks a package's own code, and takes each use of an import on trust: loading those would take many
 // times as long as generating. Generated code may be missing or stale, since it is made from the same types.
 func typeErrors(p *loader.Package) []packages.Error {
-	if p.NeedTypesInfo(); len(p.Syntax) == 0 {
+	if p.NeedSyntax(); len(p.Syntax) == 0 {
 		return nil
 	}
+	p.NeedTypesInfo() // this sets p.Fset
 	files := slices.Clone(p.Syntax)
 	for _, path := range p.IgnoredFiles {
 		if isBuilt, _ := build.Default.MatchFile(filepath.Split(path)); isBuilt && strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
@@ -94,17 +95,41 @@ func typeErrors(p *loader.Package) []packages.Error {
 	if slices.ContainsFunc(files, hasDotImport) {
 		return nil
 	}
-	var found []packages.Error
+	var all []types.Error
 	config := types.Config{Importer: unloaded(p.Package.Imports), FakeImportC: true, Sizes: p.TypesSizes, Error: func(err error) {
-		fault, _ := errors.AsType[types.Error](err)
-		position := p.Fset.Position(fault.Pos)
-		isNoise := fault.Soft || strings.HasPrefix(fault.Msg, "\t") || strings.Contains(fault.Msg, errUnloaded.Error()) || strings.Contains(fault.Msg, "DeepCopy")
-		if !isNoise && slices.Contains(p.GoFiles, position.Filename) {
-			found = append(found, packages.Error{Pos: position.String(), Msg: fault.Msg})
+		if fault, ok := errors.AsType[types.Error](err); ok {
+			all = append(all, fault)
 		}
 	}}
-	_, _ = config.Check(p.PkgPath, p.Fset, files, nil) // each error went to config.Error
+	checked, _ := config.Check(p.PkgPath, p.Fset, files, nil) // each error went to config.Error
+	var found []packages.Error
+	for _, fault := range all {
+		if position := p.Fset.Position(fault.Pos); isCertain(fault, checked) && slices.Contains(p.GoFiles, position.Filename) {
+			found = append(found, packages.Error{Pos: position.String(), Msg: fault.Msg})
+		}
+	}
 	return found
+}
+
+var (
+	// certainFault matches the type errors that an unloaded import cannot cause.
+	certainFault = regexp.MustCompile(`^undefined: |^(too many|not enough) |^unknown field |^invalid recursive type|` +
+		`^cannot use .*\(untyped \w+ constant| redeclared| already declared|^cannot use .* of type \w+\) as (string|bool|u?int\d*) value`)
+	missingMember = regexp.MustCompile(`\(type \*?(\w+) has no field or method (\w+)`)
+)
+
+func isCertain(fault types.Error, checked *types.Package) bool {
+	member := missingMember.FindStringSubmatch(fault.Msg)
+	if member == nil {
+		return certainFault.MatchString(fault.Msg) && !strings.Contains(fault.Msg, "invalid type")
+	}
+	owner := checked.Scope().Lookup(member[1])
+	if owner == nil || strings.HasPrefix(member[2], "DeepCopy") {
+		return false
+	}
+	// An embedded type may be imported, and have the member.
+	fields, isStruct := owner.Type().Underlying().(*types.Struct)
+	return isStruct && !slices.ContainsFunc(slices.Collect(fields.Fields()), (*types.Var).Embedded)
 }
 
 func hasDotImport(file *ast.File) bool {

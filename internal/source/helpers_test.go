@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aymanbagabas/go-udiff"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/crdpatch/crdpatch/manifest"
@@ -90,7 +91,7 @@ func wantNames(t *testing.T, objects []*manifest.Object, want string) {
 func wantText(t *testing.T, objects []*manifest.Object, want string) {
 	t.Helper()
 	if got := string(manifest.Write(objects)); got != want {
-		t.Errorf("wrote\n%s\nwant\n%s", got, want)
+		t.Errorf("wrote another text:\n%.2000s", udiff.Unified("want", "got", want, got))
 	}
 }
 

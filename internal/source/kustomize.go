@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -38,7 +39,11 @@ func (r reader) kustomize(dir string) ([]*manifest.Object, error) {
 	disk := &watchedDisk{FileSystem: filesys.MakeFsOnDisk(), reader: r, dir: dir, root: root, objects: map[string][]*manifest.Object{}, faults: map[string]error{}}
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionUnspecified
-	built, err := krusty.MakeKustomizer(options).Run(disk, root)
+	var built resmap.ResMap
+	err = guarded(func() (err error) {
+		built, err = krusty.MakeKustomizer(options).Run(disk, root)
+		return err
+	})
 	if err != nil {
 		if len(disk.faults) > 0 {
 			return nil, disk.allFaults()

@@ -160,6 +160,16 @@ func inParallel(ctx context.Context, names []string, read func(string) ([]*manif
 	return slices.Concat(objects...), errors.Join(faults...)
 }
 
+// guarded turns a panic into an error: controller-tools and kustomize panic on some input that they do not expect.
+func guarded(run func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	return run()
+}
+
 func errorAt(n *manifest.Node, format string, args ...any) *report.InputError {
 	file, line := n.Position()
 	return &report.InputError{File: file, Line: line, Message: fmt.Sprintf(format, args...)}

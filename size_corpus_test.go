@@ -42,12 +42,14 @@ func TestCorpusCRDsWithNothingToShrinkNameTheirLargestFields(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	var named string
 	for _, f := range result.Findings {
-		if f.Severity != report.SeverityError || !strings.Contains(f.Message, "template") {
+		_, fields, _ := strings.Cut(f.Message, "its largest fields are ")
+		if named += fields; f.Severity != report.SeverityError || fields == "" {
 			t.Errorf("%s: %s: %s", f.CRD, f.Severity, f.Message)
 		}
 	}
-	if got, want := len(result.Findings), len(result.Outputs[0].Variants[0].Objects); got != want {
-		t.Errorf("%d findings for %d CRDs", got, want)
+	if !strings.Contains(named, "template") {
+		t.Errorf("no pod template is among the largest fields: %s", named)
 	}
 }

@@ -18,7 +18,7 @@ func (p *pipeline) buildVariants(ctx context.Context, plan *plan, objects []*man
 	var faults []error
 	if plan.Helm != nil {
 		var err error
-		plan.template, err = helm.NewTemplate(*plan.Helm, run)
+		plan.template, err = helm.NewTemplate(*plan.Helm, plan.Patches, run)
 		faults = append(faults, plan.at("helm", err))
 	}
 	ranges := p.ranges(plan, objects, run)

@@ -28,7 +28,13 @@ type marks struct {
 	// scalars replace one string each; blocks replace one entry of a map, by whole lines.
 	scalars []string
 	blocks  []block
-	faults  []error
+	faults  []fault
+}
+
+// fault is template text of the user's that does not parse.
+type fault struct {
+	text string
+	err  error
 }
 
 // block returns lines for a map whose entries are indented so far.
@@ -87,7 +93,7 @@ func (m *marks) scalar(text string) string {
 		spelt.WriteString(literal)
 	}
 	if err := checkSyntax(spelt.String()); err != nil {
-		m.faults = append(m.faults, fmt.Errorf("the Helm value %q does not parse: %w", given.String(), err))
+		m.faults = append(m.faults, fault{given.String(), fmt.Errorf("the Helm value %q does not parse: %w", given.String(), err)})
 	}
 	return quote + spelt.String() + quote
 }
@@ -159,7 +165,9 @@ func (m *marks) markConditional(object *manifest.Object, c edit.Conditional) {
 	for _, branch := range c.Branches {
 		if branch.If != "" {
 			pipeline, err := condition(branch.If)
-			m.faults = append(m.faults, err)
+			if err != nil {
+				m.faults = append(m.faults, fault{branch.If, err})
+			}
 			lines, keyword = append(lines, fmt.Sprintf("{{- %s %s }}", keyword, pipeline)), "else if"
 		} else if branch.Value != nil {
 			lines = append(lines, "{{- else }}")

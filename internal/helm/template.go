@@ -29,11 +29,13 @@ type Template struct {
 	labels string
 	// run knows which values and entries are Helm's to fill in.
 	run *edit.Run
+	// patches give a fault in a value its line.
+	patches []edit.Patch
 }
 
-// NewTemplate returns the template for objects that the run has patched.
-func NewTemplate(settings config.Helm, run *edit.Run) (*Template, error) {
-	t := &Template{keeps: settings.Keep != "false", labels: settings.Labels, run: run}
+// NewTemplate returns the template for objects that the run of these patches returns.
+func NewTemplate(settings config.Helm, patches []edit.Patch, run *edit.Run) (*Template, error) {
+	t := &Template{keeps: settings.Keep != "false", labels: settings.Labels, run: run, patches: patches}
 	var guardErr, keepErr error
 	if settings.If != "" {
 		t.guard, guardErr = condition(settings.If)
@@ -145,7 +147,26 @@ func (t *Template) markedBody(objects []*manifest.Object, comment string, restyl
 		yaml = append(yaml, '\n')
 	}
 	text, inBlocks := m.fill(escape(string(yaml)))
-	return text, inBlocks, errors.Join(m.faults...)
+	var faults []error
+	for _, fault := range m.faults {
+		faults = append(faults, edit.ErrorAt(t.written(fault.text), "%v", fault.err))
+	}
+	return text, inBlocks, errors.Join(faults...)
+}
+
+// written returns the first value of a patch that holds the text, or nil.
+func (t *Template) written(text string) *manifest.Node {
+	var pending []*manifest.Node
+	for _, patch := range t.patches {
+		pending = append(pending, patch.Source)
+	}
+	for ; len(pending) > 0; pending = pending[1:] {
+		if strings.Contains(pending[0].Text(), text) {
+			return pending[0]
+		}
+		pending = append(pending, pending[0].Children...)
+	}
+	return nil
 }
 
 func (t *Template) conditionals(object *manifest.Object) []edit.Conditional {

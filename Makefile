@@ -12,7 +12,8 @@ endif
 GOTEST := go test -vet=off -timeout 20m
 
 TEST_TOOLS := bin/helm bin/kustomize bin/actionlint
-TEST_SERVERS := 1.9 1.15 1.16 1.21 1.34
+TEST_SERVERS := 1.9 1.15 1.16 1.21 1.25 1.34
+BENCHMARKS := Verify|Diff
 RELEASE_TESTS := GoInstall|SnapshotArchive
 
 .PHONY: build example test corpus lint bench docs probes release-check tools servers clean
@@ -38,6 +39,7 @@ lint: bin/golangci-lint
 # Whole processes side by side, then the benchmarks of verify and diff. See docs/performance.md.
 bench: build bin/kustomize bin/controller-gen
 	go run ./internal/bench -corpus ../shared/corpus -bin bin
+	$(GOTEST) -p 1 -tags corpus -run '^$$' -bench '$(BENCHMARKS)' -benchtime 5x ./envtest ./internal/diff .
 
 # Installs the last commit as users would. It compiles Kubernetes once more for each system.
 release-check: bin/goreleaser

@@ -143,3 +143,10 @@ a.yaml:3: spec: no (cel)
   Drop it.
 `)
 }
+
+func TestAServerSaysWhichUpgradesItTried(t *testing.T) {
+	r := &Report{Command: "verify", Servers: []Server{{Version: "1.34.3", Result: Passed, Upgrades: []Upgrade{{From: "old", CRDs: 6, Objects: 1}}}}}
+	for _, format := range []Format{Text, Markdown} {
+		wantParts(t, render(t, r, format, Style{}), "upgrade from old: 6 CRDs, 1 object")
+	}
+}

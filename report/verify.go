@@ -78,6 +78,14 @@ func (s Samples) String() string {
 	return fmt.Sprintf("samples: %d valid, %d invalid, %d skipped", s.Valid, s.Invalid, s.Skipped)
 }
 
+func (s Server) upgrades(separator string) string {
+	texts := make([]string, len(s.Upgrades))
+	for at, u := range s.Upgrades {
+		texts[at] = fmt.Sprintf("upgrade from %s: %s, %s", oneLine(u.From), counted(u.CRDs, "CRD"), counted(u.Objects, "object"))
+	}
+	return strings.Join(texts, separator)
+}
+
 func (s Server) variant() string {
 	if s.Target == "" {
 		return ""
@@ -138,7 +146,7 @@ func (p *page) trials(servers []Server) {
 		if p.style.Verbose || len(servers) <= wideColumns {
 			own = s.Version
 		}
-		return fmt.Sprint(own, 0, s.Result, 0, s.Source, 0, s.Target, 0, s.Message, s.Samples)
+		return fmt.Sprint(own, 0, s.Result, 0, s.Source, 0, s.Target, 0, s.Message, s.Samples, s.Upgrades)
 	})
 	rows := make([][]cell, len(alike))
 	for at, same := range alike {
@@ -154,7 +162,7 @@ func (p *page) trials(servers []Server) {
 	}
 	for at, line := range p.align(rows) {
 		p.linef("%s", line)
-		p.indented("  ", alike[at][0].Message)
+		p.indented("  ", joinWords("\n", alike[at][0].Message, alike[at][0].upgrades("\n")))
 	}
 }
 
@@ -165,7 +173,11 @@ func verifyResult(servers []Server) string {
 			counts = append(counts, fmt.Sprintf("%d %s", n, strings.ReplaceAll(string(result), "-", " ")))
 		}
 	}
-	return "Servers: " + cmp.Or(strings.Join(counts, ", "), "none tried") + "."
+	subject := "Servers: "
+	if len(distinct(servers, func(s Server) string { return s.Version })) < len(servers) {
+		subject = "Trials: " // a server tried several outputs
+	}
+	return subject + cmp.Or(strings.Join(counts, ", "), "none tried") + "."
 }
 
 func (p *page) verifyMarkdown(r *Report) {
@@ -180,7 +192,7 @@ func (p *page) verifyMarkdown(r *Report) {
 		for _, s := range g.servers {
 			header = append(header, mdText(s.heading("1.")))
 			trials = append(trials, []string{
-				mdText(s.Version), mdText(s.Source), mdText(s.Target), mdText(joinWords(": ", string(s.Result), s.Message)),
+				mdText(s.Version), mdText(s.Source), mdText(s.Target), mdText(joinWords("; ", joinWords(": ", string(s.Result), s.Message), s.upgrades("; "))),
 				strconv.Itoa(s.Samples.Valid), strconv.Itoa(s.Samples.Invalid), strconv.Itoa(s.Samples.Skipped),
 			})
 		}

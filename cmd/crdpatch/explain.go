@@ -8,6 +8,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/diff"
+	"github.com/crdpatch/crdpatch/envtest"
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
@@ -75,9 +76,7 @@ func explanations() []report.Rule {
 		}
 		rules = append(rules, explained)
 	}
-	rules = append(rules, diff.Rules()...)
-	rules = append(rules, runRules()...)
-	return rules
+	return slices.Concat(rules, envtest.Rules(), diff.Rules(), runRules())
 }
 
 // runRules are the findings about a run, as against those about a feature of a CRD.

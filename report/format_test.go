@@ -77,7 +77,7 @@ func awkwardReports() []*Report {
 					r.Findings = append(r.Findings, Finding{
 						Rule: "rule", Severity: severity, Effect: effect, Line: line, Target: "1.15", Allowed: line%2 == 1, Witness: witness,
 						CRD: awkward, Version: awkward, Path: awkward, File: awkward, Message: awkward,
-						Hint: awkward, Detail: awkward, Output: awkward, Server: awkward, Reason: awkward,
+						Hint: awkward, Detail: awkward, Output: awkward, Server: awkward, Reason: awkward, Refusal: awkward,
 					})
 				}
 			}

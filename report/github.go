@@ -53,11 +53,11 @@ func (e entry) account() string {
 	if scope := e.scope(); scope != "" {
 		text += " (" + scope + ")"
 	}
-	witness := ""
-	if len(e.Witness) > 0 {
-		witness = "For example: " + string(e.Witness)
+	lines := []string{text, e.Hint, e.because()}
+	for _, s := range e.samples() {
+		lines = append(lines, s.title+": "+string(s.object))
 	}
-	return joinWords("\n", text, e.Hint, e.because(), witness, strings.TrimRight(e.Detail, "\n"))
+	return joinWords("\n", append(lines, e.Refusal, strings.TrimRight(e.Detail, "\n"))...)
 }
 
 func escapeData(text string) string {

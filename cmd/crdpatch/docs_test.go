@@ -148,7 +148,7 @@ func TestEachCallInTheDocsAndTheHelpExists(t *testing.T) {
 func TestTheCommandReferenceIsWholeAndHasNoOtherFlag(t *testing.T) {
 	reference := readDocument(t, filepath.Join(repository, "docs", "cli.md"))
 	code := strings.Join(reference.code, " \n") + " "
-	known := map[string]bool{"help": true}
+	known := map[string]bool{"help": true, "version": true}
 	eachCommand(wholeRoot(), func(cmd *cobra.Command) {
 		if strings.HasPrefix(cmd.CommandPath(), "crdpatch completion ") || cmd.Name() == "help" {
 			return

@@ -78,7 +78,9 @@ func match(old, next []*manifest.Object) []*pair {
 		func(crd *manifest.Object) string { return nameOf(crd, "kind") },
 	} {
 		olds, nexts := groupBy(old, identity), groupBy(next, identity)
-		alone := func(crd *manifest.Object) bool { return len(olds[identity(crd)]) == 1 && len(nexts[identity(crd)]) == 1 }
+		alone := func(crd *manifest.Object) bool {
+			return len(olds[identity(crd)]) == 1 && len(nexts[identity(crd)]) == 1
+		}
 		for _, crd := range old {
 			if alone(crd) {
 				pairs = append(pairs, newPair(crd, nexts[identity(crd)][0]))

@@ -33,7 +33,7 @@ func Rules() []report.Rule {
 		{"field-declared", "A value that was kept unchecked now has a schema. Breaking: objects may already use the name for something else."},
 		{"required", "A field has become required, or optional. Requiring one is breaking, unless a default fills it in."},
 		{"type", "A field has another type. Compatible only if it takes each value that it took, and no CEL rule reads it."},
-		{"nullable", "A field starts or stops keeping null. Stopping is breaking."},
+		{"nullable", "A field starts or stops keeping null. Stopping is breaking; so is starting, beside a default or an enum."},
 		{"default", "A default is new, different or gone. Breaking: objects that leave the field out change their meaning."},
 		{rulePruning, "An object starts or stops pruning the keys that it does not declare. Starting is breaking."},
 		{"list-type", "A list has another type or other keys. Breaking: server-side apply merges it differently, and items may become duplicates."},

@@ -3,7 +3,6 @@ package diff
 import (
 	"fmt"
 
-	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -21,11 +20,12 @@ func (p *pair) compareMinVersion(engine *patches.Engine) {
 	switch {
 	case after == before, before == 0:
 	case after == 0:
-		_, findings := engine.Check(p.next, compat.Target{})
-		for _, cause := range findings {
-			if cause.Severity == report.SeverityError {
-				breaking(cause, "no Kubernetes release takes the CRD whole any more", "Do not upgrade until the CRD is mended.")
-			}
+		if causes = engine.Validate(p.next); len(causes) == 0 {
+			causes = []report.Finding{{Message: "each refuses or drops a part of it"}}
+			causes[0].File, causes[0].Line = p.next.Root.Position()
+		}
+		for _, cause := range causes {
+			breaking(cause, "no Kubernetes release takes the CRD any more", "Do not upgrade until the CRD is mended. `crdpatch check` says more.")
 		}
 	case after < before:
 		p.add("", change{rule: ruleMinVersion, effect: report.Compatible, message: fmt.Sprintf("the minimum Kubernetes version falls from %s to %s", before, after)})

@@ -92,6 +92,9 @@ func (p *pair) add(version string, ch change) {
 	switch {
 	case f.Effect == report.Breaking, f.Effect == report.Unknown:
 		f.Severity = report.SeverityError
+	case len(ch.goals) > 0:
+		// The hint was for a witness, and there is none.
+		f.Hint = ""
 	case f.Hint != "":
 		f.Severity = report.SeverityWarning
 	}

@@ -170,11 +170,15 @@ func (p *place) shownBy(hints *witness.Hints, shows func(value any) bool) []witn
 func (p *place) refusedAbove(hints *witness.Hints, shows func(value any) bool) []witness.Goal {
 	var goals []witness.Goal
 	for at := p; at != nil; at = at.above {
-		if at == p || at == p.above || looksInside(at.next) {
+		if at == p || at == p.above && countsFields(at.next) || looksInside(at.next) {
 			goals = append(goals, witness.Goal{Path: p.path, Hints: hints, Shows: shows, Judge: at.next, JudgeDepth: len(at.path)})
 		}
 	}
 	return goals
+}
+
+func countsFields(s *admit.Schema) bool {
+	return len(s.Required) > 0 || s.MinProperties != nil || s.MaxProperties != nil
 }
 
 func looksInside(s *admit.Schema) bool {

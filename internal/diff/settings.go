@@ -51,6 +51,7 @@ func scaleAdded(scale *manifest.Node) change {
 	return change{
 		rule: "subresources", effect: report.Compatible, at: scale,
 		message: fmt.Sprintf("scale subresource added: %s must be a non-negative integer of 32 bits", path),
+		hint:    beforeUpgrading("mend each object whose %s is not", path),
 		goals: []witness.Goal{{Path: path, Hints: witness.HintsOfRule(fmt.Sprint(0, math.MaxInt32)), Shows: func(value any) bool {
 			count, whole := value.(int64)
 			return !whole || count < 0 || count > math.MaxInt32

@@ -58,6 +58,16 @@ func (c *comparison) compareNullable(p *place) {
 	switch {
 	case before && len(p.old.Enum) > 0:
 		ch.message = "nullable removed; its enum never let a null through"
+	case after && p.old.Default != nil:
+		ch.effect, ch.impact, ch.message = report.Breaking, report.Defaulting, "null is now kept, where it used to get the default"
+		ch.hint = "Leave the field out, in manifests and clients that send null for the default."
+	case after && len(p.next.Enum) > 0 && !c.oldNeverPrunes && !p.path[len(p.path)-1].Each:
+		name := p.path[len(p.path)-1].Name
+		ch.message, ch.hint = "nullable added: a null is no longer dropped, and its enum refuses it", "Leave the field out, in manifests and clients that send null."
+		ch.goals = p.above.shownBy(witness.HintsOfNull(name), func(value any) bool {
+			object, _ := value.(map[string]any)
+			return !lacks(name)(value) && object[name] == nil
+		})
 	case before:
 		ch.effect, ch.impact, ch.message = report.Breaking, report.Validation, "null is no longer kept: it is dropped, defaulted or refused"
 		ch.hint = beforeUpgrading("replace each null with a value, or leave the field out")

@@ -88,7 +88,8 @@ func withoutOne[S ~[]T, T any](g *Generator, items S) S {
 		return nil
 	}
 	at := g.random.IntN(len(items))
-	return slices.Delete(items, at, at+1)
+	// DeepCopy shares an enum, so the list must not be edited in place.
+	return slices.Concat(items[:at], items[at+1:])
 }
 
 func (g *Generator) reshape(s *Schema) {

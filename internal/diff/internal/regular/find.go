@@ -25,8 +25,11 @@ const (
 )
 
 const (
-	maxVisits = 60_000
-	maxLength = 1 << 19
+	maxVisits = 20_000
+	// A long string passes through a few states at each of its lengths.
+	visitsPerLetter = 8
+	maxWalked       = 1 << 16
+	maxLength       = 1 << 19
 )
 
 // visit is a string, held as its last character and the visit before it.
@@ -65,7 +68,7 @@ func Find(q Query) (string, Outcome) {
 		if here.length >= q.MinLength && satisfies(machines, here.states) {
 			return here.text(), Found
 		}
-		if len(seen) > maxVisits {
+		if int64(len(seen)) > maxVisits+visitsPerLetter*min(q.MinLength, maxWalked) {
 			return "", GaveUp
 		}
 		if here.length == q.MaxLength {

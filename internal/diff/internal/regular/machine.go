@@ -1,6 +1,7 @@
 package regular
 
 import (
+	"encoding/binary"
 	"fmt"
 	"regexp/syntax"
 	"slices"
@@ -49,13 +50,16 @@ func newMachine(pattern string, wanted bool) (*machine, error) {
 }
 
 func (m *machine) intern(threads []uint32, previous rune) int32 {
-	key := fmt.Sprint(previous, threads)
-	id, known := m.byKey[key]
+	key := []byte{byte(previous)}
+	for _, pc := range threads {
+		key = binary.AppendUvarint(key, uint64(pc))
+	}
+	id, known := m.byKey[string(key)]
 	if !known {
 		s := state{threads: threads, previous: previous, next: map[rune]int32{}}
 		_, s.matchesAtEnd = m.advance(s, textEdge)
 		id = int32(len(m.states))
-		m.states, m.byKey[key] = append(m.states, s), id
+		m.states, m.byKey[string(key)] = append(m.states, s), id
 	}
 	return id
 }

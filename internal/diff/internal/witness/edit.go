@@ -7,7 +7,7 @@ import (
 	"github.com/crdpatch/crdpatch/internal/admit"
 )
 
-// plainChoices is how many values without a hint are tried for a field below the searched one.
+// plainChoices is how many values of an inner field, and how many items, are tried without a hint.
 const plainChoices = 3
 
 // edits returns the values that are one change away, at the fields that the hints name.
@@ -61,7 +61,10 @@ func (s *Search) choices(schema *admit.Schema, hints []*Hints, all bool) []any {
 
 // sizesNear returns the sizes at and beside the hints' that are worth making.
 func sizesNear(hints []*Hints, now int, limit *int64) []int {
-	sizes := []int{now + 1, now - 1}
+	sizes := []int{now - 1}
+	if now < plainChoices {
+		sizes = append(sizes, now+1)
+	}
 	for _, h := range hints {
 		for _, size := range h.sizes {
 			sizes = append(sizes, int(size)+1, int(size), int(size)-1)
@@ -103,6 +106,9 @@ func (s *Search) objectEdits(schema *admit.Schema, object map[string]any, hints 
 			edited, values = append(edited, without(object, name)), s.edits(field, value, hints, false)
 		} else {
 			values = s.choices(field, hints, false)
+		}
+		if slices.ContainsFunc(hints, func(h *Hints) bool { return h.null && h.names[name] }) {
+			values = append(values, nil)
 		}
 		for _, changed := range values {
 			edited = append(edited, with(object, name, changed))

@@ -16,7 +16,9 @@ import (
 type Hints struct {
 	names map[string]bool
 	// anyName is set where a change to any field can matter.
-	anyName  bool
+	anyName bool
+	// null is set to try null in the named fields, nullable or not.
+	null     bool
 	values   []any
 	numbers  []float64
 	sizes    []int64
@@ -49,6 +51,9 @@ func HintsOfRule(rule string) *Hints {
 	h.addRule(rule)
 	return h
 }
+
+// HintsOfNull returns the hints to set a field to null.
+func HintsOfNull(name string) *Hints { return &Hints{names: map[string]bool{name: true}, null: true} }
 
 // Mentions reports whether the constraints name a field.
 func (h *Hints) Mentions(name string) bool { return h.names[name] }

@@ -27,7 +27,9 @@ func (s *Search) scalars(schema *admit.Schema) []any {
 				candidates = append(candidates, value)
 			}
 		}
-		known.scalars = accepted(schema, candidates)
+		if known.scalars = accepted(schema, candidates); len(known.scalars) < plainChoices && len(schema.Enum) == 0 {
+			known.scalars = accepted(schema, append(candidates, near(schema, &Hints{sizes: []int64{2, 5}}, false)...))
+		}
 	}
 	return known.scalars
 }

@@ -3,9 +3,12 @@ package crdpatch
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 
+	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/config"
+	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/internal/output"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -87,7 +90,7 @@ func (p *pipeline) buildOutput(ctx context.Context, plan *plan) (Output, error) 
 	plan.targets, targetErr = p.resolver.resolve(ctx, plan.Target, plan.targetDir)
 	plan.path, pathErr = output.ParsePath(plan.pathDir, plan.Path)
 	if plan.Split && len(plan.Target) == 0 {
-		targetErr = errors.New("--split needs a target to split, such as --target 1.11..")
+		targetErr = &report.InputError{Message: "--split needs a target to split", Hint: "For every release, give --target " + compat.All().String()}
 	}
 	objects, readErr := p.read(ctx, plan)
 	if err := errors.Join(plan.at("target", targetErr), plan.at("path", pathErr), readErr); err != nil {
@@ -108,7 +111,35 @@ func (p *pipeline) read(ctx context.Context, plan *plan) ([]*manifest.Object, er
 			Hint:    "Name a file, a folder or Go packages as INPUT, or list them under `inputs` in crdpatch.yaml.",
 		})
 	}
-	return source.Read(ctx, plan.Inputs, source.Options{
+	objects, err := source.Read(ctx, plan.Inputs, source.Options{
 		Dir: plan.inputDir, Stdin: p.options.Stdin, ControllerGen: plan.ControllerGen, Cache: &p.inputs,
 	})
+	if len(p.options.Inputs) == 0 {
+		err = atInputEntries(err, p.config)
+	}
+	return objects, err
+}
+
+// atInputEntries puts an error about a whole input, such as a missing one, on the config's line that names it.
+func atInputEntries(err error, cfg *config.Config) error {
+	var entries []*manifest.Node
+	for _, out := range append([]config.Output{cfg.Top}, cfg.Outputs...) {
+		if inputs := out.Source.Get("inputs"); inputs != nil {
+			entries = append(append(entries, inputs), inputs.Items()...)
+		}
+	}
+	faults := report.Split(err)
+	for at, fault := range faults {
+		input, ok := errors.AsType[*report.InputError](fault)
+		if !ok || input.Line > 0 || input.File == "" {
+			continue
+		}
+		if found := slices.IndexFunc(entries, func(entry *manifest.Node) bool {
+			return entry.Text() == input.File || within(cfg.Dir, entry.Text()) == filepath.Clean(input.File)
+		}); found >= 0 {
+			placed := edit.ErrorAt(entries[found], "%s: %s", input.File, input.Message)
+			placed.Hint, faults[at] = input.Hint, placed
+		}
+	}
+	return errors.Join(faults...)
 }

@@ -69,6 +69,9 @@ func functionConfig(settings *manifest.Node, options *Options) (cfg *config.Conf
 	file, name := settings.Delete("config"), settings.Delete("output")
 	if file == nil && name == nil && len(settings.Children) > 0 {
 		cfg, err = config.FromNode(settings, options.Dir, options.Vars)
+		if err != nil && settings.Get("target").Is(manifest.Number) {
+			err = errors.Join(err, errors.New("put the target in quotes: kustomize drops a number's last zero"))
+		}
 	} else {
 		if target := settings.Delete("target"); target != nil && len(options.Targets) == 0 {
 			if options.Targets = target.Texts(); !target.Is(manifest.List) {

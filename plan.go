@@ -99,7 +99,7 @@ func newPlan(out config.Output, configDir string, options Options) *plan {
 	return p
 }
 
-// at puts errors that name no file on the line of the output's key, unless a flag stood in for the key.
+// at puts errors that have no line on the line of the output's key, unless a flag stood in for the key.
 func (p *plan) at(key string, err error) error {
 	if key == "path" && p.pathIsFlag || key == "target" && p.targetIsFlag {
 		return err
@@ -110,8 +110,8 @@ func (p *plan) at(key string, err error) error {
 		switch {
 		case !isInput:
 			faults[at] = p.Errorf(key, "%v", fault)
-		case input.File == "":
-			placed := p.Errorf(key, "%s", input.Message)
+		case input.Line == 0:
+			placed := p.Errorf(key, "%v", &report.InputError{File: input.File, Message: input.Message})
 			placed.Hint = input.Hint
 			faults[at] = placed
 		}

@@ -34,7 +34,8 @@ type Path struct {
 // ParsePath reads a path that is relative to dir. It names a file when it ends in .yaml, .yml
 // or .json, or when such a file exists; "" and "-" are standard output.
 func ParsePath(dir, text string) (Path, error) {
-	if text == "" || text == "-" {
+	// /dev/stdout may lead to a file that the shell has opened, which a rename would take from it.
+	if text == "" || text == "-" || text == "/dev/stdout" {
 		return Path{}, nil
 	}
 	for _, found := range placeholderPattern.FindAllString(text, -1) {

@@ -95,7 +95,7 @@ func TestConstraintsAreJudgedByTheValuesTheyAccept(t *testing.T) {
 		{"maxProperties", "OBJ, additionalProperties: {STR}", "OBJ, additionalProperties: {STR}, maxProperties: 8", "maxProperties breaking+", "maxProperties compatible"},
 		{"pattern", `STR, pattern: '^[a-z0-9]+$'`, `STR, pattern: '^[a-z]+$'`, "pattern breaking+", "pattern compatible"},
 		{"pattern respelt", `STR, pattern: '^[0-9]+$'`, `STR, pattern: '^\d\d*$'`, "pattern compatible", "pattern compatible"},
-		{"pattern too hard", `STR, pattern: 'a[ab]{20}$'`, `STR, pattern: 'a[ab]{19}(a|b)$'`, "pattern unknown", "pattern unknown"},
+		{"pattern too hard", `STR, pattern: 'a[ab]{15}$'`, `STR, pattern: 'a[ab]{14}(a|b)$'`, "pattern unknown", "pattern unknown"},
 		{"format", "STR", "STR, format: uuid", "format breaking+", "format compatible"},
 		{"format changed", "STR, format: ipv4", "STR, format: ipv6", "format breaking+", "format breaking+"},
 		{"format of an integer", "INT, format: int64", "INT, format: int32", "format breaking+", "format compatible"},

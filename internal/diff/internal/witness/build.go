@@ -11,8 +11,11 @@ import (
 
 // Values share their parts, so none is changed once it is made.
 
-// maxEntries bounds the lists and maps that are made to pass a limit.
-const maxEntries = 5000
+// maxEntries bounds the lists and maps that are made to pass a new limit, and smallSize all others.
+const (
+	maxEntries = 5000
+	smallSize  = 10
+)
 
 // plainest returns a small value for the schema: one that it accepts, if a short search finds one.
 func (s *Search) plainest(schema *admit.Schema) any {

@@ -116,7 +116,7 @@ func (s *Search) objectEdits(schema *admit.Schema, object map[string]any, hints 
 	}
 	if schema.Value != nil || schema.MinProperties != nil || slices.ContainsFunc(hints, func(h *Hints) bool { return len(h.sizes) > 0 }) {
 		for _, size := range sizesNear(hints, len(object), schema.MaxProperties) {
-			if size > len(object) && (schema.Value != nil || size <= len(schema.Names)+shortString) {
+			if size > len(object) && (schema.Value != nil || size <= len(schema.Names)+smallSize) {
 				edited = append(edited, s.padObject(schema, object, size))
 			}
 		}
@@ -153,7 +153,7 @@ func (s *Search) namesToEdit(schema *admit.Schema, object map[string]any, hints 
 			}
 		}
 		for _, key := range slices.Sorted(maps.Keys(h.names)) {
-			if key != "" && key != "self" && !slices.Contains(keys, key) && len(keys) < shortString {
+			if key != "" && key != "self" && !slices.Contains(keys, key) && len(keys) < smallSize {
 				keys = append(keys, key)
 			}
 		}

@@ -19,7 +19,7 @@ func (s *Search) scalars(schema *admit.Schema) []any {
 			[]any{"example", int64(1), true, false, int64(0)},
 			stringsLike(schema, regular.Query{MinLength: 1, MaxLength: math.MaxInt64}),
 			[]any{"", "b", int64(2), int64(-1), 0.5, "A", "1", "a b", "a.b/c", int64(3), int64(5), int64(7), 1e39},
-			near(schema, known.hints, false),
+			near(schema, known.hints),
 		)
 		if len(schema.Enum) > 0 {
 			candidates = nil
@@ -28,7 +28,7 @@ func (s *Search) scalars(schema *admit.Schema) []any {
 			}
 		}
 		if known.scalars = accepted(schema, candidates); len(known.scalars) < plainChoices && len(schema.Enum) == 0 {
-			known.scalars = accepted(schema, append(candidates, near(schema, &Hints{sizes: []int64{2, 5}}, false)...))
+			known.scalars = accepted(schema, append(candidates, near(schema, &Hints{sizes: []int64{2, 5}})...))
 		}
 	}
 	return known.scalars
@@ -38,7 +38,7 @@ func (s *Search) scalars(schema *admit.Schema) []any {
 func (s *Search) hinted(schema *admit.Schema, hints *Hints) []any {
 	known := s.about(schema)
 	if known.hinted[hints] == nil {
-		known.hinted[hints] = accepted(schema, near(schema, hints, true))
+		known.hinted[hints] = accepted(schema, near(schema, hints))
 	}
 	return known.hinted[hints]
 }
@@ -56,10 +56,7 @@ func accepted(schema *admit.Schema, candidates []any) []any {
 	return values
 }
 
-// shortString bounds the strings that are made without a goal that asks for their length.
-const shortString = 16
-
-func near(schema *admit.Schema, hints *Hints, long bool) []any {
+func near(schema *admit.Schema, hints *Hints) []any {
 	values := slices.Clone(hints.values)
 	if schema.Kinds()&admit.Number != 0 {
 		step := 1.0
@@ -77,19 +74,19 @@ func near(schema *admit.Schema, hints *Hints, long bool) []any {
 		return values
 	}
 	for _, size := range hints.sizes {
-		if long || size < shortString {
-			values = slices.Concat(values,
-				stringsLike(schema, regular.Query{MinLength: size + 1, MaxLength: math.MaxInt64}),
-				stringsLike(schema, regular.Query{MinLength: size, MaxLength: size}),
-				stringsLike(schema, regular.Query{MaxLength: size - 1}))
-		}
+		values = slices.Concat(values,
+			stringsLike(schema, regular.Query{MinLength: size + 1, MaxLength: math.MaxInt64}),
+			stringsLike(schema, regular.Query{MinLength: size, MaxLength: size}),
+			stringsLike(schema, regular.Query{MaxLength: size - 1}))
 	}
-	queries := []regular.Query{{Miss: hints.patterns}, {Match: hints.patterns}}
+	var queries []regular.Query
+	if len(hints.patterns) > 1 {
+		queries = []regular.Query{{Miss: hints.patterns}, {Match: hints.patterns}}
+	}
 	for _, pattern := range hints.patterns {
 		queries = append(queries, regular.Query{Miss: []string{pattern}}, regular.Query{Match: []string{pattern}})
 	}
-	// With one pattern, the queries for all and for each are the same.
-	for _, query := range queries[:min(len(queries), 2*len(hints.patterns)*len(hints.patterns))] {
+	for _, query := range queries {
 		query.MinLength, query.MaxLength = 1, math.MaxInt64
 		values = append(values, stringsLike(schema, query)...)
 	}

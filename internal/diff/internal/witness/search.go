@@ -71,7 +71,10 @@ func New(old, next *admit.Validator) *Search {
 
 func (s *Search) about(schema *admit.Schema) *knowledge {
 	if s.known[schema] == nil {
-		s.known[schema] = &knowledge{hints: HintsOf(schema), hinted: map[*Hints][]any{}}
+		// The old schema's own limits are there to be kept, so large sizes would only waste effort.
+		hints := HintsOf(schema)
+		hints.sizes = slices.DeleteFunc(hints.sizes, func(size int64) bool { return size >= smallSize })
+		s.known[schema] = &knowledge{hints: hints, hinted: map[*Hints][]any{}}
 	}
 	return s.known[schema]
 }
@@ -123,7 +126,7 @@ func (a *ascent) objects(depth int, start any, keep, want func(any) bool) iter.S
 		t.hints, limit = []*Hints{a.Hints}, startsPerGoal
 	}
 	if a.Judge != nil && depth == a.JudgeDepth {
-		t.hints = append(t.hints, HintsOf(a.Judge))
+		t.hints = append(t.hints, a.about(a.Judge).hints)
 		t.want = func(value any) bool { return want(value) && len(a.Judge.Refusals(value)) > 0 }
 	}
 	if depth == 0 {

@@ -21,22 +21,26 @@ func refusalsOf(schema *admit.Schema) func(any) int {
 	return func(value any) int { return len(schema.Refusals(value)) }
 }
 
-// bytesPerEffort makes large values, which are slow to check, use up the effort sooner.
-const bytesPerEffort = 1000
+// Large values are slow to check, so they use up the effort sooner, and wait longer for their turn.
+const (
+	bytesPerEffort   = 300
+	maxEffortOfValue = 40
+	bytesPerRank     = 150
+)
 
 // solutions yields the values that pass, by editing first those that are nearest to passing.
 func (s *Search) solutions(t task, start any) iter.Seq[any] {
 	return func(yield func(any) bool) {
 		// byDistance holds the values whose edits are yet to be tried.
 		var byDistance [16][]any
-		seen := map[string]bool{}
+		seen, startSize := map[string]bool{}, len(encode(start))
 		try := func(value any) bool {
 			key := encode(value)
 			if seen[key] {
 				return true
 			}
 			seen[key] = true
-			*t.effort -= 1 + len(key)/bytesPerEffort
+			*t.effort -= 1 + min(len(key)/bytesPerEffort, maxEffortOfValue)
 			if t.keep != nil && !t.keep(value) {
 				return *t.effort > 0
 			}
@@ -44,8 +48,9 @@ func (s *Search) solutions(t task, start any) iter.Seq[any] {
 			if t.want != nil && !t.want(value) {
 				distance += 3
 			}
-			distance = min(distance, len(byDistance)-1)
-			byDistance[distance] = append(byDistance[distance], value)
+			// Among values as near as each other, the small ones go first.
+			rank := min(distance+min(max(len(key)-startSize, 0)/bytesPerRank, 4), len(byDistance)-1)
+			byDistance[rank] = append(byDistance[rank], value)
 			return (distance > 0 || yield(value)) && *t.effort > 0
 		}
 		if !try(start) {

@@ -80,35 +80,6 @@ func (p planner) defaults(target compat.Target) []servers.Spec {
 	return specs
 }
 
-// parseServers reads servers and ranges of them, and leaves out repeats.
-func (p planner) parseServers(texts []string) ([]servers.Spec, error) {
-	var specs []servers.Spec
-	var faults []error
-	for _, text := range texts {
-		some, err := p.parseServer(text)
-		faults = append(faults, err)
-		for _, spec := range some {
-			if !slices.Contains(specs, spec) {
-				specs = append(specs, spec)
-			}
-		}
-	}
-	return specs, errors.Join(faults...)
-}
-
-func (p planner) parseServer(text string) ([]servers.Spec, error) {
-	if !strings.Contains(text, "..") {
-		spec, err := servers.ParseSpec(text)
-		return []servers.Spec{spec}, err
-	}
-	span, tooNew, err := compat.ParseTarget(text)
-	if err != nil || tooNew != "" {
-		return nil, fmt.Errorf("%q is not a range of servers; write one like 1.25..1.30, within %s", text, compat.Target{From: compat.Oldest, To: compat.Newest})
-	}
-	p.everyMinor = true
-	return p.defaults(span), nil
-}
-
 func outsideTarget(spec servers.Spec, variants []variant) error {
 	var targets []string
 	for _, v := range variants {

@@ -69,7 +69,7 @@ func Start(ctx context.Context, version string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	store, err := servers.Open(servers.Options{EmbeddedCommand: installedCommand()})
+	store, err := servers.Open(servers.Options{EmbeddedCommand: installedCommand(), RBAC: true})
 	if err != nil {
 		return nil, err
 	}

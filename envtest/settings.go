@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/config"
+	"github.com/crdpatch/crdpatch/internal/servers"
 )
 
 // A server wants a core and half a gigabyte, and more of them gain little.
@@ -53,7 +54,7 @@ func settle(options Options) (settings, error) {
 		// The config's servers are for all of its outputs, which flags can set aside.
 		s.planner.lenient = len(s.Build.Only)+len(s.Build.Targets)+len(s.Build.Inputs) > 0
 	}
-	s.planner.named, err = s.planner.parseServers(named)
+	s.planner.named, err = servers.ParseSpecs(named)
 	return s, err
 }
 

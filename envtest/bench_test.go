@@ -1,0 +1,73 @@
+//go:build corpus
+
+package envtest_test
+
+import (
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	bare "sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/crdpatch/crdpatch/internal/servers"
+)
+
+// BenchmarkVerify times the whole command on Gateway API, with its samples, against a bare
+// envtest that starts the same binaries, installs the same CRDs and stops.
+func BenchmarkVerify(b *testing.B) {
+	const version = "1.34"
+	g := NewWithT(b)
+	set := filepath.Join(corpus, "gateway-api")
+	command := filepath.Join(b.TempDir(), "crdpatch")
+	output, err := exec.CommandContext(b.Context(), "go", "build", "-ldflags=-s -w", "-o", command, "../cmd/crdpatch").CombinedOutput()
+	g.Expect(err).NotTo(HaveOccurred(), "%s", output)
+	spec, err := servers.ParseSpec(version)
+	g.Expect(err).NotTo(HaveOccurred())
+	store, err := servers.Open(servers.Options{})
+	g.Expect(err).NotTo(HaveOccurred())
+	installed, err := store.Install(b.Context(), spec)
+	g.Expect(err).NotTo(HaveOccurred())
+
+	verify := func(server string) time.Duration {
+		began := time.Now()
+		output, err := exec.CommandContext(b.Context(), command, "verify", filepath.Join(set, "crds"), "--no-config", "--server", server,
+			"--valid", filepath.Join(set, "valid"), "--invalid", filepath.Join(set, "invalid")).CombinedOutput()
+		g.Expect(err).NotTo(HaveOccurred(), "%s", output)
+		return time.Since(began)
+	}
+	var peer, cached, embedded time.Duration
+	for b.Loop() {
+		peer += bareRun(g, installed.Dir, filepath.Join(set, "crds"))
+		cached += verify(version)
+		embedded += verify("embedded")
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(peer.Seconds()/float64(b.N), "bare-s")
+	b.ReportMetric(cached.Seconds()/float64(b.N), "cached-s")
+	b.ReportMetric(embedded.Seconds()/float64(b.N), "embedded-s")
+	b.ReportMetric(cached.Seconds()/peer.Seconds(), "cached/bare")
+	b.ReportMetric(embedded.Seconds()/peer.Seconds(), "embedded/bare")
+}
+
+func bareRun(g Gomega, binaries, crds string) time.Duration {
+	began := time.Now()
+	environment := &bare.Environment{
+		UseExistingCluster: new(false), CRDDirectoryPaths: []string{crds}, ErrorIfCRDPathMissing: true,
+		ControlPlane: bare.ControlPlane{
+			APIServer:   &bare.APIServer{Path: filepath.Join(binaries, "kube-apiserver")},
+			Etcd:        &bare.Etcd{Path: filepath.Join(binaries, "etcd")},
+			KubectlPath: filepath.Join(binaries, "kubectl"),
+		},
+		ControlPlaneStartTimeout: time.Minute,
+	}
+	// Without these, a machine that has no default route cannot start a server.
+	environment.ControlPlane.APIServer.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
+	_, err := environment.Start()
+	stopErr := environment.Stop()
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(stopErr).NotTo(HaveOccurred())
+	g.Expect(environment.CRDs).To(HaveLen(10))
+	return time.Since(began)
+}

@@ -1,0 +1,87 @@
+package envtest_test
+
+import (
+	"context"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/crdpatch/crdpatch/envtest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+var _ = Describe("installing a CRD", func() {
+	It("catches a refusal, at the line of its cause", func(ctx context.Context) {
+		crd := parse("crd.yaml", widgetText("\ntype: object\nproperties:\n  tags:\n    type: array\n    items: {type: string}\n    uniqueItems: true"))
+		result, findings := try(ctx, "1.34", envtest.Trial{CRDs: crd, Valid: widgets("spec: {}")})
+		Expect(findings).To(ConsistOf(anError("crd-refused", fields{
+			"CRD": Equal("widgets.example.com"), "Version": Equal("v1"), "Path": Equal("spec.tags"),
+			"File": Equal("crd.yaml"), "Line": Equal(specLine + 6), "Server": HavePrefix("1.34."),
+		})))
+		Expect(result.Result).To(Equal(report.FailedResult))
+		Expect(result.Samples).To(Equal(report.Samples{Skipped: 1}))
+	})
+
+	It("catches an apiVersion that is not served", func(ctx context.Context) {
+		_, findings := try(ctx, "1.15", envtest.Trial{CRDs: widgetCRD("")})
+		Expect(findings).To(ConsistOf(anError("crd-refused", fields{"Message": ContainSubstring("does not serve apiextensions.k8s.io/v1")})))
+	})
+
+	It("catches a silent drop, and the kubectl that refuses the file", func(ctx context.Context) {
+		crd := widgetCRD("size: {type: integer, x-kubernetes-validations: [{rule: self > 0}]}")
+		gadget := parse("gadget.yaml", strings.NewReplacer("widget", "gadget", "Widget", "Gadget").Replace(widgetText(withFields(""))))
+		result, findings := tryWithKubectl(ctx, "1.21", envtest.Trial{CRDs: append(crd, gadget...)})
+		Expect(findings).To(ConsistOf(
+			anError("field-dropped", fields{"Path": Equal("spec.size"), "Line": Equal(specLine), "Message": HavePrefix("x-kubernetes-validations was")}),
+			anError("kubectl-refused", fields{"Message": ContainSubstring(`unknown field "x-kubernetes-validations"`)}),
+		))
+		Expect(result.CRDs).To(Equal(map[string]report.Result{"widgets.example.com": report.FailedResult, "gadgets.example.com": report.Passed}))
+	})
+
+	DescribeTable("catches a refusal that is kubectl's alone",
+		func(ctx context.Context, version, more, message string) {
+			_, findings := tryWithKubectl(ctx, version, envtest.Trial{CRDs: parse("crd.yaml", widgetText(withFields(""))+more)})
+			Expect(findings).To(ConsistOf(anError("kubectl-refused", fields{"Message": ContainSubstring(message)})))
+		},
+		Entry("a partial status", "1.16", "status: {acceptedNames: {kind: '', plural: ''}}\n", `missing required field "storedVersions"`),
+		Entry("an unknown key with a zero value, where the server validates for kubectl", "1.34", "  extra: false\n", `unknown field "spec.extra"`),
+	)
+
+	It("takes neither omitted zeros nor rounded bounds nor a cluster's metadata for drops", func(ctx context.Context) {
+		text := widgetText(withFields(`size: {type: integer, nullable: false, description: "", maximum: 4611686018427387905, minimum: 0, default: 0},
+			box: {type: object, required: [], properties: {}}`)) + "  preserveUnknownFields: false\n"
+		text = strings.Replace(text, "{name: widgets.example.com}", `{name: widgets.example.com, annotations: {}, creationTimestamp: null, resourceVersion: "7", uid: abc}`, 1)
+		_, findings := try(ctx, "1.34", envtest.Trial{CRDs: parse("crd.yaml", strings.ReplaceAll(text, "\t", ""))})
+		Expect(findings).To(BeEmpty())
+	})
+
+	It("counts a dropped zero that has a meaning", func(ctx context.Context) {
+		text := strings.Replace(widgetText(withFields("")), "    served: true\n", "    served: true\n    deprecationWarning: ''\n", 1)
+		_, findings := try(ctx, "1.16", envtest.Trial{CRDs: parse("crd.yaml", text)})
+		Expect(findings).To(ConsistOf(anError("field-dropped", fields{"Message": HavePrefix("spec.versions[0].deprecationWarning"), "Line": Equal(11)})))
+	})
+
+	It("catches a CRD that never becomes Established", func(ctx context.Context) {
+		first := widgetText(withFields(""))
+		result, findings := try(ctx, "1.34", envtest.Trial{CRDs: parse("crd.yaml", first+"---\n"+strings.ReplaceAll(first, "widgets", "gizmos"))})
+		Expect(findings).To(ConsistOf(anError("not-established", fields{"Message": ContainSubstring("is already in use")})))
+		Expect(result.CRDs).To(ConsistOf(report.Passed, report.FailedResult))
+	})
+
+	It("passes the server's warnings on, and does not fail for them", func(ctx context.Context) {
+		result, findings := try(ctx, "1.34", envtest.Trial{CRDs: widgetCRD("code: {type: string, format: made-up}")})
+		Expect(findings).To(ConsistOf(aWarning("server-warning", fields{"Message": ContainSubstring("made-up")})))
+		Expect(result.Result).To(Equal(report.Passed))
+	})
+
+	It("returns an error, and blames no CRD, when the server is gone", func(ctx context.Context) {
+		server, err := envtest.Start(ctx, "1.15")
+		Expect(err).NotTo(HaveOccurred())
+		Expect(server.Stop()).To(Succeed())
+		result, findings, err := server.Try(ctx, envtest.Trial{CRDs: widgetCRD("")})
+		Expect(err).To(MatchError(ContainSubstring("connection refused")))
+		Expect(findings).To(BeEmpty())
+		Expect(result.Result).To(Equal(report.NotTried))
+	})
+})

@@ -1,0 +1,69 @@
+package envtest_test
+
+import (
+	"context"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/crdpatch/crdpatch/envtest"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+var _ = Describe("an upgrade", func() {
+	const size = "size: {type: integer}"
+	from := func(crds []*manifest.Object) []envtest.Upgrade { return []envtest.Upgrade{{From: "old", CRDs: crds}} }
+	const keepsAll = `apiVersion: apiextensions.k8s.io/v1beta1
+kind: CustomResourceDefinition
+metadata: {name: widgets.example.com}
+spec: {group: example.com, version: v1, names: {kind: Widget, plural: widgets}, scope: Namespaced}
+`
+
+	It("passes when a field is added, with objects that share a name or that the old CRD refuses", func(ctx context.Context) {
+		result, findings := try(ctx, "1.34", envtest.Trial{
+			CRDs: widgetCRD(size + ", mode: {type: string, default: a}"), Upgrades: from(widgetCRD("size: {type: integer, maximum: 2}")),
+			Valid: widgets("spec: {size: 1, mode: b}", "spec: {size: 2}\nstatus: {ready: 1}", "spec: {size: 3}"),
+		})
+		Expect(findings).To(BeEmpty())
+		Expect(result.Upgrades).To(ConsistOf(report.Upgrade{From: "old", CRDs: 1, Objects: 2}))
+	})
+
+	It("catches a stored version that is removed", func(ctx context.Context) {
+		old := parse("old.yaml", strings.Replace(widgetText(withFields(size)), "name: v1", "name: v1alpha1", 1))
+		_, findings := try(ctx, "1.34", envtest.Trial{CRDs: widgetCRD(size), Upgrades: from(old)})
+		Expect(findings).To(ConsistOf(anError("upgrade-refused", fields{
+			"Message": ContainSubstring("status.storedVersions"), "Hint": ContainSubstring("addVersion: v1alpha1"),
+		})))
+	})
+
+	It("catches a stored default whose field is removed", func(ctx context.Context) {
+		old := widgetCRD(size + ", mode: {type: string, default: a}")
+		_, findings := try(ctx, "1.34", envtest.Trial{CRDs: widgetCRD(size), Upgrades: from(old), Valid: widgets("spec: {size: 1}")})
+		Expect(findings).To(ConsistOf(anError("upgrade-pruned", fields{"Path": Equal("spec.mode"), "File": Equal("samples.yaml"), "Line": Equal(4)})))
+	})
+
+	It("catches pruning that starts", func(ctx context.Context) {
+		crd := parse("crd.yaml", widgetText(withFields(size))+"  preserveUnknownFields: false\n")
+		_, findings := try(ctx, "1.21", envtest.Trial{CRDs: crd, Upgrades: from(parse("old.yaml", keepsAll)), Valid: widgets("spec: {size: 1, extra: 2}")})
+		Expect(findings).To(ContainElement(anError("upgrade-pruned", fields{"Path": Equal("spec.extra")})))
+	})
+
+	It("applies as kubectl does, so that a v1 CRD must turn preserveUnknownFields off itself", func(ctx context.Context) {
+		_, findings := try(ctx, "1.21", envtest.Trial{CRDs: widgetCRD("size: {type: integer, default: 1}"), Upgrades: from(parse("old.yaml", keepsAll))})
+		Expect(findings).To(ConsistOf(anError("upgrade-refused", fields{"Message": ContainSubstring("preserveUnknownFields")})))
+	})
+
+	It("catches a stored object that can no longer be updated", func(ctx context.Context) {
+		strict := parse("crd.yaml", widgetText("{type: object, required: [mode], properties: {mode: {type: string}}}"))
+		_, findings := try(ctx, "1.21", envtest.Trial{CRDs: strict, Upgrades: from(widgetCRD("")), Valid: widgets("spec: {mode: a}")})
+		Expect(findings).To(ConsistOf(anError("upgrade-object-refused", fields{"Message": ContainSubstring("cannot be updated")})))
+	})
+
+	It("does not blame the new CRD for an old one that does not install", func(ctx context.Context) {
+		result, findings := try(ctx, "1.34", envtest.Trial{CRDs: widgetCRD(size), Upgrades: from(parse("old.yaml", keepsAll))})
+		Expect(findings).To(ConsistOf(aWarning("upgrade-not-tried", fields{"File": Equal("old.yaml")})))
+		Expect(result.Upgrades).To(ConsistOf(report.Upgrade{From: "old"}))
+	})
+})

@@ -34,13 +34,18 @@ func Serve(ctx context.Context, dir string, in io.Reader, out io.Writer) error {
 	signal.Ignore(syscall.SIGPIPE)
 	defer remove(dir)
 
+	// Nothing may cut this short: a starting etcd would make the folder again after its removal.
+	storage, err := startEtcd(dir)
+	if err != nil {
+		return fmt.Errorf("etcd: %w", err)
+	}
 	ended := make(chan error, 3)
 	go func() {
 		_, _ = io.Copy(io.Discard, in)
 		ended <- nil
 	}()
 	go func() {
-		if err := start(dir, out, ended); err != nil {
+		if err := start(storage, out, ended); err != nil {
 			ended <- err
 		}
 	}()
@@ -52,11 +57,7 @@ func Serve(ctx context.Context, dir string, in io.Reader, out io.Writer) error {
 	}
 }
 
-func start(dir string, out io.Writer, ended chan<- error) error {
-	storage, err := startEtcd(dir)
-	if err != nil {
-		return fmt.Errorf("etcd: %w", err)
-	}
+func start(storage string, out io.Writer, ended chan<- error) error {
 	server, err := newAPIServer(storage)
 	if err != nil {
 		return err

@@ -1,8 +1,10 @@
 package embedded
 
 import (
+	"errors"
 	"net/url"
 	"path/filepath"
+	"time"
 
 	"go.etcd.io/etcd/server/v3/embed"
 )
@@ -30,5 +32,7 @@ func startEtcd(dir string) (string, error) {
 		return "http://" + member.Clients[0].Addr().String(), nil
 	case err := <-member.Err():
 		return "", err
+	case <-time.After(time.Minute):
+		return "", errors.New("not ready after a minute")
 	}
 }

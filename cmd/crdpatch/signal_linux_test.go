@@ -1,0 +1,83 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// commandLinesUnder returns those of all processes that name the folder.
+func commandLinesUnder(dir string) string {
+	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	var found strings.Builder
+	for _, file := range files {
+		if line, _ := os.ReadFile(file); strings.Contains(string(line), dir) {
+			found.WriteString(strings.ReplaceAll(string(line), "\x00", " ") + "\n")
+		}
+	}
+	return found.String()
+}
+
+func TestNoServerSurvivesASignalToVerify(t *testing.T) {
+	if _, err := exec.LookPath("micromamba"); err == nil && os.Getenv("CRDPATCH_SOURCES") == "" {
+		t.Setenv("CRDPATCH_SOURCES", "conda-forge")
+	}
+	if output, err := exec.Command("crdpatch", "servers", "install", "1.34").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	for _, c := range []struct {
+		signal syscall.Signal
+		server string
+		// running is part of the server's command line.
+		running string
+	}{
+		{syscall.SIGINT, "1.34", "--secure-port"},
+		{syscall.SIGTERM, "1.34", "--secure-port"},
+		{syscall.SIGKILL, "1.34", "--secure-port"},
+		{syscall.SIGINT, "embedded", " embedded "},
+		{syscall.SIGTERM, "embedded", " embedded "},
+		{syscall.SIGKILL, "embedded", " embedded "},
+	} {
+		t.Run(c.server+" "+c.signal.String(), func(t *testing.T) {
+			temp := t.TempDir()
+			crds := filepath.Join(repository, "testdata", "cases", "required-with-default.yaml")
+			verify := exec.CommandContext(t.Context(), "crdpatch", "verify", "--no-config", crds, "--server", c.server)
+			verify.Env = append(os.Environ(), "TMPDIR="+temp)
+			verify.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+			if err := verify.Start(); err != nil {
+				t.Fatal(err)
+			}
+			left := func() string {
+				files, _ := filepath.Glob(filepath.Join(temp, "*"))
+				return commandLinesUnder(temp) + strings.Join(files, "\n")
+			}
+			await := func(done func() bool) {
+				t.Helper()
+				for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
+					if time.Now().After(deadline) {
+						t.Fatalf("gave up waiting, with:\n%s", left())
+					}
+				}
+			}
+			await(func() bool { return strings.Contains(left(), c.running) })
+
+			to := verify.Process.Pid
+			if c.signal == syscall.SIGINT {
+				to = -to // a terminal sends Ctrl-C to the whole group
+			}
+			if err := syscall.Kill(to, c.signal); err != nil {
+				t.Fatal(err)
+			}
+			_ = verify.Wait()
+			if c.signal == syscall.SIGKILL {
+				await(func() bool { return left() == "" })
+			} else if code := verify.ProcessState.ExitCode(); code != exitWrongCall || left() != "" {
+				t.Errorf("exit %d, and it left:\n%s", code, left())
+			}
+		})
+	}
+}

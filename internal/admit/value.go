@@ -3,6 +3,7 @@ package admit
 import (
 	"context"
 	"slices"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	apiservercel "k8s.io/apiserver/pkg/cel"
 	"k8s.io/apiserver/pkg/cel/environment"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 )
@@ -114,17 +116,37 @@ func (s *Schema) rulesFor(value any) *cel.Validator {
 }
 
 func (s *Schema) compile(rules []apiextensionsv1.ValidationRule) *cel.Validator {
-	own := *s.structural()
-	var validator *cel.Validator
+	validator := &cel.Validator{}
 	if len(rules) > 0 {
-		own.XValidations = rules
-		validator = cel.NewValidator(&own, s.Resource, celconfig.PerCallLimit)
+		var text strings.Builder
+		for _, rule := range rules {
+			text.WriteString(rule.Rule + " " + rule.MessageExpression + " " + rule.FieldPath + " ")
+		}
+		declared := namedIn(text.String(), s.structural())
+		declared.XValidations = rules
+		validator = cel.NewValidator(declared, s.Resource, celconfig.PerCallLimit)
 	}
-	if validator == nil {
-		validator = &cel.Validator{Schema: &own}
-	}
-	validator.Properties = map[string]cel.Validator{}
+	validator.Schema, validator.Properties = s.structural(), map[string]cel.Validator{}
 	return validator
+}
+
+// namedIn returns a copy of the schema without the fields that the text cannot be naming.
+// Declaring a large schema's types to CEL costs far more than compiling a rule.
+func namedIn(text string, s *structuralschema.Structural) *structuralschema.Structural {
+	if s == nil {
+		return nil
+	}
+	part := *s
+	part.Items, part.Properties = namedIn(text, s.Items), map[string]structuralschema.Structural{}
+	if s.AdditionalProperties != nil {
+		part.AdditionalProperties = &structuralschema.StructuralOrBool{Bool: s.AdditionalProperties.Bool, Structural: namedIn(text, s.AdditionalProperties.Structural)}
+	}
+	for name := range s.Properties {
+		if escaped, _ := apiservercel.Escape(name); strings.Contains(text, name) || strings.Contains(text, escaped) {
+			part.Properties[name] = *namedIn(text, new(s.Properties[name]))
+		}
+	}
+	return &part
 }
 
 // Stored returns a copy of the value, pruned and defaulted.

@@ -37,7 +37,7 @@ func (c *comparison) compareObject(p *place) {
 		default:
 			c.compareOpen(field, declared || p.old.Value != nil, stillDeclared || p.next.Value != nil)
 			// A default fills in a declared field, and never a map's entry.
-			if sameDefault := defaultOf(field.old) == defaultOf(field.next); declared != stillDeclared && sameDefault && field.old.Default != nil {
+			if declared != stillDeclared && field.old.Default != nil && defaultOf(field.old) == defaultOf(field.next) {
 				c.add(field, "default", change{
 					rule: "default", effect: report.Breaking, impact: report.Defaulting, goals: p.refusedWithout(name),
 					message: "its default now applies differently: only a declared field is filled in", hint: "Set the field in each manifest.",

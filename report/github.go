@@ -49,7 +49,7 @@ func (p *page) annotation(e entry, more string) {
 
 // account tells all of an entry but its place and rule, as plain text.
 func (e entry) account() string {
-	text := joinWords(": ", joinWords(" ", e.CRD, e.Version, e.Path), e.Message)
+	text := joinWords(": ", joinWords(" ", e.CRD, e.Version, e.belowRoot()), e.Message)
 	if scope := e.scope(); scope != "" {
 		text += " (" + scope + ")"
 	}

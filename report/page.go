@@ -125,16 +125,23 @@ func (s Severity) colour() colour {
 	}
 }
 
+// patchRule marks a finding whose line is the config's, not the CRD's.
+const patchRule = "patch"
+
 // subject names the field, and the CRD where no line of a file does.
 func (f Finding) subject() string {
 	var words []string
-	if f.Line == 0 || f.Path == "" || f.Path == "." {
+	if f.Line == 0 || f.belowRoot() == "" || f.Rule == patchRule {
 		words = append(words, f.CRD, f.Version)
 	}
-	if f.Path != "." || f.CRD == "" {
-		words = append(words, f.Path)
+	return joinWords(" ", append(words, f.belowRoot())...)
+}
+
+func (f Finding) belowRoot() string {
+	if f.Path == "." {
+		return ""
 	}
-	return joinWords(" ", words...)
+	return f.Path
 }
 
 func (f Finding) because() string {

@@ -150,3 +150,14 @@ func TestAServerSaysWhichUpgradesItTried(t *testing.T) {
 		wantParts(t, render(t, r, format, Style{}), "upgrade from old: 6 CRDs, 1 object")
 	}
 }
+
+func TestAFindingNamesItsCRDWhereItsLineDoesNot(t *testing.T) {
+	at := Finding{Severity: SeverityError, CRD: "widgets.example.com", Version: "v1", Line: 3, Message: "no"}
+	inConfig, atRoot := at, at
+	inConfig.Rule, inConfig.File, inConfig.Path = patchRule, "crdpatch.yaml", "spec.size"
+	atRoot.Rule, atRoot.File, atRoot.Path = "pruning", "widgets.yaml", "."
+	wantText(t, render(t, &Report{Findings: []Finding{inConfig, atRoot}}, Text, Style{Quiet: true}), `
+crdpatch.yaml:3: widgets.example.com v1 spec.size: no (patch)
+widgets.yaml:3: widgets.example.com v1: no (pruning)
+`)
+}

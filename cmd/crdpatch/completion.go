@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -43,6 +44,15 @@ func addCompletions(root *cobra.Command, g *globals) {
 		}
 	}
 	visit(root)
+
+	// Left alone, cobra answers a shell that it does not know with its help, and exit 0.
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Short = "Print a script that completes crdpatch's words in a shell"
+		completion.RunE = func(*cobra.Command, []string) error {
+			return errors.New("completion needs a shell: bash, zsh, fish or powershell")
+		}
+	}
 }
 
 func completeFormat(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

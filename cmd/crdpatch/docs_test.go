@@ -68,7 +68,6 @@ func documents(t *testing.T) []document {
 func wholeRoot() *cobra.Command {
 	root := newRootCommand(&globals{stdout: io.Discard, stderr: io.Discard})
 	root.InitDefaultHelpCmd()
-	root.InitDefaultCompletionCmd()
 	return root
 }
 

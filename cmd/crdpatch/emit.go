@@ -42,16 +42,20 @@ func (g *globals) progress(text string) {
 // finish prints the report and the errors, and returns the exit code.
 func (g *globals) finish(err error) int {
 	faults := slices.DeleteFunc(report.Split(err), func(e error) bool { return errors.Is(e, errFellShort) })
-	unprinted := faults
-	if r := g.reportWith(faults); r != nil {
-		if writeErr := g.writeReport(r); writeErr != nil {
-			faults = append(faults, writeErr)
-			unprinted = faults
-		} else if g.reportOwnsStderr() {
-			unprinted = nil
-		}
+	var writeErr error
+	r := g.reportWith(faults)
+	switch {
+	case r != nil:
+		writeErr = g.writeReport(r)
+	case g.listing.Len() > 0:
+		writeErr = g.writeReportFile(g.listing.Bytes())
 	}
-	g.printErrors(unprinted...)
+	if writeErr != nil {
+		faults = append(faults, writeErr)
+	}
+	if r == nil || writeErr != nil || !g.reportOwnsStderr() {
+		g.printErrors(faults...)
+	}
 	switch {
 	case len(faults) > 0:
 		return exitWrongCall
@@ -92,10 +96,17 @@ func (g *globals) writeReport(r *report.Report) error {
 		_ = g.result.Write(g.stderr, report.Text, g.style(g.stderr))
 	}
 	var text bytes.Buffer
-	err := errors.Join(r.Write(&text, g.format, g.style(&text)), os.MkdirAll(filepath.Dir(g.reportFile), 0o777))
+	if err := r.Write(&text, g.format, g.style(&text)); err != nil {
+		return err
+	}
+	return g.writeReportFile(text.Bytes())
+}
+
+func (g *globals) writeReportFile(text []byte) error {
+	err := os.MkdirAll(filepath.Dir(g.reportFile), 0o777)
 	if err == nil {
 		// Written in place: the file may be a pipe, or a job summary that the runner holds open.
-		err = os.WriteFile(g.reportFile, text.Bytes(), 0o666)
+		err = os.WriteFile(g.reportFile, text, 0o666)
 	}
 	if err != nil {
 		return fmt.Errorf("--report: %w", err)
@@ -138,7 +149,7 @@ func (g *globals) printErrors(faults ...error) {
 }
 
 func (g *globals) reports() bool {
-	return g.format != "" && slices.Contains([]string{"build", "check", "verify", "diff"}, g.command)
+	return g.format != "" && slices.Contains([]string{"build", "check", "verify", "diff", "fn"}, g.command)
 }
 
 func (g *globals) reportsToFile() bool { return g.reportFile != "" && g.reportFile != "-" }

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/crdpatch/crdpatch/compat"
-	"github.com/crdpatch/crdpatch/internal/diff"
 	"github.com/crdpatch/crdpatch/envtest"
+	"github.com/crdpatch/crdpatch/internal/diff"
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
@@ -31,7 +31,7 @@ func newExplainCommand(g *globals) *cobra.Command {
 					return err
 				}
 			}
-			style := g.style(g.stdout)
+			style := g.style(cmd.OutOrStdout())
 			style.Verbose = style.Verbose || len(args) == 1
 			return report.WriteRules(cmd.OutOrStdout(), rules, g.format, style)
 		},

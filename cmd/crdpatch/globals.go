@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -34,6 +35,8 @@ type globals struct {
 	// command is the name of the command that runs.
 	command string
 	result  *report.Report
+	// listing holds, for --report, what a command with no findings prints.
+	listing bytes.Buffer
 }
 
 func (g *globals) addFlags(root *cobra.Command) {
@@ -67,5 +70,9 @@ func (g *globals) begin(cmd *cobra.Command) error {
 		}
 		g.vars[name] = value
 	}
-	return errors.Join(append(faults, g.checkReportFile())...)
+	faults = append(faults, g.checkReportFile())
+	if g.reportsToFile() && !g.reports() {
+		cmd.SetOut(&g.listing)
+	}
+	return errors.Join(faults...)
 }

@@ -16,11 +16,13 @@ import (
 var release string
 
 type versionInfo struct {
-	Version       string `json:"version"`
-	Kubernetes    string `json:"kubernetes"`
-	ControllerGen string `json:"controllerGen,omitempty"`
-	Go            string `json:"go"`
-	Platform      string `json:"platform"`
+	// Findings is always empty. Every command's JSON has the list.
+	Findings      [0]report.Finding `json:"findings"`
+	Version       string            `json:"version"`
+	Kubernetes    string            `json:"kubernetes"`
+	ControllerGen string            `json:"controllerGen,omitempty"`
+	Go            string            `json:"go"`
+	Platform      string            `json:"platform"`
 }
 
 func newVersionCommand(g *globals) *cobra.Command {

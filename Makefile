@@ -14,7 +14,7 @@ GOTEST := go test -vet=off -timeout 20m
 TEST_TOOLS := bin/helm bin/kustomize bin/actionlint
 TEST_SERVERS := 1.9 1.15 1.16 1.21 1.25 1.34
 BENCHMARKS := Verify|Diff
-RELEASE_TESTS := GoInstall|SnapshotArchive
+RELEASE_TESTS := GoInstall|PreCommit|SnapshotArchive
 
 .PHONY: build example test corpus lint bench docs probes release-check tools servers clean
 
@@ -42,7 +42,7 @@ bench: build bin/kustomize bin/controller-gen
 	$(GOTEST) -p 1 -tags corpus -run '^$$' -bench '$(BENCHMARKS)' -benchtime 5x ./envtest ./internal/diff .
 
 # Installs the last commit as users would. It compiles Kubernetes once more for each system.
-release-check: bin/goreleaser
+release-check: bin/goreleaser bin/pre-commit
 	go test -vet=off -count=1 -timeout 3h -v -tags release -run '$(RELEASE_TESTS)' ./internal/release
 
 # Rewrites the files that are made from the code.
@@ -86,3 +86,14 @@ endif
 
 bin/controller-gen:
 	GOBIN="$(BIN)" go install sigs.k8s.io/controller-tools/cmd/controller-gen@$$(go list -m -f '{{.Version}}' sigs.k8s.io/controller-tools)
+
+bin/pre-commit:
+ifdef MICROMAMBA
+	rm -rf bin/.conda/pre-commit
+	micromamba create --quiet --yes --prefix "$(BIN)/.conda/pre-commit" --override-channels --channel conda-forge pre-commit=4.7.0
+	ln -sf .conda/pre-commit/bin/pre-commit $@
+else
+	python3 -m venv bin/.venv
+	bin/.venv/bin/pip install --quiet pre-commit==4.7.0
+	ln -sf .venv/bin/pre-commit $@
+endif

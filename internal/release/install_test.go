@@ -141,3 +141,31 @@ func requireBuiltFor(t *testing.T, program, system string) {
 		t.Fatalf("%s is not built for %s:\n%s", program, system, info)
 	}
 }
+
+func TestPreCommitHooksCatchAndMendStaleOutput(t *testing.T) {
+	source, project, env := clone(t), t.TempDir(), emptyHome(t)
+	commit := strings.TrimSpace(run(t, source, nil, "git", "rev-parse", "HEAD"))
+	if err := os.CopyFS(project, os.DirFS(filepath.Join(source, "testdata", "example"))); err != nil {
+		t.Fatal(err)
+	}
+	write(t, filepath.Join(project, ".pre-commit-config.yaml"),
+		"repos: [{repo: '"+source+"', rev: '"+commit+"', hooks: [{id: crdpatch-current}, {id: crdpatch-build}]}]\n")
+	types := filepath.Join(project, "api", "v1", "cache_types.go")
+	write(t, types, strings.Replace(read(t, types), "memcached;valkey", "memcached;valkey;redis", 1))
+	run(t, project, env, "git", "init", "--quiet")
+
+	for _, step := range []struct {
+		hook, says string
+		code       int
+	}{
+		{"crdpatch-current", "- redis", 1},
+		{"crdpatch-build", "files were modified by this hook", 1},
+		{"crdpatch-current", "Passed", 0},
+	} {
+		run(t, project, env, "git", "add", ".")
+		output, code := try(t, project, env, tool(t, "pre-commit"), "run", step.hook)
+		if code != step.code || !strings.Contains(output, step.says) {
+			t.Fatalf("%s: exit %d, want %d and %q in:\n%s", step.hook, code, step.code, step.says, output)
+		}
+	}
+}

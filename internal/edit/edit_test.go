@@ -182,6 +182,8 @@ func TestLabelsAndKustomizePatchesOnOtherKinds(t *testing.T) {
 			containers("{name: b, image: old, args: ['no', '1']}, {name: c}"), containers("{name: b, image: '1.0', stdin: true, args: ['no', '1']}, {name: c}"), ""},
 		{"a merge changes a value's type", `patch: "` + object("Deployment", "a: 0x10, b: '2', c: null") + `"`,
 			object("Deployment", "a: text, b: 1, c: 1, d: 1.50, e: null, f: [], g: {}"), object("Deployment", "a: 16, b: '2', d: 1.5, e: null, f: [], g: {}"), ""},
+		{"an annotation is text", `{patch: "{kind: Job, metadata: {name: a, annotations: {b: true}}}", target: {name: a}}`,
+			object("Job", ""), strings.Replace(object("Job", ""), "name: a", "name: a, annotations: {b: 'true'}", 1), ""},
 		{"a merge may rename", `{patch: "{kind: Deployment, metadata: {name: b}}", target: {name: a}, options: {allowNameChange: true}}`,
 			object("Deployment", ""), strings.Replace(object("Deployment", ""), "name: a", "name: b", 1), ""},
 	})

@@ -146,12 +146,7 @@ func applyOperations(root *manifest.Node, operations jsonpatch.Patch) (*manifest
 		return nil, fmt.Errorf("the result is not an object: %.40s", text)
 	}
 	patched := detach(parsed, func(text string) string { return text })
-	annotations := patched.Get("metadata", "annotations")
-	for _, annotation := range annotations.Entries() {
-		if annotation.Is(manifest.Bool) || annotation.Is(manifest.Number) {
-			annotation.Kind = manifest.String
-		}
-	}
+	annotations := textAnnotations(patched)
 	if lent && len(annotations.Entries()) == 0 {
 		patched.Get("metadata").Delete("annotations")
 	}
@@ -173,7 +168,7 @@ func applyMerge(object *manifest.Object, merge *resource.Resource) (*manifest.No
 	if err != nil {
 		return nil, err
 	}
-	annotations := patched.Get("metadata", "annotations")
+	annotations := textAnnotations(patched)
 	isNote := func(entry *manifest.Node) bool {
 		return slices.Contains(resource.BuildAnnotations, entry.Key) && object.Root.Get("metadata", "annotations", entry.Key) == nil
 	}
@@ -181,4 +176,15 @@ func applyMerge(object *manifest.Object, merge *resource.Resource) (*manifest.No
 		patched.Get("metadata").Delete("annotations")
 	}
 	return patched, nil
+}
+
+// textAnnotations returns an object's annotations, with a bare true or 1 made text, as kustomize writes them.
+func textAnnotations(root *manifest.Node) *manifest.Node {
+	annotations := root.Get("metadata", "annotations")
+	for _, annotation := range annotations.Entries() {
+		if annotation.Is(manifest.Bool) || annotation.Is(manifest.Number) {
+			annotation.Kind = manifest.String
+		}
+	}
+	return annotations
 }

@@ -39,9 +39,11 @@ const (
 
 // What compiles on some releases before it evaluates rightly.
 const (
-	CELJoinField    Feature = "cel-join-field"
-	CELEmptyObject  Feature = "cel-empty-object"
-	CELContainsCIDR Feature = "cel-contains-cidr"
+	CELJoinField        Feature = "cel-join-field"
+	CELEmptyObject      Feature = "cel-empty-object"
+	CELSearchPastEnd    Feature = "cel-search-past-end"
+	CELLastIndexOfEmpty Feature = "cel-last-index-of-empty"
+	CELContainsCIDR     Feature = "cel-contains-cidr"
 )
 
 // What the cost estimate knows. A release that ignores one of these estimates without it.
@@ -75,7 +77,7 @@ var celRows = []row{
 	{feature: CELOptionalOldSelf, title: "a rule's optionalOldSelf", gaps: []gap{before(30, Dropped)}},
 
 	{feature: CELOptionals, title: "CEL optional values: .?field, [?key], orValue() and their kin", gaps: withCEL(before(29, Rejected))},
-	{feature: CELMixedNumbers, title: "CEL ordering of int, uint and double against each other", gaps: withCEL(before(29, Rejected))},
+	{feature: CELMixedNumbers, title: "CEL ordering of int, uint and double against each other, ahead of a rule's first macro", gaps: withCEL(before(29, Rejected))},
 	{feature: CELLooseLiterals, title: "CEL list and map literals that mix dyn with another type", gaps: withCEL(since(29, Rejected))},
 	{feature: CELOptionalType, title: "CEL optional_type as a name", gaps: withCEL(before(31, Rejected))},
 	{feature: CELReservedWords, title: "CEL reserved words as field names: self.namespace", gaps: withCEL(before(32, Rejected))},
@@ -101,6 +103,8 @@ var celRows = []row{
 		earlyPatches: []EarlyPatch{{Minor: 27, Fixed: 2, How: "join() on a list field compiles, and then refuses good objects"}},
 	},
 	{feature: CELEmptyObject, title: "CEL reading an object that declares no properties", gaps: withCEL(before(29, Misjudged))},
+	{feature: CELSearchPastEnd, title: "CEL indexOf() on an empty string, and a search from past the end", gaps: withCEL(before(32, Misjudged))},
+	{feature: CELLastIndexOfEmpty, title: "CEL lastIndexOf() on an empty string", gaps: withCEL(before(34, Misjudged))},
 	{feature: CELContainsCIDR, title: "CEL containsCIDR()", gaps: withCEL(before(31, Rejected), before(33, Misjudged))},
 
 	{

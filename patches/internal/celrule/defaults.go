@@ -103,8 +103,8 @@ func (x *expression) evaluate(self, oldSelf ref.Val) ref.Val {
 // misjudges returns the releases on which evaluating the rule for these values reaches a call or field that fails there.
 func (r reading) misjudges(self, oldSelf ref.Val) releases {
 	suspects := slices.DeleteFunc(slices.Clone(r.uses), func(u use) bool {
-		// containsCIDR() gives a wrong answer for some values only, and no error.
-		return u.feature == compat.CELContainsCIDR || where(u.feature, compat.Misjudged) == 0
+		// The others go wrong for some values only.
+		return u.feature != compat.CELJoinField && u.feature != compat.CELEmptyObject
 	})
 	if len(suspects) == 0 {
 		return 0

@@ -34,6 +34,8 @@ func featureRewrites(on releases) []rewriter {
 		{compat.CELStringFormat, formatAsSum},
 		{compat.CELListExtensions, distinctAsMacros},
 		{compat.CELContainsCIDR, containsCIDRAsIP},
+		{compat.CELSearchPastEnd, guardSearch(compat.CELSearchPastEnd)},
+		{compat.CELLastIndexOfEmpty, guardSearch(compat.CELLastIndexOfEmpty)},
 		{compat.CELListEnds, endAsIndex},
 		{compat.CELOptionals, withoutOptional},
 	} {

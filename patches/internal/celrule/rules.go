@@ -52,8 +52,10 @@ func Rules() []Doc {
 		{
 			Name: evaluationRule,
 			Doc: "The target compiles a CEL rule, and then refuses good objects with it. " +
-				"containsCIDR() is rewritten with containsIP(). Other such rules go.",
-			Features: []compat.Feature{compat.CELJoinField, compat.CELEmptyObject, compat.CELContainsCIDR},
+				"containsCIDR() is rewritten with containsIP(), and indexOf() gets a guard for the empty string. Other such rules go.",
+			Features: []compat.Feature{
+				compat.CELJoinField, compat.CELEmptyObject, compat.CELSearchPastEnd, compat.CELLastIndexOfEmpty, compat.CELContainsCIDR,
+			},
 		},
 		{
 			Name: messageRule,

@@ -126,6 +126,8 @@ func structural(node *manifest.Node) *schema.Structural {
 			}
 		case "maxLength":
 			s.ValueValidation.MaxLength = bound(keyword)
+		case "minLength":
+			s.ValueValidation.MinLength = bound(keyword)
 		case "maxItems":
 			s.ValueValidation.MaxItems = bound(keyword)
 		case "maxProperties":

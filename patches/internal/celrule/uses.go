@@ -58,6 +58,9 @@ func (t *term) uses() []use {
 		if feature := callFeature(t); feature != "" {
 			need(feature, describeCall(t))
 		}
+		if feature := searchFeature(t); feature != "" {
+			need(feature, t.name+"() on a string that may be too short")
+		}
 		if t.calls("containsCIDR") {
 			need(compat.CELContainsCIDR, "containsCIDR()")
 		}
@@ -116,7 +119,7 @@ func callFeature(t *term) compat.Feature {
 	var oldest compat.Feature
 	for _, id := range t.overloads() {
 		feature := overloadFeature(id)
-		if feature == "" {
+		if feature == "" || feature == compat.CELMixedNumbers && t.checkedAfterAMacro() {
 			return ""
 		}
 		if oldest == "" || feature.Since() < oldest.Since() {
@@ -124,6 +127,26 @@ func callFeature(t *term) compat.Feature {
 		}
 	}
 	return oldest
+}
+
+// checkedAfterAMacro reports whether the type checker has entered a macro by the time that it
+// resolves the call. From then on, older checkers forget to refuse mixed numbers.
+func (t *term) checkedAfterAMacro() bool {
+	hasMacro := func(t *term) bool { return t.contains(func(inner *term) bool { return inner.kind == macroTerm }) }
+	if hasMacro(t) {
+		return true
+	}
+	for ; t.parent != nil; t = t.parent {
+		// The checker takes a macro's range first, and a call's arguments before its target.
+		at, earlier := slices.Index(t.parent.args, t), t.parent.args
+		if at >= 0 {
+			earlier = earlier[:at]
+		}
+		if inMacro := t.parent.kind == macroTerm; inMacro && at >= 0 || !inMacro && slices.ContainsFunc(earlier, hasMacro) {
+			return true
+		}
+	}
+	return false
 }
 
 // overloadFeature returns "" for an overload that every release has.

@@ -3,6 +3,7 @@ type: object
 properties:
   s: {type: string, maxLength: 20}
   t: {type: string, maxLength: 12}
+  word: {type: string, minLength: 1, maxLength: 9, example: [a, ab, b]}
   long: {type: string}
   i: {type: integer}
   j: {type: integer, example: [-1, 0, 1, 2, 9007199254740993]}

@@ -74,7 +74,7 @@ func TestARealServerMendsAWrongRecording(t *testing.T) {
 	})
 	want := text(probes)
 	for _, p := range probes {
-		p.set(minor, verdict{Result: report.NotServed})
+		p.set(minor, verdict{Result: report.Dropped, Fields: []string{"spec.wrong"}})
 	}
 	file := filepath.Join(t.TempDir(), "probes.jsonl")
 	if err := writeProbes(file, probes); err != nil {

@@ -15,7 +15,7 @@ var _ = DescribeTable("each lowered case stores its valid objects whole and refu
 	func(ctx context.Context, target, server string) {
 		trial, err := casesTrial(ctx, target, server)
 		Expect(err).NotTo(HaveOccurred())
-		result, findings := tryWithKubectl(ctx, server, trial)
+		result, findings := tryOnOwnServer(ctx, Default, server, trial)
 		Expect(errorsIn(findings)).To(BeEmpty())
 		files, err := filepath.Glob("../testdata/cases/*.yaml")
 		Expect(err).NotTo(HaveOccurred())

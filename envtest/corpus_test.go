@@ -41,50 +41,31 @@ func samplesIn(t *testing.T, folder string) []*manifest.Object {
 	return objects
 }
 
-func startFor(t *testing.T, version string) *envtest.Server {
-	t.Helper()
-	server, err := envtest.Start(t.Context(), version)
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	t.Cleanup(func() { _ = server.Stop() })
-	return server
-}
-
-func expectToPass(t *testing.T, server *envtest.Server, trial envtest.Trial) {
-	t.Helper()
-	g := NewWithT(t)
-	result, findings, err := server.Try(t.Context(), trial)
-	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(errorsIn(findings)).To(BeEmpty())
-	g.Expect(result.CRDs).To(And(Not(BeEmpty()), HaveEach(report.Passed)))
-	g.Expect(result.Samples.Valid > 0).To(Equal(len(trial.Valid) > 0))
-	g.Expect(result.Samples.Invalid).To(Equal(len(trial.Invalid)))
-}
-
 func TestCorpusPassesOnRealServersOnceLowered(t *testing.T) {
 	const oneManifest = "1.11..1.21"
-	for version, targets := range map[string][]string{
-		"1.15": {oneManifest, "1.15"}, "1.16": {oneManifest, "1.16"}, "1.21": {oneManifest},
-		"1.18": {"1.18"}, "1.24": {"1.24"}, "1.25": {"1.25"}, "1.29": {"1.29"}, "1.31": {"1.31"}, "1.34": {"1.34"},
+	for _, run := range []struct{ target, server string }{
+		{oneManifest, "1.15"}, {oneManifest, "1.16"}, {oneManifest, "1.21"},
+		{"1.15", "1.15"}, {"1.16", "1.16"}, {"1.18", "1.18"}, {"1.24", "1.24"},
+		{"1.25", "1.25"}, {"1.29", "1.29"}, {"1.31", "1.31"}, {"1.34", "1.34"},
 	} {
-		t.Run("on "+version, func(t *testing.T) {
+		t.Run("for "+run.target+" on "+run.server, func(t *testing.T) {
 			t.Parallel()
-			server := startFor(t, version)
-			for _, target := range targets {
-				t.Run("cases for "+target, func(t *testing.T) {
-					trial, err := casesTrial(t.Context(), target, version)
-					NewWithT(t).Expect(err).NotTo(HaveOccurred())
-					expectToPass(t, server, trial)
-				})
-				// A set at a time: for each CRD that it gets, a server publishes the schemas of all again.
-				for _, set := range corpusSets(NewWithT(t)) {
-					t.Run(filepath.Base(set)+" for "+target, func(t *testing.T) {
-						trial, err := lower(t.Context(), target, filepath.Join(set, "crds"))
-						NewWithT(t).Expect(err).NotTo(HaveOccurred())
-						trial.Valid, trial.Invalid = samplesIn(t, filepath.Join(set, "valid")), samplesIn(t, filepath.Join(set, "invalid"))
-						expectToPass(t, server, trial)
-					})
-				}
+			g := NewWithT(t)
+			trial, err := casesTrial(t.Context(), run.target, run.server)
+			g.Expect(err).NotTo(HaveOccurred())
+			for _, set := range corpusSets(g) {
+				more, err := lower(t.Context(), run.target, filepath.Join(set, "crds"))
+				g.Expect(err).NotTo(HaveOccurred())
+				trial.CRDs, trial.Originals = append(trial.CRDs, more.CRDs...), append(trial.Originals, more.Originals...)
+				trial.Losses = append(trial.Losses, more.Losses...)
+				trial.Valid = append(trial.Valid, samplesIn(t, filepath.Join(set, "valid"))...)
+				trial.Invalid = append(trial.Invalid, samplesIn(t, filepath.Join(set, "invalid"))...)
 			}
+			result, findings := tryOnOwnServer(t.Context(), g, run.server, trial)
+			g.Expect(errorsIn(findings)).To(BeEmpty())
+			g.Expect(result.CRDs).To(And(HaveLen(len(trial.Originals)), HaveEach(report.Passed)))
+			g.Expect(result.Samples.Invalid).To(Equal(len(trial.Invalid)))
+			g.Expect(result.Samples.Skipped).To(Equal(11), "only Gateway API's namespaces are of other kinds")
 		})
 	}
 }

@@ -60,6 +60,17 @@ func tryWithKubectl(ctx context.Context, version string, trial envtest.Trial) (r
 	return result, findings
 }
 
+// tryOnOwnServer suits a trial of many CRDs: a new server costs less than removing them.
+func tryOnOwnServer(ctx context.Context, g Gomega, version string, trial envtest.Trial) (report.Server, []report.Finding) {
+	server, err := envtest.Start(ctx, version)
+	g.Expect(err).NotTo(HaveOccurred())
+	defer func() { g.Expect(server.Stop()).To(Succeed()) }()
+	trial.Keep = true
+	result, findings, err := server.Try(ctx, trial)
+	g.Expect(err).NotTo(HaveOccurred())
+	return result, findings
+}
+
 type fields = gstruct.Fields
 
 func aFinding(severity report.Severity, rule string, more fields) types.GomegaMatcher {

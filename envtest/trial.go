@@ -28,6 +28,8 @@ type Trial struct {
 	Upgrades []Upgrade
 	// SkipKubectl saves the time that the release's kubectl takes.
 	SkipKubectl bool
+	// Keep leaves the CRDs on the server. Removing them can take as long as the trial.
+	Keep bool
 
 	// isElsewhere excuses a sample of a version that these CRDs do not serve.
 	isElsewhere func(*manifest.Object) bool
@@ -38,12 +40,6 @@ type Upgrade struct {
 	// From names the set in findings.
 	From string
 	CRDs []*manifest.Object
-}
-
-// Try runs a trial, and removes its CRDs again. Trials may run on one server side by side
-// when their CRDs have different names. An error is the server's fault, not the CRDs'.
-func (s *Server) Try(ctx context.Context, trial Trial) (report.Server, []report.Finding, error) {
-	return s.try(ctx, trial, true)
 }
 
 // atOnce bounds the requests that one step has in flight.
@@ -67,12 +63,14 @@ func (s *Server) newRun(trial Trial) *run {
 	return &run{Trial: trial, server: s, client: s.client, crds: definitions(trial.CRDs), originals: definitions(trial.Originals)}
 }
 
-func (s *Server) try(ctx context.Context, trial Trial, tidy bool) (report.Server, []report.Finding, error) {
+// Try runs a trial, and removes its CRDs again. Trials may run on one server side by side
+// when their CRDs have different names. An error is the server's fault, not the CRDs'.
+func (s *Server) Try(ctx context.Context, trial Trial) (report.Server, []report.Finding, error) {
 	r := s.newRun(trial)
 	result := report.Server{Version: s.Version, Source: s.Source, Result: report.NotTried}
 	var err error
 	result.Samples, err = r.tryAll(ctx)
-	if tidy {
+	if !trial.Keep {
 		err = cmp.Or(err, r.clear(ctx))
 	}
 	for at := range r.findings {

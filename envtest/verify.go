@@ -156,7 +156,9 @@ func (m *matrix) run(ctx context.Context, j job) (done jobResult) {
 	defer func() { done.err = errors.Join(done.err, server.Stop()) }()
 	for at, v := range j.variants {
 		m.Progress(fmt.Sprintf("%s (%s): trying %s", server.Version, server.Source, v.title()))
-		result, findings, err := server.try(ctx, m.proof.trial(v, server.minor), at < len(j.variants)-1)
+		trial := m.proof.trial(v, server.minor)
+		trial.Keep = at == len(j.variants)-1
+		result, findings, err := server.Try(ctx, trial)
 		for _, finding := range findings {
 			finding.Output, finding.Target = v.output, v.Target.String()
 			done.findings = append(done.findings, finding)

@@ -22,3 +22,6 @@ checksum:
 
 changelog:
   sort: asc
+
+release:
+  github: {owner: crdpatch, name: crdpatch}

@@ -14,6 +14,7 @@ const (
 	CELOptionals     Feature = "cel-optionals"
 	CELMixedNumbers  Feature = "cel-mixed-numbers"
 	CELLooseLiterals Feature = "cel-loose-literals"
+	CELNullFirst     Feature = "cel-null-first"
 	CELOptionalType  Feature = "cel-optional-type"
 	CELReservedWords Feature = "cel-reserved-words"
 	CELTwoVariables  Feature = "cel-two-variables"
@@ -79,6 +80,7 @@ var celRows = []row{
 	{feature: CELOptionals, title: "CEL optional values: .?field, [?key], orValue() and their kin", gaps: withCEL(before(29, Rejected))},
 	{feature: CELMixedNumbers, title: "CEL ordering of int, uint and double against each other, ahead of a rule's first macro", gaps: withCEL(before(29, Rejected))},
 	{feature: CELLooseLiterals, title: "CEL list and map literals that mix dyn with another type", gaps: withCEL(since(29, Rejected))},
+	{feature: CELNullFirst, title: "CEL null ahead of the object that it is compared with: null == self.a", gaps: withCEL(before(29, Rejected))},
 	{feature: CELOptionalType, title: "CEL optional_type as a name", gaps: withCEL(before(31, Rejected))},
 	{feature: CELReservedWords, title: "CEL reserved words as field names: self.namespace", gaps: withCEL(before(32, Rejected))},
 	{feature: CELTwoVariables, title: "CEL macros with two variables, transformList() and transformMap()", gaps: withCEL(before(33, Rejected))},

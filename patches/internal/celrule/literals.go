@@ -3,6 +3,7 @@ package celrule
 import (
 	"slices"
 
+	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 
 	"github.com/crdpatch/crdpatch/compat"
@@ -83,4 +84,34 @@ func allDyn(t *term) []edit {
 		}
 	}
 	return edits
+}
+
+// leadingNull returns an operand of type null that has to agree with a later one of another type.
+// Older checkers settle on the first operand's type, and nothing but null is a null.
+func (t *term) leadingNull() *term {
+	var first *term
+	var later *types.Type
+	switch {
+	case t.calls(operators.Equals, operators.NotEquals, operators.Conditional):
+		first, later = t.args[len(t.args)-2], t.args[len(t.args)-1].typ()
+	case t.calls(operators.In) && len(t.args[1].typ().Parameters()) > 0:
+		first, later = t.args[0], t.args[1].typ().Parameters()[0]
+	default:
+		return nil
+	}
+	if !first.is(types.NullTypeKind) || later.Kind() == types.NullTypeKind || later.Kind() == types.DynKind {
+		return nil
+	}
+	return first
+}
+
+func nullLast(t *term) []edit {
+	null := t.leadingNull()
+	switch {
+	case null == nil:
+		return nil
+	case t.calls(operators.Equals, operators.NotEquals):
+		return []edit{null.becomes(t.args[1].code()), t.args[1].becomes(null.code())}
+	}
+	return null.rewrittenAs(call("dyn", null.code()))
 }

@@ -27,6 +27,7 @@ func featureRewrites(on releases) []rewriter {
 		{compat.ShortNamedGroup, olderPattern(compat.ShortNamedGroup)},
 		{compat.UnicodeClassAlias, olderPattern(compat.UnicodeClassAlias)},
 		{compat.CELMixedNumbers, convertNumber},
+		{compat.CELNullFirst, nullLast},
 		{compat.CELLooseLiterals, allDyn},
 		{compat.CELTwoVariables, oneVariable},
 		{compat.CELGlobalMatches, memberMatches},

@@ -45,8 +45,8 @@ func Rules() []Doc {
 				"become has() and ?:, numbers are converted, a second macro variable becomes a lookup, and regular expressions are respelt as patterns are. " +
 				"A rule with no older spelling goes whole.",
 			Features: []compat.Feature{
-				compat.CELOptionals, compat.CELMixedNumbers, compat.CELLooseLiterals, compat.CELOptionalType,
-				compat.CELReservedWords, compat.CELTwoVariables, compat.CELBackticks,
+				compat.CELOptionals, compat.CELMixedNumbers, compat.CELLooseLiterals, compat.CELNullFirst,
+				compat.CELOptionalType, compat.CELReservedWords, compat.CELTwoVariables, compat.CELBackticks,
 			},
 		},
 		{

@@ -58,6 +58,9 @@ func (t *term) uses() []use {
 		if feature := callFeature(t); feature != "" {
 			need(feature, describeCall(t))
 		}
+		if t.leadingNull() != nil {
+			need(compat.CELNullFirst, "null as the first of two operands")
+		}
 		if feature := searchFeature(t); feature != "" {
 			need(feature, t.name+"() on a string that may be too short")
 		}

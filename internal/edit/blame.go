@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -26,7 +27,7 @@ type fault struct {
 // blame returns an error finding for each fault that the patches left in a CRD. One patch may
 // mend what another broke, so only the end counts. To validate a whole CRD is slow: that waits
 // until its changed part has failed, and only then does replay run the patches again, for their history.
-func (r *Run) blame(subjects []*subject, replay func() []*subject) []report.Finding {
+func (r *Run) blame(subjects []*subject, oldest compat.Version, replay func() []*subject) []report.Finding {
 	if r.options.Validate == nil {
 		return nil
 	}
@@ -39,10 +40,9 @@ func (r *Run) blame(subjects []*subject, replay func() []*subject) []report.Find
 		if replayed == nil {
 			replayed = replay()
 		}
-		for _, fault := range r.trace(replayed[at]) {
-			if fault.patch != nil {
-				findings = append(findings, fault.asFinding(subject.Object))
-			}
+		faults := slices.DeleteFunc(r.trace(replayed[at]), func(f fault) bool { return f.patch == nil })
+		for _, fault := range r.excuse(faults, subject, oldest) {
+			findings = append(findings, fault.asFinding(subject.Object))
 		}
 	}
 	return findings
@@ -69,24 +69,7 @@ func (r *Run) trace(crd *subject) []fault {
 		}
 		before = after
 	}
-	return r.withoutLatent(before, crd.original)
-}
-
-// withoutLatent leaves out what the newest release already refused in an input that an older one
-// accepted. Those faults stay only when there is no other: then a patch has ruled the older one out.
-func (r *Run) withoutLatent(faults []fault, original *manifest.Object) []fault {
-	if faults == nil {
-		return nil
-	}
-	// Validate lists the newest release's objections only when every release has one.
-	refused := original.Clone()
-	refused.Root.Ensure("spec").Set("scope", manifest.NewString("Neither"))
-	latent := r.faults(refused)
-	fresh := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return slices.ContainsFunc(latent, f.same) })
-	if len(fresh) == 0 {
-		return faults
-	}
-	return fresh
+	return before
 }
 
 func (f fault) same(other fault) bool { return f.identity == other.identity }

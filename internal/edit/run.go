@@ -51,7 +51,7 @@ func (r *Run) Apply(objects []*manifest.Object, oldest compat.Version) ([]*manif
 	if len(result.errs) > 0 {
 		return nil, nil, errors.Join(result.errs...)
 	}
-	result.findings = append(result.findings, r.blame(result.subjects, func() []*subject {
+	result.findings = append(result.findings, r.blame(result.subjects, oldest, func() []*subject {
 		return r.pass(objects, oldest, true).subjects
 	})...)
 	for at := range result.findings {

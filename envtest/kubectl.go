@@ -22,7 +22,8 @@ func (r *run) tryKubectl(ctx context.Context, installed []installation) error {
 	if r.SkipKubectl || r.server.Kubectl == "" || len(installed) == 0 {
 		return nil
 	}
-	dir, err := os.MkdirTemp("", "crdpatch-kubectl-")
+	// The server's folder is removed even when this process is killed.
+	dir, err := os.MkdirTemp(filepath.Dir(r.server.Kubeconfig), "kubectl-")
 	if err != nil {
 		return err
 	}

@@ -37,8 +37,13 @@ func (p planner) plan(variants []variant) ([]job, error) {
 		if len(suited) == 0 && !p.lenient {
 			faults = append(faults, outsideTarget(spec, variants))
 		}
+		// An output without a target is not meant for an older server that another output was lowered for.
+		isClaimed := slices.ContainsFunc(suited, func(v variant) bool { return !v.Target.IsZero() })
+		isOlder := slices.ContainsFunc(p.named, func(other servers.Spec) bool { return other.Minor > spec.Minor })
 		for _, v := range suited {
-			jobs = assign(jobs, spec, v)
+			if !v.Target.IsZero() || !isClaimed || !isOlder {
+				jobs = assign(jobs, spec, v)
+			}
 		}
 	}
 	if len(jobs) == 0 {

@@ -34,7 +34,7 @@ func Rules() []report.Rule {
 		{Name: ruleValidRefused, Doc: "A valid sample was refused."},
 		{Name: rulePruned, Doc: "A valid sample came back with a field missing or changed."},
 		{Name: ruleInvalidAccepted, Doc: "An invalid sample was not refused for its content. That is only a warning when a loss that the build reported accounts for it."},
-		{Name: ruleSampleSkipped, Doc: "An invalid sample has a version that is not served. Its refusal would prove nothing."},
+		{Name: ruleSampleSkipped, Doc: "An invalid sample proves nothing about the CRD. Its version is not served, or only its metadata was refused."},
 		{Name: ruleUpgradeRefused, Doc: "The server refused the CRD as an update of an earlier one. A stored version may be gone."},
 		{Name: ruleUpgradePruned, Doc: "An object that was stored under an earlier CRD lost a field."},
 		{Name: ruleUpgradeObject, Doc: "An object from before an upgrade cannot be read or updated."},

@@ -105,6 +105,14 @@ var _ = Describe("samples", func() {
 		))
 	})
 
+	It("warns of an invalid one whose only flaw is a name that no object may have", func(ctx context.Context) {
+		named := func(body string) string {
+			return strings.Replace(widgetsText(body), "{name: w}", "{name: Not_A_Name}", 1)
+		}
+		_, findings := try(ctx, "1.34", envtest.Trial{CRDs: widgetCRD(size), Invalid: parse("samples.yaml", named("spec: {size: 1}")+"---\n"+named("spec: {size: 0}"))})
+		Expect(findings).To(ConsistOf(aWarning("sample-skipped", fields{"Line": Equal(3), "Path": Equal("metadata.name")})))
+	})
+
 	It("tries each version of a CRD whole, and never calls its conversion webhook", func(ctx context.Context) {
 		var calls atomic.Int32
 		webhook := httptest.NewUnstartedServer(http.NotFoundHandler())

@@ -69,9 +69,25 @@ func (r *run) trySample(ctx context.Context, s sample) (*manifest.Node, error) {
 		findings, err = r.explainAccepted(ctx, s)
 	case result.refusal.Code != http.StatusUnprocessableEntity && result.refusal.Code != http.StatusBadRequest:
 		findings = sampleRefusals(s, ruleInvalidAccepted, "the invalid sample "+s.title+" was refused, but not for being invalid", result.refusal)
+	default:
+		findings, err = r.doubtRefusal(ctx, s, result.refusal)
 	}
 	r.add(findings...)
 	return result.stored, err
+}
+
+// doubtRefusal warns of an invalid sample that any CRD would refuse, such as one with a bad name.
+func (r *run) doubtRefusal(ctx context.Context, s sample, refusal *metav1.Status) ([]report.Finding, error) {
+	if refusal.Details == nil || len(refusal.Details.Causes) == 0 || slices.ContainsFunc(refusal.Details.Causes, func(cause metav1.StatusCause) bool {
+		return !strings.HasPrefix(cause.Field, "metadata.") && !isRulesNotChecked(cause)
+	}) {
+		return nil, nil
+	}
+	if _, violations, err := s.crd.admit(ctx, s.version, s.expected()); err != nil || len(violations) > 0 {
+		return nil, err
+	}
+	findings := sampleRefusals(s, ruleSampleSkipped, "the invalid sample "+s.title+" proves nothing, as only its metadata was refused", refusal)
+	return []report.Finding{asWarning(findings[0])}, nil
 }
 
 func (r *run) judgeValid(ctx context.Context, s sample, result outcome) ([]report.Finding, error) {
@@ -165,8 +181,7 @@ func sampleRefusals(s sample, rule, what string, refusal *metav1.Status) []repor
 	var findings []report.Finding
 	if refusal.Details != nil {
 		for _, cause := range refusal.Details.Causes {
-			// Servers add this to each refusal that kept them from running CEL rules.
-			if strings.Contains(cause.Message, "some validation rules were not checked") {
+			if isRulesNotChecked(cause) {
 				continue
 			}
 			place, _ := follow(s.body, cause.Field)
@@ -177,6 +192,11 @@ func sampleRefusals(s sample, rule, what string, refusal *metav1.Status) []repor
 		findings = append(findings, s.failure(rule, what+": "+shorten(refusal.Message)))
 	}
 	return findings
+}
+
+// isRulesNotChecked is true of the cause that servers add when others kept them from running CEL rules.
+func isRulesNotChecked(cause metav1.StatusCause) bool {
+	return strings.Contains(cause.Message, "some validation rules were not checked")
 }
 
 // causeText mends what old servers give: no field, and the whole object before the reason.

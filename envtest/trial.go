@@ -81,7 +81,7 @@ func (s *Server) Try(ctx context.Context, trial Trial) (report.Server, []report.
 		return a.CRD == b.CRD && a.File == b.File && a.Line == b.Line && a.Version == b.Version && a.Path == b.Path && a.Message == b.Message
 	})
 	if err != nil {
-		return result, findings, fmt.Errorf("the server for Kubernetes %s stopped answering: %w", s.Version, err)
+		return result, findings, fmt.Errorf("the trial on server %s broke off: %w", s.Version, err)
 	}
 	result.Result, result.CRDs, result.Upgrades = report.Passed, map[string]report.Result{}, r.upgrades
 	for _, crd := range r.crds {

@@ -9,7 +9,9 @@ import (
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common"
 	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/overloads"
+	"github.com/google/cel-go/common/types"
 	exprpb "google.golang.org/genproto/googleapis/api/expr/v1alpha1"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	apiservercel "k8s.io/apiserver/pkg/cel"
@@ -163,7 +165,7 @@ func (x *expression) compile() (failure string) {
 		return x.env.Program(x.checked, cel.EvalOptions(cel.OptOptimize), cel.CostLimit(celconfig.PerCallLimit))
 	})
 	root := x.terms()
-	if root.contains(foldsConstant) {
+	if root.contains(mayNotPlan) {
 		if _, err := x.program(); err != nil {
 			return err.Error()
 		}
@@ -175,12 +177,16 @@ func (x *expression) compile() (failure string) {
 	return ""
 }
 
-// foldsConstant reports whether planning a program could fail on the term. Only then is it worth planning.
-func foldsConstant(t *term) bool {
+// mayNotPlan reports whether planning a program could fail on the term. Only then is it worth planning.
+func mayNotPlan(t *term) bool {
+	if t.isName() { // the planner takes a variable that holds a type for the name of one
+		return t.is(types.TypeKind) && t.binder() != nil
+	}
 	if t.kind != callTerm || !slices.ContainsFunc(t.args, func(arg *term) bool { return !arg.contains((*term).isName) }) {
 		return false
 	}
-	return overloads.IsTypeConversionFunction(t.name) || isRegexCall(t)
+	oddIndex := t.calls(operators.Index, operators.OptIndex) && !t.args[1].is(types.IntKind) && !t.args[1].is(types.StringKind)
+	return oddIndex || overloads.IsTypeConversionFunction(t.name) || isRegexCall(t)
 }
 
 func (x *expression) tree() *ast.AST { return x.checked.NativeRep() }

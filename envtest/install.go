@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/crdpatch/crdpatch/envtest/internal/admission"
 	"github.com/crdpatch/crdpatch/envtest/internal/client"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -73,30 +71,6 @@ func (r *run) install(ctx context.Context, crds []*definition, tell func(...repo
 	})
 	slices.SortFunc(installed, func(a, b installation) int { return strings.Compare(a.Name(), b.Name()) })
 	return installed, err
-}
-
-// refusals returns a finding for each cause that the server gave.
-func refusals(crd *definition, rule, what string, refusal *metav1.Status) []report.Finding {
-	if refusal.Details == nil || len(refusal.Details.Causes) == 0 {
-		return []report.Finding{crd.failure(rule, what+": "+shorten(refusal.Message))}
-	}
-	var findings []report.Finding
-	for _, cause := range refusal.Details.Causes {
-		findings = append(findings, crd.failureAt(crd.locate(cause.Field), rule, what+": "+cause.Field+": "+shorten(cause.Message)))
-	}
-	return findings
-}
-
-// serverWarnings leaves out those of unknown fields, which reading back reports with their lines.
-func serverWarnings(about report.Finding, warnings []string) []report.Finding {
-	var findings []report.Finding
-	for _, warning := range warnings {
-		if !strings.HasPrefix(warning, "unknown field ") {
-			about.Rule, about.Message = ruleServerWarning, "the server warns: "+warning
-			findings = append(findings, asWarning(about))
-		}
-	}
-	return findings
 }
 
 // readBack reports each field of the CRD that the server did not keep.

@@ -23,6 +23,13 @@ var _ = Describe("samples", func() {
 		Expect(findings).To(ConsistOf(anError("valid-refused", fields{"Path": Equal("spec.size"), "File": Equal("samples.yaml"), "Line": Equal(5)})))
 	})
 
+	It("finds the line in an old server's refusal too", func(ctx context.Context) {
+		trial := lowered(ctx, "1.15", writeFile("crd.yaml", widgetText(withFields(size))))
+		trial.Valid = widgets("spec:\n  size: 0")
+		_, findings := try(ctx, "1.15", trial)
+		Expect(findings).To(ConsistOf(anError("valid-refused", fields{"Path": Equal("spec.size"), "Line": Equal(5)})))
+	})
+
 	It("catches an invalid one that is accepted", func(ctx context.Context) {
 		_, findings := try(ctx, "1.34", envtest.Trial{CRDs: widgetCRD(size), Invalid: widgets("spec: {size: 0}", "spec: {size: 1}")})
 		Expect(findings).To(ConsistOf(anError("invalid-accepted", fields{"Line": Equal(6)})))

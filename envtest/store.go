@@ -78,9 +78,8 @@ func (r *run) trySample(ctx context.Context, s sample) (*manifest.Node, error) {
 
 // doubtRefusal warns of an invalid sample that any CRD would refuse, such as one with a bad name.
 func (r *run) doubtRefusal(ctx context.Context, s sample, refusal *metav1.Status) ([]report.Finding, error) {
-	if refusal.Details == nil || len(refusal.Details.Causes) == 0 || slices.ContainsFunc(refusal.Details.Causes, func(cause metav1.StatusCause) bool {
-		return !strings.HasPrefix(cause.Field, "metadata.") && !isRulesNotChecked(cause)
-	}) {
+	causes := sampleCauses(refusal)
+	if len(causes) == 0 || slices.ContainsFunc(causes, func(c metav1.StatusCause) bool { return !strings.HasPrefix(c.Field, "metadata.") }) {
 		return nil, nil
 	}
 	if _, violations, err := s.crd.admit(ctx, s.version, s.expected()); err != nil || len(violations) > 0 {
@@ -174,39 +173,4 @@ func (d *definition) admit(ctx context.Context, version string, object *manifest
 		return nil, nil, err
 	}
 	return validator.Admit(ctx, object)
-}
-
-// sampleRefusals returns a finding for each cause that the server gave.
-func sampleRefusals(s sample, rule, what string, refusal *metav1.Status) []report.Finding {
-	var findings []report.Finding
-	if refusal.Details != nil {
-		for _, cause := range refusal.Details.Causes {
-			if isRulesNotChecked(cause) {
-				continue
-			}
-			place, _ := follow(s.body, cause.Field)
-			findings = append(findings, s.failureAt(place, rule, what+": "+causeText(cause)))
-		}
-	}
-	if len(findings) == 0 {
-		findings = append(findings, s.failure(rule, what+": "+shorten(refusal.Message)))
-	}
-	return findings
-}
-
-// isRulesNotChecked is true of the cause that servers add when others kept them from running CEL rules.
-func isRulesNotChecked(cause metav1.StatusCause) bool {
-	return strings.Contains(cause.Message, "some validation rules were not checked")
-}
-
-// causeText mends what old servers give: no field, and the whole object before the reason.
-func causeText(cause metav1.StatusCause) string {
-	text := cause.Message
-	if _, reasons, ok := strings.Cut(text, "validation failure list:\n"); ok {
-		text = strings.ReplaceAll(reasons, "\n", "; ")
-	}
-	if cause.Field != "" && cause.Field != "<nil>" && cause.Field != "[]" {
-		text = cause.Field + ": " + text
-	}
-	return shorten(text)
 }

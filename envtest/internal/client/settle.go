@@ -41,13 +41,13 @@ func (c *Client) Settle(ctx context.Context) error {
 
 // marker returns a CRD that serves nothing, so that the server publishes nothing for it.
 func (c *Client) marker() (*manifest.Object, error) {
-	api, schema := compat.V1, `, "schema": {"openAPIV3Schema": {"type": "object"}}`
+	const unserved = `"versions": [{"name": "v1", "served": false, "storage": true`
+	api, versions := compat.V1, unserved+`, "schema": {"openAPIV3Schema": {"type": "object"}}}]`
 	if !c.minor.Serves(api) {
-		api, schema = compat.V1beta1, ""
+		api, versions = compat.V1beta1, unserved+`}], "version": "v1"`
 	}
 	root, err := manifest.ParseNode("marker", fmt.Appendf(nil, `{"apiVersion": %q, "kind": "CustomResourceDefinition",
   "metadata": {"name": "markers.crdpatch.invalid"},
-  "spec": {"group": "crdpatch.invalid", "scope": "Cluster", "names": {"kind": "Marker", "plural": "markers"},
-    "versions": [{"name": "v1", "served": false, "storage": true%s}]}}`, api, schema))
+  "spec": {"group": "crdpatch.invalid", "scope": "Cluster", "names": {"kind": "Marker", "plural": "markers"}, %s}}`, api, versions))
 	return &manifest.Object{Root: root}, err
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/crdpatch/crdpatch"
@@ -34,7 +35,7 @@ func TestCorpusOneRenameGivesTheNextRelease(t *testing.T) {
 		t.Errorf("got\n%s", got)
 	}
 	if !slices.ContainsFunc(findings, func(f report.Finding) bool {
-		return f.Severity == report.SeverityWarning && bytes.Contains([]byte(f.Message), []byte("nodes must carry"))
+		return f.Severity == report.SeverityWarning && strings.Contains(f.Message, "nodes must carry")
 	}) {
 		t.Errorf("no warning among %+v", findings)
 	}

@@ -95,6 +95,20 @@ func TestARealServerMendsAWrongRecording(t *testing.T) {
 	}
 }
 
+func TestARefusalLosesItsStructureAndKeepsItsReason(t *testing.T) {
+	for value, want := range map[string]string{
+		`apiextensions.ValidationRule{Rule:"a\"}: (", Old:(*bool)(nil)}: missing ): x`: "missing ): x",
+		`[]apiextensions.Version{apiextensions.Version{Name:"v1"}}: identical`:         "identical",
+		`{"Rule":"}: "}: undeclared (in container ''): x`:                              "undeclared (in container ''): x",
+		`[]string{"v1"}: unknown`: `[]string{"v1"}: unknown`,
+		`"v1": must match`:        `"v1": must match`,
+	} {
+		if got := withoutStructure(invalidValue + value); got != invalidValue+want {
+			t.Errorf("%s: got %s", value, got)
+		}
+	}
+}
+
 func TestEachBadLineIsNamed(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "probes.jsonl")
 	if err := os.WriteFile(file, []byte("{\n\n{\"name\": \"a\"}\n{\"note\": 1}\n"), 0o644); err != nil {

@@ -15,8 +15,32 @@ const (
 	messageLength = 300
 )
 
-// A refusal may quote the whole of a Go or JSON value, which differs by release and by run.
-var quotedValue = regexp.MustCompile(`^(Invalid value: )(?:(?:\[\]|&)?(?:apiextensions|v1)\.\w+[({].*[})]|\{.*\}|\[\{.*\}\]): `)
+const invalidValue = "Invalid value: "
+
+var (
+	structureStart = regexp.MustCompile(`^` + invalidValue + `(?:(?:\[\]|&)?\w+\.\w+[({]|\[?\{)`)
+	bracketOrText  = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[][(){}]`)
+)
+
+// withoutStructure cuts a Go or JSON structure out of a refusal, since it differs by release and by run.
+func withoutStructure(message string) string {
+	if !structureStart.MatchString(message) {
+		return message
+	}
+	depth := 0
+	for _, token := range bracketOrText.FindAllStringIndex(message, -1) {
+		switch message[token[0]] {
+		case '(', '[', '{':
+			depth++
+		case ')', ']', '}':
+			depth--
+		}
+		if rest, ok := strings.CutPrefix(message[token[1]:], ": "); ok && depth == 0 {
+			return invalidValue + rest
+		}
+	}
+	return message
+}
 
 // refusals reads the Status with which a server refused a CRD.
 func refusals(body []byte) ([]refusal, error) {
@@ -34,7 +58,7 @@ func refusals(body []byte) ([]refusal, error) {
 	causes = causes[:min(len(causes), keptRefusals)]
 	for at, cause := range causes {
 		line, _, _ := strings.Cut(cause.Message, "\n")
-		message := []rune(quotedValue.ReplaceAllString(line, "$1"))
+		message := []rune(withoutStructure(line))
 		causes[at].Message = string(message[:min(len(message), messageLength)])
 	}
 	return causes, nil

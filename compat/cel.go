@@ -44,6 +44,7 @@ const (
 	CELEmptyObject      Feature = "cel-empty-object"
 	CELSearchPastEnd    Feature = "cel-search-past-end"
 	CELLastIndexOfEmpty Feature = "cel-last-index-of-empty"
+	CELEmptySearch      Feature = "cel-empty-search"
 	CELContainsCIDR     Feature = "cel-contains-cidr"
 )
 
@@ -107,6 +108,7 @@ var celRows = []row{
 	{feature: CELEmptyObject, title: "CEL reading an object that declares no properties", gaps: withCEL(before(29, Misjudged))},
 	{feature: CELSearchPastEnd, title: "CEL indexOf() on an empty string, and a search from past the end", gaps: withCEL(before(32, Misjudged))},
 	{feature: CELLastIndexOfEmpty, title: "CEL lastIndexOf() on an empty string", gaps: withCEL(before(34, Misjudged))},
+	{feature: CELEmptySearch, title: "CEL search for the empty string from past the end", gaps: withCEL(before(37, Misjudged))},
 	{feature: CELContainsCIDR, title: "CEL containsCIDR()", gaps: withCEL(before(31, Rejected), before(33, Misjudged))},
 
 	{

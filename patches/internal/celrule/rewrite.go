@@ -37,6 +37,7 @@ func featureRewrites(on releases) []rewriter {
 		{compat.CELContainsCIDR, containsCIDRAsIP},
 		{compat.CELSearchPastEnd, guardSearch(compat.CELSearchPastEnd)},
 		{compat.CELLastIndexOfEmpty, guardSearch(compat.CELLastIndexOfEmpty)},
+		{compat.CELEmptySearch, guardSearch(compat.CELEmptySearch)},
 		{compat.CELListEnds, endAsIndex},
 		{compat.CELOptionals, withoutOptional},
 	} {

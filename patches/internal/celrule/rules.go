@@ -54,7 +54,8 @@ func Rules() []Doc {
 			Doc: "The target compiles a CEL rule, and then refuses good objects with it. " +
 				"containsCIDR() is rewritten with containsIP(), and indexOf() gets a guard for the empty string. Other such rules go.",
 			Features: []compat.Feature{
-				compat.CELJoinField, compat.CELEmptyObject, compat.CELSearchPastEnd, compat.CELLastIndexOfEmpty, compat.CELContainsCIDR,
+				compat.CELJoinField, compat.CELEmptyObject, compat.CELSearchPastEnd, compat.CELLastIndexOfEmpty,
+				compat.CELEmptySearch, compat.CELContainsCIDR,
 			},
 		},
 		{

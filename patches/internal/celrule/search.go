@@ -12,14 +12,18 @@ import (
 // searchFeature returns the feature that a search of a string needs, if it may start past the
 // string's end. Older releases fail there, where newer ones give -1.
 func searchFeature(t *term) compat.Feature {
-	if !t.calls("indexOf", "lastIndexOf") || !t.target.is(types.StringKind) || t.args[0].literal() == types.String("") {
+	if !t.calls("indexOf", "lastIndexOf") || !t.target.is(types.StringKind) {
 		return ""
 	}
 	fromOffset := len(t.args) > 1
 	guarded := t.parent != nil && t.parent.calls(operators.Conditional) && t.parent.args[1] == t &&
 		t.parent.args[0].code() == searchGuard(t)
 	switch {
-	case guarded, t.mustFind(), !fromOffset && t.target.neverEmpty():
+	case guarded:
+		return ""
+	case fromOffset && !t.args[0].neverEmpty(): // found at the offset, where it is now found at the end
+		return compat.CELEmptySearch
+	case t.mustFind(), t.args[0].literal() == types.String(""), !fromOffset && t.target.neverEmpty():
 		return ""
 	case t.calls("lastIndexOf") && !fromOffset:
 		return compat.CELLastIndexOfEmpty
@@ -41,7 +45,7 @@ func guardSearch(feature compat.Feature) rewriter {
 			return nil
 		}
 		otherwise := word("-1")
-		if t.args[0].literal() == nil { // the empty string is found at the end
+		if !t.args[0].neverEmpty() { // the empty string is found at the end
 			otherwise = choose(compare(t.args[0].code(), "==", quoted("")), call("size", t.target.code()), otherwise)
 		}
 		return t.rewrittenAs(choose(searchGuard(t), t.code(), otherwise))

@@ -132,6 +132,12 @@ func TestRealServersAgree(t *testing.T) {
 	}
 }
 
+// mayDifferOn is for regular expressions, whose syntax is that of the Go release that built the server.
+func (s server) mayDifferOn(u use) bool {
+	isPattern := u.feature == compat.ShortNamedGroup || u.feature == compat.UnicodeClassAlias
+	return isPattern && s.Source == servers.SourceGoModule || where(u.feature, compat.Varies).has(s.Minor)
+}
+
 // compareCosts reads the server's estimate from its refusal. Each rule is repeated just often
 // enough to pass the limit, since a server prints a small excess to six places.
 func compareCosts(t *testing.T, engine *Engine, s server) {
@@ -141,8 +147,8 @@ func compareCosts(t *testing.T, engine *Engine, s server) {
 	for at, sample := range all {
 		schema, repeats := readBy(self, sample.rule), uint64(1)
 		x := engine.scopeOf(schema, false).compile(source{text: sample.rule})
-		if slices.ContainsFunc(x.uses, func(u use) bool { return where(u.feature, compat.Varies).has(s.Minor) }) {
-			continue // it depends on how the server was built
+		if slices.ContainsFunc(x.uses, s.mayDifferOn) {
+			continue
 		}
 		if (reading{expression: x, on: release(s.Minor)}).compiles() == 0 {
 			wants[at] = "Invalid value"

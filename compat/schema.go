@@ -26,6 +26,7 @@ const (
 	ItemsKey            Feature = "items-key"
 	ItemsKeyInList      Feature = "items-key-in-list"
 	TypelessFormat      Feature = "typeless-format"
+	BranchFormat        Feature = "branch-format"
 	HostnameFormat      Feature = "format-hostname"
 	EmailFormat         Feature = "format-email"
 	UUIDFormat          Feature = "format-uuid"
@@ -80,6 +81,7 @@ var schemaRows = []row{
 	{feature: ItemsKey, title: "an object with a key named items", gaps: []gap{before(16, Misjudged)}},
 	{feature: ItemsKeyInList, title: "an object with a key named items, inside a list", gaps: []gap{before(17, Misjudged)}},
 	{feature: TypelessFormat, title: "a format without a type", gaps: []gap{before(17, Misjudged)}},
+	{feature: BranchFormat, title: "a format in only some branches of allOf, anyOf or oneOf", gaps: []gap{before(16, Misjudged)}},
 	{feature: HostnameFormat, title: "format: hostname", gaps: []gap{before(16, Misjudged)}},
 	{feature: EmailFormat, title: "format: email", gaps: []gap{before(16, Misjudged)}},
 	{feature: UUIDFormat, title: "format: uuid", gaps: []gap{before(13, Misjudged)}},

@@ -47,6 +47,9 @@ func typeOf(f *manifest.Field) string {
 			}
 		}
 	}
+	if f.Via == manifest.ViaBranch {
+		return typeOf(f.Parent)
+	}
 	return ""
 }
 

@@ -66,7 +66,7 @@ var typelessFormatRule = Rule{
 	lower: each(func(l *lowering, u use) {
 		schema, name := u.holder, "format "+u.node.Value
 		switch {
-		case !strfmt.Default.ContainsName(u.node.Value):
+		case !checksFormat(schema):
 			schema.Delete("format")
 			l.lossless(u, name+" removed, which says nothing without a type")
 		case schema.Get("anyOf").Equal(integerOrString()) && !slices.ContainsFunc(schema.Entries(), isExtension):
@@ -76,6 +76,49 @@ var typelessFormatRule = Rule{
 			l.loosen(u, name)
 		}
 	}),
+}
+
+var branchFormatRule = Rule{
+	Name: "branch-format",
+	Doc: "Old servers let the last branch of allOf, anyOf or oneOf decide whether every branch checks a format. " +
+		"Where only some have one, each format moves into an allOf of its own.",
+	Features: []compat.Feature{compat.BranchFormat},
+	inSchema: func(_ crd, f *manifest.Field) []use {
+		var uses []use
+		for _, entry := range f.Schema.Children {
+			if (entry.Key == "allOf" || entry.Key == "anyOf" || entry.Key == "oneOf") && mixesFormats(entry.Items()) {
+				uses = append(uses, use{feature: compat.BranchFormat, node: entry})
+			}
+		}
+		return uses
+	},
+	lower: each(func(l *lowering, u use) {
+		isolateFormats(u.node.Items())
+		l.lossless(u, "each format in "+u.node.Key+" moved into an allOf of its own")
+	}),
+}
+
+func checksFormat(schema *manifest.Node) bool {
+	return strfmt.Default.ContainsName(schema.Get("format").Text())
+}
+
+// mixesFormats reports whether a branch that strings can pass differs from the last in having a format.
+func mixesFormats(branches []*manifest.Node) bool {
+	return slices.ContainsFunc(branches, func(branch *manifest.Node) bool {
+		name := branch.Get("type").Text()
+		return (name == "" || name == "string") && checksFormat(branch) != checksFormat(branches[len(branches)-1])
+	})
+}
+
+func isolateFormats(branches []*manifest.Node) {
+	for _, branch := range branches {
+		if checksFormat(branch) {
+			appendTo(branch, "allOf", manifest.NewMap().Set("format", branch.Delete("format")))
+			if inner := branch.Get("allOf").Items(); mixesFormats(inner) {
+				isolateFormats(inner)
+			}
+		}
+	}
 }
 
 func isExtension(entry *manifest.Node) bool { return strings.HasPrefix(entry.Key, "x-kubernetes-") }

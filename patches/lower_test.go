@@ -98,6 +98,7 @@ func TestEquivalentSpellingsComeBeforeRemoval(t *testing.T) {
 		{"nullable stays where known", "1.14", "{type: string, nullable: true}", "", ""},
 		{"zero values", "1.11", "{type: string, nullable: false, x-int-or-string: false, x-embedded: false}", "{type: string}", ""},
 		{"formats in the branches of a string", "1.11", "{type: string, anyOf: [{format: ipv4}, {format: ipv6}]}", "", ""},
+		{"a format in one branch", "1.15", "{type: string, oneOf: [{maxLength: 1}, {format: date}]}", "{type: string, oneOf: [{maxLength: 1}, {allOf: [{format: date}]}]}", ""},
 		{"null in an enum", "1.24", "{type: string, nullable: true, enum: [a, null]}", "{type: string, nullable: true, enum: [a]}", ""},
 		{"only null in an enum", "1.24", "{type: string, enum: [null]}", "{type: string, not: {}}", ""},
 		{"named group", "1.29", `{type: string, pattern: '(?<a>x)[(?<]\(?<b\Q(?<\E'}`, `{type: string, pattern: '(?P<a>x)[(?<]\(?<b\Q(?<\E'}`, ""},

@@ -47,7 +47,7 @@ func passes() []*Rule {
 		&subresourcesRule, &columnsRule, &unservedSchemaRule,
 		&celRule, &metadataExampleRule, &nullInEnumRule, &patternRule, &formatRule, &boundsRule, &wholeNumberRule,
 		&embeddedResourceRule, &incompleteDefaultRule, &defaultRule, &intOrStringRule, &listTypeRule, &mapTypeRule,
-		&sharedSchemaRule, &nullableRule, &typelessFormatRule, &pruningRule, &preserveUnknownRule,
+		&sharedSchemaRule, &nullableRule, &typelessFormatRule, &branchFormatRule, &pruningRule, &preserveUnknownRule,
 		&itemsKeyRule, &itemsKeyDefaultRule, &listKeyRule, &rootKeywordsRule,
 	}
 }

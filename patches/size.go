@@ -82,7 +82,7 @@ func LargestFields(object *manifest.Object, n int) string {
 				heaviest = max(heaviest, weights[property])
 			}
 			isWrapper := f.Via == manifest.ViaRoot || f.Parent.Via == manifest.ViaRoot && heaviest > 0
-			if isWrapper || heaviest*10 > weights[f.Schema]*6 && !isPodTemplate(f.Schema) {
+			if isWrapper || !isPodTemplate(f.Schema) && (heaviest*10 > weights[f.Schema]*6 || holdsPodTemplate(f)) {
 				return true
 			}
 			sizes[f.Path().String()] += weights[f.Schema]
@@ -100,6 +100,14 @@ func LargestFields(object *manifest.Object, n int) string {
 // isPodTemplate reports whether the schema is the usual thing to make opaque.
 func isPodTemplate(schema *manifest.Node) bool {
 	return schema.Get("properties", "spec", "properties", "containers") != nil
+}
+
+func holdsPodTemplate(f *manifest.Field) (found bool) {
+	f.Walk(func(below *manifest.Field) bool {
+		found = found || isPodTemplate(below.Schema)
+		return !found
+	})
+	return found
 }
 
 // weigh records about how many bytes of JSON each map of a tree takes.

@@ -163,13 +163,6 @@ func (c callCosts) EstimateCallCost(function, overload string, target *checker.A
 	return call
 }
 
-func saturatingAdd(a, b uint64) uint64 {
-	if sum, carry := bits.Add64(a, b, 0); carry == 0 {
-		return sum
-	}
-	return math.MaxUint64
-}
-
 func saturatingMul(a, b uint64) uint64 {
 	if high, low := bits.Mul64(a, b); high == 0 {
 		return low

@@ -73,7 +73,7 @@ func TestChartInstallsOnARealServerAndItsCRDsOutliveIt(t *testing.T) {
 	chart, built := casesChart(t)
 	server := startServer(t, "1.34")
 	runHelm(t, "install", "demo", chart, "--kubeconfig", server.Kubeconfig)
-	runKubectl(t, server, "wait", "--for=condition=Established", "crd", "--all", "--timeout=2m")
+	awaitEstablished(t, server)
 	runHelm(t, "uninstall", "demo", "--kubeconfig", server.Kubeconfig)
 
 	if names := strings.Fields(string(runKubectl(t, server, "get", "crd", "-o", "name"))); len(names) != len(built.Variants[1].Objects) {

@@ -34,7 +34,7 @@ func TestCorpusCRDsWithinTheApplyBudgetGoInByClientSideApply(t *testing.T) {
 	for _, options := range []crdpatch.Options{shrunk, opaque} {
 		runKubectl(t, server, "apply", "-f", filepath.Join(options.Dir, "out"))
 	}
-	runKubectl(t, server, "wait", "--for=condition=Established", "crd", "--all", "--timeout=2m")
+	awaitEstablished(t, server)
 }
 
 func TestCorpusCRDsWithNothingToShrinkNameTheirLargestFields(t *testing.T) {

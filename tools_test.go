@@ -5,7 +5,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/crdpatch/crdpatch"
 	"github.com/crdpatch/crdpatch/internal/servers"
@@ -105,4 +107,20 @@ func startServer(t *testing.T, version string) *servers.Server {
 func runKubectl(t *testing.T, server *servers.Server, args ...string) []byte {
 	t.Helper()
 	return runProgram(t, server.Kubectl, append([]string{"--kubeconfig", server.Kubeconfig}, args...)...)
+}
+
+// awaitEstablished polls, because kubectl wait fails on a CRD that has no conditions yet.
+func awaitEstablished(t *testing.T, server *servers.Server) {
+	t.Helper()
+	const states = `go-template={{range .items}}{{.metadata.name}}:{{range .status.conditions}}` +
+		`{{if eq .type "Established"}}{{.status}}{{end}}{{end}} {{end}}`
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(time.Second) {
+		out := string(runKubectl(t, server, "get", "crd", "-o", states))
+		if crds := len(strings.Fields(out)); crds > 0 && crds == strings.Count(out, ":True") {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("not every CRD became Established: %s", out)
+		}
+	}
 }

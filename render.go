@@ -43,7 +43,7 @@ func (r *Result) Files() ([]File, error) {
 		files[at] = File{Path: drafts[at].path, Output: drafts[at].output.Name}
 		files[at].Data, faults[at] = drafts[at].render()
 	})
-	if err := errors.Join(append(faults, err)...); err != nil {
+	if err := errors.Join(errors.Join(faults...), err); err != nil {
 		return nil, err
 	}
 	return files, nil

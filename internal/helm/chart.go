@@ -17,7 +17,7 @@ import (
 // A constraint is tried on each release up to these. One that admits lastMinor has no end.
 const (
 	lastMinor compat.Version = 99
-	lastPatch                = 50
+	lastPatch uint64         = 50
 )
 
 // ChartFolder takes a chart's folder or its Chart.yaml, and returns the folder.
@@ -88,7 +88,7 @@ func admitted(kubeVersion string) (targets []compat.Target, warning string, err 
 }
 
 func admits(constraint *semver.Constraints, v compat.Version) bool {
-	for patch := range uint64(lastPatch + 1) {
+	for patch := range lastPatch + 1 {
 		if constraint.Check(semver.New(1, uint64(v), patch, "", "")) {
 			return true
 		}

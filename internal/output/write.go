@@ -55,7 +55,7 @@ func Write(ctx context.Context, files []File) (changed []string, err error) {
 			return nil
 		})
 	}
-	if err := errors.Join(append(faults, group.Wait(), ctx.Err())...); err != nil {
+	if err := errors.Join(group.Wait(), errors.Join(faults...), ctx.Err()); err != nil {
 		return nil, err
 	}
 	// A write to a device can fail and cannot be staged, so it comes before any rename.

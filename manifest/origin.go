@@ -179,6 +179,9 @@ func (n *Node) Literal() string {
 
 // KeyLiteral is Literal for the key of a map's entry: "y" or "1.20", where Key is "true" or "1.2".
 func (n *Node) KeyLiteral() string {
+	if n == nil {
+		return ""
+	}
 	if o := n.origin; o != nil && o.key == n.Key && (o.place == blockEntry || o.place == flowEntry) {
 		if text := strings.TrimRight(o.between(o.start, o.rest-1), " \t"); text[0] != '"' && text[0] != '\'' {
 			return text

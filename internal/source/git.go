@@ -19,35 +19,35 @@ const gitPrefix = "git:"
 
 // revision reads git:REF:PATH. It copies the files to a folder of its own, and leaves the repository as it is.
 func (r reader) revision(ctx context.Context, input string) ([]*manifest.Object, error) {
-	fail := func(message, hint string) ([]*manifest.Object, error) {
-		return nil, &report.InputError{File: input, Message: message, Hint: hint}
+	fail := func(message, hint string) error {
+		return &report.InputError{File: input, Message: message, Hint: hint}
 	}
 	ref, given, hasPath := strings.Cut(strings.TrimPrefix(input, gitPrefix), ":")
 	if ref == "" || !hasPath {
-		return fail("a git input has the form git:REF:PATH", "For example: git:v1.2.0:config/crd/bases")
+		return nil, fail("a git input has the form git:REF:PATH", "For example: git:v1.2.0:config/crd/bases")
 	}
 	if strings.HasPrefix(ref, "-") || strings.HasPrefix(ref, "^") {
-		return fail(fmt.Sprintf("%q is not a git ref: none starts with %q", ref, ref[:1]), "")
+		return nil, fail(fmt.Sprintf("%q is not a git ref: none starts with %q", ref, ref[:1]), "")
 	}
 	location, err := git(ctx, r.Dir, "rev-parse", "--show-toplevel", "--show-prefix")
 	if err != nil {
-		return fail(err.Error(), "")
+		return nil, fail(err.Error(), "")
 	}
 	top, prefix, _ := strings.Cut(strings.TrimSuffix(location, "\n"), "\n")
 	id, err := git(ctx, top, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{tree}")
 	if err != nil {
-		return fail(fmt.Sprintf("the repository has no ref %q", ref), "A shallow clone may lack it: try `git fetch --tags`, or `fetch-depth: 0` in a GitHub workflow.")
+		return nil, fail(fmt.Sprintf("the repository has no ref %q", ref), "A shallow clone may lack it: try `git fetch --tags`, or `fetch-depth: 0` in a GitHub workflow.")
 	}
 	files, err := listTree(ctx, top, strings.TrimSpace(id))
 	if err != nil {
-		return fail(err.Error(), "")
+		return nil, fail(err.Error(), "")
 	}
 	within := files.locate(top, prefix, given)
 	if !filepath.IsLocal(within) {
-		return fail("the path is outside the repository", "")
+		return nil, fail("the path is outside the repository", "")
 	}
 	if !files.has(within) {
-		return fail(fmt.Sprintf("%s has no file or folder %s", ref, within), "")
+		return nil, fail(fmt.Sprintf("%s has no file or folder %s", ref, within), "")
 	}
 
 	temporary, err := os.MkdirTemp("", "crdpatch-git-")
@@ -59,7 +59,7 @@ func (r reader) revision(ctx context.Context, input string) ([]*manifest.Object,
 		return nil, err
 	}
 	if err := files.neededFor(within, r.Samples).extract(ctx, top, r.Dir); err != nil {
-		return fail(err.Error(), "")
+		return nil, fail(err.Error(), "")
 	}
 	return r.readCopy(ctx, ref, within)
 }

@@ -66,7 +66,9 @@ func (c differences) summary() string {
 	return fmt.Sprintf("%s in %s: %s.", counted(len(all), "change"), counted(len(byCRD(all)), "CRD"), strings.Join(parts, ", "))
 }
 
-func byCRD(list []difference) [][]difference { return groupBy(list, func(c difference) string { return c.CRD }) }
+func byCRD(list []difference) [][]difference {
+	return groupBy(list, func(c difference) string { return c.CRD })
+}
 
 func (c difference) inVersions() string { return strings.Join(c.versions, ", ") }
 
@@ -152,13 +154,23 @@ func (p *page) briefChanges(title string, list []difference) {
 	}
 }
 
+// foldCauses keeps the first of the fields that raise a CRD's minimum version: one upgrade answers all.
+func (p *page) foldCauses(own []difference) []difference {
+	causes, others := partition(own, func(c difference) bool { return c.Rule == "min-version" })
+	if len(causes) <= examplesOfRule || p.style.Verbose {
+		return own
+	}
+	causes[0].Message += "; likewise at " + counted(len(causes)-1, "more place")
+	return append(others, causes[0])
+}
+
 func (p *page) fullChanges(title string, list []difference) {
 	if len(list) > 0 {
 		p.heading(title)
 	}
 	for _, own := range byCRD(list) {
 		p.linef("  %s", p.paint(bold, own[0].CRD))
-		for _, c := range own {
+		for _, c := range p.foldCauses(own) {
 			p.linef("    %s %s", joinWords(": ", oneLine(c.place()), oneLine(c.field()), p.paint(c.Severity.colour(), c.Message)),
 				p.paint(faint, "("+joinWords("; ", c.Rule, c.inVersions())+")"))
 			if c.Allowed {

@@ -37,7 +37,7 @@ func (p *page) mdChanges(title string, list []difference) {
 		p.gap()
 		p.linef("#### %s", mdCode(own[0].CRD))
 		p.gap()
-		for _, c := range own {
+		for _, c := range p.foldCauses(own) {
 			subject := mdCode(c.field())
 			if versions := mdText(c.inVersions()); subject != "" && versions != "" {
 				subject += " (" + versions + ")"

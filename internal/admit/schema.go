@@ -140,6 +140,9 @@ func (s *Schema) Kinds() Kinds {
 		return Number
 	case s.Type == "boolean":
 		return Boolean
+	case len(s.Any) == 2 && s.Any[0].Kinds()|s.Any[1].Kinds() == Integer|String:
+		// So int-or-string was spelt before it had a keyword.
+		return Integer | String
 	}
 	return AnyKind
 }

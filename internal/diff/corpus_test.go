@@ -66,52 +66,57 @@ referencegrants v1beta1 spec required breaking+
 	hear(t, hearings)
 }
 
-// Each constraint of each CRD's first version is taken out in turn, so that putting it back is a
+// Each constraint of a CRD's first version is taken out in turn, so that putting it back is a
 // tightening among real required fields, patterns and rules. Some are implied by the others.
 func TestCorpusConstraintsPutBackIntoGatewayAPIGetAWitness(t *testing.T) {
 	engine := patches.NewEngine()
-	var shown, implied, open int
 	for _, crd := range readSet(t, "gateway-api/crds") {
-		crd.Root.Get("spec", "versions").Children = crd.Root.Get("spec", "versions").Children[:1]
-		loose := crd.Clone()
-		judge := func() {
-			for _, f := range compare(t, engine, []*manifest.Object{loose}, []*manifest.Object{crd}) {
-				switch {
-				case f.Rule == "min-version":
-				case f.Witness != nil || f.Update != nil:
-					shown++
-				case f.Effect == report.Compatible:
-					implied++
-				default:
-					open++
-					t.Logf("%s: %s", f.CRD, details([]report.Finding{f}))
-				}
-			}
-		}
-		manifest.Walk(loose.Schemas()[0].Root, func(field *manifest.Field) bool {
-			if field.InBranch {
-				return false
-			}
-			for _, keyword := range slices.Clone(field.Schema.Children) {
-				switch keyword.Key {
-				case "required", "x-kubernetes-validations":
-					whole := keyword.Children
-					for at := range whole {
-						keyword.Children = slices.Concat(whole[:at], whole[at+1:])
-						judge()
+		t.Run(crd.Root.Get("spec", "names", "plural").Text(), func(t *testing.T) {
+			crd.Root.Get("spec", "versions").Children = crd.Root.Get("spec", "versions").Children[:1]
+			var shown, implied, open int
+			eachLoosening(crd, func(loose *manifest.Object) {
+				for _, f := range compare(t, engine, []*manifest.Object{loose}, []*manifest.Object{crd}) {
+					switch {
+					case f.Rule == "min-version":
+					case f.Witness != nil || f.Update != nil:
+						shown++
+					case f.Effect == report.Compatible:
+						implied++
+					default:
+						open++
+						t.Log(strings.TrimSpace(details([]report.Finding{f})))
 					}
-					keyword.Children = whole
-				case "enum", "pattern", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "maxProperties", "oneOf":
-					field.Schema.Delete(keyword.Key)
-					judge()
-					field.Schema.Set(keyword.Key, keyword)
 				}
+			})
+			t.Logf("%d have a witness, %d are proved to be implied, %d have neither", shown, implied, open)
+			if shown < 9*open {
+				t.Error("fewer than 90% have a witness")
 			}
-			return true
 		})
 	}
-	t.Logf("%d have a witness, %d are proved to be implied, %d have neither", shown, implied, open)
-	if shown < 9*open {
-		t.Error("fewer than 90% have a witness")
-	}
+}
+
+func eachLoosening(crd *manifest.Object, visit func(loose *manifest.Object)) {
+	loose := crd.Clone()
+	manifest.Walk(loose.Schemas()[0].Root, func(field *manifest.Field) bool {
+		if field.InBranch {
+			return false
+		}
+		for _, keyword := range slices.Clone(field.Schema.Children) {
+			switch keyword.Key {
+			case "required", "x-kubernetes-validations":
+				whole := keyword.Children
+				for at := range whole {
+					keyword.Children = slices.Concat(whole[:at], whole[at+1:])
+					visit(loose)
+				}
+				keyword.Children = whole
+			case "enum", "pattern", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "maxProperties", "oneOf":
+				field.Schema.Delete(keyword.Key)
+				visit(loose)
+				field.Schema.Set(keyword.Key, keyword)
+			}
+		}
+		return true
+	})
 }

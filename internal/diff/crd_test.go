@@ -29,6 +29,7 @@ spec:
   version: v1
   validation: ` + plainSchema + "\n"
 	webhook = "  conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1beta1], clientConfig: {service: {namespace: a, name: b}}}}\n"
+	either  = "anyOf: [{type: integer}, {type: string}]"
 	scale   = "subresources: {scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size}}"
 )
 
@@ -81,6 +82,8 @@ func TestCRDsAreJudgedInBothDirections(t *testing.T) {
 		{"v1beta1 to v1", pruningLegacy, plainCRD, "min-version breaking", "min-version compatible"},
 		{"v1beta1 starts to prune", legacyCRD, pruningLegacy, "pruning breaking, min-version breaking", "pruning compatible, min-version compatible"},
 		{"v1beta1 bound", legacyCRD, replace(legacyCRD, "type: integer", "type: integer, maximum: 3"), "maximum breaking+", "maximum compatible"},
+		{"v1beta1 int-or-string", replace(legacyCRD, "type: integer", either), replace(legacyCRD, "type: integer", either+", x-kubernetes-int-or-string: true"), "min-version breaking", "min-version compatible"},
+		{"v1beta1 int-or-string from any", replace(legacyCRD, "type: integer", ""), replace(legacyCRD, "type: integer", either), "type breaking+", "type compatible"},
 		{"v1beta1 field", legacyCRD, replace(legacyCRD, "size:", "colour: {type: string}, size:"), "field-declared breaking+", "field-removed breaking"},
 		{"rule that does not compile", widgetsWith("INT"), widgetsWith("INT, $rules: [{rule: self.a}]"), "cel breaking+, min-version breaking", "cel compatible"},
 	} {

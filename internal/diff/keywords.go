@@ -97,7 +97,7 @@ func (k keyword) in(s *admit.Schema) string {
 		return ""
 	}
 	value := plainKeyword(k.name, admit.ValueOf(node))
-	if value == nil || s.XIntOrString && restatesIntOrString(k.name, spell(value)) {
+	if value == nil || s.Kinds() == admit.Integer|admit.String && restatesIntOrString(k.name, spell(value)) {
 		return ""
 	}
 	if text, ok := value.(string); ok {

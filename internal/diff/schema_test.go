@@ -117,6 +117,7 @@ func TestConstraintsAreJudgedByTheValuesTheyAccept(t *testing.T) {
 
 func TestRulesAreProvedOrRefuted(t *testing.T) {
 	const numbers = "OBJ, properties: {a: {INT}, b: {INT}, kind: {STR, enum: [X, Z]}}"
+	const keyed, unique = records + ", $list-type: map, $list-map-keys: ", "self.all(x, self.exists_one(y, x.a == y.a))"
 	rule := func(schema, text string) string { return schema + `, $rules: [{rule: "` + text + `"}]` }
 	runSchemaEdits(t, []edit{
 		{"added", "INT", rule("INT", "self != 1234"), "cel breaking+", "cel compatible"},
@@ -130,7 +131,9 @@ func TestRulesAreProvedOrRefuted(t *testing.T) {
 		{"alternative", rule(numbers, "has(self.a) || has(self.b)"), rule(numbers, "has(self.a)"), "cel breaking+", "cel compatible"},
 		{"split", rule("INT", "self % 2 == 0 && self % 3 == 0"), "INT, $rules: [{rule: self % 2 == 0}, {rule: self % 3 == 0}]", "cel compatible, cel compatible, cel compatible", "cel compatible, cel compatible, cel compatible"},
 		{"each item", rule(records, "self.all(x, x.b < 9)"), rule(records, "self.all(x, x.b < 3)"), "cel breaking+", "cel compatible"},
-		{"unique items", records, rule(records, "self.all(x, self.exists_one(y, x.a == y.a))"), "cel breaking+", "cel compatible"},
+		{"unique items", records, rule(records, unique), "cel breaking+", "cel compatible"},
+		{"unique by the list's keys", keyed + "[a]", rule(keyed+"[a]", unique), "cel compatible", "cel compatible"},
+		{"unique by half of its keys", keyed + "[a, b]", rule(keyed+"[a, b]", unique), "cel breaking+", "cel compatible"},
 		{"map keys", "OBJ, maxProperties: 9, additionalProperties: {INT}", rule("OBJ, maxProperties: 9, additionalProperties: {INT}", "!('secret' in self)"), "cel breaking+", "cel compatible"},
 		{"matches", "STR, maxLength: 9", rule("STR, maxLength: 9", "!self.matches('^x[0-9]y')"), "cel breaking+", "cel compatible"},
 		{"implied by an enum", "STR, enum: [aa, bb]", rule("STR, enum: [aa, bb]", "self.lowerAscii() == self"), "cel compatible", "cel compatible"},

@@ -15,7 +15,7 @@ import (
 )
 
 func typeName(s *admit.Schema) string {
-	if s.XIntOrString {
+	if s.Kinds() == admit.Integer|admit.String {
 		return "int-or-string"
 	}
 	return cmp.Or(s.Type, "any")
@@ -51,7 +51,8 @@ func (c *comparison) compareNullable(p *place) {
 		return s.Nullable || s.Kinds() == admit.AnyKind && (neverPrunes || inList)
 	}
 	before, after := takesNull(p.old, c.oldNeverPrunes), takesNull(p.next, c.nextNeverPrunes)
-	if before == after || !p.old.Nullable && !p.next.Nullable && p.old.Kinds() == p.next.Kinds() || p.above == nil {
+	// Where neither is nullable, the change of type says it all.
+	if before == after || !p.old.Nullable && !p.next.Nullable || p.above == nil {
 		return
 	}
 	ch := change{rule: "nullable", effect: report.Compatible, message: "null is now allowed"}
@@ -71,10 +72,6 @@ func (c *comparison) compareNullable(p *place) {
 	case before:
 		ch.effect, ch.impact, ch.message = report.Breaking, report.Validation, "null is no longer kept: it is dropped, defaulted or refused"
 		ch.hint = beforeUpgrading("replace each null with a value, or leave the field out")
-		if !p.old.Nullable {
-			// The change of type says it.
-			ch.message = "null is refused, now that it has a type"
-		}
 		if p.above.old.Item == p.old || c.nextNeverPrunes {
 			ch.goals = p.shownBy(witness.HintsOf(p.next), isNull)
 		} else {

@@ -161,7 +161,11 @@ func (s scope) macro(function string, over ast.Expr, variable string, body ast.E
 	if list.old.Item != nil && !list.old.Item.Nullable {
 		item = valueOf(list.old.Item, list.next.Item)
 	}
-	test := s.binding(variable, item, over).eval(body)
+	inner := s.binding(variable, item, over)
+	if function == "all" && inner.restatesKeys(list, over, variable, body) {
+		return constant(true)
+	}
+	test := inner.eval(body)
 	if !test.isBoolean() {
 		return value{}
 	}
@@ -179,4 +183,27 @@ func (s scope) macro(function string, over ast.Expr, variable string, body ast.E
 		return list
 	}
 	return value{}
+}
+
+// restatesKeys recognises `list.exists_one(y, x.key == y.key)`, which a list's own keys guarantee.
+func (s scope) restatesKeys(list value, over ast.Expr, x string, body ast.Expr) bool {
+	function, args := call(body)
+	if function != "exists_one" || len(args) != 3 || list.old.ListType() != "map" || spell(args[0]) != spell(over) || reads(over, x) {
+		return false
+	}
+	y := args[1].AsIdent()
+	s = s.binding(y, s.variables[x], over)
+	var compared []string
+	for _, test := range operands(args[2], operators.LogicalAnd) {
+		relation, sides := call(test)
+		if relation != operators.Equals || !s.eval(test).safe || sides[0].Kind() != ast.SelectKind {
+			return false
+		}
+		key := "." + sides[0].AsSelect().FieldName()
+		if pair := [2]string{spell(sides[0]), spell(sides[1])}; x == y || pair != [2]string{x + key, y + key} && pair != [2]string{y + key, x + key} {
+			return false
+		}
+		compared = append(compared, fieldName(sides[0]))
+	}
+	return !slices.ContainsFunc(list.old.XListMapKeys, func(key string) bool { return !slices.Contains(compared, key) })
 }

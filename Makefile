@@ -39,7 +39,7 @@ lint: bin/golangci-lint
 # Whole processes side by side, then the benchmarks of verify and diff. See docs/performance.md.
 bench: build bin/kustomize bin/controller-gen
 	go run ./internal/bench -corpus ../shared/corpus -bin bin
-	$(GOTEST) -p 1 -tags corpus -run '^$$' -bench '$(BENCHMARKS)' -benchtime 5x ./envtest ./internal/diff .
+	$(GOTEST) -p 1 -tags corpus -run '^$$' -bench '$(BENCHMARKS)' -benchtime 5x ./envtest .
 
 # Installs the last commit as users would. It compiles Kubernetes once more for each system.
 release-check: bin/goreleaser bin/pre-commit

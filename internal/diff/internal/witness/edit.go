@@ -78,6 +78,11 @@ func sizesNear(hints []*Hints, now int, limit *int64) []int {
 
 func (s *Search) listEdits(schema *admit.Schema, list []any, hints []*Hints) []any {
 	var edited []any
+	if len(list) < plainChoices {
+		for _, member := range s.members(s.each(schema), hints) {
+			edited = append(edited, append(slices.Clone(list), member), append(slices.Clone(list), member, member))
+		}
+	}
 	// Two items are enough to differ or to clash.
 	for at, item := range list[:min(len(list), 2)] {
 		for _, changed := range s.edits(s.each(schema), item, hints, false) {
@@ -94,6 +99,34 @@ func (s *Search) listEdits(schema *admit.Schema, list []any, hints []*Hints) []a
 		}
 	}
 	return edited
+}
+
+// members returns an accepted object for each enum value that the first hints name. A union's
+// member takes several edits, each refused alone, which a search of the whole list seldom reaches.
+func (s *Search) members(schema *admit.Schema, hints []*Hints) []any {
+	known := s.about(schema)
+	if len(hints) == 0 || !isObject(schema) {
+		return nil
+	} else if members, done := known.members[hints[0]]; done {
+		return members
+	}
+	var members []any
+	plain, _ := s.plainest(schema).(map[string]any)
+	for _, name := range schema.Names {
+		for _, option := range schema.Fields[name].Enum {
+			if text, ok := option.(string); !ok || !hints[0].names[name] || !hints[0].names[text] {
+				continue
+			}
+			t := task{schema: schema, refusals: refusalsOf(schema), effort: new(plainEffort)}
+			t.keep = func(value any) bool { object, _ := value.(map[string]any); return object[name] == any(option) }
+			for member := range s.solutions(t, with(plain, name, option)) {
+				members = append(members, member)
+				break
+			}
+		}
+	}
+	known.members[hints[0]] = members
+	return members
 }
 
 func (s *Search) objectEdits(schema *admit.Schema, object map[string]any, hints []*Hints) []any {

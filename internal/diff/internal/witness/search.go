@@ -36,6 +36,7 @@ type knowledge struct {
 	plainest any
 	scalars  []any
 	hinted   map[*Hints][]any
+	members  map[*Hints][]any
 	series   []any
 	inSeries map[string]bool
 	tried    int
@@ -74,7 +75,7 @@ func (s *Search) about(schema *admit.Schema) *knowledge {
 		// The old schema's own limits are there to be kept, so large sizes would only waste effort.
 		hints := HintsOf(schema)
 		hints.sizes = slices.DeleteFunc(hints.sizes, func(size int64) bool { return size >= smallSize })
-		s.known[schema] = &knowledge{hints: hints, hinted: map[*Hints][]any{}}
+		s.known[schema] = &knowledge{hints: hints, hinted: map[*Hints][]any{}, members: map[*Hints][]any{}}
 	}
 	return s.known[schema]
 }

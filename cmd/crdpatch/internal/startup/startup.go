@@ -6,7 +6,7 @@ package startup
 
 // ballast counts as live heap, which puts the next collection that much further off.
 // Its pages are never touched, so it takes no memory.
-var ballast = make([]byte, 16<<20)
+var ballast = make([]byte, 16<<20) //nolint:unused // it works by being there
 
 // Done lets the collector go back to its usual pace.
 func Done() { ballast = nil }

@@ -117,7 +117,8 @@ func (p *pair) compareContent(ctx context.Context, version string) {
 		if !served {
 			ch.goals = nil
 		}
-		if !served && ch.breaks() && !(stores && (ch.impact == report.Pruning || ch.impact == report.Defaulting)) {
+		altersStored := stores && (ch.impact == report.Pruning || ch.impact == report.Defaulting)
+		if !served && ch.breaks() && !altersStored {
 			if serves(p.old, version) {
 				continue // That it is no longer served says it all.
 			}

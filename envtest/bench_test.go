@@ -8,8 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	. "github.com/onsi/gomega"
 	bare "sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/crdpatch/crdpatch/internal/servers"
 )
@@ -19,6 +21,7 @@ import (
 func BenchmarkVerify(b *testing.B) {
 	const version = "1.34"
 	g := NewWithT(b)
+	log.SetLogger(logr.Discard())
 	set := filepath.Join(corpus, "gateway-api")
 	command := filepath.Join(b.TempDir(), "crdpatch")
 	output, err := exec.CommandContext(b.Context(), "go", "build", "-ldflags=-s -w", "-o", command, "../cmd/crdpatch").CombinedOutput()

@@ -93,5 +93,6 @@ func TestCorpusGatewayAPIUpgradesFromItsEarlierRelease(t *testing.T) {
 	})
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(errorsIn(result.Findings)).To(BeEmpty())
-	g.Expect(result.Servers[0].Upgrades).To(ConsistOf(And(HaveField("CRDs", 6), HaveField("Objects", BeNumerically(">", 80)))))
+	// Of 92 examples, 6 are of newer kinds, and 8 use values that the earlier release refuses.
+	g.Expect(result.Servers[0].Upgrades).To(ConsistOf(report.Upgrade{From: "previous", CRDs: 6, Objects: 78}))
 }

@@ -142,7 +142,7 @@ func (b breach) fit(loss report.Finding) int {
 			return exact + 1
 		case path == b.path:
 			return exact
-		case covers(path, b.path) && !(isCEL && b.line > 0):
+		case covers(path, b.path) && (!isCEL || b.line == 0):
 			return 2 + len(path)
 		}
 	case report.Merge:

@@ -49,8 +49,11 @@ func ApplySize(object *manifest.Object) int {
 
 // SizeWarnings warns of a CRD that is too large for a client-side apply, or for etcd.
 func SizeWarnings(object *manifest.Object) []report.Finding {
+	if !object.IsCRD() {
+		return nil
+	}
 	size := ApplySize(object)
-	if !object.IsCRD() || size <= ApplyLimit {
+	if size <= ApplyLimit {
 		return nil
 	}
 	finding := report.Finding{
@@ -58,8 +61,9 @@ func SizeWarnings(object *manifest.Object) []report.Finding {
 		Message:  fmt.Sprintf("%s is over the 256 KiB that a client-side kubectl apply can hold", kibibytes(size)),
 		Hint:     "Install it with kubectl apply --server-side, or cut it with size: {max: apply, shrink: true} or an opaque patch.",
 	}
-	if stored := Size(object); stored > etcdLimit {
-		finding.Message = fmt.Sprintf("%s is over etcd's default 1.5 MiB, and the 256 KiB of a client-side kubectl apply", kibibytes(stored))
+	// The first test spares most CRDs a second encoding.
+	if size > etcdLimit && Size(object) > etcdLimit {
+		finding.Message = fmt.Sprintf("%s is over etcd's default 1.5 MiB, and the 256 KiB of a client-side kubectl apply", kibibytes(Size(object)))
 		finding.Hint = "Cut it with size: {max: apply, shrink: true} or an opaque patch."
 	}
 	finding.Message += "; its largest fields are " + LargestFields(object, 3)

@@ -12,6 +12,8 @@ type ServerTraits struct {
 	OneCondaPackage bool
 	// BuildsFromModule is set where today's Go builds a working server from the release's module.
 	BuildsFromModule bool
+	// DeletesCRDsTwice is set while the cleanup of a CRD ends with another delete of its name.
+	DeletesCRDsTwice bool
 }
 
 // Server returns the traits of the release's API server.
@@ -22,6 +24,7 @@ func (v Version) Server() ServerTraits {
 		AdmissionSwitches: v >= 10,
 		OneCondaPackage:   v < 17,
 		BuildsFromModule:  v >= 26,
+		DeletesCRDsTwice:  v < 17,
 	}
 }
 

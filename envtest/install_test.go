@@ -85,3 +85,14 @@ var _ = Describe("installing a CRD", func() {
 		Expect(result.Result).To(Equal(report.NotTried))
 	})
 })
+
+var _ = Describe("a CRD that an old server has just removed", func() {
+	It("can be created again at once", func(ctx context.Context) {
+		trial := lowered(ctx, "1.15", writeFile("crd.yaml", widgetText(withFields("size: {type: integer}"))))
+		trial.Valid = widgets("spec: {size: 1}")
+		for range 15 {
+			_, findings := try(ctx, "1.15", trial)
+			Expect(findings).To(BeEmpty())
+		}
+	})
+})

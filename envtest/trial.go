@@ -139,7 +139,7 @@ func (r *run) clear(ctx context.Context) error {
 	present := r.present
 	r.present = nil
 	return each(ctx, present, func(ctx context.Context, crd *definition) error {
-		return r.client.Remove(ctx, client.PathOf(crd.Object))
+		return r.client.RemoveCRD(ctx, crd.Object)
 	})
 }
 

@@ -156,44 +156,6 @@ func (c *Client) Edit(ctx context.Context, path, subresource string, change func
 	})
 }
 
-// Remove deletes an object, if it is there, and waits until it is gone.
-func (c *Client) Remove(ctx context.Context, path string) error {
-	reply, err := send(ctx, c.rest.Delete().AbsPath(path))
-	if err != nil || reply.Refused(http.StatusNotFound) {
-		return err
-	}
-	if err := reply.Err(); err != nil {
-		return err
-	}
-	nudged, stall := time.Now(), 500*time.Millisecond
-	return poll(ctx, "the removal of "+path, func() (bool, error) {
-		reply, err := c.Get(ctx, path)
-		if err != nil || reply.Refused(http.StatusNotFound) {
-			return true, err
-		}
-		object, err := reply.Object()
-		if err != nil {
-			return false, err
-		}
-		// The server's cleanup of a CRD gives up after a conflict, until the CRD changes again.
-		stalled := time.Since(nudged) > stall
-		if stalled {
-			object.Ensure("metadata", "annotations").Set("crdpatch.invalid/nudged", manifest.NewString(time.Now().String()))
-			stall *= 2 // a nudge can cause that conflict too
-		}
-		if object.Get("metadata", "finalizers").DeleteFunc(isForeignFinalizer) || stalled {
-			_, err = c.Replace(ctx, path, object) // after a conflict, a later round tries again
-			nudged = time.Now()
-		}
-		return false, err
-	})
-}
-
-// isForeignFinalizer is true of each finalizer that waits for a controller, as none runs here.
-func isForeignFinalizer(finalizer *manifest.Node) bool {
-	return finalizer.Text() != "customresourcecleanup.apiextensions.k8s.io"
-}
-
 // EnsureNamespace creates a namespace unless it is there. A name that the server refuses
 // is left for the object's own request to report.
 func (c *Client) EnsureNamespace(ctx context.Context, name string) error {

@@ -23,6 +23,9 @@ const (
 	exitWrongCall = 2
 )
 
+// gcPercent is twice Go's default: a run is short, and nearly all that it reads stays live to the end.
+const gcPercent = 200
+
 // How long a command may take to clean up after Ctrl-C or SIGTERM.
 const (
 	fileGrace   = time.Second
@@ -37,6 +40,9 @@ var (
 
 func main() {
 	startup.Done()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	os.Exit(run(os.Args[1:]))
 }
 

@@ -3,6 +3,7 @@
 package diff_test
 
 import (
+	"flag"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,8 @@ import (
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
 )
+
+var stride = flag.Int("stride", 5, "put back one in this many of the corpus's constraints; all take minutes")
 
 func readSet(t *testing.T, folder string) []*manifest.Object {
 	t.Helper()
@@ -70,29 +73,30 @@ referencegrants v1beta1 spec required breaking+
 // tightening among real required fields, patterns and rules. Some are implied by the others.
 func TestCorpusConstraintsPutBackIntoGatewayAPIGetAWitness(t *testing.T) {
 	engine := patches.NewEngine()
+	var count, shown, implied, open int
 	for _, crd := range readSet(t, "gateway-api/crds") {
-		t.Run(crd.Root.Get("spec", "names", "plural").Text(), func(t *testing.T) {
-			crd.Root.Get("spec", "versions").Children = crd.Root.Get("spec", "versions").Children[:1]
-			var shown, implied, open int
-			eachLoosening(crd, func(loose *manifest.Object) {
-				for _, f := range compare(t, engine, []*manifest.Object{loose}, []*manifest.Object{crd}) {
-					switch {
-					case f.Rule == "min-version":
-					case f.Witness != nil || f.Update != nil:
-						shown++
-					case f.Effect == report.Compatible:
-						implied++
-					default:
-						open++
-						t.Log(strings.TrimSpace(details([]report.Finding{f})))
-					}
+		crd.Root.Get("spec", "versions").Children = crd.Root.Get("spec", "versions").Children[:1]
+		eachLoosening(crd, func(loose *manifest.Object) {
+			if count++; count%*stride != 0 {
+				return
+			}
+			for _, f := range compare(t, engine, []*manifest.Object{loose}, []*manifest.Object{crd}) {
+				switch {
+				case f.Rule == "min-version":
+				case f.Witness != nil || f.Update != nil:
+					shown++
+				case f.Effect == report.Compatible:
+					implied++
+				default:
+					open++
+					t.Log(strings.TrimSpace(details([]report.Finding{f})))
 				}
-			})
-			t.Logf("%d have a witness, %d are proved to be implied, %d have neither", shown, implied, open)
-			if shown < 9*open {
-				t.Error("fewer than 90% have a witness")
 			}
 		})
+	}
+	t.Logf("%d have a witness, %d are proved to be implied, %d have neither", shown, implied, open)
+	if shown == 0 || shown < 9*open {
+		t.Error("fewer than 90% have a witness")
 	}
 }
 

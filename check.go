@@ -10,6 +10,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/helm"
+	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -36,7 +37,7 @@ func Check(ctx context.Context, options Options) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := inParallel(ctx, len(trials), func(at int) { p.try(&trials[at]) }); err != nil {
+	if err := parallel.For(ctx, len(trials), func(at int) { p.try(&trials[at]) }); err != nil {
 		return nil, err
 	}
 	for _, t := range trials {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/diff"
+	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -92,7 +93,7 @@ func (p *pipeline) readSides(ctx context.Context) (s sides, err error) {
 	}
 	var objects [2][]*manifest.Object
 	var faults [2]error
-	err = inParallel(ctx, len(inputs), func(at int) {
+	err = parallel.For(ctx, len(inputs), func(at int) {
 		objects[at], faults[at] = source.Read(ctx, inputs[at:at+1], source.Options{Dir: p.options.Dir, Stdin: p.options.Stdin, ControllerGen: p.config.Top.ControllerGen})
 	})
 	return sides{old: objects[0], next: objects[1]}, errors.Join(err, faults[0], faults[1])

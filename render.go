@@ -10,6 +10,7 @@ import (
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/helm"
 	"github.com/crdpatch/crdpatch/internal/output"
+	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -39,7 +40,7 @@ func (r *Result) Files() ([]File, error) {
 	}
 	files := make([]File, len(drafts))
 	faults := make([]error, len(drafts))
-	err = inParallel(context.Background(), len(drafts), func(at int) {
+	err = parallel.For(context.Background(), len(drafts), func(at int) {
 		files[at] = File{Path: drafts[at].path, Output: drafts[at].output.Name}
 		files[at].Data, faults[at] = drafts[at].render()
 	})

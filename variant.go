@@ -8,6 +8,7 @@ import (
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/internal/helm"
+	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -109,7 +110,7 @@ func (p *pipeline) lowerAll(ctx context.Context, plan *plan, variants []Variant)
 			tasks = append(tasks, task{variant: &variants[at], siblings: siblings, object: object})
 		}
 	}
-	err := inParallel(ctx, len(tasks), func(at int) {
+	err := parallel.For(ctx, len(tasks), func(at int) {
 		t := &tasks[at]
 		t.findings = p.engine.Lower(t.object, t.variant.Target, t.siblings)
 		if plan.template != nil {

@@ -94,6 +94,15 @@ func (n *Node) Entries() []*Node {
 	return n.Children
 }
 
+// Keys returns a map's keys in order, and nil for anything else.
+func (n *Node) Keys() []string {
+	var keys []string
+	for _, entry := range n.Entries() {
+		keys = append(keys, entry.Key)
+	}
+	return keys
+}
+
 // Texts returns the Text of each item of a list.
 func (n *Node) Texts() []string {
 	var texts []string

@@ -155,10 +155,7 @@ func isDocumentation(key string) bool {
 }
 
 func keysOfBoth(a, b *manifest.Node) []string {
-	var keys []string
-	for _, entry := range a.Entries() {
-		keys = append(keys, entry.Key)
-	}
+	keys := a.Keys()
 	for _, entry := range b.Entries() {
 		if a.Get(entry.Key) == nil {
 			keys = append(keys, entry.Key)

@@ -62,8 +62,11 @@ func SizeWarnings(object *manifest.Object) []report.Finding {
 		Hint:     "Install it with kubectl apply --server-side, or cut it with size: {max: apply, shrink: true} or an opaque patch.",
 	}
 	// The first test spares most CRDs a second encoding.
-	if size > etcdLimit && Size(object) > etcdLimit {
-		finding.Message = fmt.Sprintf("%s is over etcd's default 1.5 MiB, and the 256 KiB of a client-side kubectl apply", kibibytes(Size(object)))
+	if size > etcdLimit {
+		size = Size(object)
+	}
+	if size > etcdLimit {
+		finding.Message = fmt.Sprintf("%s is over etcd's default 1.5 MiB, and the 256 KiB of a client-side kubectl apply", kibibytes(size))
 		finding.Hint = "Cut it with size: {max: apply, shrink: true} or an opaque patch."
 	}
 	finding.Message += "; its largest fields are " + LargestFields(object, 3)

@@ -56,7 +56,7 @@ var stamp = regexp.MustCompile(`(?i)(^|[/.-])version$|^helm\.sh/chart$|^kubectl\
 func (p *pair) compareMetadata() {
 	for _, noun := range []string{"label", "annotation"} {
 		old, next := p.old.Root.Get("metadata", noun+"s"), p.next.Root.Get("metadata", noun+"s")
-		for _, key := range union(keysOf(old), keysOf(next)) {
+		for _, key := range union(old.Keys(), next.Keys()) {
 			if stamp.MatchString(key) || old.Get(key).Equal(next.Get(key)) {
 				continue
 			}
@@ -68,14 +68,6 @@ func (p *pair) compareMetadata() {
 			p.add("", ch)
 		}
 	}
-}
-
-func keysOf(node *manifest.Node) []string {
-	var keys []string
-	for _, entry := range node.Entries() {
-		keys = append(keys, entry.Key)
-	}
-	return keys
 }
 
 // webhookOf says where a CRD's conversion webhook is and what it speaks, or "" for none.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/crdpatch/crdpatch/internal/admit"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -15,7 +16,7 @@ import (
 func changedPart(before, after *manifest.Object) *manifest.Object {
 	earlier := map[string]*manifest.Node{}
 	// A CRD that starts to prune, or changes its apiVersion, meets new demands everywhere.
-	if before.IsCRD() && before.APIVersion() == after.APIVersion() && prunes(before) == prunes(after) {
+	if before.IsCRD() && before.APIVersion() == after.APIVersion() && admit.NeverPrunes(before) == admit.NeverPrunes(after) {
 		for _, each := range before.Schemas() {
 			for _, version := range each.Versions {
 				earlier[version] = each.Root
@@ -35,7 +36,7 @@ func changedPart(before, after *manifest.Object) *manifest.Object {
 		}
 		changes := changes{}
 		changes.find(old, each.Root)
-		if !prunes(after) && len(changes) > 0 {
+		if admit.NeverPrunes(after) && len(changes) > 0 {
 			// Here one new x-kubernetes keyword demands that every schema be structural.
 			return after
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/admit"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -16,7 +17,7 @@ func (r *Run) excuse(faults []fault, crd *subject, oldest compat.Version) []faul
 	isLowered := oldest != 0
 	if len(faults) > 0 && isLowered && crd.APIVersion() == manifest.CRDV1beta1 {
 		faults = slices.DeleteFunc(faults, func(f fault) bool { return f.Rule == defaultRule })
-		if oldest.Serves(compat.V1) && !prunes(crd.Object) {
+		if oldest.Serves(compat.V1) && admit.NeverPrunes(crd.Object) {
 			// A conversion webhook needs pruning, which the move to v1 turns on.
 			pruning := r.faultsWith(crd.Object, "preserveUnknownFields", manifest.NewBool(false))
 			faults = slices.DeleteFunc(faults, func(f fault) bool { return !slices.ContainsFunc(pruning, f.same) })

@@ -70,7 +70,7 @@ func (s *step) set(target *subject, path []string, key, value string) bool {
 
 func (s *step) unset(target *subject, path []string, key *manifest.Node, place Place) bool {
 	values := target.Root.Get(path...)
-	known := keysOf(values)
+	known := values.Keys()
 	removed := target.noteCondition(path, key.Key, Branch{If: s.If})
 	removed = values.Delete(key.Key) != nil || removed
 	// A condition can guard an entry of a map, and not an item of this list.

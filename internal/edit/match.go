@@ -148,11 +148,3 @@ func (p *Patch) selectsVersion(name string) bool {
 }
 
 func kindAndName(object *manifest.Object) string { return object.Kind() + "/" + object.Name() }
-
-func keysOf(node *manifest.Node) []string {
-	var keys []string
-	for _, entry := range node.Entries() {
-		keys = append(keys, entry.Key)
-	}
-	return keys
-}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdpatch/crdpatch/internal/admit"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -33,7 +34,7 @@ func (s *step) makeOpaque(crd *subject) {
 		s.did(at, "made opaque: it keeps any content")
 	}
 	// The mark demands structural schemas, and a CRD that prunes nothing has no need of it.
-	if emptied != nil && !prunes(crd.Object) && !isStructural(crd.Object) {
+	if emptied != nil && admit.NeverPrunes(crd.Object) && !isStructural(crd.Object) {
 		for _, each := range crd.Schemas() {
 			unmark(each.Root, s.Opaque)
 		}

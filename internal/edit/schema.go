@@ -82,7 +82,7 @@ func (s *step) merge(into, entry *manifest.Node) (changed bool) {
 // removal notes an attempt to remove a key from a map, and reports whether it is there.
 func (s *step) removal(key, from *manifest.Node) bool {
 	need := s.need(key, key.Key, "%s: %q matches no key to remove", s.operation.name, key.Key)
-	return need.try(from.Get(key.Key) != nil, keysOf(from)...)
+	return need.try(from.Get(key.Key) != nil, from.Keys()...)
 }
 
 func checkRules(p *Patch) error {

@@ -8,12 +8,6 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-// prunes reports whether the server drops the fields that the CRD's schemas do not declare.
-func prunes(crd *manifest.Object) bool {
-	keeps := crd.Root.Get("spec", "preserveUnknownFields")
-	return keeps.IsFalse() || crd.APIVersion() == manifest.CRDV1 && !keeps.IsTrue()
-}
-
 func isStructural(crd *manifest.Object) bool {
 	for _, each := range crd.Schemas() {
 		var external apiextensionsv1.JSONSchemaProps

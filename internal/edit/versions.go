@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdpatch/crdpatch/internal/admit"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -69,7 +70,7 @@ func (s *step) addVersion(crd *subject) {
 	// A v1beta1 CRD that prunes nothing keeps any content as it is. A schema of the version's
 	// own would only cost it the releases that have one schema for all.
 	var own []string
-	if crd.APIVersion() == manifest.CRDV1 || prunes(crd.Object) {
+	if crd.APIVersion() == manifest.CRDV1 || !admit.NeverPrunes(crd.Object) {
 		own = []string{"schema"}
 		version.Ensure("schema").Set("openAPIV3Schema", mapOf(typed("object"), entry{keepUnknown, manifest.NewBool(true)}))
 	}

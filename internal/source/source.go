@@ -10,12 +10,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -144,17 +142,7 @@ func noObjects(name string) error {
 // inParallel reads each name, and returns the objects and errors in the order of the names.
 func inParallel(ctx context.Context, names []string, read func(string) ([]*manifest.Object, error)) ([]*manifest.Object, error) {
 	objects, faults := make([][]*manifest.Object, len(names)), make([]error, len(names))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for at, name := range names {
-		group.Go(func() error {
-			if ctx.Err() == nil {
-				objects[at], faults[at] = read(name)
-			}
-			return ctx.Err()
-		})
-	}
-	if err := group.Wait(); err != nil {
+	if err := parallel.For(ctx, len(names), func(at int) { objects[at], faults[at] = read(names[at]) }); err != nil {
 		return nil, err
 	}
 	return slices.Concat(objects...), errors.Join(faults...)

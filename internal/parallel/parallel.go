@@ -1,4 +1,5 @@
-package crdpatch
+// Package parallel spreads independent work over the cores.
+package parallel
 
 import (
 	"context"
@@ -7,8 +8,8 @@ import (
 	"sync/atomic"
 )
 
-// inParallel calls work for 0 to n-1 on every core. A panic goes on in the caller, which can recover from it.
-func inParallel(ctx context.Context, n int, work func(at int)) error {
+// For calls work for 0 to n-1 on every core. A panic goes on in the caller, which can recover from it.
+func For(ctx context.Context, n int, work func(at int)) error {
 	var next atomic.Int64
 	var panicked atomic.Pointer[any]
 	var workers sync.WaitGroup

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/crdpatch/crdpatch/envtest/internal/client"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -59,7 +60,17 @@ func (r *run) tryKubectl(ctx context.Context, installed []installation) error {
 	return nil
 }
 
-func (r *run) kubectlCreate(ctx context.Context, dir string, files ...string) (string, error) {
+func (r *run) kubectlCreate(ctx context.Context, dir string, files ...string) (output string, err error) {
+	err = client.Persist(ctx, func() error {
+		if output, err = r.runKubectl(ctx, dir, files); err == nil && client.BlamesStorage(output) {
+			return fmt.Errorf("%w: %s", client.ErrUnwell, shorten(complaint(output)))
+		}
+		return err
+	})
+	return output, err
+}
+
+func (r *run) runKubectl(ctx context.Context, dir string, files []string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, kubectlPatience)
 	defer cancel()
 	args := []string{"--kubeconfig", r.server.Kubeconfig, "create", "--validate=true"}

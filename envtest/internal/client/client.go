@@ -56,6 +56,8 @@ type Reply struct {
 	Refusal  *metav1.Status
 	Warnings []string
 	body     []byte
+	// repeated is set when an earlier attempt, whose answer was lost, may have been carried out.
+	repeated bool
 }
 
 // Object parses the body of a request that succeeded.
@@ -82,13 +84,32 @@ func (c *Client) Get(ctx context.Context, path string) (Reply, error) {
 	return send(ctx, c.rest.Get().AbsPath(path))
 }
 
-// Create adds an object to the collection at a URL path.
+// Create adds an object, which nobody else writes, to the collection at a URL path.
 func (c *Client) Create(ctx context.Context, collection string, object *manifest.Node) (Reply, error) {
+	reply, err := c.post(ctx, collection, object)
+	if err != nil || !reply.metItself() {
+		return reply, err
+	}
+	return c.Get(ctx, collection+"/"+object.Get("metadata", "name").Text())
+}
+
+// Replace overwrites the object, which nobody else writes, at a URL path.
+func (c *Client) Replace(ctx context.Context, path string, object *manifest.Node) (Reply, error) {
+	reply, err := c.put(ctx, path, object)
+	if err != nil || !reply.metItself() {
+		return reply, err
+	}
+	return c.Get(ctx, path)
+}
+
+// metItself is true of a write that conflicts with its own earlier attempt.
+func (r Reply) metItself() bool { return r.repeated && r.Refused(http.StatusConflict) }
+
+func (c *Client) post(ctx context.Context, collection string, object *manifest.Node) (Reply, error) {
 	return send(ctx, withBody(c.rest.Post().AbsPath(collection), object))
 }
 
-// Replace overwrites the object at a URL path.
-func (c *Client) Replace(ctx context.Context, path string, object *manifest.Node) (Reply, error) {
+func (c *Client) put(ctx context.Context, path string, object *manifest.Node) (Reply, error) {
 	return send(ctx, withBody(c.rest.Put().AbsPath(path), object))
 }
 
@@ -98,36 +119,6 @@ func (c *Client) merge(ctx context.Context, path string, patch *manifest.Node) (
 
 func withBody(request *rest.Request, object *manifest.Node) *rest.Request {
 	return request.SetHeader("Content-Type", runtime.ContentTypeJSON).Body(object.JSON())
-}
-
-func send(ctx context.Context, request *rest.Request) (Reply, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	result := request.Do(ctx)
-	var reply Reply
-	for _, warning := range result.Warnings() {
-		reply.Warnings = append(reply.Warnings, warning.Text)
-	}
-	err := result.Error()
-	if err == nil {
-		reply.body, _ = result.Raw()
-		return reply, nil
-	}
-	refused, ok := errors.AsType[*apierrors.StatusError](err)
-	if !ok || isUnwell(refused.ErrStatus) {
-		return reply, err
-	}
-	reply.Refusal = &refused.ErrStatus
-	return reply, nil
-}
-
-// isUnwell tells a status that speaks of the server from one that speaks of the request.
-func isUnwell(status metav1.Status) bool {
-	switch status.Code {
-	case http.StatusUnauthorized, http.StatusTooManyRequests, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return true
-	}
-	return status.Reason == metav1.StatusReasonServerTimeout
 }
 
 // Fetch reads an object that must be there.
@@ -148,7 +139,7 @@ func (c *Client) Edit(ctx context.Context, path, subresource string, change func
 			return false, err
 		}
 		change(object)
-		reply, err := c.Replace(ctx, path+subresource, object)
+		reply, err := c.put(ctx, path+subresource, object)
 		if err != nil || reply.Refused(http.StatusConflict) {
 			return false, err
 		}
@@ -177,10 +168,8 @@ func poll(ctx context.Context, awaited string, done func() (bool, error)) error 
 		if time.Now().After(deadline) {
 			return fmt.Errorf("%w after %s, waiting for %s", errTimeout, patience, awaited)
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
+		if err := sleep(ctx, pause); err != nil {
+			return err
 		}
 	}
 }

@@ -58,7 +58,7 @@ func (c *Client) remove(ctx context.Context, path string, mayGo func(stored *man
 			stall *= 2 // a nudge can cause that conflict too
 		}
 		if mayGo(object) && object.Get("metadata", "finalizers").DeleteFunc(isForeignFinalizer) || stalled {
-			_, err = c.Replace(ctx, path, object) // after a conflict, a later round tries again
+			_, err = c.put(ctx, path, object) // after a conflict, a later round tries again
 			nudged = time.Now()
 		}
 		return false, err

@@ -19,7 +19,7 @@ func (c *Client) Settle(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	reply, err := c.CreateCRD(ctx, marker)
+	reply, err := c.post(ctx, collectionOf(marker), marker.Root)
 	switch {
 	case err != nil:
 	case reply.Refused(http.StatusConflict):

@@ -9,9 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -32,10 +30,10 @@ func Write(ctx context.Context, files []File) (changed []string, err error) {
 	var staged []*staging
 	var made folders
 	defer func() {
+		for _, s := range staged {
+			s.discard()
+		}
 		if err != nil {
-			for _, s := range staged {
-				s.discard()
-			}
 			made.remove()
 		}
 	}()
@@ -66,15 +64,25 @@ func Write(ctx context.Context, files []File) (changed []string, err error) {
 			}
 		}
 	}
+	return commit(staged)
+}
+
+// commit moves the new files into place. If one cannot be, those before it are taken back.
+func commit(staged []*staging) (changed []string, err error) {
+	var moved []*staging
 	for _, s := range staged {
 		if s.temporary == "" {
 			continue
 		}
 		if err := os.Rename(s.temporary, s.target); err != nil {
-			return changed, writeError(s.Path, err)
+			faults := []error{writeError(s.Path, err)}
+			for _, done := range moved {
+				faults = append(faults, done.undo())
+			}
+			return nil, errors.Join(faults...)
 		}
 		s.temporary = ""
-		changed = append(changed, s.Path)
+		moved, changed = append(moved, s), append(changed, s.Path)
 	}
 	return changed, nil
 }
@@ -86,6 +94,9 @@ type staging struct {
 	target string
 	// temporary is "" when there is nothing to rename.
 	temporary string
+	// backup is a second name of the file that is replaced, where the file system has links.
+	backup string
+	isNew  bool
 	// isDevice marks /dev/null, a pipe and their like, which a rename would replace.
 	isDevice bool
 }
@@ -94,6 +105,7 @@ func (s *staging) prepare() error {
 	earlier, err := os.Stat(s.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
+		s.isNew = true
 	case err != nil:
 		return err
 	case earlier.IsDir():
@@ -106,8 +118,7 @@ func (s *staging) prepare() error {
 			return nil
 		}
 	}
-	// Hidden and not .yaml: if a kill leaves it behind, kubectl, Helm and crdpatch pass over it.
-	name := filepath.Join(filepath.Dir(s.target), ".crdpatch-"+rand.Text()+".tmp")
+	name := s.spareName()
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
@@ -115,6 +126,9 @@ func (s *staging) prepare() error {
 	s.temporary = name
 	if earlier != nil {
 		_ = file.Chmod(earlier.Mode().Perm()) // some file systems have no modes
+		if backup := s.spareName(); os.Link(s.target, backup) == nil {
+			s.backup = backup
+		}
 	}
 	if _, err = file.Write(s.Data); err == nil {
 		err = file.Sync()
@@ -125,10 +139,24 @@ func (s *staging) prepare() error {
 	return err
 }
 
+// spareName is hidden and not .yaml: if a kill leaves the file behind, kubectl, Helm and crdpatch pass over it.
+func (s *staging) spareName() string {
+	return filepath.Join(filepath.Dir(s.target), ".crdpatch-"+rand.Text()+".tmp")
+}
+
 func (s *staging) discard() {
-	if s.temporary != "" {
-		_ = os.Remove(s.temporary)
+	for _, name := range []string{s.temporary, s.backup} {
+		if name != "" {
+			_ = os.Remove(name)
+		}
 	}
+}
+
+func (s *staging) undo() error {
+	if s.isNew && os.Remove(s.target) == nil || s.backup != "" && os.Rename(s.backup, s.target) == nil {
+		return nil
+	}
+	return fmt.Errorf("%s already has its new content, and could not be put back", s.Path)
 }
 
 // folders are those that a run has made, parents first.
@@ -170,44 +198,4 @@ func writeError(path string, err error) error {
 		err = cause
 	}
 	return fmt.Errorf("cannot write %s: %w", path, err)
-}
-
-// maxLinks ends a loop of symbolic links.
-const maxLinks = 40
-
-// Resolve returns the absolute path without symbolic links. Neither the file nor its folder need exist.
-func Resolve(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	links := 0
-	var follow func(string) string
-	follow = func(path string) string {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			return resolved
-		}
-		if filepath.Dir(path) == path {
-			return path
-		}
-		parent := follow(filepath.Dir(path))
-		path = filepath.Join(parent, filepath.Base(path))
-		link, err := os.Readlink(path)
-		if err != nil || links >= maxLinks {
-			return path
-		}
-		links++
-		if !filepath.IsAbs(link) {
-			link = filepath.Join(parent, link)
-		}
-		return follow(link)
-	}
-	return follow(path)
-}
-
-// Identity is equal for paths that lead to one file.
-func Identity(path string) string {
-	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
-		return strings.ToLower(Resolve(path))
-	}
-	return Resolve(path)
 }

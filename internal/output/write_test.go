@@ -231,3 +231,25 @@ func TestKillMidWriteLeavesEachFileWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestFailedRenameTakesBackTheEarlierOnes(t *testing.T) {
+	dir := t.TempDir()
+	replaced, added, blocked := filepath.Join(dir, "a.yaml"), filepath.Join(dir, "b.yaml"), filepath.Join(dir, "c.yaml")
+	put(t, replaced, "earlier")
+	var staged []*staging
+	for _, path := range []string{replaced, added, blocked} {
+		s := &staging{File: File{Path: path, Data: []byte("new")}, target: path}
+		must(t, s.prepare())
+		staged = append(staged, s)
+	}
+	must(t, os.Mkdir(blocked, 0o777))
+	changed, err := commit(staged)
+	if err == nil || !strings.HasPrefix(err.Error(), "cannot write "+blocked) || changed != nil {
+		t.Errorf("got %q and %v, want only an error about %s", changed, err, blocked)
+	}
+	for _, s := range staged {
+		s.discard()
+	}
+	wantText(t, replaced, "earlier")
+	wantNames(t, dir, "a.yaml", "c.yaml")
+}

@@ -119,6 +119,12 @@ exec '`+server.Kubectl+`' "$@"
 		Expect(findings).To(BeEmpty())
 	})
 
+	It("is told from a CRD that makes the request's handler panic", func(ctx context.Context) {
+		result, findings := try(ctx, "1.25", envtest.Trial{CRDs: widgetCRD("price: {type: number, multipleOf: 0.01, default: 3}")})
+		Expect(findings).To(ConsistOf(anError("crd-refused", fields{"Message": ContainSubstring("panicked")})))
+		Expect(result.Result).To(Equal(report.FailedResult))
+	})
+
 	It("is told from a CRD that is too large for etcd", func(ctx context.Context) {
 		_, findings := try(ctx, "1.34", envtest.Trial{CRDs: widgetCRD("size: {type: integer, description: " + strings.Repeat("x", 1700<<10) + "}")})
 		Expect(findings).To(ConsistOf(anError("crd-refused", fields{"Message": ContainSubstring("too large")})))

@@ -11,11 +11,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 
 	"github.com/crdpatch/crdpatch/internal/servers"
@@ -28,6 +27,7 @@ const (
 	parallelTrials   = 8
 	establishTimeout = 15 * time.Second
 	pollInterval     = 100 * time.Millisecond
+	connectionClosed = "connection closed"
 )
 
 // trial puts probes to one server in plain HTTP, so that no client library mends or drops anything.
@@ -68,21 +68,17 @@ func tryAll(ctx context.Context, server *servers.Server, probes []*probe) ([]ver
 
 // each returns the first failure, since one cause tends to fail them all.
 func each(probes []*probe, do func(int, *probe) error) error {
-	faults := make([]error, len(probes))
-	slots := make(chan struct{}, parallelTrials)
-	var running sync.WaitGroup
+	var group errgroup.Group
+	group.SetLimit(parallelTrials)
 	for at, p := range probes {
-		slots <- struct{}{}
-		running.Go(func() {
-			defer func() { <-slots }()
-			faults[at] = do(at, p)
+		group.Go(func() error {
+			if err := do(at, p); err != nil {
+				return fmt.Errorf("probe %s: %w", p.Name, err)
+			}
+			return nil
 		})
 	}
-	running.Wait()
-	if at := slices.IndexFunc(faults, func(err error) bool { return err != nil }); at >= 0 {
-		return fmt.Errorf("probe %s: %w", probes[at].Name, faults[at])
-	}
-	return nil
+	return group.Wait()
 }
 
 // From 1.25, kubectl leaves validation to the server.
@@ -115,7 +111,8 @@ func (t trial) try(ctx context.Context, p *probe) (verdict, error) {
 	v := verdict{Result: report.Rejected, Warnings: created.warnings}
 	switch {
 	case err != nil:
-		return v, err
+		v.Errors = []refusal{{Message: connectionClosed}}
+		return v, t.stillAnswers(ctx)
 	case created.status == http.StatusNotFound:
 		return verdict{Result: report.NotServed}, nil
 	case created.status == http.StatusBadRequest || created.status == http.StatusUnprocessableEntity:
@@ -194,12 +191,8 @@ func (t trial) trySample(ctx context.Context, collection string, object []byte) 
 		created, err = t.send(ctx, http.MethodPost, collection, object)
 	}
 	switch {
-	case ctx.Err() != nil:
-		return "", ctx.Err()
 	case err != nil:
-		// A panic in the request's handler cuts the answer off. A dead server is no verdict.
-		_, err = t.send(ctx, http.MethodGet, "/version", nil)
-		return `{"refused":"connection closed"}`, err
+		return fmt.Sprintf(`{"refused":%q}`, connectionClosed), t.stillAnswers(ctx)
 	case created.status != http.StatusCreated:
 		return fmt.Sprintf(`{"refused":%d}`, created.status), nil
 	}
@@ -208,6 +201,12 @@ func (t trial) trySample(ctx context.Context, collection string, object []byte) 
 	decoder.UseNumber()
 	err = decoder.Decode(&stored)
 	return fmt.Sprintf(`{"stored":%s}`, encode(stored.Spec)), err
+}
+
+// stillAnswers tells a request that was cut off by a panic in its handler, which is a verdict, from a dead server.
+func (t trial) stillAnswers(ctx context.Context) error {
+	_, err := t.send(ctx, http.MethodGet, "/version", nil)
+	return err
 }
 
 func (t trial) send(ctx context.Context, method, path string, body []byte) (answer, error) {

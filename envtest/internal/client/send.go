@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -62,6 +63,10 @@ func send(ctx context.Context, request *rest.Request) (reply Reply, err error) {
 		return err
 	})
 	reply.repeated = sent > 1
+	if err != nil && strings.Contains(err.Error(), aborted) {
+		reply.Refusal = &metav1.Status{Code: http.StatusInternalServerError, Message: "its handler panicked, each time that the request was sent"}
+		return reply, nil
+	}
 	return reply, err
 }
 
@@ -97,6 +102,9 @@ func isUnwell(status metav1.Status) bool {
 	return false
 }
 
+// aborted is how a panic in the server's handler shows. net/http does not export the error's type.
+const aborted = "INTERNAL_ERROR; received from peer"
+
 func isBrokenConnection(err error) bool {
-	return utilnet.IsProbableEOF(err) || utilnet.IsConnectionReset(err) || utilnet.IsHTTP2ConnectionLost(err)
+	return strings.Contains(err.Error(), aborted) || utilnet.IsProbableEOF(err) || utilnet.IsConnectionReset(err) || utilnet.IsHTTP2ConnectionLost(err)
 }

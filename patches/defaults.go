@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/excerpt"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -122,10 +123,4 @@ func (c crd) isScaleReplicas(u use) bool {
 	})
 }
 
-func abridge(text string) string {
-	const longest = 40
-	if runes := []rune(text); len(runes) > longest {
-		return string(runes[:longest-3]) + "..."
-	}
-	return text
-}
+func abridge(text string) string { return excerpt.Start(text, 40) }

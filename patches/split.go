@@ -2,12 +2,11 @@ package patches
 
 import (
 	"cmp"
-	"runtime"
+	"context"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -24,15 +23,8 @@ type loss struct {
 func (e *Engine) Split(objects []*manifest.Object, target compat.Target) []compat.Target {
 	versions := target.Versions()
 	losses := make([][]loss, len(versions))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for at, v := range versions {
-		group.Go(func() error {
-			losses[at] = e.losses(objects, compat.Only(v))
-			return nil
-		})
-	}
-	_ = group.Wait() // no task fails
+	// Only a context that ends makes it fail.
+	_ = parallel.For(context.Background(), len(versions), func(at int) { losses[at] = e.losses(objects, compat.Only(versions[at])) })
 	var parts []compat.Target
 	for at := 1; at < len(versions); at++ {
 		if !slices.Equal(losses[at-1], losses[at]) {

@@ -10,6 +10,7 @@ import (
 	"github.com/crdpatch/crdpatch/internal/admit"
 	"github.com/crdpatch/crdpatch/internal/diff/internal/subset"
 	"github.com/crdpatch/crdpatch/internal/diff/internal/witness"
+	"github.com/crdpatch/crdpatch/internal/excerpt"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -188,12 +189,7 @@ func beforeUpgrading(format string, args ...any) string {
 
 const longestQuote = 160
 
-func shorten(text string) string {
-	if letters := []rune(text); len(letters) > longestQuote {
-		return string(letters[:longestQuote-3]) + "..."
-	}
-	return text
-}
+func shorten(text string) string { return excerpt.Start(text, longestQuote) }
 
 // spell returns compact JSON with sorted keys. It cannot fail for a value of admit.ValueOf,
 // but for a number beyond float64, which then spells as nothing.

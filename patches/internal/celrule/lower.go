@@ -8,6 +8,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/excerpt"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -191,11 +192,4 @@ func (l *lowering) removeForCost(lost loss) {
 }
 
 // oneLine fits an expression in a message.
-func oneLine(text string) string {
-	const longest = 120
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	if len(runes) > longest {
-		return string(runes[:longest-3]) + "..."
-	}
-	return string(runes)
-}
+func oneLine(text string) string { return excerpt.Start(strings.Join(strings.Fields(text), " "), 120) }

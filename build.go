@@ -3,12 +3,10 @@ package crdpatch
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/config"
-	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/internal/output"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -22,7 +20,7 @@ import (
 func Build(ctx context.Context, options Options) (*Result, error) {
 	cfg, err := loadConfig(options)
 	if err != nil {
-		return nil, err
+		return nil, withLaterFaults(ctx, err, cfg, options)
 	}
 	return newPipeline(cfg, options).build(ctx)
 }
@@ -118,28 +116,4 @@ func (p *pipeline) read(ctx context.Context, plan *plan) ([]*manifest.Object, er
 		err = atInputEntries(err, p.config)
 	}
 	return objects, err
-}
-
-// atInputEntries puts an error about a whole input, such as a missing one, on the config's line that names it.
-func atInputEntries(err error, cfg *config.Config) error {
-	var entries []*manifest.Node
-	for _, out := range append([]config.Output{cfg.Top}, cfg.Outputs...) {
-		if inputs := out.Source.Get("inputs"); inputs != nil {
-			entries = append(append(entries, inputs), inputs.Items()...)
-		}
-	}
-	faults := report.Split(err)
-	for at, fault := range faults {
-		input, ok := errors.AsType[*report.InputError](fault)
-		if !ok || input.Line > 0 || input.File == "" {
-			continue
-		}
-		if found := slices.IndexFunc(entries, func(entry *manifest.Node) bool {
-			return entry.Text() == input.File || within(cfg.Dir, entry.Text()) == filepath.Clean(input.File)
-		}); found >= 0 {
-			placed := edit.ErrorAt(entries[found], "%s: %s", input.File, input.Message)
-			placed.Hint, faults[at] = input.Hint, placed
-		}
-	}
-	return errors.Join(faults...)
 }

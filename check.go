@@ -21,6 +21,9 @@ import (
 func Check(ctx context.Context, options Options) (*report.Report, error) {
 	cfg, err := loadConfig(options)
 	if err != nil {
+		if len(options.Inputs) == 0 {
+			err = withLaterFaults(ctx, err, cfg, options)
+		}
 		return nil, err
 	}
 	if len(options.Inputs) == 0 && len(cfg.Top.Inputs) == 0 && len(cfg.Outputs) == 0 {

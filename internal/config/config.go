@@ -64,6 +64,8 @@ type Output struct {
 
 	// Source holds the keys that apply to the output, each with the line where it was written.
 	Source *manifest.Node `json:"-"`
+	// Doubtful is set when a fault leaves it open what the output reads or is.
+	Doubtful bool `json:"-"`
 }
 
 // Errorf returns an error at the line of one of the output's keys, or else of the output.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
 )
 
 // decoder fills tagged Go values from nodes. Unlike a YAML library's, it goes on after an error,
@@ -17,12 +18,18 @@ type decoder struct {
 	// dir is the folder that file names are relative to.
 	dir  string
 	errs []error
+	// faulty holds the nodes that an error is about.
+	faulty map[*manifest.Node]bool
 }
 
 func (d *decoder) fail(at *manifest.Node, hint, format string, args ...any) {
 	err := edit.ErrorAt(at, format, args...)
 	err.Hint = hint
-	d.errs = append(d.errs, err)
+	d.errs, d.faulty[at] = append(d.errs, err), true
+}
+
+func (d *decoder) hasFault(node *manifest.Node) bool {
+	return node != nil && (d.faulty[node] || slices.ContainsFunc(node.Children, d.hasFault))
 }
 
 // decode fills value, which is addressable, from the node. name is its key, for errors.
@@ -219,22 +226,9 @@ func (d *decoder) decodePatch(node *manifest.Node, patch *edit.Patch) {
 	d.decodeStruct(node, "a patch", reflect.ValueOf(patch).Elem())
 	// The faults of a half-read patch would only repeat those that stopped its reading.
 	if len(d.errs) == before {
-		d.errs = append(d.errs, flatten(patch.Prepare(d.dir))...)
+		d.errs = append(d.errs, report.Split(patch.Prepare(d.dir))...)
 	}
-}
-
-// flatten returns the errors that errors.Join gathered, however deep.
-func flatten(err error) []error {
-	joined, ok := err.(interface{ Unwrap() []error })
-	switch {
-	case err == nil:
-		return nil
-	case !ok:
-		return []error{err}
+	if len(d.errs) > before {
+		d.faulty[node] = true
 	}
-	var errs []error
-	for _, each := range joined.Unwrap() {
-		errs = append(errs, flatten(each)...)
-	}
-	return errs
 }

@@ -40,7 +40,8 @@ func Find(dir string) (string, error) {
 }
 
 // Load reads and checks a config, and the small files that it names. vars win over its own.
-// The error holds every fault, in the order of their lines.
+// The error holds every fault, in the order of their lines. A config that comes with it lacks
+// the faulty patches, and is good only for finding the faults that need an input.
 func Load(path string, vars map[string]string) (*Config, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -51,11 +52,10 @@ func Load(path string, vars map[string]string) (*Config, error) {
 		return nil, withQuotingHint(err, string(data))
 	}
 	config, err := FromNode(root, filepath.Dir(path), vars)
-	if err != nil {
-		return nil, err
+	if config != nil {
+		config.File = path
 	}
-	config.File = path
-	return config, nil
+	return config, err
 }
 
 // withQuotingHint explains the syntax errors that paths, vars and templates invite.
@@ -80,7 +80,7 @@ func FromNode(root *manifest.Node, dir string, vars map[string]string) (*Config,
 		err.Hint = "Upgrade crdpatch. Kubernetes versions go in target."
 		return nil, err
 	}
-	d := &decoder{dir: dir}
+	d := &decoder{dir: dir, faulty: map[*manifest.Node]bool{}}
 	d.expandAll(root, vars)
 	var file document
 	d.decodeStruct(root, "the file", reflect.ValueOf(&file).Elem())
@@ -89,10 +89,7 @@ func FromNode(root *manifest.Node, dir string, vars map[string]string) (*Config,
 	config.Outputs = d.resolve(config.Top, file.Outputs)
 	d.checkAllowances(config.Diff.Allow)
 	d.checkServers(root.Get("verify", "servers"))
-	if len(d.errs) > 0 {
-		return nil, inOrder(d.errs)
-	}
-	return config, nil
+	return config, inOrder(d.errs)
 }
 
 // inOrder joins errors by line, each once: an alias repeats the faults of its anchor.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/edit"
+	"github.com/crdpatch/crdpatch/report"
 )
 
 func write(t *testing.T, dir string, files map[string]string) {
@@ -191,7 +192,7 @@ patches:
 - *twice
 inputs: "${HOME}"`, nil, nil)
 	var got []string
-	for _, each := range flatten(err) {
+	for _, each := range report.Split(err) {
 		_, text, _ := strings.Cut(each.Error(), FileName)
 		got = append(got, strings.Split(text, "\n")[0])
 	}

@@ -32,6 +32,11 @@ func (d *decoder) finish(level *Output) {
 		level.AllowLoss = []Allowance{}
 	}
 	d.checkAllowances(level.AllowLoss)
+	level.Patches = slices.DeleteFunc(level.Patches, func(patch edit.Patch) bool { return patch.Source == nil || d.hasFault(patch.Source) })
+	level.Doubtful = slices.ContainsFunc(level.Source.Entries(), func(entry *manifest.Node) bool {
+		// The key itself may be what is misspelt.
+		return d.hasFault(entry) && manifest.Nearest(entry.Key, []string{"inputs", "extends", "controllerGen", "helm"}) != ""
+	})
 }
 
 // literal returns a scalar's text, and "" for one with an unknown var, which has its own error.
@@ -72,11 +77,7 @@ func (d *decoder) resolve(top Output, written edit.Entries[string, Output]) []Ou
 		for _, level := range slices.Backward(lineage) {
 			output = level.inherit(output)
 		}
-		for _, patch := range output.Patches {
-			if whole && patch.If != "" && output.Helm == nil {
-				d.errs = append(d.errs, patch.IfWithoutHelm())
-			}
-		}
+		output.Doubtful = output.Doubtful || !whole
 		outputs = append(outputs, output)
 	}
 	return outputs
@@ -128,6 +129,7 @@ func (o Output) inherit(parent Output) Output {
 	if inherits("helm") {
 		o.Helm = parent.Helm
 	}
+	o.Doubtful = o.Doubtful || parent.Doubtful
 	o.Inputs = slices.Concat(parent.Inputs, o.Inputs)
 	if parent.AllowLoss != nil {
 		o.AllowLoss = append(slices.Clone(parent.AllowLoss), o.AllowLoss...)

@@ -44,12 +44,12 @@ func (s *step) setConversion(crd *subject) {
 		if spec.Delete("conversion") != nil {
 			s.did(at, "removed the conversion webhook")
 		}
-	case put(spec, "conversion", s.value(s.Conversion.node(crd.APIVersion()))):
+	case put(spec, "conversion", s.value(s.Conversion.node(crd.APIVersion(), s.url(s.Conversion.URL)))):
 		s.did(at, "set the conversion webhook to %s", cmp.Or(s.Conversion.Service, s.Conversion.URL))
 	}
 }
 
-func (c *Conversion) node(apiVersion string) *manifest.Node {
+func (c *Conversion) node(apiVersion, url string) *manifest.Node {
 	client := manifest.NewMap()
 	if namespace, name, ok := cutService(c.Service); ok {
 		service := client.Ensure("service").
@@ -60,7 +60,7 @@ func (c *Conversion) node(apiVersion string) *manifest.Node {
 			service.Set("port", manifest.NewInt(int64(*c.Port)))
 		}
 	} else {
-		client.Set("url", manifest.NewString(c.URL))
+		client.Set("url", manifest.NewString(url))
 	}
 	reviewVersions := manifest.NewList()
 	for _, version := range c.ReviewVersions {

@@ -17,10 +17,17 @@ const Placeholder = "placeholder"
 // name or a label, so lowering and size budgets need not know of templates.
 const standInPrefix = "zqxjkv"
 
+// A stand-in for the start of a URL brings a scheme, without which the CRD would be invalid.
+const (
+	urlScheme        = "https://"
+	urlStandInPrefix = urlScheme + "zqxjkw"
+	standInDigits    = 5
+)
+
 var (
 	// A }} in a quoted string does not end an action.
 	actionPattern  = regexp.MustCompile(`(?s)\{\{(?:"(?:\\.|[^"\\])*"|` + "`[^`]*`" + `|.)*?\}\}`)
-	standInPattern = regexp.MustCompile(standInPrefix + `\d{5}`)
+	standInPattern = regexp.MustCompile(`(?:` + standInPrefix + `|` + urlStandInPrefix + `)\d{5}`)
 )
 
 // actions holds the {{ }} of a run, by the number in their stand-ins.
@@ -36,13 +43,13 @@ func (a *actions) hide(text string) string {
 }
 
 func (a actions) segments(text string) []Segment {
-	if len(a) == 0 || !strings.Contains(text, standInPrefix) {
+	if len(a) == 0 || !strings.Contains(text, standInPrefix) && !strings.Contains(text, urlStandInPrefix) {
 		return nil
 	}
 	var segments []Segment
 	done := 0
 	for _, span := range standInPattern.FindAllStringIndex(text, -1) {
-		number, _ := strconv.Atoi(text[span[0]+len(standInPrefix) : span[1]])
+		number, _ := strconv.Atoi(text[span[1]-standInDigits : span[1]])
 		if number >= len(a) {
 			continue
 		}
@@ -90,6 +97,9 @@ func (r *Run) Segments(text string) []Segment { return r.actions.segments(text) 
 
 // PlainText returns the text with Placeholder for each stand-in.
 func (r *Run) PlainText(text string) string {
+	if len(r.actions) > 0 {
+		text = strings.ReplaceAll(text, urlStandInPrefix, urlScheme+standInPrefix)
+	}
 	return r.actions.replace(text, func(string) string { return Placeholder })
 }
 
@@ -113,6 +123,15 @@ func (s *step) text(value string) string {
 		return value
 	}
 	return s.run.actions.hide(value)
+}
+
+// url is text, for a value that the server wants to start with a scheme.
+func (s *step) url(value string) string {
+	hidden := s.text(value)
+	if rest, ok := strings.CutPrefix(hidden, standInPrefix); ok && hidden != value {
+		return urlStandInPrefix + rest
+	}
+	return hidden
 }
 
 // value returns a part of the patch as it goes into an object.

@@ -103,7 +103,7 @@ func (r *Run) pass(objects []*manifest.Object, oldest compat.Version, keepHistor
 	for at := range r.patches {
 		patch := &r.patches[at]
 		if patch.If != "" && !r.options.Helm {
-			state.errs = append(state.errs, patch.IfWithoutHelm())
+			state.errs = append(state.errs, patch.ifWithoutHelm())
 		}
 		if patch.runsOn(oldest) {
 			(&step{Patch: patch, pass: state, run: r, needs: &r.needs[at]}).applyToAll(keepHistory)
@@ -112,8 +112,7 @@ func (r *Run) pass(objects []*manifest.Object, oldest compat.Version, keepHistor
 	return state
 }
 
-// IfWithoutHelm returns the error for a patch with an `if` in a plain output.
-func (p *Patch) IfWithoutHelm() error {
+func (p *Patch) ifWithoutHelm() error {
 	return hinted(ErrorAt(p.Source.Get("if"), `"if" needs an output with helm`),
 		"Add helm: {} to the output, or move the patch to one that has it.")
 }

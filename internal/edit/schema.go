@@ -140,29 +140,6 @@ func (r Rule) node() *manifest.Node {
 	return node
 }
 
-func checkRemove(p *Patch) error {
-	var errs []error
-	for at, pattern := range p.Remove {
-		if text := pattern.String(); text == "." || strings.HasSuffix(text, "[*]") {
-			errs = append(errs, hinted(ErrorAt(p.item("remove", at), "remove: %q is not a named field", text),
-				"Name the field itself, or use opaque to remove only its schema."))
-		}
-	}
-	return errors.Join(errs...)
-}
-
-func (s *step) removeFields(crd *subject) {
-	named := func(field *manifest.Field) bool { return declared(field) && field.Via == manifest.ViaProperty }
-	for at, pattern := range s.Remove {
-		s.eachField(crd, target{pattern, s.item("remove", at), "field", named}, func(in schema, fields []*manifest.Field) {
-			for _, field := range outermost(fields) {
-				removeProperty(field.Parent.Schema, field.Name)
-				s.did(in.at(field), "removed the field")
-			}
-		})
-	}
-}
-
 // outermost leaves out each field that lies within an earlier one.
 func outermost(fields []*manifest.Field) []*manifest.Field {
 	seen := map[*manifest.Field]bool{}
@@ -175,17 +152,6 @@ func outermost(fields []*manifest.Field) []*manifest.Field {
 		seen[field] = true
 		return false
 	})
-}
-
-func removeProperty(object *manifest.Node, name string) {
-	if properties := object.Get("properties"); properties.Delete(name) != nil && len(properties.Children) == 0 {
-		object.Delete("properties")
-	}
-	setRequired(object, name, false)
-	// What allOf says of the field holds for every object, as if the object's own schema said it.
-	for _, branch := range object.Get("allOf").Items() {
-		removeProperty(branch, name)
-	}
 }
 
 func (s *step) embedMeta(crd *subject) {

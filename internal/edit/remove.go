@@ -1,0 +1,78 @@
+package edit
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+func checkRemove(p *Patch) error {
+	var errs []error
+	for at, pattern := range p.Remove {
+		if text := pattern.String(); text == "." || strings.HasSuffix(text, "[*]") {
+			errs = append(errs, hinted(ErrorAt(p.item("remove", at), "remove: %q is not a named field", text),
+				"Name the field itself, or use opaque to remove only its schema."))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s *step) removeFields(crd *subject) {
+	named := func(field *manifest.Field) bool { return declared(field) && field.Via == manifest.ViaProperty }
+	for at, pattern := range s.Remove {
+		s.eachField(crd, target{pattern, s.item("remove", at), "field", named}, func(in schema, fields []*manifest.Field) {
+			for _, field := range outermost(fields) {
+				removeProperty(field.Parent.Schema, field.Name)
+				s.did(in.at(field), "removed the field")
+				s.warnOfReaders(in, field)
+			}
+		})
+	}
+}
+
+func removeProperty(object *manifest.Node, name string) {
+	if properties := object.Get("properties"); properties.Delete(name) != nil && len(properties.Children) == 0 {
+		object.Delete("properties")
+	}
+	setRequired(object, name, false)
+	// What allOf says of the field holds for every object, as if the object's own schema said it.
+	for _, branch := range object.Get("allOf").Items() {
+		removeProperty(branch, name)
+	}
+}
+
+// listStep is an index or a filter in a JSONPath.
+var listStep = regexp.MustCompile(`\[[^\]]*\]`)
+
+// warnOfReaders names what goes on reading a removed field. The server checks neither kind against the schema.
+func (s *step) warnOfReaders(in schema, field *manifest.Field) {
+	removed := "." + field.Path().String()
+	reads := func(path *manifest.Node) bool {
+		rest, ok := strings.CutPrefix(listStep.ReplaceAllString(path.Text(), "[*]"), removed)
+		return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+	}
+	spec := in.object.Root.Get("spec")
+	var warned []string
+	warn := func(reader, effect string) {
+		if !slices.Contains(warned, reader) {
+			warned = append(warned, reader)
+			s.warn(in.at(field), "Change it with a `versions` patch.", "%s reads the removed field, and %s", reader, effect)
+		}
+	}
+	for _, holder := range append([]*manifest.Node{spec}, spec.Get("versions").Items()...) {
+		if holder != spec && in.version != "" && holder.Get("name").Text() != in.version {
+			continue
+		}
+		for _, column := range holder.Get("additionalPrinterColumns").Items() {
+			if reads(column.Get("jsonPath")) || reads(column.Get("JSONPath")) {
+				warn("the printer column "+column.Get("name").Text(), "will be empty")
+			}
+		}
+		if slices.ContainsFunc(holder.Get("subresources", "scale").Entries(), reads) {
+			warn("the scale subresource", "will not work")
+		}
+	}
+}

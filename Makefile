@@ -54,6 +54,7 @@ docs: build
 # Records the probes' verdicts again, as in `make probes SERVERS=1.38`. Run `make docs` after it.
 probes:
 	go run ./internal/recorder $(SERVERS)
+	go run ./internal/recorder -file testdata/edge-probes.jsonl $(SERVERS)
 
 tools: $(TEST_TOOLS) bin/controller-gen
 

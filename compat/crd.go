@@ -13,6 +13,7 @@ const (
 	ScaleSelectorInSpec    Feature = "scale-selector-in-spec"
 	Deprecation            Feature = "deprecation"
 	SelectableFields       Feature = "selectable-fields"
+	ImpliedScope           Feature = "implied-scope"
 	PartialStatus          Feature = "partial-status"
 	GeneratorNoise         Feature = "generator-noise"
 )
@@ -29,6 +30,7 @@ var crdRows = []row{
 	{feature: ScaleSelectorInSpec, title: "a scale labelSelectorPath under .spec", gaps: []gap{before(15, Rejected)}},
 	{feature: Deprecation, title: "deprecated and deprecationWarning", gaps: []gap{before(19, Dropped)}},
 	{feature: SelectableFields, title: "selectableFields", gaps: []gap{before(31, Dropped)}},
+	{feature: ImpliedScope, title: "a CRD that states no scope", gaps: []gap{since(Oldest, KubectlRefuses).only(V1beta1)}},
 	{feature: PartialStatus, title: "a partial status in the CRD's file", gaps: []gap{before(18, KubectlRefuses)}},
 	{feature: GeneratorNoise, title: "status and creationTimestamp in the CRD's file", gaps: []gap{before(16, Ignored)}},
 }

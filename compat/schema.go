@@ -27,10 +27,12 @@ const (
 	ItemsKeyInList      Feature = "items-key-in-list"
 	TypelessFormat      Feature = "typeless-format"
 	BranchFormat        Feature = "branch-format"
+	ClosedBranch        Feature = "closed-branch"
 	HostnameFormat      Feature = "format-hostname"
 	EmailFormat         Feature = "format-email"
 	UUIDFormat          Feature = "format-uuid"
 	NameFormat          Feature = "format-k8s-name"
+	NameFormatInDefault Feature = "format-k8s-name-in-default"
 	NumberFormat        Feature = "format-number"
 	BoundBeyondFormat   Feature = "bound-beyond-format"
 	FractionalBound     Feature = "fractional-bound"
@@ -82,10 +84,15 @@ var schemaRows = []row{
 	{feature: ItemsKeyInList, title: "an object with a key named items, inside a list", gaps: []gap{before(17, Misjudged)}},
 	{feature: TypelessFormat, title: "a format without a type", gaps: []gap{before(17, Misjudged)}},
 	{feature: BranchFormat, title: "a format in only some branches of allOf, anyOf or oneOf", gaps: []gap{before(16, Misjudged)}},
+	{
+		feature: ClosedBranch, title: "additionalProperties: false in a branch of a structural schema",
+		gaps: []gap{between(15, 30, Rejected)},
+	},
 	{feature: HostnameFormat, title: "format: hostname", gaps: []gap{before(16, Misjudged)}},
 	{feature: EmailFormat, title: "format: email", gaps: []gap{before(16, Misjudged)}},
 	{feature: UUIDFormat, title: "format: uuid", gaps: []gap{before(13, Misjudged)}},
 	{feature: NameFormat, title: "format: k8s-short-name and k8s-long-name", gaps: []gap{before(35, Ignored)}},
+	{feature: NameFormatInDefault, title: "format: k8s-short-name and k8s-long-name, on a default", gaps: []gap{before(34, Ignored)}},
 	{feature: NumberFormat, title: "the range of format: int32 and float", gaps: []gap{before(36, Ignored)}},
 	{feature: BoundBeyondFormat, title: "a bound outside its int32 or float format", gaps: []gap{since(36, Misjudged)}},
 	{feature: FractionalBound, title: "a fractional bound on an integer", gaps: []gap{since(36, Misjudged)}},

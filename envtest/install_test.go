@@ -48,6 +48,26 @@ var _ = Describe("installing a CRD", func() {
 		Entry("an unknown key with a zero value, where the server validates for kubectl", "1.34", "  extra: false\n", `unknown field "spec.extra"`),
 	)
 
+	It("blames one CRD alone for a schema that stops kubectl altogether", func(ctx context.Context) {
+		text := func(kind, schema string) string {
+			return strings.NewReplacer("Widget", kind, "widget", strings.ToLower(kind)).Replace(`apiVersion: apiextensions.k8s.io/v1beta1
+kind: CustomResourceDefinition
+metadata: {name: widgets.example.com}
+spec: {group: example.com, version: v1, names: {kind: Widget, plural: widgets}, scope: Cluster, preserveUnknownFields: false,
+  validation: {openAPIV3Schema: ` + withFields("spec: "+schema) + "}}\n---\n")
+		}
+		server, err := envtest.Start(ctx, "1.15")
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(server.Stop)
+		trial := envtest.Trial{CRDs: parse("crds.yaml", text("Gadget", "{type: string}")+text("Widget", "{type: text}"))}
+		// The server publishes a schema in its own time.
+		Eventually(func(g Gomega) {
+			result, _, err := server.Try(ctx, trial)
+			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(result.CRDs).To(Equal(map[string]report.Result{"widgets.example.com": report.FailedResult, "gadgets.example.com": report.Passed}))
+		}, "2m").Should(Succeed())
+	})
+
 	It("takes neither omitted zeros nor rounded bounds nor a cluster's metadata for drops", func(ctx context.Context) {
 		text := widgetText(withFields(`size: {type: integer, nullable: false, description: "", maximum: 4611686018427387905, minimum: 0, default: 0},
 			box: {type: object, required: [], properties: {}}`)) + "  preserveUnknownFields: false\n"

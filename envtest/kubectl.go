@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -39,6 +40,11 @@ func (r *run) tryKubectl(ctx context.Context, installed []installation) error {
 	together, err := r.kubectlCreate(ctx, dir, files...)
 	if err != nil {
 		return err
+	}
+	if at := slices.IndexFunc(installed, func(crd installation) bool { return crd.breaksOpenAPI(together) }); at >= 0 {
+		r.add(withHint(installed[at].failure(ruleKubectl, "this release's kubectl cannot read the CRD's schema: "+shorten(complaint(together))),
+			"While it is installed, kubectl can validate no file at all, so the other CRDs were not tried with it."))
+		return nil
 	}
 	for at, crd := range installed {
 		if alreadyExists(together, files[at]) {
@@ -86,6 +92,14 @@ func (r *run) runKubectl(ctx context.Context, dir string, files []string) (strin
 		return "", fmt.Errorf("run %s: %w", r.server.Kubectl, errors.Join(err, ctx.Err()))
 	}
 	return string(output), nil
+}
+
+// breaksOpenAPI reports whether kubectl's output blames this CRD's part of the server's OpenAPI document.
+func (d *definition) breaksOpenAPI(output string) bool {
+	labels := strings.Split(d.group(), ".")
+	slices.Reverse(labels)
+	model := regexp.QuoteMeta("SchemaError("+strings.Join(labels, ".")+".") + `[^.]+\.` + regexp.QuoteMeta(d.spec("names", "kind").Text()) + `\b`
+	return regexp.MustCompile(model).MatchString(output)
 }
 
 func alreadyExists(output, file string) bool {

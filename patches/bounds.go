@@ -55,7 +55,7 @@ func findAwkwardNumbers(_ crd, f *manifest.Field) []use {
 			})
 		}
 		if feature != "" {
-			uses = append(uses, use{feature: feature, node: entry})
+			uses = append(uses, use{feature: feature, node: entry, defaulted: entry.Key != "default" && getsDefault(f)})
 		}
 	}
 	return uses

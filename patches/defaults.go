@@ -81,6 +81,21 @@ func awkwardDefault(schema, value *manifest.Node) compat.Feature {
 	return ""
 }
 
+// getsDefault reports whether its own default, or one above it, gives the field a number.
+func getsDefault(f *manifest.Field) (found bool) {
+	for above := f; above != nil; above = above.Parent {
+		walkValue(above.Schema, defaultOf(above.Schema), func(schema, value *manifest.Node) {
+			found = found || schema == f.Schema && value.Is(manifest.Number)
+		})
+	}
+	return found
+}
+
+// defaultsHoldIntegers is false of the releases that read each number in a default as a float.
+func defaultsHoldIntegers(v compat.Version, api compat.API) bool {
+	return compat.BigIntegerDefault.On(v, api) == compat.Works
+}
+
 func float(number *manifest.Node) float64 {
 	// A literal out of range gives an infinity, which compares as it should.
 	value, _ := strconv.ParseFloat(number.Text(), 64)

@@ -15,7 +15,7 @@ var formatRule = Rule{
 	Name: "format",
 	Doc: "A string format is removed where the server reads it more strictly than today's do, and so refuses good values. " +
 		"A format that a release does not enforce stays, with a note.",
-	Features: []compat.Feature{compat.HostnameFormat, compat.EmailFormat, compat.UUIDFormat, compat.NameFormat},
+	Features: []compat.Feature{compat.HostnameFormat, compat.EmailFormat, compat.UUIDFormat, compat.NameFormat, compat.NameFormatInDefault},
 	inSchema: func(_ crd, f *manifest.Field) []use {
 		var feature compat.Feature
 		switch formatName(f.Schema) {

@@ -80,14 +80,14 @@ func newSurvey(c crd, target compat.Target) survey {
 
 func (s survey) tableProblems() []problem {
 	type kind struct {
-		feature compat.Feature
-		idle    bool
+		feature         compat.Feature
+		idle, defaulted bool
 	}
 	// Thousands of uses share a few features.
 	byKind := map[kind][]problem{}
 	var problems []problem
 	for _, u := range s.uses {
-		key := kind{u.feature, u.idle}
+		key := kind{u.feature, u.idle, u.defaulted}
 		if _, known := byKind[key]; !known {
 			byKind[key] = s.featureProblems(u)
 		}
@@ -114,7 +114,7 @@ func (s survey) featureProblems(u use) []problem {
 		if u.rule == &patternRule && outcome == compat.Misjudged && s.structural[v] {
 			outcome = compat.Rejected
 		}
-		if outcome == compat.Works {
+		if outcome == compat.Works || u.feature == compat.ClosedBranch && !s.structural[v] {
 			continue
 		}
 		at := slices.IndexFunc(problems, func(p problem) bool { return p.outcome == outcome })

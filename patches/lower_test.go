@@ -113,12 +113,18 @@ func TestEquivalentSpellingsComeBeforeRemoval(t *testing.T) {
 			"a default that lacks a required field", "1.21", "{type: object, default: {}, required: [a], properties: {a: {type: string, default: x}}}",
 			"{type: object, default: {a: x}, required: [a], properties: {a: {type: string, default: x}}}", "",
 		},
+		{"a closed branch stays where allowed", "1.31", "{type: object, allOf: [{additionalProperties: false}]}", "", ""},
+		{"a closed branch stays where no structure is demanded", "1.14", "{type: object, allOf: [{additionalProperties: false}]}", "", ""},
 		{"atomic list", "1.15", "{type: array, items: {type: string}, x-list-type: atomic}", "{type: array, items: {type: string}}", ""},
 	})
 }
 
 func TestWhatLeanedOnARemovedThingIsLoosened(t *testing.T) {
 	runSchemaCases(t, oneVersion, []schemaCase{
+		{
+			"a closed branch", "1.30", "{type: object, anyOf: [{additionalProperties: false, required: [a]}], oneOf: [{additionalProperties: false}, {required: [a]}]}",
+			"{type: object, anyOf: [{required: [a]}]}", "spec validation",
+		},
 		{
 			"required and minProperties", "1.15",
 			"{type: object, required: [a, b], minProperties: 2, properties: {a: {type: string, default: x}, b: {type: string}}}",

@@ -28,7 +28,18 @@ type verdict struct {
 
 func readProbes(t *testing.T) []probe {
 	t.Helper()
-	data, err := os.ReadFile("../testdata/probes.jsonl")
+	return readProbeFile(t, "../testdata/probes.jsonl")
+}
+
+// readEdgeProbes returns odd and invalid CRDs, recorded from 1.15 on.
+func readEdgeProbes(t *testing.T) []probe {
+	t.Helper()
+	return readProbeFile(t, "../testdata/edge-probes.jsonl")
+}
+
+func readProbeFile(t *testing.T, path string) []probe {
+	t.Helper()
+	data, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,7 +79,7 @@ func parseTarget(t *testing.T, text string) compat.Target {
 
 func TestCheckGivesEachRecordedVerdict(t *testing.T) {
 	engine := NewEngine()
-	for _, p := range readProbes(t) {
+	for _, p := range append(readProbes(t), readEdgeProbes(t)...) {
 		t.Run(p.Name, func(t *testing.T) {
 			result, _ := engine.Check(p.object(t), compat.Target{})
 			for _, recorded := range p.Verdicts {
@@ -114,6 +125,25 @@ func TestEachProbeLowersToAnAcceptedFixedPoint(t *testing.T) {
 				continue
 			}
 			assertSettled(t, engine, object, target)
+		}
+	}
+}
+
+func TestEachEdgeProbeThatATargetAcceptsLowersForItAndBelow(t *testing.T) {
+	engine := NewEngine()
+	for _, p := range readEdgeProbes(t) {
+		for accepting, texts := range map[string][]string{"1.21": {"1.15", "1.16..1.21"}, "1.37": {"1.16..", "1.25..", "1.30"}} {
+			if !slices.ContainsFunc(p.Verdicts, func(v verdict) bool { return v.Result == report.Accepted && strings.Contains(v.On, accepting) }) {
+				continue
+			}
+			for _, text := range texts {
+				object, target := p.object(t), parseTarget(t, text)
+				if findings := engine.Lower(object, target, nil); report.Failed(findings) {
+					t.Errorf("%s for %s: %v", p.Name, text, findings)
+					continue
+				}
+				assertSettled(t, engine, object, target)
+			}
 		}
 	}
 }

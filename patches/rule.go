@@ -35,20 +35,22 @@ type use struct {
 	version string
 	// idle is set for a zero value, which the API omits: only kubectl minds it.
 	idle bool
-	rule *Rule
+	// defaulted is set for a bound that some default is held to.
+	defaulted bool
+	rule      *Rule
 }
 
 // passes are the rules in the order in which they lower. Each sees the result of those
 // before it, so a rule comes after any that can create work for it.
 func passes() []*Rule {
 	return []*Rule{
-		&generatorNoiseRule, &conversionRule, &reviewVersionsRule, &caBundleRule,
+		&generatorNoiseRule, &scopeRule, &conversionRule, &reviewVersionsRule, &caBundleRule,
 		&deprecationRule, &selectableFieldsRule, &scaleSelectorRule,
 		&subresourcesRule, &columnsRule, &unservedSchemaRule,
 		&celRule, &metadataExampleRule, &nullInEnumRule, &patternRule, &formatRule, &boundsRule, &wholeNumberRule,
 		&embeddedResourceRule, &incompleteDefaultRule, &defaultRule, &intOrStringRule, &listTypeRule, &mapTypeRule,
 		&sharedSchemaRule, &nullableRule, &typelessFormatRule, &branchFormatRule, &pruningRule, &preserveUnknownRule,
-		&itemsKeyRule, &itemsKeyDefaultRule, &listKeyRule, &rootKeywordsRule,
+		&closedBranchRule, &itemsKeyRule, &itemsKeyDefaultRule, &listKeyRule, &rootKeywordsRule,
 	}
 }
 
@@ -133,6 +135,10 @@ func (u use) outcome(v compat.Version, api compat.API) compat.Outcome {
 	outcome := u.feature.On(v, api)
 	if u.idle && outcome == compat.Dropped {
 		return compat.KubectlRefuses
+	}
+	// A default is a good value too, and one that is refused takes the CRD with it.
+	if u.defaulted && outcome == compat.Misjudged && defaultsHoldIntegers(v, api) {
+		return compat.Rejected
 	}
 	return outcome
 }

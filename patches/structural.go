@@ -16,6 +16,24 @@ var structuralRule = Rule{
 	Features: []compat.Feature{compat.StructuralCheck},
 }
 
+var closedBranchRule = Rule{
+	Name: "closed-branch",
+	Doc: "additionalProperties: false is removed from a branch of allOf, anyOf, oneOf or not, where a structural schema may not have it. " +
+		"Under oneOf or not, that whole keyword goes.",
+	Features: []compat.Feature{compat.ClosedBranch},
+	inSchema: func(_ crd, f *manifest.Field) []use {
+		if !f.InBranch || !f.Schema.Get("additionalProperties").IsFalse() {
+			return nil
+		}
+		return []use{{feature: compat.ClosedBranch, node: f.Schema.Get("additionalProperties")}}
+	},
+	lower: func(l *lowering, uses []use) {
+		if l.mustBeStructural() {
+			each(func(l *lowering, u use) { l.loosen(u, "additionalProperties: false") })(l, uses)
+		}
+	},
+}
+
 func structuralFeatures() []compat.Feature {
 	return []compat.Feature{compat.Pruning, compat.IntOrString, compat.PreserveUnknown, compat.EmbeddedResource, compat.ListType}
 }
@@ -38,7 +56,7 @@ func (l *lowering) mustBeStructural() bool {
 
 // forfeitUnlessStructural decides once, for all of a v1beta1 CRD, whether it keeps the features that demand structure.
 func (l *lowering) forfeitUnlessStructural() {
-	if l.api() != compat.V1beta1 || l.lacks(compat.Pruning) || !l.mustBeStructural() {
+	if l.api() != compat.V1beta1 || l.lacks(compat.Pruning) || !l.mustBeStructural() || isStructural(l.crd) {
 		return
 	}
 	l.rule = &structuralRule
@@ -62,6 +80,9 @@ func (l *lowering) makeStructural() {
 	l.rule = &structuralRule
 	// Branches can declare fields, which then need types, so all declarations are settled first.
 	l.walk(func(version string, f *manifest.Field) bool {
+		if f.Schema.Delete("$schema") != nil {
+			l.lossless(use{field: f, version: version}, "$schema removed, which no server reads")
+		}
 		if f.InBranch {
 			l.declare(use{field: f, version: version})
 		} else {

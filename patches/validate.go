@@ -73,7 +73,15 @@ func hiddenOn(c crd, uses []use, v compat.Version) map[*manifest.Node]bool {
 			// Judged elsewhere, on every release.
 		case compat.DefaultBeyondFormat, compat.BoundBeyondFormat, compat.FractionalBound, compat.BoundBeyondInt64:
 			// The table has these, and the linked server would fail the field's default on them.
-		case compat.Defaulting, compat.NameFormat:
+		case compat.FractionalMultiple, compat.HugeNumberBound:
+			if defaultsHoldIntegers(v, c.api()) {
+				continue
+			}
+		case compat.NameFormat:
+			if compat.NameFormatInDefault.On(v, c.api()) == compat.Works {
+				continue
+			}
+		case compat.Defaulting:
 			if outcome == compat.Works {
 				continue
 			}

@@ -103,3 +103,19 @@ func (l *lowering) stopServingHint(versions []*manifest.Node) string {
 	return fmt.Sprintf("Raise the target, or stop serving versions there with a patch: {versions: {%s}, crd: %s, before: %s}",
 		strings.Join(entries, ", "), l.spec().Get("names", "kind").Text(), l.rule.Features[0].Since())
 }
+
+var scopeRule = Rule{
+	Name:     "scope",
+	Doc:      "A v1beta1 CRD without a scope is Namespaced to the server, but kubectl wants the field. It is stated.",
+	Features: []compat.Feature{compat.ImpliedScope},
+	inCRD: func(c crd) []use {
+		if c.spec().Get("scope").Text() != "" {
+			return nil
+		}
+		return []use{{feature: compat.ImpliedScope, holder: c.spec()}}
+	},
+	lower: each(func(l *lowering, u use) {
+		u.holder.Set("scope", manifest.NewString("Namespaced"))
+		l.lossless(u, "the scope stated as Namespaced")
+	}),
+}

@@ -165,3 +165,16 @@ func TestAnotherObjectGetsAWarningWhereItIsNotServed(t *testing.T) {
 		t.Errorf("%+v", findings)
 	}
 }
+
+func TestImpliedScopeIsStatedForKubectl(t *testing.T) {
+	object := widget(t, compat.V1beta1, "version: v1, validation: {openAPIV3Schema: {type: object}}")
+	object.Root.Get("spec").Delete("scope")
+	mustLower(t, object, "1.11..1.21")
+	assertNode(t, object.Root.Get("spec", "scope"), "Namespaced")
+}
+
+func TestSchemaDialectIsRemovedOnTheWayToV1(t *testing.T) {
+	object := widget(t, compat.V1beta1, "version: v1, validation: {openAPIV3Schema: {type: object, properties: {spec: {type: string, $schema: draft}}}}")
+	spec, _ := mustLower(t, object, "1.22")
+	assertNode(t, spec, "{type: string}")
+}

@@ -98,6 +98,10 @@ func missing(path string, sent, stored *manifest.Node) []string {
 }
 
 func isZero(n *manifest.Node) bool {
+	// The API keeps the zeros of these, as they differ from their absence.
+	if n.Key == "optionalOldSelf" || n.Key == "deprecationWarning" {
+		return false
+	}
 	switch string(n.JSON()) {
 	case "null", "false", `""`, "0", "[]":
 		return true

@@ -65,7 +65,7 @@ func (r reader) runGenerator(ctx context.Context, pattern, name string) (objects
 	runtime.OutputRule = files
 	err = guarded(func() error { return generator.Generate(&runtime.GenerationContext) })
 	// A fault in the packages explains a failure of the generator better than its own error.
-	if faults := r.packageFaults(runtime.Roots, name); faults != nil {
+	if faults := r.packageFaults(ctx, runtime.Roots, name); faults != nil {
 		return nil, faults
 	}
 	if err != nil {

@@ -32,8 +32,9 @@ test: tools servers
 corpus: tools servers
 	$(GOTEST) -tags corpus -run '^TestCorpus' $$(git grep -l --untracked '^//go:build.*corpus' -- '*.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
 
+# The linter's cache holds file paths, so one that another checkout filled brings back that checkout's findings.
 lint: bin/golangci-lint
-	bin/golangci-lint run ./...
+	GOLANGCI_LINT_CACHE="$(BIN)/.lint-cache" bin/golangci-lint run ./...
 	go vet -tags corpus,release ./...
 
 # Whole processes side by side, then the benchmarks of verify and diff. See docs/performance.md.

@@ -72,6 +72,10 @@ func (p *pipeline) buildOutputs(ctx context.Context, chosen, skipped []config.Ou
 		result.Outputs = append(result.Outputs, built)
 	}
 	if len(faults) > 0 {
+		// The paths of the other outputs may be at fault too.
+		result.Outputs = slices.DeleteFunc(result.Outputs, func(built Output) bool { return built.plan.Path == "" })
+		_, misplaced := result.drafts()
+		faults = append(faults, misplaced)
 		return nil, errors.Join(report.Split(errors.Join(faults...))...)
 	}
 	for _, out := range skipped {

@@ -69,8 +69,11 @@ func functionConfig(settings *manifest.Node, options *Options) (cfg *config.Conf
 	file, name := settings.Delete("config"), settings.Delete("output")
 	if file == nil && name == nil && len(settings.Children) > 0 {
 		cfg, err = config.FromNode(settings, options.Dir, options.Vars)
-		if err != nil && settings.Get("target").Is(manifest.Number) {
-			err = errors.Join(err, errors.New("put the target in quotes: kustomize drops a number's last zero"))
+		if err != nil && hasBareVersion(settings) {
+			err = errors.Join(err, errors.New("put each version in quotes: kustomize drops a number's last zero"))
+		}
+		if outputs := settings.Get("outputs"); outputs != nil && len(options.Only) == 0 {
+			err = errors.Join(err, edit.ErrorAt(outputs, "a function has one output; move that output's keys to the top level"))
 		}
 	} else {
 		if target := settings.Delete("target"); target != nil && len(options.Targets) == 0 {
@@ -105,4 +108,9 @@ func functionConfig(settings *manifest.Node, options *Options) (cfg *config.Conf
 		return nil, out, chosen[0].Errorf("helm", "a function returns objects, and cannot return a Helm template")
 	}
 	return cfg, chosen[0], nil
+}
+
+func hasBareVersion(settings *manifest.Node) bool {
+	isVersion := slices.Contains([]string{"target", "before", "since"}, settings.Key)
+	return isVersion && settings.Is(manifest.Number) || slices.ContainsFunc(settings.Children, hasBareVersion)
 }

@@ -138,6 +138,9 @@ func (o Output) templateDrafts() ([]draft, error) {
 		placements, err := o.plan.path.Place(variant.Objects, whole.Name())
 		faults = append(faults, err)
 		for _, placement := range placements {
+			if helm.IsUntemplated(placement.Path) {
+				return nil, errors.New("a chart's crds folder is not templated; write to its templates folder, or take helm off this output")
+			}
 			slot, ok := slots[placement.Path]
 			if !ok {
 				slot, slots[placement.Path] = len(drafts), len(drafts)

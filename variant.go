@@ -3,19 +3,21 @@ package crdpatch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/internal/helm"
 	"github.com/crdpatch/crdpatch/internal/parallel"
+	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
 // buildVariants patches, lowers and sizes the objects for each range of an output.
 func (p *pipeline) buildVariants(ctx context.Context, plan *plan, objects []*manifest.Object) ([]Variant, error) {
-	run := edit.NewRun(plan.Patches, edit.Options{Helm: plan.Helm != nil, Validate: p.engine.Validate})
+	run := edit.NewRun(plan.Patches, edit.Options{Helm: plan.Helm != nil, Validate: p.validatePatched})
 	var faults []error
 	if plan.Helm != nil {
 		var err error
@@ -45,6 +47,14 @@ func (p *pipeline) buildVariants(ctx context.Context, plan *plan, objects []*man
 		variants[at].finish(plan, run)
 	}
 	return variants, nil
+}
+
+// validatePatched holds a patched CRD to the form that an input must have, and then to the server's validation.
+func (p *pipeline) validatePatched(crd *manifest.Object) []report.Finding {
+	if err := source.Check([]*manifest.Object{crd}); err != nil {
+		return report.FromErrors(report.Split(err))
+	}
+	return p.engine.Validate(crd)
 }
 
 // ranges cuts an output's targets into those of its variants.
@@ -131,6 +141,9 @@ func (v *Variant) finish(plan *plan, run *edit.Run) {
 	for at := range v.Findings {
 		f := &v.Findings[at]
 		f.Output, f.Target = plan.Name, v.Target.String()
+		if patch, ok := v.patchBehind(*f); ok {
+			f.Hint = fmt.Sprintf("The patch at %s:%d changed this field.", patch.File, patch.Line)
+		}
 		if plan.template != nil {
 			f.CRD, f.Message, f.Hint = run.PlainText(f.CRD), run.PlainText(f.Message), run.PlainText(f.Hint)
 		}
@@ -142,4 +155,17 @@ func (v *Variant) finish(plan *plan, run *edit.Run) {
 			v.Objects[at] = run.Plain(object)
 		}
 	}
+}
+
+// patchBehind returns the last patch to the field that an error of lowering is about.
+// What a patch adds to a v1beta1 CRD may show its fault only once the CRD is v1.
+func (v *Variant) patchBehind(fault report.Finding) (report.Finding, bool) {
+	if fault.Severity == report.SeverityError && fault.Rule != edit.RuleName && fault.Path != "." {
+		for _, f := range slices.Backward(v.Findings) {
+			if f.Rule == edit.RuleName && f.CRD == fault.CRD && f.Path == fault.Path {
+				return f, true
+			}
+		}
+	}
+	return report.Finding{}, false
 }

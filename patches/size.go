@@ -129,4 +129,9 @@ func weigh(node *manifest.Node, weights map[*manifest.Node]int) int {
 	return weight
 }
 
-func kibibytes(size int) string { return fmt.Sprintf("%d KiB", (size+1023)/1024) }
+func kibibytes(size int) string {
+	if size < 1024 {
+		return fmt.Sprintf("%d bytes", size)
+	}
+	return fmt.Sprintf("%d KiB", (size+1023)/1024)
+}

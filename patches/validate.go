@@ -110,7 +110,10 @@ func validate(c crd, hidden map[*manifest.Node]bool) []refusal {
 	if err != nil {
 		return []refusal{{Error: field.Invalid(field.NewPath("spec"), field.OmitValueType{}, err.Error())}}
 	}
-	errs := validation.ValidateCustomResourceDefinition(context.Background(), definition)
+	// The server fills the status in from the spec, so an error there only echoes another.
+	errs := slices.DeleteFunc(validation.ValidateCustomResourceDefinition(context.Background(), definition), func(err *field.Error) bool {
+		return strings.HasPrefix(err.Field, "status.")
+	})
 	if len(errs) == 0 {
 		return nil
 	}

@@ -64,6 +64,10 @@ func changesOf(findings []Finding) []change {
 // countPlaces counts a change once, however many variants have it.
 func countPlaces(findings []Finding) int {
 	return len(groupBy(findings, func(f Finding) string {
+		if f.CRD == "" {
+			// Any other object is named by the message alone.
+			return fmt.Sprint(f.Rule, 0, f.Message, 0, f.File, f.Line)
+		}
 		return fmt.Sprint(f.Rule, 0, f.CRD, 0, f.Version, 0, f.Path, 0, f.File, f.Line)
 	}))
 }

@@ -93,6 +93,9 @@ func (f fault) asFinding(crd *manifest.Object) report.Finding {
 	message := fmt.Sprintf("this %s leaves the CRD invalid: %s", f.patch.title(), f.Message)
 	finding := f.patch.finding(report.SeverityError, site{crd, f.Version, f.Path}, message)
 	finding.Hint = "Change the patch, or add one after it that mends this."
+	if strings.HasPrefix(f.Hint, "Did you mean") {
+		finding.Hint = f.Hint
+	}
 	return finding
 }
 

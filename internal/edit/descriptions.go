@@ -47,7 +47,7 @@ func cutDescription(schema *manifest.Node, limit int) bool {
 	if !description.Is(manifest.String) {
 		return false
 	}
-	switch short := shorten(description.Value, limit); short {
+	switch short := withWholeStandIns(shorten(description.Value, limit), description.Value); short {
 	case "":
 		schema.Delete("description")
 	case description.Value:

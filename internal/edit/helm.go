@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/crdpatch/crdpatch/manifest"
 )
@@ -82,6 +83,19 @@ func (a actions) replace(text string, with func(action string) string) string {
 
 func (a actions) spell(text string) string {
 	return a.replace(text, func(action string) string { return action })
+}
+
+// withWholeStandIns cuts the start of a text further, if it ends inside a stand-in.
+func withWholeStandIns(start, text string) string {
+	if len(start) == len(text) || !strings.Contains(text, standInPrefix) {
+		return start
+	}
+	for _, span := range standInPattern.FindAllStringIndex(text, -1) {
+		if span[0] < len(start) && len(start) < span[1] {
+			return strings.TrimRightFunc(text[:span[0]], unicode.IsSpace)
+		}
+	}
+	return start
 }
 
 // Segment is a piece of a patched value.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/crdpatch/crdpatch/manifest"
@@ -60,8 +59,8 @@ func (s Shape) fit(value *manifest.Node) bool {
 		}
 		return value.Is(manifest.String)
 	case Number:
-		if number, err := strconv.ParseInt(value.Value, 10, 64); err == nil && value.Is(manifest.String) {
-			value.Kind, value.Value = manifest.Number, strconv.FormatInt(number, 10)
+		if value.Is(manifest.String) && isNumber(value.Value) {
+			value.Kind = manifest.Number
 		}
 		return value.Is(manifest.Number)
 	case Flag:

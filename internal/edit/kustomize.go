@@ -120,7 +120,7 @@ func (s *step) adopt(target *subject, patched *manifest.Node, err error) {
 		target.conditionals = slices.DeleteFunc(target.conditionals, func(c Conditional) bool {
 			return !target.Root.Get(c.Map...).Get(c.Key).Equal(patched.Get(c.Map...).Get(c.Key))
 		})
-		target.Root.Adopt(patched)
+		s.guardSelector(target, func() { target.Root.Adopt(patched) })
 		s.did(site{object: target.Object}, "applied %s", s.kustomize.name)
 	}
 }

@@ -1,10 +1,14 @@
 package edit
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
 )
 
 func checkAnnotations(p *Patch) error {
@@ -15,7 +19,23 @@ func checkAnnotations(p *Patch) error {
 }
 
 func (s *step) setLabels(target *subject) {
+	// A CRD's labels are validated with the rest of it.
+	if !target.IsCRD() {
+		s.checkLabels(target)
+	}
 	s.guardSelector(target, func() { s.setMetadata(target, "labels", s.Labels) })
+}
+
+func (s *step) checkLabels(target *subject) {
+	for _, label := range s.Labels {
+		if label.Value == nil {
+			continue
+		}
+		if faults := slices.Concat(validation.IsQualifiedName(label.Key), validation.IsValidLabelValue(s.text(*label.Value))); len(faults) > 0 {
+			message := fmt.Sprintf("a cluster refuses the label %s: %s: %s", label.Key, *label.Value, faults[0])
+			s.findings = append(s.findings, s.finding(report.SeverityError, site{object: target.Object}, message))
+		}
+	}
 }
 
 func (s *step) setAnnotations(target *subject) { s.setMetadata(target, "annotations", s.Annotations) }

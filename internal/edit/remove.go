@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdpatch/crdpatch/internal/admit"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -26,7 +27,12 @@ func (s *step) removeFields(crd *subject) {
 		s.eachField(crd, target{pattern, s.item("remove", at), "field", named}, func(in schema, fields []*manifest.Field) {
 			for _, field := range outermost(fields) {
 				removeProperty(field.Parent.Schema, field.Name)
-				s.did(in.at(field), "removed the field")
+				if admit.NeverPrunes(crd.Object) || field.Parent.Schema.Get(keepUnknown).IsTrue() {
+					s.did(in.at(field), "removed the field's schema; objects can still hold the field, as nothing is pruned there")
+				} else {
+					s.did(in.at(field), "removed the field")
+				}
+				s.warnOfBranches(in, field)
 				s.warnOfReaders(in, field)
 			}
 		})
@@ -41,6 +47,18 @@ func removeProperty(object *manifest.Node, name string) {
 	// What allOf says of the field holds for every object, as if the object's own schema said it.
 	for _, branch := range object.Get("allOf").Items() {
 		removeProperty(branch, name)
+	}
+}
+
+// warnOfBranches names each choice that still requires a removed field. Only the user can say what it should become.
+func (s *step) warnOfBranches(in schema, field *manifest.Field) {
+	for _, key := range []string{"anyOf", "oneOf"} {
+		if slices.ContainsFunc(field.Parent.Schema.Get(key).Items(), func(branch *manifest.Node) bool {
+			return slices.Contains(branch.Get("required").Texts(), field.Name)
+		}) {
+			s.warn(in.at(field), "Restate it with a `schema` patch before this one.",
+				"a branch of %s still requires the removed field, and no object can meet it once the field is pruned", key)
+		}
 	}
 }
 

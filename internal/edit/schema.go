@@ -25,7 +25,7 @@ func (s *step) mergeSchemas(crd *subject) {
 // mergeKeywords returns the keywords that it changed.
 func (s *step) mergeKeywords(field *manifest.Field, keywords *manifest.Node) (changed []string) {
 	for _, keyword := range keywords.Entries() {
-		if s.mergeKeyword(field, keyword) {
+		if s.mergeKeyword(field, layers{keywords, field.Schema}.readValues(keyword)) {
 			changed = append(changed, keyword.Key)
 		}
 	}
@@ -37,6 +37,10 @@ func (s *step) mergeKeyword(field *manifest.Field, keyword *manifest.Node) bool 
 	case key == "required" && keyword.Is(manifest.Bool):
 		named := s.need(keyword, "", "schema: required: %s needs a named field, and the path matches none", keyword.Value)
 		return named.try(field.Via == manifest.ViaProperty) && setRequired(field.Parent.Schema, field.Name, keyword.IsTrue())
+	case key == "properties" && keyword.Is(manifest.Null):
+		for _, name := range field.Schema.Get(key).Keys() {
+			setRequired(field.Schema, name, false)
+		}
 	case !keyword.Is(manifest.Map):
 	case key == "properties":
 		changed := false
@@ -158,11 +162,12 @@ func (s *step) embedMeta(crd *subject) {
 	// The server itself declares the resource's own metadata, and lets no schema add to it.
 	nested := func(field *manifest.Field) bool {
 		field = metadataOf(field)
-		return declared(field) && field.Parent != nil && isObject(field.Schema) && field.Schema.Get("additionalProperties") == nil &&
+		isMetadata := strings.Contains(strings.ToLower(field.Name), "meta")
+		return declared(field) && isMetadata && isObject(field.Schema) && field.Schema.Get("additionalProperties") == nil &&
 			(field.Name != "metadata" || field.Parent.Parent != nil)
 	}
 	for at, pattern := range s.EmbeddedMeta {
-		s.eachField(crd, target{pattern, s.item("embeddedMeta", at), "nested object", nested}, func(in schema, fields []*manifest.Field) {
+		s.eachField(crd, target{pattern, s.item("embeddedMeta", at), "nested metadata", nested}, func(in schema, fields []*manifest.Field) {
 			for _, field := range fields {
 				meta := metadataOf(field)
 				if added := declareMeta(meta.Schema); added != nil {

@@ -46,7 +46,7 @@ func (s *step) editVersion(at site, versions, version, keys *manifest.Node) {
 	}
 	var changed []string
 	for _, key := range keys.Entries() {
-		if s.merge(version, key) {
+		if s.merge(version, spelledFor(at.object, key)) {
 			changed = append(changed, key.Key)
 		}
 	}
@@ -59,6 +59,24 @@ func (s *step) editVersion(at site, versions, version, keys *manifest.Node) {
 			s.did(site{object: at.object, version: other.Get("name").Text()}, "no longer the storage version")
 		}
 	}
+}
+
+// spelledFor gives printer columns the CRD's own spelling of their path's key, so that one patch serves v1 and v1beta1.
+func spelledFor(crd *manifest.Object, key *manifest.Node) *manifest.Node {
+	if key.Key != "additionalPrinterColumns" || !key.Is(manifest.List) {
+		return key
+	}
+	own, other := "jsonPath", "JSONPath"
+	if crd.APIVersion() == manifest.CRDV1beta1 {
+		own, other = other, own
+	}
+	columns := key.Clone()
+	for _, column := range columns.Items() {
+		if path := column.Get(other); path != nil && column.Get(own) == nil {
+			path.Key = own
+		}
+	}
+	return columns
 }
 
 func (s *step) addVersion(crd *subject) {

@@ -67,7 +67,7 @@ func (s *step) guardSelector(target *subject, edit func()) {
 	at, after := site{object: target.Object}, ownSelector(target.Object)
 	if after == nil || len(target.Root.Get(after.labels...).Entries())+len(after.node.Get("matchExpressions").Items()) == 0 {
 		s.fail(s.Source, "Set another label in the same patch, or use renameLabel.",
-			"%s would leave the selector of %s empty", s.operation.name, kindAndName(target.Object))
+			"this %s would leave the selector of %s empty", s.title(), kindAndName(target.Object))
 		return
 	}
 	if own.template != nil && !before.Equal(after.node) && target.Kind() != "ReplicationController" {

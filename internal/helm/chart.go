@@ -28,6 +28,16 @@ func ChartFolder(path string) string {
 	return path
 }
 
+// IsUntemplated reports whether a file would lie in a chart's crds folder, which Helm installs as it is.
+func IsUntemplated(file string) bool {
+	for dir := filepath.Dir(file); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(filepath.Dir(dir), "Chart.yaml")); err == nil {
+			return filepath.Base(dir) == "crds"
+		}
+	}
+	return false
+}
+
 // ChartTargets returns the runs of releases that a chart's kubeVersion admits, oldest first.
 func ChartTargets(chart string) (targets []compat.Target, warning string, err error) {
 	file := filepath.Join(ChartFolder(chart), "Chart.yaml")

@@ -53,6 +53,9 @@ func Diff(ctx context.Context, options Options, failOn FailOn) (*report.Report, 
 	if r.Findings, err = diff.Compare(ctx, p.engine, sides.old, sides.next); err != nil {
 		return nil, err
 	}
+	if !slices.ContainsFunc(sides.old, (*manifest.Object).IsCRD) {
+		r.Findings = append(r.Findings, report.Finding{Rule: "crd-added", Severity: report.SeverityWarning, Message: "OLD holds no CRD, so nothing was compared"})
+	}
 	used := config.Allow(r.Findings, cfg.Diff.Allow, crds)
 	for at := range r.Findings {
 		switch f := &r.Findings[at]; {

@@ -47,6 +47,9 @@ func TestCRDsAreJudgedInBothDirections(t *testing.T) {
 	unserved := replace(twoVersions, "v2, served: true", "v2, served: false")
 	storedInV2 := replace(twoVersions, "storage: true", "storage: false", "storage: false", "storage: true")
 	smallerV2 := plainCRD + "  - {name: v2, served: true, storage: false, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object}}}}}\n"
+	storedBeside := func(schema string) string {
+		return replace(plainCRD, "storage: true", "storage: false") + "  - {name: v2, served: true, storage: true, schema: " + schema + "}\n"
+	}
 	pruningLegacy := legacyCRD + "  preserveUnknownFields: false\n"
 	withStatus := widgetsWith("STR")
 	engine := patches.NewEngine()
@@ -67,6 +70,14 @@ func TestCRDsAreJudgedInBothDirections(t *testing.T) {
 		{"deprecated", replace(plainCRD, "v1, served", "v1, deprecated: true, deprecationWarning: a, served"), inVersion(plainCRD, "deprecated: true"), "deprecated docs", "deprecated docs"},
 		{"storage", twoVersions, storedInV2, "storage compatible", "storage compatible"},
 		{"storage that loses a field", smallerV2, replace(smallerV2, "storage: true", "storage: false", "storage: false", "storage: true"), "storage compatible, round-trip breaking", "storage compatible"},
+		{"storage that retypes an object", plainCRD, storedBeside(replace(plainSchema, "{type: object, properties: {size: {type: integer}}}", "{type: string}")),
+			"storage compatible, version-added compatible, round-trip breaking, served-versions compatible", "storage compatible, version-removed breaking"},
+		{"storage that defaults", plainCRD, storedBeside(replace(plainSchema, "integer", "integer, default: 1")),
+			"storage compatible, version-added compatible, round-trip breaking, served-versions compatible", "storage compatible, version-removed breaking"},
+		{"field of a version that may be stored", unserved, replace(smallerV2, "v2, served: true", "v2, served: false"), "field-removed unknown", "field-added compatible"},
+		{"field of a version that is stored", unserved + "status: {storedVersions: [v1, v2]}\n", replace(smallerV2, "v2, served: true", "v2, served: false"), "field-removed breaking", "field-added compatible"},
+		{"scale's selector on a number", inVersion(bounded, scale), inVersion(bounded, replace(scale, "}}", ", labelSelectorPath: .spec.size}}")),
+			"subresources compatible, subresources breaking", "subresources breaking"},
 		{"versions that differ", plainCRD, smallerV2, "version-added compatible, served-versions compatible", "version-removed breaking"},
 		{"webhook", twoVersions, twoVersions + webhook, "conversion unknown", "conversion breaking"},
 		{"webhook moved", twoVersions + webhook, twoVersions + replace(webhook, "name: b", "name: c"), "conversion unknown", "conversion unknown"},

@@ -3,6 +3,9 @@ package diff
 import (
 	"fmt"
 	"slices"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/crdpatch/crdpatch/internal/admit"
 	"github.com/crdpatch/crdpatch/internal/diff/internal/subset"
@@ -99,7 +102,14 @@ func defaultIsSeen(field *place, name string) bool {
 	if _, fits := (keyword{name: "maxProperties"}).holds(p.old, p.next); !fits {
 		return true
 	}
-	for at := p; at != nil; at = at.above {
+	// Only through dyn() can a rule count an object's fields.
+	countsFields := func(rule apiextensionsv1.ValidationRule) bool { return strings.Contains(rule.Rule, "dyn(") }
+	return slices.ContainsFunc(p.next.Rules, countsFields) || isSeenAbove(field, name)
+}
+
+// isSeenAbove reports whether an enum or a branch above the field could tell that it is there.
+func isSeenAbove(field *place, name string) bool {
+	for at := field.above; at != nil; at = at.above {
 		if len(at.next.Enum) > 0 || slices.ContainsFunc(at.next.Branches(), func(branch *admit.Schema) bool { return sees(branch, name) }) {
 			return true
 		}
@@ -185,6 +195,11 @@ func (c *comparison) compareRest(p *place) {
 		}
 		c.add(p, marker, ch)
 	case rest.next == nil:
+	case p.next.Source.Get("additionalProperties").IsFalse():
+		c.add(p, "additionalProperties", change{
+			rule: rulePruning, effect: report.Compatible, message: "unknown fields are now refused, where they were pruned",
+			hint: "Clients that send unknown fields without strict validation now get an error.",
+		})
 	case p.next.Value != nil:
 		c.add(p, "additionalProperties", change{rule: rulePruning, effect: report.Compatible, message: "is now a map: it keeps any key"})
 	case !c.nextNeverPrunes:

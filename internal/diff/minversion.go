@@ -3,6 +3,7 @@ package diff
 import (
 	"fmt"
 
+	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -28,7 +29,11 @@ func (p *pair) compareMinVersion(engine *patches.Engine) {
 			breaking(cause, "no Kubernetes release takes the CRD any more", "Do not upgrade until the CRD is mended. `crdpatch check` says more.")
 		}
 	case after < before:
-		p.add("", change{rule: ruleMinVersion, effect: report.Compatible, message: fmt.Sprintf("the minimum Kubernetes version falls from %s to %s", before, after)})
+		ch := change{rule: ruleMinVersion, effect: report.Compatible, message: fmt.Sprintf("the minimum Kubernetes version falls from %s to %s", before, after)}
+		if p.old.APIVersion() != p.next.APIVersion() && !compat.Newest.Serves(compat.API(p.next.APIVersion())) {
+			ch.hint = "NEW is written as v1beta1, which today's clusters do not serve. Ship a v1 variant beside it."
+		}
+		p.add("", ch)
 	default:
 		for _, cause := range causes {
 			breaking(cause, fmt.Sprintf("the minimum Kubernetes version rises from %s to %s", before, after),

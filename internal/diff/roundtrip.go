@@ -49,7 +49,7 @@ func pathsOf(changes []change) []string {
 
 // compareStoredFields finds the fields that a version could store before, and now loses.
 func (p *pair) compareStoredFields(version, storage string) {
-	lost := slices.DeleteFunc(p.conflicts(p.next, version, storage), func(ch change) bool { return ch.impact != report.Pruning })
+	lost := slices.DeleteFunc(p.conflicts(p.next, version, storage), func(ch change) bool { return !ch.altersStored() })
 	if len(lost) == 0 {
 		return
 	}
@@ -61,10 +61,14 @@ func (p *pair) compareStoredFields(version, storage string) {
 	}
 	for _, ch := range lost {
 		if !slices.Contains(excused, ch.path) {
+			impact, message := report.Pruning, "is no longer stored whole: the storage version %s prunes it"
+			if ch.impact == report.Defaulting {
+				impact, message = ch.impact, "now gets the default of the storage version %s"
+			}
 			p.add(version, change{
-				rule: "round-trip", effect: report.Breaking, impact: report.Pruning, path: ch.path, at: ch.at,
-				message: fmt.Sprintf("is no longer stored whole: the storage version %s prunes it, and no webhook converts", storage),
-				hint:    fmt.Sprintf("Stop relying on it, unless %s gets the field or the CRD a conversion webhook.", storage),
+				rule: "round-trip", effect: report.Breaking, impact: impact, path: ch.path, at: ch.at,
+				message: fmt.Sprintf(message+", and no webhook converts", storage),
+				hint:    fmt.Sprintf("Stop relying on it, unless %s gets the same field or the CRD a conversion webhook.", storage),
 			})
 		}
 	}

@@ -25,7 +25,12 @@ type change struct {
 	goals []witness.Goal
 	// refusal is what the server says of the change, where it has words of its own.
 	refusal string
+	// rewrites is set where the server, which validates nothing as it reads, changes a stored value all the same.
+	rewrites bool
 }
+
+// altersStored reports whether the change reaches objects that are only stored in this version.
+func (ch change) altersStored() bool { return ch.impact == report.Pruning || ch.rewrites }
 
 // place is one field in both schemas.
 type place struct {

@@ -39,7 +39,44 @@ func (p *pair) subresourceChanges(version string) []change {
 	case after.Is(manifest.Map):
 		changes = append(changes, scaleAdded(after))
 	}
+	for _, read := range []scalePath{{"statusReplicasPath", "an integer", admit.Integer}, {"labelSelectorPath", "a string", admit.String}} {
+		if path := next.Get("scale", read.key); path != nil && old.Get("scale", read.key) == nil {
+			changes = append(changes, p.misfits(version, path, read)...)
+		}
+	}
 	return changes
+}
+
+// scalePath is a key of the scale subresource, and what the server demands of the field that it names.
+type scalePath struct {
+	key, wants string
+	kinds      admit.Kinds
+}
+
+// misfits finds a field whose stored values the scale subresource now refuses, on every update.
+func (p *pair) misfits(version string, path *manifest.Node, read scalePath) []change {
+	validator := p.validator(p.old, version)
+	if validator == nil {
+		return nil
+	}
+	field := validator.Schema
+	for name := range strings.SplitSeq(strings.TrimPrefix(path.Text(), "."), ".") {
+		if field = field.Field(name); field == nil {
+			return nil
+		}
+	}
+	ch := change{
+		rule: "subresources", effect: report.Breaking, impact: report.Validation, path: strings.TrimPrefix(path.Text(), "."), at: path,
+		message: fmt.Sprintf("must now be %s, as scale's %s names it", read.wants, read.key),
+		hint:    "Point it at another field: an object with any other value there can no longer be updated.",
+	}
+	switch {
+	case field.Kinds()&^read.kinds == 0:
+		return nil
+	case field.Kinds()&read.kinds != 0:
+		ch.effect = report.Unknown
+	}
+	return []change{ch}
 }
 
 // scaleAdded is harmless, unless the replicas field took values that the subresource refuses.

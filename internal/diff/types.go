@@ -31,6 +31,7 @@ func (c *comparison) compareType(p *place) {
 	case p.old.Kinds()&^p.next.Kinds() != 0 && (!few || slices.ContainsFunc(values, stray) || p.old.Kinds()&p.next.Kinds() == 0):
 		ch.effect, ch.impact, ch.goals = report.Breaking, report.Validation, p.shownBy(witness.HintsOf(p.old), stray)
 		ch.hint = beforeUpgrading("rewrite the field as %s, in stored objects and in clients", typeName(p.next))
+		ch.rewrites = p.old.Contains(func(s *admit.Schema) bool { return s.Kinds()&admit.Object != 0 }) && !p.next.KeepsUnknown
 	case celproof.Retyped(p.old, p.next) && p.readByRule():
 		if p.old.Kinds() == p.next.Kinds() {
 			ch.message = "CEL now sees it as another type"
@@ -62,14 +63,14 @@ func (c *comparison) compareNullable(p *place) {
 	case after && p.old.Default != nil:
 		ch.effect, ch.impact, ch.message = report.Breaking, report.Defaulting, "null is now kept, where it used to get the default"
 		ch.hint = "Leave the field out, in manifests and clients that send null for the default."
-	case after && len(p.next.Enum) > 0 && !c.oldNeverPrunes && !p.path[len(p.path)-1].Each:
-		name := p.path[len(p.path)-1].Name
-		ch.message, ch.hint = "nullable added: a null is no longer dropped, and its enum refuses it", "Leave the field out, in manifests and clients that send null."
-		ch.goals = p.above.shownBy(witness.HintsOfNull(name), func(value any) bool {
-			object, _ := value.(map[string]any)
-			return !lacks(name)(value) && object[name] == nil
-		})
+	case after && !c.oldNeverPrunes && p.above.old.Item != p.old && nullIsSeen(p):
+		ch.effect, ch.impact, ch.goals = report.Unknown, report.Validation, p.refusedAsNull()
+		ch.message, ch.hint = "nullable added: a null is no longer dropped, and other constraints see it", "Leave the field out, in manifests and clients that send null."
+		if len(p.next.Enum) > 0 {
+			ch.message = "nullable added: a null is no longer dropped, and its enum refuses it"
+		}
 	case before:
+		ch.rewrites = true
 		ch.effect, ch.impact, ch.message = report.Breaking, report.Validation, "null is no longer kept: it is dropped, defaulted or refused"
 		ch.hint = beforeUpgrading("replace each null with a value, or leave the field out")
 		if p.above.old.Item == p.old || c.nextNeverPrunes {
@@ -79,6 +80,22 @@ func (c *comparison) compareNullable(p *place) {
 		}
 	}
 	c.add(p, "nullable", ch)
+}
+
+// nullIsSeen reports whether a constraint can tell a null in the field from its absence.
+// To a CEL rule, a declared field that is null is absent, and a map's entry is not.
+func nullIsSeen(p *place) bool {
+	step := p.path[len(p.path)-1]
+	return len(p.next.Enum) > 0 || p.above.next.MaxProperties != nil || step.Each && p.above.readByRule() || isSeenAbove(p, step.Name)
+}
+
+func (p *place) refusedAsNull() []witness.Goal {
+	name := witness.KeyFor(p.above.old, p.path[len(p.path)-1])
+	holdsNull := func(value any) bool {
+		object, _ := value.(map[string]any)
+		return !lacks(name)(value) && object != nil && object[name] == nil
+	}
+	return p.above.refusedAbove(witness.HintsOfNull(name), holdsNull)
 }
 
 func isNull(value any) bool { return value == nil }
@@ -96,7 +113,8 @@ func (c *comparison) compareDefault(p *place) {
 		return
 	}
 	before, after := defaultOf(p.old), defaultOf(p.next)
-	if before == after {
+	// A new field's default fills the old default in too.
+	if before == after || before != "" && spell(p.next.Stored(p.old.Stored(*p.old.Default))) == after {
 		return
 	}
 	ch := change{rule: "default", effect: report.Breaking, impact: report.Defaulting, message: fromTo("default", before, after)}
@@ -105,7 +123,11 @@ func (c *comparison) compareDefault(p *place) {
 	case before == "" && !step.Each && p.above.old.Requires(step.Name):
 		ch.effect, ch.impact = report.Compatible, ""
 		ch.message += "; the field was required, so each object has its own value"
+	case before == "" && p.above.old.Item == p.old && p.old.Kinds() != admit.AnyKind:
+		ch.effect, ch.impact = report.Compatible, ""
+		ch.message += "; it fills in only a null item, which was refused or stays"
 	case before == "":
+		ch.rewrites = true
 		ch.hint = fmt.Sprintf("Objects that leave the field out, stored ones too, now read as %s. Set it where that is wrong.", shorten(after))
 	default:
 		ch.hint = fmt.Sprintf("Where a manifest leaves the field out, set it to %s to keep its meaning.", shorten(before))

@@ -37,6 +37,10 @@ func storageOf(crd *manifest.Object) string {
 	return ""
 }
 
+func isStoredIn(crd *manifest.Object, version string) bool {
+	return storageOf(crd) == version || slices.Contains(crd.Root.Get("status", "storedVersions").Texts(), version)
+}
+
 func (p *pair) compareVersions(ctx context.Context) {
 	old, next := p.old.VersionNames(), p.next.VersionNames()
 	if before, after := storageOf(p.old), storageOf(p.next); before != after {
@@ -68,8 +72,7 @@ func (p *pair) removeVersion(version string) {
 		rule: "version-removed", effect: report.Breaking, impact: report.Serving, at: p.next.Root.Get("spec", "versions"),
 		message: "version removed", hint: fmt.Sprintf("Move manifests and clients to %s. %s", storageOf(p.next), migrate),
 	}
-	stored := slices.Contains(p.old.Root.Get("status", "storedVersions").Texts(), version)
-	if storageOf(p.old) == version || stored {
+	if isStoredIn(p.old, version) {
 		ch.message = "version removed, though objects are stored in it"
 	} else if !serves(p.old, version) {
 		ch.effect, ch.message, ch.hint = report.Unknown, "version removed; it was not served, but may once have been stored", migrate
@@ -109,7 +112,7 @@ func (p *pair) compareContent(ctx context.Context, version string) {
 	}
 	served := serves(p.old, version) && serves(p.next, version)
 	// The storage version's schema prunes and defaults what is read through any other.
-	stores := storageOf(p.old) == version || storageOf(p.next) == version
+	stores := isStoredIn(p.old, version) || storageOf(p.next) == version
 	for _, ch := range changes {
 		if ctx.Err() != nil {
 			return
@@ -117,11 +120,15 @@ func (p *pair) compareContent(ctx context.Context, version string) {
 		if !served {
 			ch.goals = nil
 		}
-		altersStored := stores && (ch.impact == report.Pruning || ch.impact == report.Defaulting)
-		if !served && ch.breaks() && !altersStored {
-			if serves(p.old, version) {
-				continue // That it is no longer served says it all.
-			}
+		alters := ch.altersStored() || ch.impact == report.Defaulting
+		switch {
+		case served, !ch.breaks(), stores && alters:
+		case serves(p.old, version):
+			continue // That it is no longer served says it all.
+		case alters:
+			ch.effect, ch.message = report.Unknown, ch.message+"; the version was not served, but may once have been stored"
+			ch.hint = "Before upgrading, rewrite any object that is still stored in it."
+		default:
 			ch.effect, ch.impact, ch.hint, ch.message = report.Compatible, "", "", ch.message+"; the version was not served"
 		}
 		p.add(version, ch)

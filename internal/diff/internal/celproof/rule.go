@@ -116,7 +116,9 @@ func Holds(rule Rule, oldRules []Rule, old, next *admit.Schema) bool {
 		}
 	}
 	for _, part := range operands(rule.expr, operators.LogicalAnd) {
-		if !known.eval(part).is(true) && !slices.ContainsFunc(choices, func(choice ast.Expr) bool { return known.inEachCase(choice, part) }) {
+		if !known.eval(part).is(true) && !slices.ContainsFunc(choices, func(choice ast.Expr) bool {
+			return known.implies(term{Expr: choice}, term{Expr: part}) || known.inEachCase(choice, part)
+		}) {
 			return false
 		}
 	}

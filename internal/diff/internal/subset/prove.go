@@ -61,6 +61,11 @@ func (v Values) provesBranches(goal *admit.Schema) bool {
 func (v Values) provesLists(goal *admit.Schema) bool {
 	size := v.size(func(s *admit.Schema) (low, high *int64) { return s.MinItems, s.MaxItems })
 	unique := size.high <= 1 || v.some(func(s *admit.Schema) bool { return s.UniqueItems || s.ListType() != "atomic" })
+	if items := v.below((*admit.Schema).Each); unique && !items.null && items.kinds&(admit.String|admit.Boolean) == items.kinds {
+		if values, few := items.List(); few {
+			size.high = min(size.high, int64(len(values)))
+		}
+	}
 	return size.within(goal.MinItems, goal.MaxItems) && (unique || !goal.UniqueItems) &&
 		(goal.Item == nil || v.below((*admit.Schema).Each).proves(goal.Item))
 }

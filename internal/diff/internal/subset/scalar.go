@@ -118,8 +118,23 @@ func (v Values) strings() regular.Query {
 		if s.Pattern != "" {
 			query.Match = append(query.Match, s.Pattern)
 		}
+		if implied, known := formatLength(s.CheckedFormat()); known {
+			query.MinLength, query.MaxLength = max(query.MinLength, implied.low), min(query.MaxLength, implied.high)
+		}
 	}
 	return query
+}
+
+func formatLength(format string) (length size, known bool) {
+	switch strings.ReplaceAll(format, "-", "") {
+	case "date":
+		return size{10, 10}, true
+	case "datetime":
+		return size{20, unbounded}, true
+	case "uuid", "uuid3", "uuid4", "uuid5":
+		return size{32, 36}, true
+	}
+	return size{}, false
 }
 
 func none(query regular.Query) bool {

@@ -140,10 +140,11 @@ func (s *Search) around(schema *admit.Schema, step manifest.Step, inner any) any
 		return s.padList(schema, []any{inner}, atLeast(schema.MinItems), true)
 	}
 	object, _ := s.plainest(schema).(map[string]any)
-	return with(object, keyFor(schema, step), inner)
+	return with(object, KeyFor(schema, step), inner)
 }
 
-func keyFor(schema *admit.Schema, step manifest.Step) string {
+// KeyFor returns the key that a witness uses for a step into an object.
+func KeyFor(schema *admit.Schema, step manifest.Step) string {
 	if !step.Each {
 		return step.Name
 	}

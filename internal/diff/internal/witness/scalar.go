@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/admit"
 	"github.com/crdpatch/crdpatch/internal/diff/internal/regular"
@@ -74,7 +75,7 @@ func near(schema *admit.Schema, hints *Hints) []any {
 		return values
 	}
 	for _, size := range hints.sizes {
-		values = slices.Concat(values,
+		values = slices.Concat(values, longerOfFormat(schema.Format, size),
 			stringsLike(schema, regular.Query{MinLength: size + 1, MaxLength: math.MaxInt64}),
 			stringsLike(schema, regular.Query{MinLength: size, MaxLength: size}),
 			stringsLike(schema, regular.Query{MaxLength: size - 1}))
@@ -91,6 +92,19 @@ func near(schema *admit.Schema, hints *Hints) []any {
 		values = append(values, stringsLike(schema, query)...)
 	}
 	return values
+}
+
+// longerOfFormat pads a format's first sample beyond a length, in each way that some format allows.
+func longerOfFormat(format string, length int64) []any {
+	const longest = 1 << 16
+	samples := formatSamples(format)
+	if len(samples) == 0 || length > longest {
+		return nil
+	}
+	sample, _ := samples[0].(string)
+	lacking := max(int(length)+1-len(sample), 0)
+	padding := strings.Repeat("a", lacking)
+	return []any{sample + padding, padding + sample, strings.Repeat("a.", (lacking+1)/2) + sample, strings.Repeat("AAAA", (lacking+3)/4) + sample}
 }
 
 // stringsLike returns the shortest string that meets both the schema and the query, if there is one.

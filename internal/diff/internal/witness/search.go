@@ -97,8 +97,8 @@ func (s *Search) Find(goal Goal) *Witness {
 		switch above := a.schemas[len(a.schemas)-1]; {
 		case step.Each && isList(above):
 			a.schemas = append(a.schemas, s.each(above))
-		case s.field(above, keyFor(above, step)) != nil:
-			a.schemas = append(a.schemas, s.field(above, keyFor(above, step)))
+		case s.field(above, KeyFor(above, step)) != nil:
+			a.schemas = append(a.schemas, s.field(above, KeyFor(above, step)))
 		default:
 			return nil
 		}

@@ -54,6 +54,6 @@ func replaced(outer any, path manifest.Path, schemas []*admit.Schema, value any)
 		return slices.Concat([]any{replaced(list[0], path[1:], schemas[1:], value)}, list[1:])
 	}
 	object, _ := outer.(map[string]any)
-	key := keyFor(schemas[0], path[0])
+	key := KeyFor(schemas[0], path[0])
 	return with(object, key, replaced(object[key], path[1:], schemas[1:], value))
 }

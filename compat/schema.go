@@ -7,6 +7,7 @@ const (
 	MetadataExample     Feature = "metadata-example"
 	Nullable            Feature = "nullable"
 	NullInEnum          Feature = "null-in-enum"
+	IntegerInEnumValue  Feature = "integer-in-enum-value"
 	IntOrString         Feature = "int-or-string"
 	BareIntOrString     Feature = "bare-int-or-string"
 	PreserveUnknown     Feature = "preserve-unknown-fields"
@@ -55,6 +56,7 @@ var schemaRows = []row{
 		feature: NullInEnum, title: "null in an enum", gaps: []gap{before(22, Rejected), before(25, KubectlRefuses)},
 		earlyPatches: []EarlyPatch{{Minor: 22, Fixed: 3, How: "null in an enum is refused"}},
 	},
+	{feature: IntegerInEnumValue, title: "an enum of lists or objects that hold a whole number", gaps: []gap{before(18, Misjudged)}},
 	{feature: IntOrString, title: "x-kubernetes-int-or-string", gaps: []gap{before(15, Dropped)}},
 	{
 		feature: BareIntOrString, title: "x-kubernetes-int-or-string without anyOf",

@@ -144,6 +144,9 @@ func (b breach) fit(loss report.Finding) int {
 			return exact
 		case covers(path, b.path) && (!isCEL || b.line == 0):
 			return 2 + len(path)
+		case covers(b.path, path) && !isCEL && strings.Contains(b.Message, "must validate"):
+			// A junctor fails as a whole for what a branch says of a field below it.
+			return 1
 		}
 	case report.Merge:
 		// A list type is also what refuses duplicates.

@@ -32,6 +32,14 @@ func shareable() [][2]string {
 
 // convert gives the CRD the target's apiVersion, and settles whether it is structural.
 func (l *lowering) convert() {
+	// A CRD that began as v1beta1 still says so in a cluster, though no server would create it so.
+	if preserve := l.spec().Get("preserveUnknownFields"); l.api() == compat.V1 && l.support.API == compat.V1 && preserve.IsTrue() {
+		l.rule = &keepUnknownRule
+		l.lossless(use{node: preserve}, "preserveUnknownFields removed, which v1 does not allow")
+		l.spec().Delete(preserve.Key)
+		l.makeStructural()
+		l.keepUnknownFields()
+	}
 	if l.api() == l.support.API {
 		l.forfeitUnlessStructural()
 		return
@@ -42,6 +50,10 @@ func (l *lowering) convert() {
 	l.Root.Get("apiVersion").Value = string(l.support.API)
 	if l.support.API == compat.V1beta1 {
 		toV1beta1(l.crd)
+		l.refuseUnknownTypes()
+		if !l.prunes() {
+			l.forfeitUnlessStructural()
+		}
 		return
 	}
 	toV1(l.crd)
@@ -49,6 +61,17 @@ func (l *lowering) convert() {
 	if !prunes {
 		l.keepUnknownFields()
 	}
+}
+
+// refuseUnknownTypes keeps a slip that v1 refuses from reaching v1beta1, which installs it and then refuses each value.
+func (l *lowering) refuseUnknownTypes() {
+	l.rule = &invalidRule
+	l.walk(func(version string, f *manifest.Field) bool {
+		if node := f.Schema.Get("type"); !isKnownType(node.Text()) {
+			l.stop(use{node: node, field: f, version: version}, "there is no type "+node.Text(), "Use array, boolean, integer, number, object or string.")
+		}
+		return true
+	})
 }
 
 func toV1beta1(c crd) {

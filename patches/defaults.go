@@ -124,6 +124,9 @@ func (l *lowering) dropDefaults(uses []use) {
 		if u.field.Via == manifest.ViaProperty && unrequire(u.field.Parent.Schema, u.field.Name) {
 			what += ", and the field is no longer required"
 		}
+		if above := u.field.Parent; u.field.Via == manifest.ViaProperty && (u.field.Name == "kind" || u.field.Name == "apiVersion") {
+			l.unembed(use{field: above, holder: above.Schema, version: u.version})
+		}
 		if l.isScaleReplicas(u) {
 			what += "; /scale can fail for an object that omits it"
 		}

@@ -42,10 +42,14 @@ func formatName(schema *manifest.Node) string {
 
 // loosen removes the used keyword, or the oneOf or not that depends on it.
 func (l *lowering) loosen(u use, what string) {
-	if junctor := inverting(u.field); junctor != nil {
-		what = "the " + junctor.Name + " that holds " + what
+	junctor := inverting(u.field)
+	if junctor != nil && junctor.Parent.Schema.Get(junctor.Name) == nil {
+		return // It went with an earlier use.
 	}
 	loosen(u.field, u.node.Key)
+	if junctor != nil {
+		what, u.field = "the "+junctor.Name+" that holds "+what, junctor.Parent
+	}
 	l.weakened(u, report.Validation, what+" removed")
 }
 

@@ -107,7 +107,7 @@ func (s survey) featureProblems(u use) []problem {
 	var problems []problem
 	for _, v := range s.releases {
 		for _, patch := range u.feature.EarlyPatches(compat.Only(v)) {
-			message := fmt.Sprintf("before Kubernetes %s.%d, %s", v, patch.Fixed, patch.How)
+			message := fmt.Sprintf("on Kubernetes %s before %[1]s.%d, %s", v, patch.Fixed, patch.How)
 			problems = append(problems, problem{place: report.Finding{Message: message}, releases: []compat.Version{v}})
 		}
 		outcome := u.outcome(v, s.api())

@@ -139,3 +139,19 @@ func accepts(constraint, value *manifest.Node) (bool, error) {
 	}
 	return validator.Validate(data).IsValid(), nil
 }
+
+// unembed lets an embedded resource do without a kind or apiVersion that has lost its default.
+// It declares the fields that the mark kept from being pruned.
+func (l *lowering) unembed(at use) {
+	schema := at.holder
+	if at.node = schema.Get(xEmbedded); !at.node.IsTrue() {
+		return
+	}
+	for _, name := range []string{"apiVersion", "kind"} {
+		if schema.Get("properties", name) == nil {
+			schema.Ensure("properties").Set(name, typed("string"))
+		}
+	}
+	schema.Ensure("properties", "metadata").Set("type", manifest.NewString("object")).Set(xPreserve, manifest.NewBool(true))
+	l.remove(at, report.Validation, "it does not demand a field that has lost its default, and metadata is not checked")
+}

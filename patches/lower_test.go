@@ -164,6 +164,11 @@ func TestWhatLeanedOnARemovedThingIsLoosened(t *testing.T) {
 			"a set of objects", "1.16", "{type: array, x-list-type: set, items: {type: object, x-map-type: atomic}}",
 			"{type: array, items: {type: object}}", "spec merge, spec[*] merge",
 		},
+		{"whole numbers inside an enum's values", "1.17", "{type: array, items: {type: integer}, enum: [[80]]}", "{type: array, items: {type: integer}}", "spec validation"},
+		{
+			"an embedded resource whose kind had a default", "1.15", "{type: object, x-embedded: true, properties: {kind: {type: string, default: Pod}}}",
+			"{type: object, properties: {apiVersion: {type: string}, kind: {type: string}, metadata: {type: object, x-preserve: true}}}", "spec validation, spec.kind defaulting",
+		},
 		{"a strict format under not", "1.15", "{type: string, maxLength: 9, not: {format: email}}", "{type: string, maxLength: 9}", "spec validation"},
 		{
 			"an embedded resource", "1.14", "{type: object, x-embedded: true, properties: {kind: {type: string, default: Pod}}}",
@@ -207,6 +212,14 @@ func TestOneSchemaAcceptsEachServedVersion(t *testing.T) {
 			"fields", "1.14", "{type: object, required: [a, b], properties: {a: {type: string}, b: {type: string}}} | {type: object, required: [a], properties: {a: {type: string}, c: {type: integer}}}",
 			"{type: object, required: [a], properties: {a: {type: string}, b: {type: string}, c: {type: integer}}}", "spec validation",
 		},
+		{
+			"one is a resource", "1.14", "{type: object, x-embedded: true, properties: {a: {type: string}}} | {type: object, properties: {kind: {type: string, enum: [A]}}}",
+			"{type: object, properties: {a: {type: string}, kind: {type: string}}}", "spec validation, spec.kind validation",
+		},
+		{
+			"one's list keeps anything", "1.14", "{type: array, x-preserve: true, items: {type: object}} | {type: array, items: {type: object, properties: {a: {type: string}}}}",
+			"{type: array, items: {type: object}}", "spec[*].a validation",
+		},
 		{"one takes anything", "1.14", "{type: object, properties: {a: {type: string}}} | {type: object, x-preserve: true}", "{type: object}", "spec.a validation"},
 	})
 }
@@ -229,6 +242,15 @@ func TestV1beta1IsRaisedWithoutPruningAnything(t *testing.T) {
 		{
 			"a field that only a branch names", "1.22", "{type: object, anyOf: [{type: object, properties: {a: {minLength: 1}}}]}",
 			"{type: object, x-preserve: true, properties: {a: " + anything + "}, anyOf: [{properties: {a: {minLength: 1}}}]}", "",
+		},
+		{"oneOf", "1.22", "{oneOf: [{type: string}, {type: integer}]}", "{anyOf: [{type: integer}, {type: string}], x-int-or-string: true, nullable: true}", ""},
+		{
+			"a field that only allOf types", "1.22", "{type: object, allOf: [{properties: {a: {type: string}}}]}",
+			"{type: object, x-preserve: true, properties: {a: {type: string}}, allOf: [{properties: {a: {}}}]}", "",
+		},
+		{
+			"a oneOf is lost where it stood", "1.22", "{type: object, properties: {a: {}}, oneOf: [{properties: {a: {type: string}}}, {properties: {a: {type: boolean}}}]}",
+			"{type: object, x-preserve: true, properties: {a: " + anything + "}}", "spec validation",
 		},
 		{"types under oneOf", "1.22", "{oneOf: [{type: string}, {type: boolean}]}", anything, "spec validation"},
 	})

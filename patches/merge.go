@@ -37,6 +37,12 @@ func (m merger) merge(f *manifest.Field, other *manifest.Node) {
 		switch {
 		case ours.Equal(theirs) || key == "properties" || isDocumentation(key) || key == "exclusiveMinimum" || key == "exclusiveMaximum":
 		case key == "items" && ours.Is(manifest.Map) && theirs.Is(manifest.Map):
+			// A list's mark holds for its items.
+			for _, list := range []*manifest.Node{schema, other} {
+				if list.Get(xPreserve).IsTrue() {
+					list.Get("items").Set(xPreserve, manifest.NewBool(true))
+				}
+			}
 			m.merge(f.Child(ours, manifest.ViaItems, ""), theirs)
 		case key == "additionalProperties" && ours.Is(manifest.Map) && theirs.Is(manifest.Map):
 			m.merge(f.Child(ours, manifest.ViaValues, ""), theirs)
@@ -61,11 +67,18 @@ func (m merger) merge(f *manifest.Field, other *manifest.Node) {
 func (m merger) mergeProperties(f *manifest.Field, other *manifest.Node) {
 	schema := f.Schema
 	ours, theirs := schema.Get("properties"), other.Get("properties")
+	isMetadata := f.Via == manifest.ViaProperty && f.Name == "metadata" && implies(f.Parent, f.Parent.Schema, f.Name)
 	for _, name := range keysOfBoth(ours, theirs) {
 		switch own, their := ours.Get(name), theirs.Get(name); {
 		case own != nil && their != nil:
 			m.merge(f.Child(own, manifest.ViaProperty, name), their)
-		case own != nil && takesAnything(other) || their != nil && takesAnything(schema):
+		case own != nil && implies(f, other, name):
+			m.merge(f.Child(own, manifest.ViaProperty, name), impliedSchema(name))
+		case their != nil && implies(f, schema, name):
+			implied := impliedSchema(name)
+			schema.Ensure("properties").Set(name, implied)
+			m.merge(f.Child(implied, manifest.ViaProperty, name), their)
+		case own != nil && takesAnything(other) || their != nil && takesAnything(schema) || isMetadata:
 			m.report(f.Child(own, manifest.ViaProperty, name), "left undescribed, as another version takes any value there")
 			ours.Delete(name)
 		case own == nil:
@@ -75,6 +88,20 @@ func (m merger) mergeProperties(f *manifest.Field, other *manifest.Node) {
 	if ours != nil && isZero(ours) {
 		schema.Delete("properties")
 	}
+}
+
+// implies reports whether an object has a field of a resource without declaring it.
+// An embedded resource has lost its mark by now, and requires its kind instead.
+func implies(f *manifest.Field, schema *manifest.Node, name string) bool {
+	isResource := f.Via == manifest.ViaRoot || isRequired(schema, "kind") && isRequired(schema, "apiVersion")
+	return isResource && (name == "apiVersion" || name == "kind" || name == "metadata")
+}
+
+func impliedSchema(name string) *manifest.Node {
+	if name == "metadata" {
+		return typed("object")
+	}
+	return typed("string")
 }
 
 // takesAnything reports whether the fields that a schema does not declare are meant to be there.

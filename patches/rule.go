@@ -47,7 +47,7 @@ func passes() []*Rule {
 		&generatorNoiseRule, &scopeRule, &conversionRule, &reviewVersionsRule, &caBundleRule,
 		&deprecationRule, &selectableFieldsRule, &scaleSelectorRule,
 		&subresourcesRule, &columnsRule, &unservedSchemaRule,
-		&celRule, &metadataExampleRule, &nullInEnumRule, &patternRule, &formatRule, &boundsRule, &wholeNumberRule,
+		&celRule, &metadataExampleRule, &nullInEnumRule, &compoundEnumRule, &patternRule, &formatRule, &boundsRule, &wholeNumberRule,
 		&embeddedResourceRule, &incompleteDefaultRule, &defaultRule, &intOrStringRule, &listTypeRule, &mapTypeRule,
 		&sharedSchemaRule, &nullableRule, &typelessFormatRule, &branchFormatRule, &pruningRule, &preserveUnknownRule,
 		&closedBranchRule, &itemsKeyRule, &itemsKeyDefaultRule, &listKeyRule, &rootKeywordsRule,

@@ -119,7 +119,12 @@ func (l *lowering) hoistType(u use) {
 	if schema.Get("type") != nil || schema.Get(xIntOrString).IsTrue() {
 		return
 	}
-	if schema.Get("anyOf").Equal(manifest.NewList(typed("string"), typed("integer"))) {
+	reversed := manifest.NewList(typed("string"), typed("integer"))
+	// No value is of both types, so exactly one is the same as any.
+	if oneOf := schema.Get("oneOf"); schema.Get("anyOf") == nil && (oneOf.Equal(integerOrString()) || oneOf.Equal(reversed)) {
+		rename(schema, "oneOf", "anyOf")
+	}
+	if schema.Get("anyOf").Equal(reversed) {
 		slices.Reverse(schema.Get("anyOf").Children)
 	}
 	allOf := schema.Get("allOf")
@@ -149,17 +154,33 @@ func (l *lowering) declare(u use) {
 	if !parent.Is(manifest.Map) || declared(f) != nil {
 		return
 	}
+	declaration := manifest.NewMap()
+	for _, key := range []string{"type", "nullable"} {
+		if said := f.Schema.Get(key); said != nil && alwaysHolds(f) {
+			declaration.Set(key, said.Clone())
+		}
+	}
 	switch {
 	case f.Via == manifest.ViaProperty && parent.Get("additionalProperties") == nil && f.Name != "metadata":
-		parent.Ensure("properties").Set(f.Name, manifest.NewMap())
+		parent.Ensure("properties").Set(f.Name, declaration)
 	case f.Via == manifest.ViaItems:
-		parent.Set("items", manifest.NewMap())
+		parent.Set("items", declaration)
 	}
+}
+
+// alwaysHolds reports whether only allOf lies between a branch's field and the schema that declares its kin.
+func alwaysHolds(f *manifest.Field) bool {
+	for ; f.InBranch; f = f.Parent {
+		if f.Via == manifest.ViaBranch && f.Name != "allOf" {
+			return false
+		}
+	}
+	return true
 }
 
 func (l *lowering) completeDeclaration(u use) {
 	f, schema := u.field, u.holder
-	if name := schema.Get("type").Text(); !slices.Contains([]string{"", "object", "array", "string", "integer", "number", "boolean"}, name) {
+	if name := schema.Get("type").Text(); !isKnownType(name) {
 		u.node = schema.Delete("type")
 		l.weakened(u, report.Validation, "type "+name+" removed, as v1 does not know it")
 	}
@@ -185,6 +206,10 @@ func (l *lowering) completeDeclaration(u use) {
 		schema.Set("nullable", manifest.NewBool(true)).Set(xPreserve, manifest.NewBool(true))
 		l.lossless(u, "marked to take any value, as it has no type")
 	}
+}
+
+func isKnownType(name string) bool {
+	return slices.Contains([]string{"", "object", "array", "string", "integer", "number", "boolean"}, name)
 }
 
 // restrictMetadata leaves what the root's metadata may say: constraints on name and generateName.

@@ -99,4 +99,24 @@ var nullInEnumRule = Rule{
 	}),
 }
 
+var compoundEnumRule = Rule{
+	Name: "compound-enum",
+	Doc: "Old servers read a whole number inside an enum's list or object as a float, which no object's number equals. " +
+		"Such an enum is removed.",
+	Features: []compat.Feature{compat.IntegerInEnumValue},
+	inSchema: func(_ crd, f *manifest.Field) []use {
+		if !slices.ContainsFunc(f.Schema.Get("enum").Items(), holdsWholeNumber) {
+			return nil
+		}
+		return keyUse(f.Schema, "enum", compat.IntegerInEnumValue)
+	},
+	lower: each(func(l *lowering, u use) { l.loosen(u, "enum") }),
+}
+
+func holdsWholeNumber(value *manifest.Node) bool {
+	return slices.ContainsFunc(value.Children, func(inner *manifest.Node) bool {
+		return inner.Is(manifest.Number) && !isFractional(inner) || holdsWholeNumber(inner)
+	})
+}
+
 func isNull(node *manifest.Node) bool { return node.Is(manifest.Null) }

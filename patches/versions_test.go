@@ -142,7 +142,7 @@ func TestCheckWarnsOfACRDThatInstallsAndThenMisbehaves(t *testing.T) {
 	for _, c := range []struct{ schema, target, want string }{
 		{"{type: integer, format: int32, maximum: 4294967295}", "1.30..", "Kubernetes 1.36..1.37 refuses good objects"},
 		{"{type: array, items: {type: object, properties: {items: {type: string}}}}", "1.16", "a key named items"},
-		{"{type: string, enum: [a, null]}", "1.22", "before Kubernetes 1.22.3"},
+		{"{type: string, enum: [a, null]}", "1.22", "on Kubernetes 1.22 before 1.22.3"},
 		{"{type: object, properties: {big: {type: string, description: " + strings.Repeat("a", ApplyLimit) + "}}}", "1.30", "largest fields are spec.big (257 KiB)"},
 		{"{type: string, description: " + strings.Repeat("a", etcdLimit) + "}", "1.30", "etcd"},
 	} {
@@ -177,4 +177,30 @@ func TestSchemaDialectIsRemovedOnTheWayToV1(t *testing.T) {
 	object := widget(t, compat.V1beta1, "version: v1, validation: {openAPIV3Schema: {type: object, properties: {spec: {type: string, $schema: draft}}}}")
 	spec, _ := mustLower(t, object, "1.22")
 	assertNode(t, spec, "{type: string}")
+}
+
+func TestOneSchemaHoldsNoVersionToAnothersName(t *testing.T) {
+	strict := "{name: v1, " + stored + `, schema: {openAPIV3Schema: {type: object, properties: {
+    apiVersion: {type: string, enum: [example.com/v1]}, metadata: {type: object, properties: {name: {type: string, maxLength: 5}}}}}}}`
+	plain := version("v2", served, "{type: string}")
+	for _, versions := range []string{strict + ", " + plain, strings.Replace(strict, stored, served, 1) + ", " + strings.Replace(plain, served, stored, 1)} {
+		object := widget(t, compat.V1, "versions: ["+versions+"]")
+		if _, losses := mustLower(t, object, "1.14"); losses != "apiVersion validation, metadata.name validation" {
+			t.Errorf("losses: %s", losses)
+		}
+		assertNode(t, object.Schemas()[0].Root.Get("properties"), "{apiVersion: {type: string}, metadata: {type: object}, spec: {type: string}}")
+	}
+}
+
+func TestAV1CRDThatNeverPrunedKeepsItsFields(t *testing.T) {
+	object := widget(t, compat.V1, "preserveUnknownFields: true, versions: ["+version("v1", stored, "{type: object}")+"]")
+	spec, _ := mustLower(t, object, "1.16..")
+	assertNode(t, spec, "{type: object, x-preserve: true}")
+}
+
+func TestAnUnknownTypeStopsTheWayToV1beta1(t *testing.T) {
+	findings := NewEngine().Lower(oneVersion(t, "{type: int}"), parseTarget(t, "1.15"), nil)
+	if !slices.ContainsFunc(findings, func(f report.Finding) bool { return f.Severity == report.SeverityError && f.Path == "spec" }) {
+		t.Errorf("got %+v", findings)
+	}
 }

@@ -121,7 +121,7 @@ func holds(stored, sent any) bool {
 func (tr trial) objections(crd *manifest.Object) []report.Finding {
 	_, findings := tr.engine.Check(crd, tr.target)
 	return slices.DeleteFunc(findings, func(f report.Finding) bool {
-		return f.Severity == report.SeverityInfo || strings.HasPrefix(f.Message, "before Kubernetes") || f.Rule == "whole-numbers"
+		return f.Severity == report.SeverityInfo || strings.HasPrefix(f.Message, "on Kubernetes") || f.Rule == "whole-numbers"
 	})
 }
 

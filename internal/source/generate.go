@@ -61,6 +61,9 @@ func (r reader) runGenerator(ctx context.Context, pattern, name string) (objects
 	if err != nil {
 		return nil, &report.InputError{File: name, Message: "cannot load the Go packages: " + goMessage(err)}
 	}
+	if len(runtime.Roots) == 0 {
+		return nil, &report.InputError{File: name, Message: "it matches no Go package"}
+	}
 	files := generatedFiles{}
 	runtime.OutputRule = files
 	err = guarded(func() error { return generator.Generate(&runtime.GenerationContext) })

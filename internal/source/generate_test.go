@@ -110,10 +110,11 @@ import "strings"
 func unused() { count := 1 }
 func pair() { a, b := 1; _, _ = a, b }
 func mixed(n int, s string) bool { return n == s }
+func open() int { }
 `,
 	})
 	wantError(t, Options{}, "operator/slips",
-		"b.go:5: declared and not used: count", "b.go:6: assignment mismatch", "b.go:7: invalid operation", `b.go:3: "strings" imported and not used`)
+		"b.go:5: declared and not used: count", "b.go:6: assignment mismatch", "b.go:7: invalid operation", "b.go:8: missing return", `b.go:3: "strings" imported and not used`)
 }
 
 func TestImportedMembersAndMissingOrStaleGeneratedCodeAreNoErrors(t *testing.T) {

@@ -93,7 +93,7 @@ func unusedImports(file *ast.File, imports map[string]*packages.Package) []*ast.
 var (
 	// suspectFault matches the type errors that an unloaded import seldom causes.
 	suspectFault = regexp.MustCompile(`^undefined: |^(too many|not enough) |^unknown field |^invalid recursive type|` +
-		`^declared and not used|^assignment mismatch|^no new variables|^duplicate (case|field|key)|^missing function body|\(mismatched types |` +
+		`^declared and not used|^assignment mismatch|^no new variables|^duplicate (case|field|key)|^missing (function body|return)|\(mismatched types |` +
 		`^cannot use .*\(untyped \w+ constant| redeclared| already declared|^cannot use .* of type \w+\) as (string|bool|u?int\d*) value`)
 	missingMember = regexp.MustCompile(`\(type \*?(\w+) has no field or method (\w+)`)
 )

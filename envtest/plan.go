@@ -39,7 +39,8 @@ func (p planner) plan(variants []variant) ([]job, error) {
 		}
 		// An output without a target is not meant for an older server that another output was lowered for.
 		isClaimed := slices.ContainsFunc(suited, func(v variant) bool { return !v.Target.IsZero() })
-		isOlder := slices.ContainsFunc(p.named, func(other servers.Spec) bool { return other.Minor > spec.Minor })
+		isOlder := slices.ContainsFunc(p.named, func(other servers.Spec) bool { return other.Minor > spec.Minor }) ||
+			len(p.named) == 1 && spec.Minor < compat.Newest // one job of a CI matrix
 		for _, v := range suited {
 			if !v.Target.IsZero() || !isClaimed || !isOlder {
 				jobs = assign(jobs, spec, v)

@@ -83,7 +83,7 @@ var _ = Describe("samples", func() {
 
 	It("writes a status through its subresource", func(ctx context.Context) {
 		_, findings := try(ctx, "1.34", envtest.Trial{
-			CRDs: widgetCRD(size), Valid: widgets("status: {ready: 2}", "status: {}"), Invalid: widgets("status: {ready: -1}"),
+			CRDs: widgetCRD(size), Valid: widgets("status: {ready: 2}", "status: {}"), Invalid: widgets("status: {ready: -1}", "status: {ready: false}"),
 		})
 		Expect(findings).To(BeEmpty())
 	})

@@ -44,7 +44,11 @@ func (r *run) store(ctx context.Context, s sample) (outcome, error) {
 // writesStatus is false for the empty status that generators leave in samples.
 func (s sample) writesStatus() bool {
 	status := s.body.Get("status")
-	return s.crd.hasStatusSubresource(s.version) && status != nil && !isZero(status)
+	return s.crd.hasStatusSubresource(s.version) && !isBlank(status)
+}
+
+func isBlank(n *manifest.Node) bool {
+	return n == nil || n.Is(manifest.Null) || n.Is(manifest.Map) && !slices.ContainsFunc(n.Children, func(child *manifest.Node) bool { return !isBlank(child) })
 }
 
 // expected returns the sample without a status that is never sent to be stored.

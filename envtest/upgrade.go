@@ -159,6 +159,8 @@ func (r *run) revisit(ctx context.Context, upgrade Upgrade, object resident) err
 	version := object.version
 	if !crd.serves(version) {
 		if crd.hasWebhook() || len(crd.served()) == 0 {
+			r.add(asWarning(crd.failure(ruleUpgradeNotTried, fmt.Sprintf(
+				"objects stored as %s were not read after the upgrade from %s: it is no longer served, and no webhook runs here", version, upgrade.From))))
 			return nil
 		}
 		version = crd.served()[0]

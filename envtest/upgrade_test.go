@@ -61,6 +61,14 @@ spec: {group: example.com, version: v1, names: {kind: Widget, plural: widgets}, 
 		Expect(findings).To(ConsistOf(anError("upgrade-object-refused", fields{"Message": ContainSubstring("cannot be updated")})))
 	})
 
+	It("says so when only a webhook could read the stored objects", func(ctx context.Context) {
+		text := strings.Replace(widgetText(withFields(size)), "name: v1", "name: v2", 1) +
+			"  - {name: v1, served: false, storage: false, schema: {openAPIV3Schema: {type: object}}}\n" +
+			"  conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {service: {namespace: a, name: b}}}}\n"
+		_, findings := try(ctx, "1.34", envtest.Trial{CRDs: parse("crd.yaml", text), Upgrades: from(widgetCRD(size)), Valid: widgets("spec: {size: 1}")})
+		Expect(findings).To(ContainElement(aWarning("upgrade-not-tried", fields{"Message": ContainSubstring("stored as v1 were not read")})))
+	})
+
 	It("does not blame the new CRD for an old one that does not install", func(ctx context.Context) {
 		result, findings := try(ctx, "1.34", envtest.Trial{CRDs: widgetCRD(size), Upgrades: from(parse("old.yaml", keepsAll))})
 		Expect(findings).To(ConsistOf(aWarning("upgrade-not-tried", fields{"File": Equal("old.yaml")})))

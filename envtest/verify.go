@@ -83,7 +83,7 @@ func Verify(ctx context.Context, options Options) (*report.Report, error) {
 
 // isRoutine is true of the build's changes, which come by the hundred. build lists them.
 func isRoutine(f report.Finding) bool {
-	return f.Severity == report.SeverityInfo || f.Effect != "" && f.Severity != report.SeverityError
+	return f.Severity == report.SeverityInfo && f.CRD != "" || f.Effect != "" && f.Severity != report.SeverityError
 }
 
 // unpatchedCRDs returns nothing on a fault: the same inputs have just been built.

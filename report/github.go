@@ -3,7 +3,12 @@ package report
 import (
 	"strconv"
 	"strings"
+
+	"github.com/crdpatch/crdpatch/internal/excerpt"
 )
+
+// longestAnnotation keeps a large witness or diff from flooding the log.
+const longestAnnotation = 4000
 
 // annotations writes GitHub Actions workflow commands. Errors come first, since a step shows
 // only its first few annotations.
@@ -44,7 +49,7 @@ func (p *page) annotation(e entry, more string) {
 	}
 	title := joinWords(" ", "crdpatch", string(e.Effect), string(e.Impact), "("+e.Rule+")")
 	properties = append(properties, "title="+escapeProperty(title))
-	p.linef("::%s %s::%s", level, strings.Join(properties, ","), escapeData(joinWords("\n", e.account(), more)))
+	p.linef("::%s %s::%s", level, strings.Join(properties, ","), escapeData(joinWords("\n", excerpt.Start(e.account(), longestAnnotation), more)))
 }
 
 // account tells all of an entry but its place and rule, as plain text.

@@ -27,15 +27,15 @@ type ListedServer struct {
 	Path    string       `json:"path,omitempty"`
 }
 
-// WriteServerList prints JSON, a Markdown table, or columns for any other format.
-func WriteServerList(w io.Writer, servers []ListedServer, format Format) error {
+// WriteServerList prints JSON, a Markdown table, or columns for any other format. Only JSON carries the faults.
+func WriteServerList(w io.Writer, servers []ListedServer, faults []error, format Format) error {
 	if format == JSON {
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(struct {
 			Findings []Finding      `json:"findings"`
 			Servers  []ListedServer `json:"servers"`
-		}{[]Finding{}, append([]ListedServer{}, servers...)})
+		}{FromErrors(faults), append([]ListedServer{}, servers...)})
 	}
 	if len(servers) == 0 {
 		return nil

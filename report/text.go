@@ -72,25 +72,25 @@ func (p *page) list(indent string, entries []entry) {
 	}
 }
 
-// excerpt is some entries, and the words that stand for their kin.
-type excerpt struct {
+// selection is some entries, and the words that stand for their kin.
+type selection struct {
 	shown []entry
 	more  string
 }
 
-func (p *page) abridge(entries []entry) []excerpt {
+func (p *page) abridge(entries []entry) []selection {
 	if p.style.Verbose || len(entries) <= screenful {
-		return []excerpt{{shown: entries}}
+		return []selection{{shown: entries}}
 	}
-	var parts []excerpt
+	var parts []selection
 	for _, kin := range groupBy(entries, func(e entry) [2]string { return [2]string{e.Rule, string(e.Severity)} }) {
 		limit := kin[0].examples()
 		if len(kin) <= limit+1 {
-			parts = append(parts, excerpt{shown: kin})
+			parts = append(parts, selection{shown: kin})
 			continue
 		}
 		more := "... and " + counted(len(kin)-limit, "more "+kin[0].Rule+" finding") + "; --verbose lists them"
-		parts = append(parts, excerpt{kin[:limit], more})
+		parts = append(parts, selection{kin[:limit], more})
 	}
 	return parts
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/crdpatch/crdpatch/internal/config"
+	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -41,7 +43,8 @@ func (g *globals) progress(text string) {
 
 // finish prints the report and the errors, and returns the exit code.
 func (g *globals) finish(err error) int {
-	faults := slices.DeleteFunc(report.Split(err), func(e error) bool { return errors.Is(e, errFellShort) })
+	// The run itself may have written its CRDs to the report's file.
+	faults := slices.DeleteFunc(report.Split(errors.Join(err, g.checkReportFile())), func(e error) bool { return errors.Is(e, errFellShort) })
 	var writeErr error
 	r := g.reportWith(faults)
 	switch {
@@ -133,13 +136,28 @@ func fromWorkspace(r *report.Report, workspace string) *report.Report {
 	return &moved
 }
 
+// checkReportFile turns --report off, with an error, where the report could not or must not go.
 func (g *globals) checkReportFile() error {
-	if info, err := os.Stat(g.reportFile); g.reportsToFile() && err == nil && info.IsDir() {
-		name := g.reportFile
-		g.reportFile = ""
-		return fmt.Errorf("--report %s is a folder; name a file", name)
+	name := g.reportFile
+	info, err := os.Stat(name)
+	switch {
+	case !g.reportsToFile() || err != nil:
+		return nil
+	case info.IsDir():
+		err = fmt.Errorf("--report %s is a folder; name a file", name)
+	case info.Mode().IsRegular() && (filepath.Base(name) == config.FileName || name == g.config || holdsObjects(name)):
+		err = fmt.Errorf("--report %s would replace a manifest or the config; name another file", name)
 	}
-	return nil
+	if err != nil {
+		g.reportFile = ""
+	}
+	return err
+}
+
+func holdsObjects(name string) bool {
+	data, _ := os.ReadFile(name) // one that cannot be read holds none
+	objects, err := manifest.Parse(name, data)
+	return err == nil && slices.ContainsFunc(objects, func(object *manifest.Object) bool { return object.Kind() != "" })
 }
 
 func (g *globals) printErrors(faults ...error) {

@@ -29,7 +29,7 @@ target, and the releases on both sides of each point where these CRDs gain or lo
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options := g.options(args)
 			options.Targets = targets
-			ranges, err := featureRanges(cmd.Context(), options)
+			ranges, err := featureRanges(cmd.Context(), g, options)
 			if err != nil {
 				return err
 			}
@@ -56,11 +56,16 @@ target, and the releases on both sides of each point where these CRDs gain or lo
 
 // featureRanges cuts each variant where its CRDs gain or lose a feature.
 // CRDs that fall short are no fault here: the jobs of the matrix will say so.
-func featureRanges(ctx context.Context, options crdpatch.Options) ([]compat.Target, error) {
+func featureRanges(ctx context.Context, g *globals, options crdpatch.Options) ([]compat.Target, error) {
 	options.KeepOriginals = true
 	result, err := crdpatch.Build(ctx, options)
 	if err != nil {
 		return nil, err
+	}
+	for _, finding := range result.Findings {
+		if finding.Rule == "target" {
+			g.progress(finding.Message)
+		}
 	}
 	engine := patches.NewEngine()
 	var ranges []compat.Target

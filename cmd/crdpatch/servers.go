@@ -51,7 +51,7 @@ func newServersListCommand(g *globals) *cobra.Command {
 			}
 			list, failures := store.List(cmd.Context(), onlyInstalled)
 			g.passOver(failures)
-			return report.WriteServerList(cmd.OutOrStdout(), list, g.format)
+			return report.WriteServerList(cmd.OutOrStdout(), list, nil, g.format)
 		},
 	}
 	cmd.Flags().BoolVar(&onlyInstalled, "installed", false, "show only what is on this machine, and ask no source")
@@ -79,7 +79,7 @@ func newServersInstallCommand(g *globals) *cobra.Command {
 					list = append(list, installed.Listed())
 				}
 			}
-			return errors.Join(append(faults, report.WriteServerList(cmd.OutOrStdout(), list, g.format))...)
+			return errors.Join(append(faults, report.WriteServerList(cmd.OutOrStdout(), list, faults, g.format))...)
 		},
 	}
 }

@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,6 +29,12 @@ refused. Servers run on loopback and end with the command; no cluster of yours i
   crdpatch verify config/crd/bases --target 1.11.. --available
   crdpatch verify config/crd/bases --server 1.34 --upgrade-from git:v1.4.0:config/crd/bases`,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			// An unset variable in a script must not pass for the default.
+			for _, name := range []string{"server", "upgrade-from"} {
+				if flag := cmd.Flag(name); flag.Changed && strings.Trim(flag.Value.String(), "[]") == "" {
+					return fmt.Errorf("--%s is empty", name)
+				}
+			}
 			options.Build = g.options(args)
 			options.Build.Targets, options.Build.Split, options.Build.AsIs = targets, split, asIs
 			options.Progress, options.EmbeddedCommand = g.progress, embeddedCommand()

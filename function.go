@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/edit"
@@ -69,9 +70,7 @@ func functionConfig(settings *manifest.Node, options *Options) (cfg *config.Conf
 	file, name := settings.Delete("config"), settings.Delete("output")
 	if file == nil && name == nil && len(settings.Children) > 0 {
 		cfg, err = config.FromNode(settings, options.Dir, options.Vars)
-		if err != nil && hasBareVersion(settings) {
-			err = errors.Join(err, errors.New("put each version in quotes: kustomize drops a number's last zero"))
-		}
+		err = errors.Join(err, bareFractions(settings, false))
 		if outputs := settings.Get("outputs"); outputs != nil && len(options.Only) == 0 {
 			err = errors.Join(err, edit.ErrorAt(outputs, "a function has one output; move that output's keys to the top level"))
 		}
@@ -110,7 +109,17 @@ func functionConfig(settings *manifest.Node, options *Options) (cfg *config.Conf
 	return cfg, chosen[0], nil
 }
 
-func hasBareVersion(settings *manifest.Node) bool {
-	isVersion := slices.Contains([]string{"target", "before", "since"}, settings.Key)
-	return isVersion && settings.Is(manifest.Number) || slices.ContainsFunc(settings.Children, hasBareVersion)
+// bareFractions refuses a number such as 1.2 where text is wanted: it may have been written as 1.20.
+func bareFractions(node *manifest.Node, isText bool) error {
+	isText = isText || slices.Contains([]string{"target", "before", "since", "vars", "labels", "annotations"}, node.Key)
+	if _, fraction, _ := strings.Cut(node.Value, "."); isText && node.Is(manifest.Number) && len(fraction) == 1 {
+		return edit.ErrorAt(node, "put %s in quotes, as you wrote it: kustomize drops a number's last zero", node.Value)
+	}
+	var faults []error
+	for _, child := range node.Children {
+		if child.Key != "schema" && child.Key != "versions" {
+			faults = append(faults, bareFractions(child, isText))
+		}
+	}
+	return errors.Join(faults...)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/crdpatch/crdpatch"
+	"github.com/crdpatch/crdpatch/internal/output"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -30,6 +31,10 @@ git:REF:PATH. With neither INPUT nor -o, each output of crdpatch.yaml is built.`
   crdpatch build ./api/... --target chart:charts/app --helm -o charts/app/templates/crds.yaml
   crdpatch build --check`,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if g.reportsToFile() && flags.Output != "" && output.Identity(flags.Output) == output.Identity(g.reportFile) {
+				g.reportFile = ""
+				return errors.New("-o and --report name one file")
+			}
 			options := g.options(args)
 			options.Targets, options.Output = flags.Targets, flags.Output
 			options.Split, options.Helm, options.FailOnLoss = flags.Split, flags.Helm, flags.FailOnLoss

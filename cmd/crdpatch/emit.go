@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -141,8 +142,10 @@ func (g *globals) checkReportFile() error {
 	name := g.reportFile
 	info, err := os.Stat(name)
 	switch {
-	case !g.reportsToFile() || err != nil:
+	case !g.reportsToFile() || errors.Is(err, fs.ErrNotExist):
 		return nil
+	case err != nil:
+		err = fmt.Errorf("--report: %w", err)
 	case info.IsDir():
 		err = fmt.Errorf("--report %s is a folder; name a file", name)
 	case info.Mode().IsRegular() && (filepath.Base(name) == config.FileName || name == g.config || holdsObjects(name)):

@@ -30,7 +30,7 @@ controller-gen stays in charge. Otherwise the API packages are.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			path := cmp.Or(g.config, config.FileName)
-			result, err := scaffold.Init(path, options)
+			result, err := scaffold.Init(cmd.Context(), path, options)
 			if err != nil {
 				return err
 			}

@@ -139,12 +139,15 @@ func (m *marks) markLabels(object *manifest.Object, template string, conditional
 	}
 	labels := object.Root.Ensure("metadata", "labels")
 	var own []string
-	for _, label := range labels.Children {
-		own = append(own, strconv.Quote(label.Key))
-	}
+	depends := map[string]bool{}
 	for _, c := range conditionals {
-		if slices.Equal(c.Map, []string{"metadata", "labels"}) && labels.Get(c.Key) == nil {
-			own = append(own, strconv.Quote(c.Key))
+		if slices.Equal(c.Map, []string{"metadata", "labels"}) {
+			own, depends[c.Key] = append(own, keyIfSet(c.Key, c.Branches)), true
+		}
+	}
+	for _, label := range labels.Children {
+		if !depends[label.Key] {
+			own = append(own, strconv.Quote(label.Key))
 		}
 	}
 	labels.Children = append(labels.Children, m.blockMark(func(indent int) []string {
@@ -157,6 +160,19 @@ func (m *marks) markLabels(object *manifest.Object, template string, conditional
 			"{{- end }}",
 		}
 	}))
+}
+
+// keyIfSet returns an expression that gives the key where the branches set it, and else "".
+func keyIfSet(key string, branches []edit.Branch) string {
+	own := `""`
+	if branches[0].Value != nil {
+		own = strconv.Quote(key)
+	}
+	if len(branches) == 1 {
+		return own
+	}
+	pipeline, _ := condition(branches[0].If) // markConditional reports its fault
+	return fmt.Sprintf("(ternary %s %s (not (%s)))", keyIfSet(key, branches[1:]), own, pipeline)
 }
 
 func (m *marks) markConditional(object *manifest.Object, c edit.Conditional) {

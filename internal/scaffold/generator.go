@@ -20,7 +20,8 @@ type generator struct {
 }
 
 var (
-	assignment   = regexp.MustCompile(`(?m)^(?:export\s+)?([A-Za-z_]\w*)\s*(?:\?|::?)?=[ \t]*([^#\n]*)`)
+	assignment   = regexp.MustCompile(`(?m)^(?:export\s+)?([A-Za-z_]\w*)\s*(\?|\+|::?|)=[ \t]*([^#\n]*)`)
+	include      = regexp.MustCompile(`(?m)^-?include\s+(\S+)\s*$`)
 	reference    = regexp.MustCompile(`\$(?:\(\w+\)|\{\w+\}|[A-Z_]{2,})`)
 	makeRule     = regexp.MustCompile(`^(\w[\w-]*)\s*:[^=]`)
 	namesTheTool = regexp.MustCompile(`(?i)controller[-_]?gen`)
@@ -35,8 +36,12 @@ func (p *project) findGenerator() generator {
 		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), strings.Compare(a, b))
 	})
 	for _, name := range names {
-		text := strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\r", "").Replace(p.scripts[name])
-		target := ""
+		text := include.ReplaceAllStringFunc(p.scripts[name], func(line string) string {
+			return p.scripts[path.Join(path.Dir(name), include.FindStringSubmatch(line)[1])] + "\n"
+		})
+		text = strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\r", "").Replace(text)
+		values, target := variables(text), ""
+		var calls []generator
 		for line := range strings.Lines(text) {
 			if match := makeRule.FindStringSubmatch(line); match != nil && name == "Makefile" {
 				target = match[1]
@@ -44,7 +49,7 @@ func (p *project) findGenerator() generator {
 			if !namesTheTool.MatchString(line) || strings.HasPrefix(strings.TrimSpace(line), "#") {
 				continue
 			}
-			call, ok := parseCall(expand(line, text))
+			call, ok := parseCall(expand(line, values))
 			if !ok {
 				continue
 			}
@@ -53,18 +58,43 @@ func (p *project) findGenerator() generator {
 				call.folder = path.Join(path.Dir(name), call.folder)
 			}
 			call.makeTarget = target
-			return call
+			calls = append(calls, call)
+		}
+		if len(calls) > 0 {
+			return calls[max(0, slices.IndexFunc(calls, func(call generator) bool { return call.makeTarget == usualTarget }))]
 		}
 	}
 	return generator{}
 }
 
-// expand fills in the variables that the script itself sets.
-func expand(line, script string) string {
-	values := map[string]string{"CURDIR": ".", "PWD": "."}
-	for _, match := range assignment.FindAllStringSubmatch(script, -1) {
-		values[match[1]] = strings.TrimSpace(match[2])
+// variables returns what a script sets. It cannot judge make's conditions, so what
+// stands under one only counts for a variable that has no value yet.
+func variables(script string) map[string]string {
+	values, depth := map[string]string{"CURDIR": ".", "PWD": "."}, 0
+	for line := range strings.Lines(script) {
+		switch word, _, _ := strings.Cut(strings.TrimSpace(line), " "); word {
+		case "ifdef", "ifndef", "ifeq", "ifneq":
+			depth++
+		case "endif":
+			depth--
+		}
+		match := assignment.FindStringSubmatch(line)
+		if match == nil {
+			continue
+		}
+		name, operator, value := match[1], match[2], strings.TrimSpace(match[3])
+		switch earlier, isSet := values[name]; {
+		case isSet && (operator == "?" || depth > 0):
+		case operator == "+":
+			values[name] = earlier + " " + value
+		default:
+			values[name] = expand(value, map[string]string{name: earlier})
+		}
 	}
+	return values
+}
+
+func expand(line string, values map[string]string) string {
 	const deepest = 5
 	for range deepest {
 		line = reference.ReplaceAllStringFunc(line, func(name string) string {

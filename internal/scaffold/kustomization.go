@@ -20,11 +20,13 @@ type patch struct {
 
 // importKustomization turns the kustomization that lists the CRD files into patches. One that
 // does more than patch and label them becomes the input instead.
-func (p *plan) importKustomization(in *project, files []string) {
-	for _, name := range in.kustomizations {
+func (p *plan) importKustomization(in *project, files []string, crds []*manifest.Object) error {
+	// The one above the CRDs' folder comes first: others are its base, or overlays.
+	rank := func(name string) int { return slices.Index([]string{p.folder, path.Dir(p.folder)}, path.Dir(name)) }
+	for _, name := range slices.SortedStableFunc(slices.Values(in.kustomizations), func(a, b string) int { return rank(b) - rank(a) }) {
 		root, err := manifest.ParseNode(name, in.read(name))
-		if err != nil {
-			continue
+		if err != nil && rank(name) >= 0 {
+			return err
 		}
 		var resources []string
 		for _, resource := range slices.Concat(root.Get("resources").Texts(), root.Get("bases").Texts()) {
@@ -33,7 +35,7 @@ func (p *plan) importKustomization(in *project, files []string) {
 		isOurs := func(resource string) bool {
 			return path.Dir(resource) == p.folder && path.Ext(resource) != "" && (files == nil || slices.Contains(files, resource))
 		}
-		if !slices.ContainsFunc(resources, isOurs) {
+		if !slices.ContainsFunc(resources, isOurs) && !slices.Contains(resources, p.folder) {
 			continue
 		}
 		p.Kustomization = name
@@ -45,21 +47,21 @@ func (p *plan) importKustomization(in *project, files []string) {
 		case unknown != nil && !p.FromGo:
 			p.inputs = []string{path.Dir(name)}
 			p.note("%s has %s, so it is the input as it stands.", name, strings.Join(unknown, " and "))
-			return
+			return nil
 		case unknown != nil:
 			p.note("%s has %s, which the config does not take over.", name, strings.Join(unknown, " and "))
 		}
-		var crds []*manifest.Object
 		for _, file := range files {
-			if crds = append(crds, in.crdFiles[file]...); !slices.Contains(resources, file) {
+			if !slices.Contains(resources, file) && !slices.Contains(resources, p.folder) {
 				p.note("%s does not list %s; the config includes it.", name, file)
 			}
 		}
 		for _, node := range patches {
 			p.adopt(node, crds)
 		}
-		return
+		return nil
 	}
+	return nil
 }
 
 // translate returns a kustomization's edits as patches, in the order in which kustomize makes

@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -18,6 +19,7 @@ import (
 // Where kubebuilder keeps things.
 const (
 	usualCRDs    = "config/crd/bases"
+	usualTarget  = "manifests"
 	usualSamples = "config/samples"
 )
 
@@ -31,17 +33,22 @@ type plan struct {
 	folder, bundle string
 	patches        []patch
 	samples        string
+	// splits is set when the target needs several manifests.
+	splits bool
 }
 
-func (p *project) plan(options Options) (*plan, error) {
-	for _, target := range options.Targets {
-		if _, _, err := compat.ParseTarget(target); err != nil && target != "auto" && !strings.HasPrefix(target, "chart:") {
+func (p *project) plan(ctx context.Context, options Options) (*plan, error) {
+	splits := len(options.Targets) > 1
+	for _, text := range options.Targets {
+		target, _, err := compat.ParseTarget(text)
+		if err != nil && text != "auto" && !strings.HasPrefix(text, "chart:") {
 			return nil, err
 		}
+		splits = splits || err == nil && len(target.Manifests()) > 1
 	}
 	call := p.findGenerator()
 	folder, files := p.findCRDs(call.folder)
-	result := &plan{dir: p.dir, targets: options.Targets, folder: folder, bundle: p.freeName()}
+	result := &plan{dir: p.dir, targets: options.Targets, folder: folder, bundle: p.freeName(), splits: splits}
 	result.Packages, result.MakeTarget, result.FromGo = p.packages, call.makeTarget, options.FromGo || files == nil
 	if result.FromGo && p.packages == nil {
 		problem := "found no CRDs, and no Go package with a +groupName marker"
@@ -55,9 +62,16 @@ func (p *project) plan(options Options) (*plan, error) {
 	}
 	result.inputs = result.CRDs
 	result.keepOptions(call.options)
-	result.importKustomization(p, files)
+	var crds []*manifest.Object
+	for _, file := range files {
+		crds = append(crds, p.crdFiles[file]...)
+	}
 	if result.FromGo {
 		result.inputs = p.packages
+		crds = result.tryGenerating(ctx, crds)
+	}
+	if err := result.importKustomization(p, files, crds); err != nil {
+		return nil, err
 	}
 	if samples, _ := fs.Glob(p.files, usualSamples+"/*.y*ml"); slices.ContainsFunc(samples, func(name string) bool { return !slices.Contains(p.kustomizations, name) }) {
 		result.samples = usualSamples

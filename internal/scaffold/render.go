@@ -38,7 +38,10 @@ func (p *plan) render() string {
 	if p.FromGo {
 		line("  bases:\n    path: %s", scalar(p.folder))
 	}
-	if !p.FromGo || p.patches != nil {
+	if p.FromGo && p.splits {
+		line("    target: null # the target needs several manifests, and this folder holds one")
+	}
+	if !p.FromGo || p.patches != nil || p.splits {
 		line("  bundle:\n    path: %s", scalar(p.bundle))
 	}
 	if p.patches != nil {

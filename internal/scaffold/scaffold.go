@@ -2,6 +2,7 @@
 package scaffold
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -34,7 +35,7 @@ type Result struct {
 }
 
 // Init writes a config for the project in the folder of path. It fails if the file exists.
-func Init(path string, options Options) (*Result, error) {
+func Init(ctx context.Context, path string, options Options) (*Result, error) {
 	exists := &report.InputError{File: path, Message: "the file already exists, and init overwrites nothing", Hint: "Edit it, or move it away first."}
 	if _, err := os.Lstat(path); err == nil {
 		return nil, exists
@@ -43,7 +44,7 @@ func Init(path string, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan, err := found.plan(options)
+	plan, err := found.plan(ctx, options)
 	if err != nil {
 		return nil, err
 	}

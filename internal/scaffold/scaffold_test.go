@@ -1,6 +1,7 @@
 package scaffold_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/scaffold"
+	"github.com/crdpatch/crdpatch/internal/source"
+	"github.com/crdpatch/crdpatch/manifest"
 )
 
 const (
@@ -43,6 +46,27 @@ func TestInitFollowsTheProjectsLayout(t *testing.T) {
 			files: map[string]string{"config/crd/bases/a.yaml": crd, "config/crd/kustomization.yaml": "resources: [bases/a.yaml]\ntransformers: [t.yaml]"},
 			want:  []string{"inputs: [config/crd]"},
 		},
+		"versions outside an api folder are generated together": {
+			files:   map[string]string{"pkg/cache/v1alpha1/doc.go": api, "pkg/cache/v1/doc.go": api},
+			options: scaffold.Options{Targets: []string{"1.15.."}},
+			want:    []string{"inputs: [./pkg/cache/...]", "bases\n    target: null", "bundle:"},
+		},
+		"variables are read as make reads them, for the usual target": {
+			files: map[string]string{
+				"api/v1/doc.go": api,
+				"opts.mk":       "OPTS ?= crd:maxDescLen=9\nOPTS ?= crd\nOPTS := $(OPTS),allowDangerousTypes=true\nifdef SLIM\nOPTS = crd:maxDescLen=0\nendif\n",
+				"Makefile": "include opts.mk\ntest-crds:\n\tcontroller-gen crd paths=./... output:crd:dir=test\n" +
+					"manifests:\n\tcontroller-gen $(OPTS) paths=./... output:crd:dir=deploy\n",
+			},
+			want: []string{"controllerGen: {maxDescLen: 9, allowDangerousTypes: true}", "path: deploy"},
+		},
+		"the kustomization above the CRDs wins over its base and overlays": {
+			files: map[string]string{
+				"config/crd/bases/a.yaml": crd, "config/crd/bases/kustomization.yaml": "resources: [a.yaml]",
+				"config/a/kustomization.yaml": "resources: [../crd/bases/a.yaml]", "config/crd/kustomization.yaml": "resources: [bases]",
+			},
+			want: []string{"inputs: [config/crd]"},
+		},
 		"older kinds of patch are taken over": {
 			files: map[string]string{
 				"api/v1/doc.go":           api,
@@ -66,7 +90,7 @@ func TestInitFollowsTheProjectsLayout(t *testing.T) {
 			t.Fatal(err)
 		}
 		path := filepath.Join(dir, config.FileName)
-		if _, err := scaffold.Init(path, test.options); err != nil {
+		if _, err := scaffold.Init(t.Context(), path, test.options); err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
 		text, _ := os.ReadFile(path)
@@ -75,5 +99,35 @@ func TestInitFollowsTheProjectsLayout(t *testing.T) {
 				t.Errorf("%s: no %s in\n%s", name, want, text)
 			}
 		}
+	}
+}
+
+func TestInitSaysWhereGeneratingChangesTheCRDs(t *testing.T) {
+	for option, wantsNote := range map[string]bool{"crd": false, "crd:generateEmbeddedObjectMeta=true": true} {
+		dir := t.TempDir()
+		if err := os.CopyFS(dir, os.DirFS("../../testdata/example")); err != nil {
+			t.Fatal(err)
+		}
+		crds, err := source.Read(t.Context(), []string{"./api/..."}, source.Options{Dir: dir})
+		if err := errors.Join(err, os.Remove(filepath.Join(dir, config.FileName)), os.Mkdir(filepath.Join(dir, "own"), 0o777),
+			os.WriteFile(filepath.Join(dir, "own", "crds.yaml"), manifest.WriteYAML(crds), 0o666),
+			os.WriteFile(filepath.Join(dir, "Makefile"), []byte("manifests:\n\tcontroller-gen "+option+" output:dir=own\n"), 0o666)); err != nil {
+			t.Fatal(err)
+		}
+		result, err := scaffold.Init(t.Context(), filepath.Join(dir, config.FileName), scaffold.Options{FromGo: true})
+		if err != nil || strings.Contains(strings.Join(result.Notes, "\n"), "will change what own means") != wantsNote {
+			t.Errorf("%s: got %+v, %v", option, result, err)
+		}
+	}
+}
+
+func TestABrokenKustomizationOfTheCRDsIsAnError(t *testing.T) {
+	dir := t.TempDir()
+	files := fstest.MapFS{"config/crd/bases/a.yaml": {Data: []byte(crd)}, "config/crd/kustomization.yaml": {Data: []byte("resources: [a\n")}}
+	if err := os.CopyFS(dir, files); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := scaffold.Init(t.Context(), filepath.Join(dir, config.FileName), scaffold.Options{}); err == nil || !strings.HasPrefix(err.Error(), "config/crd/kustomization.yaml:") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -97,11 +97,17 @@ func wholeCRDs(name string, text []byte) []*manifest.Object {
 	})
 }
 
-// packagePattern covers the versions to come too, when the package lies in an api folder.
+var versionFolder = regexp.MustCompile(`^v\d+((alpha|beta)\d*)?$`)
+
+// packagePattern covers a package's other versions, and those to come.
 func packagePattern(dir string) string {
 	steps := strings.Split(dir, "/")
 	if at := slices.IndexFunc(steps, func(step string) bool { return step == "api" || step == "apis" }); at >= 0 {
 		return "./" + path.Join(steps[:at+1]...) + "/..."
+	}
+	// Versions of one kind must be generated together, or the first is taken for the stored one.
+	if len(steps) > 1 && versionFolder.MatchString(steps[len(steps)-1]) {
+		return "./" + path.Dir(dir) + "/..."
 	}
 	if dir == "." {
 		return dir

@@ -45,6 +45,7 @@ const (
 	CELSearchPastEnd    Feature = "cel-search-past-end"
 	CELLastIndexOfEmpty Feature = "cel-last-index-of-empty"
 	CELEmptySearch      Feature = "cel-empty-search"
+	CELNullEquality     Feature = "cel-null-equality"
 	CELContainsCIDR     Feature = "cel-contains-cidr"
 )
 
@@ -109,6 +110,7 @@ var celRows = []row{
 	{feature: CELSearchPastEnd, title: "CEL indexOf() on an empty string, and a search from past the end", gaps: withCEL(before(32, Misjudged))},
 	{feature: CELLastIndexOfEmpty, title: "CEL lastIndexOf() on an empty string", gaps: withCEL(before(34, Misjudged))},
 	{feature: CELEmptySearch, title: "CEL search for the empty string from past the end", gaps: withCEL(before(37, Misjudged))},
+	{feature: CELNullEquality, title: "CEL == on an object in which a nullable field is null", gaps: withCEL(before(34, Misjudged))},
 	{feature: CELContainsCIDR, title: "CEL containsCIDR()", gaps: withCEL(before(31, Rejected), before(33, Misjudged))},
 
 	{

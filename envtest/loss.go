@@ -55,6 +55,9 @@ func (r *run) explainAccepted(ctx context.Context, s sample) ([]report.Finding, 
 			finding.Message = fmt.Sprintf("%s because of the loss %s at %s: the original refuses it with %q", accepted, loss.Rule, cmp.Or(loss.Path, "."), b.Message)
 			finding.Hint, finding.Impact = describeLoss(loss), loss.Impact
 			explained = append(explained, asWarning(finding))
+		case strings.HasSuffix(b.Message, `: "null"`) && original.APIVersion() != s.crd.APIVersion():
+			finding.Message = fmt.Sprintf("%s: v1 drops a null that v1beta1 refuses with %q", accepted, b.Message)
+			explained = append(explained, asWarning(finding))
 		case b.kept:
 			finding.Message = fmt.Sprintf("%s: this release does not enforce what newer ones refuse with %q", accepted, b.Message)
 			ignored = append(ignored, finding)

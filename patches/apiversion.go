@@ -37,7 +37,7 @@ func (l *lowering) convert() {
 		l.rule = &keepUnknownRule
 		l.lossless(use{node: preserve}, "preserveUnknownFields removed, which v1 does not allow")
 		l.spec().Delete(preserve.Key)
-		l.makeStructural()
+		l.makeStructural(true)
 		l.keepUnknownFields()
 	}
 	if l.api() == l.support.API {
@@ -57,7 +57,7 @@ func (l *lowering) convert() {
 		return
 	}
 	toV1(l.crd)
-	l.makeStructural()
+	l.makeStructural(!prunes)
 	if !prunes {
 		l.keepUnknownFields()
 	}

@@ -252,6 +252,23 @@ func TestV1beta1IsRaisedWithoutPruningAnything(t *testing.T) {
 			"a oneOf is lost where it stood", "1.22", "{type: object, properties: {a: {}}, oneOf: [{properties: {a: {type: string}}}, {properties: {a: {type: boolean}}}]}",
 			"{type: object, x-preserve: true, properties: {a: " + anything + "}}", "spec validation",
 		},
+		{"free-form JSON keeps its null", "1.22", "{x-preserve: true}", anything, ""},
+		{
+			"int-or-string with limits", "1.22", "{anyOf: [{type: string, pattern: a}, {type: integer, minimum: 1}]}",
+			"{anyOf: [{type: integer}, {type: string}], x-int-or-string: true, nullable: true, pattern: a, minimum: 1}", "",
+		},
+		{
+			"a type that all branches share", "1.22", "{oneOf: [{type: object, required: [a]}, {type: object, required: [b]}]}",
+			"{type: object, nullable: true, x-preserve: true, oneOf: [{required: [a]}, {required: [b]}]}", "",
+		},
+		{
+			"a branch that refuses a null", "1.22", "{type: object, properties: {a: {type: string, nullable: true}}, not: {required: [a], properties: {a: {type: string}}}}",
+			"{type: object, x-preserve: true, properties: {a: {type: string, nullable: true}}}", "spec validation",
+		},
+		{
+			"a branch that names metadata", "1.22", "{type: object, properties: {n: {type: integer}}, allOf: [{properties: {metadata: {required: [labels]}, n: {minimum: 1}}}]}",
+			"{type: object, x-preserve: true, properties: {n: {type: integer}}, allOf: [{properties: {n: {minimum: 1}}}]}", "spec validation",
+		},
 		{"types under oneOf", "1.22", "{oneOf: [{type: string}, {type: boolean}]}", anything, "spec validation"},
 	})
 }

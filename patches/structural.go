@@ -76,7 +76,7 @@ func (l *lowering) typeRoot(u use) {
 }
 
 // makeStructural restates the schemas of a CRD that came from v1beta1.
-func (l *lowering) makeStructural() {
+func (l *lowering) makeStructural(keptNulls bool) {
 	l.rule = &structuralRule
 	// Branches can declare fields, which then need types, so all declarations are settled first.
 	l.walk(func(version string, f *manifest.Field) bool {
@@ -101,7 +101,7 @@ func (l *lowering) makeStructural() {
 		case isRootMetadata(f):
 			l.restrictMetadata(u)
 		default:
-			l.completeDeclaration(u)
+			l.completeDeclaration(u, keptNulls)
 		}
 		return true
 	})
@@ -127,6 +127,7 @@ func (l *lowering) hoistType(u use) {
 	if schema.Get("anyOf").Equal(reversed) {
 		slices.Reverse(schema.Get("anyOf").Children)
 	}
+	spellIntOrStringPlainly(schema)
 	allOf := schema.Get("allOf")
 	at := slices.IndexFunc(allOf.Items(), func(branch *manifest.Node) bool { return branch.Get("type") != nil })
 	switch {
@@ -140,11 +141,55 @@ func (l *lowering) hoistType(u use) {
 		if allOf.DeleteFunc(isZero); isZero(allOf) {
 			schema.Delete("allOf")
 		}
+	case sharedType(schema) != nil:
+		schema.Set("type", sharedType(schema).Clone())
 	default:
 		return
 	}
 	schema.Set("nullable", manifest.NewBool(true))
 	l.lossless(u, "typed as its branches say")
+}
+
+// spellIntOrStringPlainly moves what the two branches of an int-or-string say beside their types
+// up to the field. Each of these keywords applies to one of the types alone.
+func spellIntOrStringPlainly(schema *manifest.Node) {
+	movable := map[string][]string{
+		"integer": {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "format"},
+		"string":  {"minLength", "maxLength", "pattern"},
+	}
+	branches := schema.Get("anyOf").Items()
+	if len(branches) != 2 || branches[0].Get("type").Equal(branches[1].Get("type")) || schema.Get(xPreserve).IsTrue() {
+		return
+	}
+	for _, branch := range branches {
+		keys := movable[branch.Get("type").Text()]
+		if keys == nil || slices.ContainsFunc(branch.Keys(), func(key string) bool {
+			return key != "type" && (!slices.Contains(keys, key) || schema.Get(key) != nil)
+		}) {
+			return
+		}
+	}
+	for _, branch := range branches {
+		for _, key := range movable[branch.Get("type").Text()] {
+			move(branch, key, schema, key)
+		}
+	}
+	if branches[0].Get("type").Text() == "string" {
+		slices.Reverse(branches)
+	}
+}
+
+// sharedType returns the type that every branch of an anyOf or a oneOf has, or nil.
+func sharedType(schema *manifest.Node) *manifest.Node {
+	for _, key := range []string{"anyOf", "oneOf"} {
+		branches := schema.Get(key).Items()
+		if len(branches) > 0 && !slices.ContainsFunc(branches, func(branch *manifest.Node) bool {
+			return branch.Get("type") == nil || !branch.Get("type").Equal(branches[0].Get("type"))
+		}) {
+			return branches[0].Get("type")
+		}
+	}
+	return nil
 }
 
 // declare adds, outside the branch, a field that only the branch mentions.
@@ -178,7 +223,7 @@ func alwaysHolds(f *manifest.Field) bool {
 	return true
 }
 
-func (l *lowering) completeDeclaration(u use) {
+func (l *lowering) completeDeclaration(u use, keptNulls bool) {
 	f, schema := u.field, u.holder
 	if name := schema.Get("type").Text(); !isKnownType(name) {
 		u.node = schema.Delete("type")
@@ -205,6 +250,9 @@ func (l *lowering) completeDeclaration(u use) {
 		}
 		schema.Set("nullable", manifest.NewBool(true)).Set(xPreserve, manifest.NewBool(true))
 		l.lossless(u, "marked to take any value, as it has no type")
+	} else if schema.Get("type") == nil && keptNulls && f.Via != manifest.ViaRoot && !schema.Get("nullable").IsTrue() && schema.Get(xPreserve).IsTrue() {
+		schema.Set("nullable", manifest.NewBool(true))
+		l.lossless(u, "made nullable, as it kept a null")
 	}
 }
 
@@ -245,12 +293,14 @@ func isIntOrStringBranch(f *manifest.Field) bool {
 // restrictBranch removes what a branch of a structural schema may not say.
 func (l *lowering) restrictBranch(u use) {
 	schema, declaration := u.holder, declared(u.field)
+	// A junctor is not applied to a null itself, but a branch's own fields are.
+	refusesNullAlone := u.field.Via != manifest.ViaBranch && declaration.Get("nullable").IsTrue() && !schema.Get("nullable").IsTrue()
 	for _, entry := range slices.Clone(schema.Children) {
 		u.node = entry
 		switch key := entry.Key; {
 		case key == "description" || key == "title":
 			l.remove(u, report.Display, "the branch is structural")
-		case key == "nullable" || key == "type" && entry.Equal(declaration.Get("type")):
+		case key == "nullable" || key == "type" && entry.Equal(declaration.Get("type")) && !refusesNullAlone:
 			schema.Delete(key)
 			l.lossless(u, key+" removed from a branch, as the field says it")
 		case key == "type" || key == "additionalProperties" || key == "default" || isExtension(entry):
@@ -259,8 +309,10 @@ func (l *lowering) restrictBranch(u use) {
 			undeclarable := func(property *manifest.Node) bool {
 				return property.Key == "metadata" || declaration.Get("properties", property.Key) == nil
 			}
-			if slices.ContainsFunc(entry.Children, undeclarable) {
+			if inverting(u.field) != nil && slices.ContainsFunc(entry.Children, undeclarable) {
 				l.loosen(u, "properties, which a structural branch may not have here,")
+			} else if entry.DeleteFunc(undeclarable) {
+				l.weakened(u, report.Validation, "a branch's constraints on a field that it may not name removed")
 			}
 		}
 	}

@@ -204,3 +204,20 @@ func TestAnUnknownTypeStopsTheWayToV1beta1(t *testing.T) {
 		t.Errorf("got %+v", findings)
 	}
 }
+
+func TestComparingNullableFieldsStaysWithAWarning(t *testing.T) {
+	const schema = "{type: object, properties: {note: {type: string, nullable: true}}, x-kubernetes-validations: [{rule: self == oldSelf}]}"
+	for target, warnings := range map[string]int{"1.33..": 1, "1.34..": 0} {
+		object := oneVersion(t, schema)
+		if findings := NewEngine().Lower(object, parseTarget(t, target), nil); len(findings) != warnings || report.Failed(findings) {
+			t.Errorf("%s: got %+v", target, findings)
+		}
+		assertNode(t, object.Schemas()[0].Root.Get("properties", "spec"), schema)
+	}
+}
+
+func TestAnOptionalFieldOfANullItemGetsAGuard(t *testing.T) {
+	spec, _ := mustLower(t, oneVersion(t, `{type: array, maxItems: 3, items: {type: object, nullable: true, properties: {k: {type: integer}}},
+    x-kubernetes-validations: [{rule: "self.all(x, x.?k.orValue(1) > 0)"}]}`), "1.25")
+	assertNode(t, spec.Get(xValidations), `[{rule: "self.all(x, (x != null && has(x.k) ? x.k : 1) > 0)"}]`)
+}

@@ -18,6 +18,8 @@ type fault struct {
 	outcome       compat.Outcome
 	on            releases
 	message, hint string
+	// outlivesLowering is set for a warning that Lower passes on.
+	outlivesLowering bool
 }
 
 func invalid(key string, on releases, message string) fault {
@@ -67,7 +69,7 @@ func (e entry) faults() []fault {
 		case r.failure == "":
 			faults = slices.Concat(faults, r.featureFaults(), e.costFaults(r))
 			if r.key == ruleKey {
-				faults = slices.Concat(faults, e.oldSelfFaults(r), e.defaultFaults(r))
+				faults = slices.Concat(faults, e.oldSelfFaults(r), e.defaultFaults(r), r.nullEqualityFaults())
 			}
 		case r.optionalOldSelf == e.optionalOldSelf():
 			faults = append(faults, invalid(r.key, r.on, fmt.Sprintf("the %s does not compile: %s", r.key, r.failure)))

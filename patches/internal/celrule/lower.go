@@ -33,6 +33,13 @@ func (e *Engine) Lower(schema *manifest.Node, target compat.Target) []report.Fin
 		if slices.ContainsFunc(faults, func(f fault) bool { return f.outcome != compat.Works && f.on&on != 0 }) {
 			troubled = append(troubled, at)
 		}
+		for _, f := range faults {
+			if f.outlivesLowering && f.on&on != 0 {
+				warning := at.finding(f.rule, f.key, f.message)
+				warning.Severity, warning.Hint = report.SeverityWarning, f.hint
+				l.changes[at.node] = append(l.changes[at.node], change{finding: warning})
+			}
+		}
 		l.written[at.node] = at.node.Get(ruleKey).Text()
 	}
 	dearest, totals := e.totalFaults(entries)

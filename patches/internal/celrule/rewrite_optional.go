@@ -93,6 +93,12 @@ func unwrapField(t *term) (maybe, bool) {
 	if kind := t.target.heldType().Kind(); !ok || kind != types.StructKind && kind != types.MapKind || t.inBackticks() {
 		return maybe{}, false
 	}
+	if t.target.mayBeNull() { // .? passes over a null, where an old has() fails
+		if t.target.heldType().Kind() != types.StructKind {
+			return maybe{}, false
+		}
+		owner.present = and(owner.present, compare(owner.value, "!=", word("null")))
+	}
 	value := owner.value.dot(t.name)
 	return maybe{and(owner.present, call("has", value)), value}, true
 }

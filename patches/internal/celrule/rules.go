@@ -52,10 +52,11 @@ func Rules() []Doc {
 		{
 			Name: evaluationRule,
 			Doc: "The target compiles a CEL rule, and then refuses good objects with it. " +
-				"containsCIDR() is rewritten with containsIP(), and indexOf() gets a guard for the empty string. Other such rules go.",
+				"containsCIDR() is rewritten with containsIP(), and indexOf() gets a guard for the empty string. Other such rules go, " +
+				"but for one that compares objects with a nullable field: it errs only where that field is null, and stays with a warning.",
 			Features: []compat.Feature{
 				compat.CELJoinField, compat.CELEmptyObject, compat.CELSearchPastEnd, compat.CELLastIndexOfEmpty,
-				compat.CELEmptySearch, compat.CELContainsCIDR,
+				compat.CELEmptySearch, compat.CELContainsCIDR, compat.CELNullEquality,
 			},
 		},
 		{

@@ -28,10 +28,10 @@ const (
 type scope struct {
 	engine *Engine
 	shape
-	// emptyObjects is computed on first use.
-	emptyObjects func() emptyObjects
-	envs         memo[envKey, *cel.Env]
-	expressions  memo[source, *expression]
+	// These are computed on first use.
+	emptyObjects, nullableObjects func() objectTypes
+	envs                          memo[envKey, *cel.Env]
+	expressions                   memo[source, *expression]
 }
 
 type envKey struct{ optionalOldSelf, loose bool }
@@ -51,12 +51,13 @@ type expression struct {
 	// failure says why no release compiles it. The fields below are then unset.
 	failure string
 
-	env         *cel.Env
-	checked     *cel.Ast
-	uses        []use
-	usesOldSelf bool
-	program     func() (cel.Program, error)
-	estimates   memo[costModel, estimate]
+	env           *cel.Env
+	checked       *cel.Ast
+	uses          []use
+	usesOldSelf   bool
+	comparesNulls bool
+	program       func() (cel.Program, error)
+	estimates     memo[costModel, estimate]
 }
 
 type parsed struct {
@@ -72,7 +73,8 @@ func (e *Engine) scopeOf(node *manifest.Node, isResource bool, path ...string) *
 		if s.decl != nil {
 			s.shape, _ = s.at(path...)
 		}
-		s.emptyObjects = sync.OnceValue(func() emptyObjects { return findEmptyObjects(s.shape) })
+		s.emptyObjects = sync.OnceValue(func() objectTypes { return findObjectTypes(s.shape, isEmptyObject) })
+		s.nullableObjects = sync.OnceValue(func() objectTypes { return findObjectTypes(s.shape, hasNullableField) })
 		return s
 	})
 }
@@ -170,7 +172,7 @@ func (x *expression) compile() (failure string) {
 			return err.Error()
 		}
 	}
-	x.uses = findUses(root)
+	x.uses, x.comparesNulls = findUses(root), root.contains((*term).comparesNullableFields)
 	for _, reference := range x.checked.NativeRep().ReferenceMap() {
 		x.usesOldSelf = x.usesOldSelf || reference.Name == oldSelfName
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/crdpatch/crdpatch"
 	"github.com/crdpatch/crdpatch/internal/servers"
+	"github.com/crdpatch/crdpatch/internal/servertest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -85,19 +86,7 @@ func runHelm(t *testing.T, args ...string) []byte {
 
 func startServer(t *testing.T, version string) *servers.Server {
 	t.Helper()
-	spec, err := servers.ParseSpec(version)
-	if err != nil {
-		t.Fatal(err)
-	}
-	store, err := servers.Open(servers.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	server, err := store.Start(t.Context(), spec)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = server.Stop() })
+	server := servertest.Start(t, version)
 	if server.Kubectl == "" {
 		t.Fatalf("the server %s from %s came without kubectl", server.Version, server.Source)
 	}

@@ -19,7 +19,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/admit"
 	"github.com/crdpatch/crdpatch/internal/schematest"
-	"github.com/crdpatch/crdpatch/internal/servers"
+	"github.com/crdpatch/crdpatch/internal/servertest"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
@@ -33,19 +33,7 @@ type court struct {
 
 func newCourt(t *testing.T) *court {
 	t.Helper()
-	spec, err := servers.ParseSpec("1.34")
-	if err != nil {
-		t.Fatal(err)
-	}
-	store, err := servers.Open(servers.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	server, err := store.Start(t.Context(), spec)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = server.Stop() })
+	server := servertest.Start(t, "1.34")
 	config := rest.CopyConfig(server.Config)
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	return &court{client: dynamic.NewForConfigOrDie(config)}

@@ -21,6 +21,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/servers"
+	"github.com/crdpatch/crdpatch/internal/servertest"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -34,19 +35,7 @@ type server struct {
 
 func start(t *testing.T, minor string) server {
 	t.Helper()
-	store, err := servers.Open(servers.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	running, err := store.Start(t.Context(), servers.Minor(target(t, minor).From))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := running.Stop(); err != nil {
-			t.Error(err)
-		}
-	})
+	running := servertest.Start(t, minor)
 	config := rest.CopyConfig(running.Config)
 	config.WarningHandler, config.WarningHandlerWithContext = rest.NoWarnings{}, rest.NoWarnings{}
 	return server{running, dynamic.NewForConfigOrDie(config)}

@@ -96,6 +96,19 @@ var _ = Describe("a server that is unwell", func() {
 		Entry("with the connection lost", "1.34", afterTheWork(hangUp)),
 	)
 
+	It("is not sent a second delete for one whose answer was lost", func(ctx context.Context) {
+		deletes, lose := 0, afterTheWork(failWith(http.StatusInternalServerError, brokenReply))
+		_, _, err := faultyServer(ctx, "1.16", func(request *http.Request, server http.RoundTripper) (*http.Response, error) {
+			if request.Method != http.MethodDelete {
+				return server.RoundTrip(request)
+			}
+			deletes++
+			return lose(request, server)
+		}).Try(ctx, envtest.Trial{CRDs: widgetCRD(""), SkipKubectl: true})
+		Expect(err).NotTo(HaveOccurred())
+		Expect(deletes).To(Equal(1))
+	})
+
 	It("ends the trial, and blames no CRD, when it stays so", func(ctx context.Context) {
 		result, findings, err := faultyServer(ctx, "1.34", failWith(http.StatusInternalServerError, brokenReply)).Try(ctx, envtest.Trial{CRDs: widgetCRD("")})
 		Expect(err).To(MatchError(ContainSubstring(brokenReply)))

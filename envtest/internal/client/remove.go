@@ -34,11 +34,7 @@ func (c *Client) RemoveCRD(ctx context.Context, crd *manifest.Object) error {
 
 // remove takes the finalizers that nothing would clear off the deleted object, once it may go.
 func (c *Client) remove(ctx context.Context, path string, mayGo func(stored *manifest.Node) bool) error {
-	reply, err := send(ctx, c.rest.Delete().AbsPath(path))
-	if err != nil || reply.Refused(http.StatusNotFound) {
-		return err
-	}
-	if err := reply.Err(); err != nil {
+	if err := c.deleteOnce(ctx, path); err != nil {
 		return err
 	}
 	nudged, stall := time.Now(), 500*time.Millisecond
@@ -62,6 +58,30 @@ func (c *Client) remove(ctx context.Context, path string, mayGo func(stored *man
 			nudged = time.Now()
 		}
 		return false, err
+	})
+}
+
+// deleteOnce looks before it repeats a delete whose answer was lost: a second one would pass for the server's own.
+func (c *Client) deleteOnce(ctx context.Context, path string) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	sent := false
+	return Persist(ctx, func() error {
+		if sent {
+			reply, err := c.Get(ctx, path)
+			if err != nil || reply.Refused(http.StatusNotFound) {
+				return err
+			}
+			if stored, err := reply.Object(); err != nil || stored.Get("metadata", "deletionTimestamp") != nil {
+				return err
+			}
+		}
+		sent = true
+		reply, err := sendOnce(ctx, c.rest.Delete().AbsPath(path))
+		if err != nil || reply.Refused(http.StatusNotFound) {
+			return err
+		}
+		return reply.Err()
 	})
 }
 

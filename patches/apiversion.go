@@ -37,8 +37,7 @@ func (l *lowering) convert() {
 		l.rule = &keepUnknownRule
 		l.lossless(use{node: preserve}, "preserveUnknownFields removed, which v1 does not allow")
 		l.spec().Delete(preserve.Key)
-		l.makeStructural(true)
-		l.keepUnknownFields()
+		l.raise(false)
 	}
 	if l.api() == l.support.API {
 		l.forfeitUnlessStructural()
@@ -57,17 +56,14 @@ func (l *lowering) convert() {
 		return
 	}
 	toV1(l.crd)
-	l.makeStructural(!prunes)
-	if !prunes {
-		l.keepUnknownFields()
-	}
+	l.raise(prunes)
 }
 
 // refuseUnknownTypes keeps a slip that v1 refuses from reaching v1beta1, which installs it and then refuses each value.
 func (l *lowering) refuseUnknownTypes() {
 	l.rule = &invalidRule
 	l.walk(func(version string, f *manifest.Field) bool {
-		if node := f.Schema.Get("type"); !isKnownType(node.Text()) {
+		if node := f.Schema.Get("type"); hasUnknownType(f.Schema) {
 			l.stop(use{node: node, field: f, version: version}, "there is no type "+node.Text(), "Use array, boolean, integer, number, object or string.")
 		}
 		return true

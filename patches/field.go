@@ -53,6 +53,27 @@ func typeOf(f *manifest.Field) string {
 	return ""
 }
 
+// resourceFieldType returns the type of a field that every resource has, and "" for any other name.
+func resourceFieldType(name string) string {
+	switch name {
+	case "apiVersion", "kind":
+		return "string"
+	case "metadata":
+		return "object"
+	}
+	return ""
+}
+
+func isKnownType(name string) bool {
+	return slices.Contains([]string{"object", "array", "string", "integer", "number", "boolean"}, name)
+}
+
+// hasUnknownType reports whether a schema names a type that v1 refuses.
+func hasUnknownType(schema *manifest.Node) bool {
+	name := schema.Get("type").Text()
+	return name != "" && !isKnownType(name)
+}
+
 func isRootMetadata(f *manifest.Field) bool {
 	return f.Via == manifest.ViaProperty && f.Name == "metadata" && f.Parent.Via == manifest.ViaRoot
 }

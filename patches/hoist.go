@@ -20,10 +20,10 @@ func (l *lowering) hoistType(u use) {
 	if oneOf := schema.Get("oneOf"); schema.Get("anyOf") == nil && (oneOf.Equal(integerOrString()) || oneOf.Equal(reversed)) {
 		rename(schema, "oneOf", "anyOf")
 	}
+	spellIntOrStringPlainly(schema)
 	if schema.Get("anyOf").Equal(reversed) {
 		slices.Reverse(schema.Get("anyOf").Children)
 	}
-	spellIntOrStringPlainly(schema)
 	allOf := schema.Get("allOf")
 	at := slices.IndexFunc(allOf.Items(), func(branch *manifest.Node) bool { return branch.Get("type") != nil })
 	switch {
@@ -69,9 +69,6 @@ func spellIntOrStringPlainly(schema *manifest.Node) {
 		for _, key := range movable[branch.Get("type").Text()] {
 			move(branch, key, schema, key)
 		}
-	}
-	if branches[0].Get("type").Text() == "string" {
-		slices.Reverse(branches)
 	}
 }
 

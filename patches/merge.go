@@ -73,9 +73,9 @@ func (m merger) mergeProperties(f *manifest.Field, other *manifest.Node) {
 		case own != nil && their != nil:
 			m.merge(f.Child(own, manifest.ViaProperty, name), their)
 		case own != nil && implies(f, other, name):
-			m.merge(f.Child(own, manifest.ViaProperty, name), impliedSchema(name))
+			m.merge(f.Child(own, manifest.ViaProperty, name), typed(resourceFieldType(name)))
 		case their != nil && implies(f, schema, name):
-			implied := impliedSchema(name)
+			implied := typed(resourceFieldType(name))
 			schema.Ensure("properties").Set(name, implied)
 			m.merge(f.Child(implied, manifest.ViaProperty, name), their)
 		case own != nil && takesAnything(other) || their != nil && takesAnything(schema) || isMetadata:
@@ -94,14 +94,7 @@ func (m merger) mergeProperties(f *manifest.Field, other *manifest.Node) {
 // An embedded resource has lost its mark by now, and requires its kind instead.
 func implies(f *manifest.Field, schema *manifest.Node, name string) bool {
 	isResource := f.Via == manifest.ViaRoot || isRequired(schema, "kind") && isRequired(schema, "apiVersion")
-	return isResource && (name == "apiVersion" || name == "kind" || name == "metadata")
-}
-
-func impliedSchema(name string) *manifest.Node {
-	if name == "metadata" {
-		return typed("object")
-	}
-	return typed("string")
+	return isResource && resourceFieldType(name) != ""
 }
 
 // takesAnything reports whether the fields that a schema does not declare are meant to be there.

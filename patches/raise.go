@@ -7,7 +7,14 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-// makeStructural restates the schemas of a CRD that came from v1beta1.
+// raise gives a CRD that came from v1beta1 the schemas that v1 demands, and keeps what it never pruned.
+func (l *lowering) raise(pruned bool) {
+	l.makeStructural(!pruned)
+	if !pruned {
+		l.keepUnknownFields()
+	}
+}
+
 func (l *lowering) makeStructural(keptNulls bool) {
 	l.rule = &structuralRule
 	// Branches can declare fields, which then need types, so all declarations are settled first.
@@ -75,16 +82,16 @@ func alwaysHolds(f *manifest.Field) bool {
 
 func (l *lowering) completeDeclaration(u use, keptNulls bool) {
 	f, schema := u.field, u.holder
-	if name := schema.Get("type").Text(); !isKnownType(name) {
+	if hasUnknownType(schema) {
 		u.node = schema.Delete("type")
-		l.weakened(u, report.Validation, "type "+name+" removed, as v1 does not know it")
+		l.weakened(u, report.Validation, "type "+u.node.Text()+" removed, as v1 does not know it")
 	}
 	if u.node = schema.Get("additionalProperties"); f.Via == manifest.ViaRoot && u.node != nil {
 		u.idle = u.node.IsTrue()
 		l.remove(u, report.Validation, "the root's other fields are not checked")
 	}
 	isResourceField := f.Via == manifest.ViaProperty && (f.Parent.Via == manifest.ViaRoot || f.Parent.Schema.Get(xEmbedded).IsTrue())
-	if name := map[string]string{"apiVersion": "string", "kind": "string", "metadata": "object"}[f.Name]; isResourceField && name != "" {
+	if name := resourceFieldType(f.Name); isResourceField && name != "" {
 		if schema.Get("type") == nil {
 			schema.Set("type", manifest.NewString(name))
 			l.lossless(u, "typed as "+name+", which it always is")
@@ -94,20 +101,18 @@ func (l *lowering) completeDeclaration(u use, keptNulls bool) {
 	if schema.Get("type").Text() == "array" && schema.Get("items") == nil {
 		schema.Set("items", manifest.NewMap())
 	}
-	if schema.Get("type") == nil && !schema.Get(xIntOrString).IsTrue() && !schema.Get(xPreserve).IsTrue() {
+	switch keepsUnknown := schema.Get(xPreserve).IsTrue(); {
+	case schema.Get("type") != nil:
+	case !keepsUnknown && !schema.Get(xIntOrString).IsTrue():
 		if schema.Get("additionalProperties").IsTrue() {
 			schema.Delete("additionalProperties")
 		}
 		schema.Set("nullable", manifest.NewBool(true)).Set(xPreserve, manifest.NewBool(true))
 		l.lossless(u, "marked to take any value, as it has no type")
-	} else if schema.Get("type") == nil && keptNulls && f.Via != manifest.ViaRoot && !schema.Get("nullable").IsTrue() && schema.Get(xPreserve).IsTrue() {
+	case keepsUnknown && keptNulls && f.Via != manifest.ViaRoot && !schema.Get("nullable").IsTrue():
 		schema.Set("nullable", manifest.NewBool(true))
 		l.lossless(u, "made nullable, as it kept a null")
 	}
-}
-
-func isKnownType(name string) bool {
-	return slices.Contains([]string{"", "object", "array", "string", "integer", "number", "boolean"}, name)
 }
 
 // restrictMetadata leaves what the root's metadata may say: constraints on name and generateName.

@@ -44,8 +44,7 @@ func slimSchema(schema *manifest.Node, named []string, seen map[string]bool) (pl
 		return false
 	}
 	typeName := schema.Get("type").Text()
-	plain = slices.Contains([]string{"object", "array", "string", "integer", "number", "boolean"}, typeName) &&
-		(typeName == "array") == (schema.Get("items") != nil)
+	plain = isKnownType(typeName) && (typeName == "array") == (schema.Get("items") != nil)
 	for _, entry := range schema.Children {
 		switch entry.Key {
 		case "type", "format", "required", "enum", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems",

@@ -27,8 +27,11 @@ var closedBranchRule = Rule{
 		return []use{{feature: compat.ClosedBranch, node: f.Schema.Get("additionalProperties")}}
 	},
 	lower: func(l *lowering, uses []use) {
-		if l.mustBeStructural() {
-			each(func(l *lowering, u use) { l.loosen(u, "additionalProperties: false") })(l, uses)
+		if !l.mustBeStructural() {
+			return
+		}
+		for _, u := range uses {
+			l.loosen(u, "additionalProperties: false")
 		}
 	},
 }

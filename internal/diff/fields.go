@@ -103,8 +103,8 @@ func defaultIsSeen(field *place, name string) bool {
 		return true
 	}
 	// Only through dyn() can a rule count an object's fields.
-	countsFields := func(rule apiextensionsv1.ValidationRule) bool { return strings.Contains(rule.Rule, "dyn(") }
-	return slices.ContainsFunc(p.next.Rules, countsFields) || isSeenAbove(field, name)
+	usesDyn := func(rule apiextensionsv1.ValidationRule) bool { return strings.Contains(rule.Rule, "dyn(") }
+	return slices.ContainsFunc(p.next.Rules, usesDyn) || isSeenAbove(field, name)
 }
 
 // isSeenAbove reports whether an enum or a branch above the field could tell that it is there.

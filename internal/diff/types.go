@@ -93,7 +93,8 @@ func (p *place) refusedAsNull() []witness.Goal {
 	name := witness.KeyFor(p.above.old, p.path[len(p.path)-1])
 	holdsNull := func(value any) bool {
 		object, _ := value.(map[string]any)
-		return !lacks(name)(value) && object != nil && object[name] == nil
+		field, present := object[name]
+		return present && field == nil
 	}
 	return p.above.refusedAbove(witness.HintsOfNull(name), holdsNull)
 }

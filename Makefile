@@ -19,7 +19,7 @@ RELEASE_TESTS := GoInstall|PreCommit|SnapshotArchive
 .PHONY: build example test corpus lint bench docs probes release-check tools servers clean
 
 build:
-	go build -ldflags='-s -w' -o bin/ ./cmd/crdpatch
+	go build -ldflags='-s -w' -o bin/ ./cmd/...
 
 # The main job: generate CRDs from Go types, lower them for 1.11 on, and verify them.
 example: build
@@ -39,12 +39,12 @@ lint: bin/golangci-lint
 
 # Whole processes side by side, then the benchmarks of verify and diff. See docs/performance.md.
 bench: build bin/kustomize bin/controller-gen
-	go run ./internal/bench -corpus ../shared/corpus -bin bin
+	go run ./internal/dev/bench -corpus ../shared/corpus -bin bin
 	$(GOTEST) -p 1 -tags corpus -run '^$$' -bench '$(BENCHMARKS)' -benchtime 5x ./envtest .
 
 # Installs the last commit as users would. It compiles Kubernetes once more for each system.
 release-check: bin/goreleaser bin/pre-commit
-	go test -vet=off -count=1 -timeout 3h -v -tags release -run '$(RELEASE_TESTS)' ./internal/release
+	go test -vet=off -count=1 -timeout 3h -v -tags release -run '$(RELEASE_TESTS)' ./internal/dev/release
 
 # Rewrites the files that are made from the code.
 docs: build
@@ -54,8 +54,8 @@ docs: build
 
 # Records the probes' verdicts again, as in `make probes SERVERS=1.38`. Run `make docs` after it.
 probes:
-	go run ./internal/recorder $(SERVERS)
-	go run ./internal/recorder -file testdata/edge-probes.jsonl $(SERVERS)
+	go run ./internal/dev/recorder $(SERVERS)
+	go run ./internal/dev/recorder -file testdata/edge-probes.jsonl $(SERVERS)
 
 tools: $(TEST_TOOLS) bin/controller-gen
 

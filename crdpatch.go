@@ -3,10 +3,11 @@
 package crdpatch
 
 import (
+	"context"
 	"io"
 
 	"github.com/crdpatch/crdpatch/compat"
-	"github.com/crdpatch/crdpatch/internal/output"
+	"github.com/crdpatch/crdpatch/internal/pipeline"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -53,8 +54,7 @@ type Result struct {
 	// With an error among them, the objects must not be used.
 	Findings []report.Finding
 
-	// skipped are the paths of the outputs that Options.Only left out.
-	skipped []output.Path
+	built pipeline.Result
 }
 
 // Output is one of the config's outputs. That of the top level has no name.
@@ -62,7 +62,7 @@ type Output struct {
 	Name     string
 	Variants []Variant
 
-	plan *plan
+	built pipeline.Output
 }
 
 // Variant is an output's objects for one range of releases.
@@ -75,7 +75,103 @@ type Variant struct {
 	// Originals are the CRDs after the user's patches and before lowering. See Options.KeepOriginals.
 	Originals []*manifest.Object
 	Findings  []report.Finding
+}
 
-	// templated are the Objects of a Helm output, with a stand-in word for each {{ }}.
-	templated []*manifest.Object
+// File is one rendered file of a build.
+type File struct {
+	// Path is "" for standard output.
+	Path string
+	Data []byte
+	// Output is the name of the config's output that the file belongs to.
+	Output string
+}
+
+// Written says what Result.Write did.
+type Written struct {
+	// Changed and Unchanged are the paths of the build's files. An unchanged one was not touched.
+	Changed, Unchanged []string
+	// Findings warn of CRD files that fit an output's path, but were not built. None is deleted.
+	Findings []report.Finding
+}
+
+// FailOn says which changes are errors in the report of Diff.
+type FailOn string
+
+// FailOnBreaking, the default, also fails on a change that is unknown.
+const (
+	FailOnBreaking FailOn = "breaking"
+	FailOnAny      FailOn = "any"
+	FailOnNever    FailOn = "never"
+)
+
+// Build reads or generates CRDs, applies the config's patches, and lowers them to each target.
+// It writes nothing. An error means that the call, the input or the environment is wrong;
+// CRDs that fall short give findings of report.SeverityError.
+func Build(ctx context.Context, options Options) (*Result, error) {
+	built, err := pipeline.Build(ctx, pipeline.Options(options))
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Findings: built.Findings, built: *built}
+	for _, out := range built.Outputs {
+		result.Outputs = append(result.Outputs, Output{out.Name, convert(out.Variants, func(v pipeline.Variant) Variant { return Variant(v) }), out})
+	}
+	return result, nil
+}
+
+// Check says, with no server, on which releases each CRD installs and why not on the others.
+// Options.Inputs are taken as they are. Without them, each output of the config is built and
+// checked, against its own target unless Options.Targets names another.
+func Check(ctx context.Context, options Options) (*report.Report, error) {
+	return pipeline.Check(ctx, pipeline.Options(options))
+}
+
+// Diff says what changed in meaning between two sets of CRDs. Options.Inputs are the old and the
+// new, taken as they are. Without them, the old is the config's diff.against, and the new is its
+// first output, built in memory. A change that diff.allow covers is never an error.
+func Diff(ctx context.Context, options Options, failOn FailOn) (*report.Report, error) {
+	return pipeline.Diff(ctx, pipeline.Options(options), pipeline.FailOn(failOn))
+}
+
+// RunFunction is Build as a KRM function: it reads a ResourceList from Options.Stdin, and returns
+// the one to reply with. The list's items replace the config's inputs, unless there are none.
+// When a finding is an error, the reply holds the items as they came.
+func RunFunction(ctx context.Context, options Options) (reply []byte, findings []report.Finding, err error) {
+	return pipeline.RunFunction(ctx, pipeline.Options(options))
+}
+
+// Files renders every output, and touches no file.
+func (r *Result) Files() ([]File, error) {
+	files, err := r.edited().Files()
+	return convert(files, func(f pipeline.File) File { return File(f) }), err
+}
+
+// Write puts the outputs on disk, and one that has no path on stdout. It writes nothing when
+// a finding is an error, and a failure on the way leaves each earlier file whole.
+func (r *Result) Write(ctx context.Context, stdout io.Writer) (Written, error) {
+	written, err := r.edited().Write(ctx, stdout)
+	return Written(written), err
+}
+
+// Stale compares the outputs with the disk. It returns an error finding for each file that is missing
+// or differs, with a diff, and for each CRD file that fits an output's path but was not built.
+// A build that failed has nothing to compare.
+func (r *Result) Stale() ([]report.Finding, error) { return r.edited().Stale() }
+
+// edited returns the pipeline's result, with what the caller has changed since.
+func (r *Result) edited() *pipeline.Result {
+	result := r.built
+	result.Findings = r.Findings
+	result.Outputs = convert(r.Outputs, func(out Output) pipeline.Output {
+		out.built.Name, out.built.Variants = out.Name, convert(out.Variants, func(v Variant) pipeline.Variant { return pipeline.Variant(v) })
+		return out.built
+	})
+	return &result
+}
+
+func convert[From, To any](items []From, each func(From) To) (converted []To) {
+	for _, item := range items {
+		converted = append(converted, each(item))
+	}
+	return converted
 }

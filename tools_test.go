@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/crdpatch/crdpatch"
+	"github.com/crdpatch/crdpatch/internal/dev/servertest"
 	"github.com/crdpatch/crdpatch/internal/servers"
-	"github.com/crdpatch/crdpatch/internal/servertest"
 	"github.com/crdpatch/crdpatch/report"
 )
 

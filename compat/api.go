@@ -1,14 +1,12 @@
 package compat
 
-import "github.com/crdpatch/crdpatch/manifest"
-
 // API is the apiVersion of a CustomResourceDefinition.
 type API string
 
 // The two apiVersions.
 const (
-	V1      API = manifest.CRDV1
-	V1beta1 API = manifest.CRDV1beta1
+	V1      API = "apiextensions.k8s.io/v1"
+	V1beta1 API = "apiextensions.k8s.io/v1beta1"
 )
 
 const (

@@ -4,12 +4,13 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // gap is a value that was sent and did not come back.
 type gap struct {
-	sent trail
+	sent crd.Place
 	// stored is what came back in its place, or nil.
 	stored *manifest.Node
 }
@@ -17,9 +18,9 @@ type gap struct {
 // gapsBetween lists what stored lacks of sent. What the server added does not count.
 func gapsBetween(sent, stored *manifest.Node, sameNumber func(a, b *manifest.Node) bool) []gap {
 	var gaps []gap
-	var compare func(t trail, stored *manifest.Node)
-	compare = func(t trail, stored *manifest.Node) {
-		sent := t.end()
+	var compare func(t crd.Place, stored *manifest.Node)
+	compare = func(t crd.Place, stored *manifest.Node) {
+		sent := t.End()
 		switch {
 		case !stored.Is(sent.Kind):
 		case sent.Is(manifest.Map):
@@ -37,7 +38,7 @@ func gapsBetween(sent, stored *manifest.Node, sameNumber func(a, b *manifest.Nod
 		}
 		gaps = append(gaps, gap{sent: slices.Clone(t), stored: stored})
 	}
-	compare(trail{sent}, stored)
+	compare(crd.Place{sent}, stored)
 	return gaps
 }
 
@@ -78,7 +79,7 @@ func (g gap) fate(missing string) string {
 	if g.stored == nil {
 		return missing
 	}
-	return "came back as " + shorten(string(g.stored.JSON())) + ", not " + shorten(string(g.sent.end().JSON()))
+	return "came back as " + shorten(string(g.stored.JSON())) + ", not " + shorten(string(g.sent.End().JSON()))
 }
 
 // shorten cuts the middle out of a long text. Servers quote whole values, and give the cause last.

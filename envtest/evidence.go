@@ -10,6 +10,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/source"
+	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
@@ -43,26 +44,26 @@ type evidence struct {
 }
 
 type loweredKey struct {
-	crd    *manifest.Object
-	target compat.Target
+	definition *manifest.Object
+	target     compat.Target
 }
 
 func readEvidence(ctx context.Context, s settings) (*evidence, error) {
 	e := &evidence{asIs: s.Build.AsIs, engine: patches.NewEngine(), lowered: map[loweredKey]*manifest.Object{}}
-	var faults []error
+	var errs []error
 	for at, in := range slices.Concat(s.valid, s.invalid) {
 		objects, err := source.Read(ctx, []string{in.path}, source.Options{Dir: in.dir, Stdin: s.Build.Stdin, Samples: true})
-		faults = append(faults, err)
+		errs = append(errs, err)
 		set := sampleSet{path: in.path, valid: at < len(s.valid), objects: objects}
 		set.optional = len(s.Build.Only) > 0 && !slices.Contains(slices.Concat(s.Valid, s.Invalid), in.path)
 		e.sets = append(e.sets, set)
 	}
 	if s.upgradeFrom.path != "" {
 		objects, err := source.Read(ctx, []string{s.upgradeFrom.path}, source.Options{Dir: s.upgradeFrom.dir, Stdin: s.Build.Stdin})
-		faults = append(faults, err)
+		errs = append(errs, err)
 		e.earlier = Upgrade{From: s.upgradeFrom.path, CRDs: slices.DeleteFunc(objects, func(o *manifest.Object) bool { return !o.IsCRD() })}
 	}
-	return e, errors.Join(faults...)
+	return e, errors.Join(errs...)
 }
 
 // check refuses a path that would prove nothing, and warns of earlier CRDs that have no successor.
@@ -71,7 +72,7 @@ func (e *evidence) check(variants []variant) (warnings []report.Finding, err err
 	for _, v := range variants {
 		crds = append(crds, v.crds...)
 	}
-	var faults []error
+	var errs []error
 	for _, set := range e.sets {
 		counts := func(object *manifest.Object) bool {
 			// A valid sample of a version that is not served fails, unless it is there for an upgrade.
@@ -79,28 +80,28 @@ func (e *evidence) check(variants []variant) (warnings []report.Finding, err err
 				set.valid && anyDefines(crds, object) && (anyServes(definitions(e.earlier.CRDs), object) || !e.isElsewhere(object))
 		}
 		if !set.optional && !slices.ContainsFunc(set.objects, counts) {
-			faults = append(faults, &report.InputError{
+			errs = append(errs, &report.InputError{
 				File: set.path, Message: fmt.Sprintf("no sample to try: of the objects here (%d), none has a kind and version that the CRDs serve", len(set.objects)),
 			})
 		}
 	}
 	for _, old := range definitions(e.earlier.CRDs) {
 		if named(crds, old.Name()) == nil {
-			warnings = append(warnings, asWarning(old.failure(ruleUpgradeNotTried, "the CRD is in "+e.earlier.From+", but no longer among the CRDs")))
+			warnings = append(warnings, asWarning(old.failure(verifyrule.UpgradeNotTried, "the CRD is in "+e.earlier.From+", but no longer among the CRDs")))
 		}
 	}
 	if e.earlier.From != "" && len(warnings) == len(e.earlier.CRDs) {
-		faults = append(faults, &report.InputError{File: e.earlier.From, Message: "no upgrade to try: no CRD here has the name of one that is verified"})
+		errs = append(errs, &report.InputError{File: e.earlier.From, Message: "no upgrade to try: no CRD here has the name of one that is verified"})
 	}
-	return warnings, errors.Join(faults...)
+	return warnings, errors.Join(errs...)
 }
 
 func anyDefines(crds []*definition, object *manifest.Object) bool {
-	return slices.ContainsFunc(crds, func(crd *definition) bool { return crd.defines(object) })
+	return slices.ContainsFunc(crds, func(d *definition) bool { return d.Defines(object) })
 }
 
 func anyServes(crds []*definition, object *manifest.Object) bool {
-	return slices.ContainsFunc(crds, func(crd *definition) bool { return crd.defines(object) && crd.serves(versionOf(object)) })
+	return slices.ContainsFunc(crds, func(d *definition) bool { return d.Defines(object) && d.Serves(versionOf(object)) })
 }
 
 // isElsewhere reports whether a sample's version is one that a patch or a later release took away.
@@ -129,8 +130,8 @@ func (e *evidence) trial(v variant, minor compat.Version) Trial {
 	}
 	if e.earlier.From != "" {
 		upgrade := Upgrade{From: e.earlier.From}
-		for _, crd := range e.earlier.CRDs {
-			upgrade.CRDs = append(upgrade.CRDs, e.lower(crd, v.Target, minor))
+		for _, d := range e.earlier.CRDs {
+			upgrade.CRDs = append(upgrade.CRDs, e.lower(d, v.Target, minor))
 		}
 		trial.Upgrades = append(trial.Upgrades, upgrade)
 	}
@@ -138,22 +139,22 @@ func (e *evidence) trial(v variant, minor compat.Version) Trial {
 }
 
 // lower returns an earlier CRD as a cluster of the release would have had it.
-func (e *evidence) lower(crd *manifest.Object, target compat.Target, minor compat.Version) *manifest.Object {
+func (e *evidence) lower(d *manifest.Object, target compat.Target, minor compat.Version) *manifest.Object {
 	if e.asIs {
-		return crd
+		return d
 	}
 	target = cmp.Or(target, compat.Only(min(minor, compat.Newest)))
 	// Raising it to v1 would hide what is hard about replacing a v1beta1 CRD.
-	if api := compat.API(crd.APIVersion()); api == compat.V1beta1 && minor.Serves(api) && !target.Serves(api) {
+	if api := compat.API(d.APIVersion()); api == compat.V1beta1 && minor.Serves(api) && !target.Serves(api) {
 		target = compat.Only(minor)
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	key := loweredKey{crd, target}
+	key := loweredKey{d, target}
 	if e.lowered[key] == nil {
-		e.lowered[key] = crd.Clone()
+		e.lowered[key] = d.Clone()
 		if report.Failed(e.engine.Lower(e.lowered[key], target, nil)) {
-			e.lowered[key] = crd // the server will say whether it installs
+			e.lowered[key] = d // the server will say whether it installs
 		}
 	}
 	return e.lowered[key]

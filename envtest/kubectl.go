@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/crdpatch/crdpatch/envtest/internal/client"
+	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -31,9 +32,9 @@ func (r *run) tryKubectl(ctx context.Context, installed []installation) error {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	files := make([]string, len(installed))
-	for at, crd := range installed {
-		files[at] = crd.Name() + ".yaml"
-		if err := os.WriteFile(filepath.Join(dir, files[at]), manifest.WriteYAML([]*manifest.Object{crd.Object}), 0o600); err != nil {
+	for at, d := range installed {
+		files[at] = d.Name() + ".yaml"
+		if err := os.WriteFile(filepath.Join(dir, files[at]), manifest.WriteYAML([]*manifest.Object{d.Object}), 0o600); err != nil {
 			return err
 		}
 	}
@@ -41,12 +42,12 @@ func (r *run) tryKubectl(ctx context.Context, installed []installation) error {
 	if err != nil {
 		return err
 	}
-	if at := slices.IndexFunc(installed, func(crd installation) bool { return crd.breaksOpenAPI(together) }); at >= 0 {
-		r.add(withHint(installed[at].failure(ruleKubectl, "this release's kubectl cannot read the CRD's schema: "+shorten(complaint(together))),
+	if at := slices.IndexFunc(installed, func(d installation) bool { return d.breaksOpenAPI(together) }); at >= 0 {
+		r.add(withHint(installed[at].failure(verifyrule.Kubectl, "this release's kubectl cannot read the CRD's schema: "+shorten(complaint(together))),
 			"While it is installed, kubectl can validate no file at all, so the other CRDs were not tried with it."))
 		return nil
 	}
-	for at, crd := range installed {
+	for at, d := range installed {
 		if alreadyExists(together, files[at]) {
 			continue
 		}
@@ -59,9 +60,9 @@ func (r *run) tryKubectl(ctx context.Context, installed []installation) error {
 			continue
 		}
 		if !strings.Contains(alone, files[at]) && !strings.Contains(alone, "SchemaError") {
-			return fmt.Errorf("kubectl failed before it read %s: %s", crd.Name(), shorten(alone))
+			return fmt.Errorf("kubectl failed before it read %s: %s", d.Name(), shorten(alone))
 		}
-		r.add(crd.failure(ruleKubectl, "this release's kubectl refuses the CRD: "+shorten(complaint(alone))))
+		r.add(d.failure(verifyrule.Kubectl, "this release's kubectl refuses the CRD: "+shorten(complaint(alone))))
 	}
 	return nil
 }
@@ -96,9 +97,9 @@ func (r *run) runKubectl(ctx context.Context, dir string, files []string) (strin
 
 // breaksOpenAPI reports whether kubectl's output blames this CRD's part of the server's OpenAPI document.
 func (d *definition) breaksOpenAPI(output string) bool {
-	labels := strings.Split(d.group(), ".")
+	labels := strings.Split(d.Group(), ".")
 	slices.Reverse(labels)
-	model := regexp.QuoteMeta("SchemaError("+strings.Join(labels, ".")+".") + `[^.]+\.` + regexp.QuoteMeta(d.spec("names", "kind").Text()) + `\b`
+	model := regexp.QuoteMeta("SchemaError("+strings.Join(labels, ".")+".") + `[^.]+\.` + regexp.QuoteMeta(d.ResourceKind()) + `\b`
 	return regexp.MustCompile(model).MatchString(output)
 }
 

@@ -2,21 +2,22 @@ package envtest
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/envtest/internal/admission"
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
-// breach is a reason for which the original CRD refuses a sample.
-type breach struct {
-	admission.Violation
+// violation is a reason for which the original CRD refuses a sample.
+type violation struct {
+	apiserver.Refusal
 	// place is in the sample as the user wrote it, and path is the field that the broken constraint is on.
-	place trail
+	place crd.Place
 	path  string
 	// kept is set when the lowered CRD still has the constraint, and the server did not act on it.
 	kept bool
@@ -24,45 +25,47 @@ type breach struct {
 	line int
 }
 
+func (v violation) byRule() bool { return v.Check == apiserver.RuleCheck }
+
 // explainAccepted works out why a server took an invalid sample. That is only a warning
 // when the original refuses the sample, and reported losses account for the difference.
-func (r *run) explainAccepted(ctx context.Context, s sample) ([]report.Finding, error) {
+func (r *run) explainAccepted(s sample) ([]report.Finding, error) {
 	accepted := "the invalid sample " + s.title + " was accepted"
-	original := r.originalOf(s.crd)
-	admitted, violations, err := original.admit(ctx, s.version, s.expected())
+	original := r.originalOf(s.definition)
+	admitted, refusals, err := original.admit(s.version, s.expected())
 	if err != nil {
 		return nil, err
 	}
-	if len(violations) == 0 {
+	if len(refusals) == 0 {
 		hint := "Nothing in the CRD refuses it, even before lowering. Add the constraint, or move the sample."
 		if gaps := gapsBetween(s.expected(), admitted, sameStoredNumber); len(gaps) > 0 {
 			hint = "A server prunes " + gaps[0].sent.String() + ", and does not refuse the object for it. " + hint
 		}
-		return []report.Finding{withHint(s.failure(ruleInvalidAccepted, accepted), hint)}, nil
+		return []report.Finding{withHint(s.failure(verifyrule.InvalidAccepted, accepted), hint)}, nil
 	}
-	_, stillThere, err := s.crd.admit(ctx, s.version, s.expected())
+	_, stillThere, err := s.definition.admit(s.version, s.expected())
 	if err != nil {
 		return nil, err
 	}
 	var explained, silent, ignored []report.Finding
-	for _, violation := range violations {
-		b := locateBreach(violation, s, admitted, original.schema(s.version))
-		b.kept = slices.Contains(stillThere, violation)
-		finding := s.failureAt(b.place, ruleInvalidAccepted, "")
-		finding.Path = b.path
-		switch loss := r.lossBehind(b, s); {
+	for _, refusal := range refusals {
+		v := locateViolation(refusal, s, admitted, original.Schema(s.version))
+		v.kept = slices.ContainsFunc(stillThere, refusal.Same)
+		finding := s.failureAt(v.place, verifyrule.InvalidAccepted, "")
+		finding.Path = v.path
+		switch loss := r.lossBehind(v, s); {
 		case loss != nil:
-			finding.Message = fmt.Sprintf("%s because of the loss %s at %s: the original refuses it with %q", accepted, loss.Rule, cmp.Or(loss.Path, "."), b.Message)
+			finding.Message = fmt.Sprintf("%s because of the loss %s at %s: the original refuses it with %q", accepted, loss.Rule, cmp.Or(loss.Path, "."), v.Message())
 			finding.Hint, finding.Impact = describeLoss(loss), loss.Impact
 			explained = append(explained, asWarning(finding))
-		case strings.HasSuffix(b.Message, `: "null"`) && original.APIVersion() != s.crd.APIVersion():
-			finding.Message = fmt.Sprintf("%s: v1 drops a null that v1beta1 refuses with %q", accepted, b.Message)
+		case strings.HasSuffix(v.Message(), `: "null"`) && original.APIVersion() != s.definition.APIVersion():
+			finding.Message = fmt.Sprintf("%s: v1 drops a null that v1beta1 refuses with %q", accepted, v.Message())
 			explained = append(explained, asWarning(finding))
-		case b.kept:
-			finding.Message = fmt.Sprintf("%s: this release does not enforce what newer ones refuse with %q", accepted, b.Message)
+		case v.kept:
+			finding.Message = fmt.Sprintf("%s: this release does not enforce what newer ones refuse with %q", accepted, v.Message())
 			ignored = append(ignored, finding)
 		default:
-			finding.Message = fmt.Sprintf("%s, and no reported loss accounts for it: the original refuses it with %q", accepted, b.Message)
+			finding.Message = fmt.Sprintf("%s, and no reported loss accounts for it: the original refuses it with %q", accepted, v.Message())
 			silent = append(silent, finding)
 		}
 	}
@@ -82,30 +85,30 @@ func describeLoss(loss *report.Finding) string {
 	return fmt.Sprintf("%s:%d: %s", loss.File, loss.Line, loss.Message)
 }
 
-func locateBreach(violation admission.Violation, s sample, admitted, schema *manifest.Node) breach {
-	b := breach{Violation: violation}
-	b.place, _ = follow(s.body, violation.Field)
-	place, absent := follow(admitted, violation.Field)
-	path, schemas := place.field(schema)
+func locateViolation(refusal apiserver.Refusal, s sample, admitted, schema *manifest.Node) violation {
+	v := violation{Refusal: refusal}
+	v.place, _ = crd.Follow(s.body, refusal.Place())
+	place, absent := crd.Follow(admitted, refusal.Place())
+	path, schemas := place.Field(schema)
 	if absent != "" {
 		path = append(path, manifest.Step{Name: absent})
 	}
-	if violation.CEL {
+	if v.byRule() {
 		// With a fieldPath, the rule lies above the place that it names.
 		for depth, schema := range slices.Backward(schemas) {
-			if rule := brokenRule(schema, violation.Message); rule != nil {
+			if rule := brokenRule(schema, refusal.Message()); rule != nil {
 				path = path[:depth]
-				_, b.line = rule.Position()
+				_, v.line = rule.Position()
 				break
 			}
 		}
 	}
-	b.path = path.String()
-	return b
+	v.path = path.String()
+	return v
 }
 
 func brokenRule(schema *manifest.Node, message string) *manifest.Node {
-	for _, rule := range schema.Get("x-kubernetes-validations").Items() {
+	for _, rule := range schema.Get(crd.XValidations).Items() {
 		if text := strings.TrimSpace(cmp.Or(rule.Get("message").Text(), rule.Get("rule").Text())); strings.HasSuffix(message, text) {
 			return rule
 		}
@@ -113,18 +116,18 @@ func brokenRule(schema *manifest.Node, message string) *manifest.Node {
 	return nil
 }
 
-// lossBehind returns the reported loss that best accounts for a breach, or nil.
-func (r *run) lossBehind(b breach, s sample) *report.Finding {
+// lossBehind returns the reported loss that best accounts for a violation, or nil.
+func (r *run) lossBehind(v violation, s sample) *report.Finding {
 	var best *report.Finding
 	bestFit := 0
 	for at, loss := range r.Losses {
 		// A finding with an impact and no effect is about a constraint that the release does not enforce.
-		applies := loss.Effect == report.Weakened || loss.Effect == "" && b.kept
-		if !applies || loss.CRD != s.crd.Name() || loss.Version != "" && loss.Version != s.version {
+		applies := loss.Effect == report.Weakened || loss.Effect == "" && v.kept
+		if !applies || loss.CRD != s.definition.Name() || loss.Version != "" && loss.Version != s.version {
 			continue
 		}
-		fit := b.fit(loss)
-		nearer := best != nil && fit == bestFit && distance(loss.Line, b.line) < distance(best.Line, b.line)
+		fit := v.fit(loss)
+		nearer := best != nil && fit == bestFit && distance(loss.Line, v.line) < distance(best.Line, v.line)
 		if fit > bestFit || nearer {
 			best, bestFit = &r.Losses[at], fit
 		}
@@ -132,44 +135,38 @@ func (r *run) lossBehind(b breach, s sample) *report.Finding {
 	return best
 }
 
-// fit says how well a loss accounts for the breach; 0 is not at all.
-func (b breach) fit(loss report.Finding) int {
+// fit says how well a loss accounts for the violation; 0 is not at all.
+func (v violation) fit(loss report.Finding) int {
 	const exact = 1 << 16 // above the length of any path
 	path := cmp.Or(loss.Path, ".")
 	isCEL := strings.HasPrefix(loss.Rule, "cel")
 	switch loss.Impact {
 	case report.Validation:
 		switch {
-		case isCEL && !b.CEL:
-		case path == b.path && isCEL == b.CEL:
+		case isCEL && !v.byRule():
+		case path == v.path && isCEL == v.byRule():
 			return exact + 1
-		case path == b.path:
+		case path == v.path:
 			return exact
-		case covers(path, b.path) && (!isCEL || b.line == 0):
+		case crd.Covers(path, v.path) && (!isCEL || v.line == 0):
 			return 2 + len(path)
-		case covers(b.path, path) && !isCEL && strings.Contains(b.Message, "must validate"):
+		case crd.Covers(v.path, path) && !isCEL && strings.Contains(v.Message(), "must validate"):
 			// A junctor fails as a whole for what a branch says of a field below it.
 			return 1
 		}
 	case report.Merge:
 		// A list type is also what refuses duplicates.
-		if !b.CEL && strings.HasPrefix(b.Message, "Duplicate value") && path+"[*]" == b.path {
+		if !v.byRule() && strings.HasPrefix(v.Message(), "Duplicate value") && path+"[*]" == v.path {
 			return exact + 2
 		}
 	case report.Defaulting:
-		// The breach may lie in a default, or in what a constraint above it made of it.
-		if covers(b.path, path) || covers(path, b.path) {
+		// The violation may lie in a default, or in what a constraint above it made of it.
+		if crd.Covers(v.path, path) || crd.Covers(path, v.path) {
 			return 1
 		}
 	default:
 	}
 	return 0
-}
-
-// covers reports whether the field lies at or below the other.
-func covers(above, field string) bool {
-	rest, ok := strings.CutPrefix(field, above)
-	return above == "." || ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
 func distance(a, b int) int { return max(a-b, b-a) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/servers"
+	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -31,11 +32,11 @@ type planner struct {
 
 func (p planner) plan(variants []variant) ([]job, error) {
 	var jobs []job
-	var faults []error
+	var errs []error
 	for _, spec := range p.named {
 		suited := slices.DeleteFunc(slices.Clone(variants), func(v variant) bool { return !v.suits(spec.Minor) })
 		if len(suited) == 0 && !p.lenient {
-			faults = append(faults, outsideTarget(spec, variants))
+			errs = append(errs, outsideTarget(spec, variants))
 		}
 		// An output without a target is not meant for an older server that another output was lowered for.
 		isClaimed := slices.ContainsFunc(suited, func(v variant) bool { return !v.Target.IsZero() })
@@ -55,7 +56,7 @@ func (p planner) plan(variants []variant) ([]job, error) {
 		}
 	}
 	slices.SortStableFunc(jobs, func(a, b job) int { return cmp.Compare(a.spec.Minor, b.spec.Minor) })
-	return jobs, errors.Join(faults...)
+	return jobs, errors.Join(errs...)
 }
 
 func assign(jobs []job, spec servers.Spec, v variant) []job {
@@ -114,7 +115,7 @@ func untried(variants []variant, results []report.Server) []report.Finding {
 			continue
 		}
 		finding := report.Finding{
-			Rule: ruleVariantNotTried, Severity: report.SeverityWarning, Output: v.output, Target: v.Target.String(),
+			Rule: verifyrule.VariantNotTried, Severity: report.SeverityWarning, Output: v.output, Target: v.Target.String(),
 			Message: "no server tried these CRDs",
 		}
 		if !v.Target.IsZero() {

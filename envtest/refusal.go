@@ -5,17 +5,19 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/report"
 )
 
 // refusals returns a finding for each cause that the server gave.
-func refusals(crd *definition, rule, what string, refusal *metav1.Status) []report.Finding {
+func refusals(d *definition, rule, what string, refusal *metav1.Status) []report.Finding {
 	if refusal.Details == nil || len(refusal.Details.Causes) == 0 {
-		return []report.Finding{crd.failure(rule, what+": "+shorten(refusal.Message))}
+		return []report.Finding{d.failure(rule, what+": "+shorten(refusal.Message))}
 	}
 	var findings []report.Finding
 	for _, cause := range refusal.Details.Causes {
-		findings = append(findings, crd.failureAt(crd.locate(cause.Field), rule, what+": "+cause.Field+": "+shorten(cause.Message)))
+		findings = append(findings, d.failureAt(d.locate(cause.Field), rule, what+": "+cause.Field+": "+shorten(cause.Message)))
 	}
 	return findings
 }
@@ -25,7 +27,7 @@ func serverWarnings(about report.Finding, warnings []string) []report.Finding {
 	var findings []report.Finding
 	for _, warning := range warnings {
 		if !strings.HasPrefix(warning, "unknown field ") {
-			about.Rule, about.Message = ruleServerWarning, "the server warns: "+warning
+			about.Rule, about.Message = verifyrule.ServerWarning, "the server warns: "+warning
 			findings = append(findings, asWarning(about))
 		}
 	}
@@ -36,7 +38,7 @@ func serverWarnings(about report.Finding, warnings []string) []report.Finding {
 func sampleRefusals(s sample, rule, what string, refusal *metav1.Status) []report.Finding {
 	var findings []report.Finding
 	for _, cause := range sampleCauses(refusal) {
-		place, _ := follow(s.body, cause.Field)
+		place, _ := crd.Follow(s.body, cause.Field)
 		findings = append(findings, s.failureAt(place, rule, what+": "+shorten(cause.Message)))
 	}
 	if len(findings) == 0 {

@@ -9,26 +9,28 @@ import (
 	"strings"
 
 	"github.com/crdpatch/crdpatch/envtest/internal/client"
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
 // sample is a custom resource, ready to send.
 type sample struct {
-	crd     *definition
-	version string
-	valid   bool
+	definition *definition
+	version    string
+	valid      bool
 	// body has a root and metadata of its own, and shares the rest with the user's object.
 	body *manifest.Node
 	// title names it in findings.
 	title string
 }
 
-func newSample(crd *definition, object *manifest.Object, valid bool) sample {
-	s := sample{crd: crd, version: versionOf(object), valid: valid, body: client.Fresh(object.Root)}
+func newSample(d *definition, object *manifest.Object, valid bool) sample {
+	s := sample{definition: d, version: versionOf(object), valid: valid, body: client.Fresh(object.Root)}
 	metadata := s.body.Ensure("metadata")
 	s.title = strings.TrimSpace(object.Kind() + " " + cmp.Or(object.Name(), metadata.Get("generateName").Text()))
-	if !crd.isNamespaced() {
+	if !d.IsNamespaced() {
 		metadata.Delete("namespace")
 	}
 	// For want of a name, an invalid sample would be refused whatever its content.
@@ -46,7 +48,7 @@ func versionOf(object *manifest.Object) string {
 func (s sample) name() string { return s.body.Get("metadata", "name").Text() }
 
 func (s sample) namespace() string {
-	if !s.crd.isNamespaced() {
+	if !s.definition.IsNamespaced() {
 		return ""
 	}
 	return cmp.Or(s.body.Get("metadata", "namespace").Text(), "default")
@@ -54,11 +56,11 @@ func (s sample) namespace() string {
 
 // collection returns the URL path at which the sample is created.
 func (s sample) collection() string {
-	path := "/apis/" + s.crd.group() + "/" + s.version
-	if s.crd.isNamespaced() {
+	path := "/apis/" + s.definition.Group() + "/" + s.version
+	if s.definition.IsNamespaced() {
 		path += "/namespaces/" + url.PathEscape(s.namespace())
 	}
-	return path + "/" + s.crd.plural()
+	return path + "/" + s.definition.Plural()
 }
 
 // pathOf returns the URL path of the sample once stored, when a generated name is known.
@@ -68,14 +70,14 @@ func (s sample) pathOf(stored *manifest.Node) string {
 
 // failure returns an error finding about the sample as a whole.
 func (s sample) failure(rule, message string) report.Finding {
-	return s.failureAt(trail{s.body}, rule, message)
+	return s.failureAt(crd.Place{s.body}, rule, message)
 }
 
 // failureAt returns an error finding about a place in the sample.
-func (s sample) failureAt(place trail, rule, message string) report.Finding {
-	finding := report.Finding{Rule: rule, Severity: report.SeverityError, CRD: s.crd.Name(), Version: s.version, Message: message}
-	finding.File, finding.Line = place.position()
-	if path, _ := place.field(s.crd.schema(s.version)); len(path) > 0 {
+func (s sample) failureAt(place crd.Place, rule, message string) report.Finding {
+	finding := report.Finding{Rule: rule, Severity: report.SeverityError, CRD: s.definition.Name(), Version: s.version, Message: message}
+	finding.File, finding.Line = place.Position()
+	if path, _ := place.Field(s.definition.Schema(s.version)); len(path) > 0 {
 		finding.Path = path.String()
 	}
 	return finding
@@ -84,14 +86,14 @@ func (s sample) failureAt(place trail, rule, message string) report.Finding {
 // chooseSamples returns the samples that an installed CRD serves, and counts them.
 func (r *run) chooseSamples(installed []installation) (samples []sample, counts report.Samples) {
 	for at, object := range slices.Concat(r.Valid, r.Invalid) {
-		owner := slices.IndexFunc(installed, func(crd installation) bool { return crd.defines(object) })
+		owner := slices.IndexFunc(installed, func(d installation) bool { return d.Defines(object) })
 		if owner < 0 {
 			counts.Skipped++
 			continue
 		}
 		s := newSample(installed[owner].definition, object, at < len(r.Valid))
 		switch {
-		case !s.crd.serves(s.version):
+		case !s.definition.Serves(s.version):
 			counts.Skipped++
 			if r.isElsewhere == nil || !r.isElsewhere(object) {
 				r.add(unservedSample(s))
@@ -108,11 +110,11 @@ func (r *run) chooseSamples(installed []installation) (samples []sample, counts 
 }
 
 func unservedSample(s sample) report.Finding {
-	cause := fmt.Sprintf("the CRD does not serve %s; it serves %s", s.version, cmp.Or(strings.Join(s.crd.served(), ", "), "no version"))
+	cause := fmt.Sprintf("the CRD does not serve %s; it serves %s", s.version, cmp.Or(strings.Join(s.definition.Served(), ", "), "no version"))
 	if s.valid {
-		return s.failure(ruleValidRefused, "the valid sample "+s.title+" cannot be created: "+cause)
+		return s.failure(verifyrule.ValidRefused, "the valid sample "+s.title+" cannot be created: "+cause)
 	}
-	return asWarning(s.failure(ruleSampleSkipped, "the invalid sample "+s.title+" proves nothing: "+cause))
+	return asWarning(s.failure(verifyrule.SampleSkipped, "the invalid sample "+s.title+" proves nothing: "+cause))
 }
 
 // prepare readies the server for the samples.
@@ -123,14 +125,14 @@ func (r *run) prepare(ctx context.Context, samples []sample) error {
 	var crds []*definition
 	var namespaces []string
 	for _, s := range samples {
-		if !slices.Contains(crds, s.crd) {
-			crds = append(crds, s.crd)
+		if !slices.Contains(crds, s.definition) {
+			crds = append(crds, s.definition)
 		}
 		if r.server.hasNamespaces && s.namespace() != "" && !slices.Contains(namespaces, s.namespace()) {
 			namespaces = append(namespaces, s.namespace())
 		}
 	}
-	if err := each(ctx, crds, func(ctx context.Context, crd *definition) error { return r.client.Age(ctx, crd.Object) }); err != nil {
+	if err := each(ctx, crds, func(ctx context.Context, d *definition) error { return r.client.Age(ctx, d.Object) }); err != nil {
 		return err
 	}
 	if err := each(ctx, namespaces, r.client.EnsureNamespace); err != nil {
@@ -140,20 +142,20 @@ func (r *run) prepare(ctx context.Context, samples []sample) error {
 }
 
 // trySamples tries those of the samples that are the CRD's.
-func (r *run) trySamples(ctx context.Context, crd *definition, all []sample) error {
-	samples := slices.DeleteFunc(slices.Clone(all), func(s sample) bool { return s.crd != crd })
-	if !crd.hasWebhook() {
+func (r *run) trySamples(ctx context.Context, d *definition, all []sample) error {
+	samples := slices.DeleteFunc(slices.Clone(all), func(s sample) bool { return s.definition != d })
+	if !d.HasWebhook() {
 		return r.trySideBySide(ctx, samples, false)
 	}
-	r.add(withHint(asWarning(crd.failureAt(crd.locate("spec.conversion"), ruleConversionOff,
+	r.add(withHint(asWarning(d.failureAt(d.locate("spec.conversion"), verifyrule.ConversionOff,
 		"the CRD was installed as built, but no conversion webhook runs here: samples are tried with conversion off")),
 		"Test the webhook's conversions apart."))
-	for _, version := range crd.served() {
+	for _, version := range d.Served() {
 		own := slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return s.version != version })
 		if len(own) == 0 {
 			continue
 		}
-		if err := r.client.DisableConversion(ctx, crd.Object, version); err != nil {
+		if err := r.client.DisableConversion(ctx, d.Object, version); err != nil {
 			return err
 		}
 		if err := r.client.Settle(ctx); err != nil {

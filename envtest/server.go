@@ -119,18 +119,18 @@ func (s *Server) Install(ctx context.Context, build crdpatch.Options) error {
 	if report.Failed(r.findings) {
 		return fmt.Errorf("the CRDs do not install on Kubernetes %s:\n%w", s.Version, failures(r.findings))
 	}
-	err = each(ctx, installed, func(ctx context.Context, crd installation) error {
-		if crd.hasWebhook() {
-			if err := s.client.DisableConversion(ctx, crd.Object, ""); err != nil {
+	err = each(ctx, installed, func(ctx context.Context, d installation) error {
+		if d.HasWebhook() {
+			if err := s.client.DisableConversion(ctx, d.Object, ""); err != nil {
 				return err
 			}
 		}
-		for _, version := range crd.served() {
-			if err := s.client.AwaitDiscovery(ctx, crd.group()+"/"+version, crd.plural()); err != nil {
+		for _, version := range d.Served() {
+			if err := s.client.AwaitDiscovery(ctx, d.Group()+"/"+version, d.Plural()); err != nil {
 				return err
 			}
 		}
-		return s.client.Age(ctx, crd.Object)
+		return s.client.Age(ctx, d.Object)
 	})
 	if err != nil {
 		return err
@@ -167,11 +167,11 @@ func (s *Server) variantOf(ctx context.Context, build crdpatch.Options) (variant
 
 // failures turns the error findings into a Go error.
 func failures(findings []report.Finding) error {
-	var faults []error
+	var errs []error
 	for _, f := range findings {
 		if f.Severity == report.SeverityError {
-			faults = append(faults, &report.InputError{File: f.File, Line: f.Line, Message: f.CRD + ": " + f.Message, Hint: f.Hint})
+			errs = append(errs, &report.InputError{File: f.File, Line: f.Line, Message: f.CRD + ": " + f.Message, Hint: f.Hint})
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }

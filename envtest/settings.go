@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"runtime"
 	"slices"
 
-	"github.com/crdpatch/crdpatch/internal/config"
+	"github.com/crdpatch/crdpatch/internal/pipeline"
 	"github.com/crdpatch/crdpatch/internal/servers"
 )
 
@@ -38,10 +37,11 @@ func settle(options Options) (settings, error) {
 	if streams := slices.Concat(s.Build.Inputs, s.Valid, s.Invalid, []string{s.UpgradeFrom}); slices.Contains(streams[slices.Index(streams, "-")+1:], "-") {
 		return s, errors.New("standard input (-) can be read only once")
 	}
-	section, dir, err := s.loadSection()
+	cfg, err := pipeline.LoadConfig(pipeline.Options(s.Build))
 	if err != nil {
 		return s, err
 	}
+	section, dir := cfg.Verify, cfg.Dir
 	s.valid = s.choose(s.Valid, section.Valid, dir)
 	s.invalid = s.choose(s.Invalid, section.Invalid, dir)
 	if s.upgradeFrom = (input{s.UpgradeFrom, s.Build.Dir}); s.UpgradeFrom == "" {
@@ -70,23 +70,4 @@ func (s settings) choose(flags, configured []string, configDir string) []input {
 		}
 	}
 	return inputs
-}
-
-func (s settings) loadSection() (section config.Verify, dir string, err error) {
-	path := s.Build.Config
-	switch {
-	case s.Build.NoConfig:
-		return section, "", nil
-	case path == "":
-		if path, err = config.Find(cmp.Or(s.Build.Dir, ".")); err != nil || path == "" {
-			return section, "", err
-		}
-	case !filepath.IsAbs(path):
-		path = filepath.Join(s.Build.Dir, path)
-	}
-	loaded, err := config.Load(path, s.Build.Vars)
-	if err != nil {
-		return section, "", err
-	}
-	return loaded.Verify, loaded.Dir, nil
 }

@@ -8,8 +8,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/crdpatch/crdpatch/envtest/internal/admission"
 	"github.com/crdpatch/crdpatch/envtest/internal/client"
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -44,7 +45,7 @@ func (r *run) store(ctx context.Context, s sample) (outcome, error) {
 // writesStatus is false for the empty status that generators leave in samples.
 func (s sample) writesStatus() bool {
 	status := s.body.Get("status")
-	return s.crd.hasStatusSubresource(s.version) && !isBlank(status)
+	return s.definition.HasStatus(s.version) && !isBlank(status)
 }
 
 func isBlank(n *manifest.Node) bool {
@@ -54,7 +55,7 @@ func isBlank(n *manifest.Node) bool {
 // expected returns the sample without a status that is never sent to be stored.
 func (s sample) expected() *manifest.Node {
 	expected := client.Fresh(s.body)
-	if s.crd.hasStatusSubresource(s.version) && !s.writesStatus() {
+	if s.definition.HasStatus(s.version) && !s.writesStatus() {
 		expected.Delete("status")
 	}
 	return expected
@@ -68,52 +69,53 @@ func (r *run) trySample(ctx context.Context, s sample) (*manifest.Node, error) {
 	case err != nil:
 		return nil, err
 	case s.valid:
-		findings, err = r.judgeValid(ctx, s, result)
+		findings, err = r.judgeValid(s, result)
 	case result.refusal == nil:
-		findings, err = r.explainAccepted(ctx, s)
+		findings, err = r.explainAccepted(s)
 	case result.refusal.Code != http.StatusUnprocessableEntity && result.refusal.Code != http.StatusBadRequest:
-		findings = sampleRefusals(s, ruleInvalidAccepted, "the invalid sample "+s.title+" was refused, but not for being invalid", result.refusal)
+		findings = sampleRefusals(s, verifyrule.InvalidAccepted, "the invalid sample "+s.title+" was refused, but not for being invalid", result.refusal)
 	default:
-		findings, err = r.doubtRefusal(ctx, s, result.refusal)
+		findings, err = r.doubtRefusal(s, result.refusal)
 	}
 	r.add(findings...)
 	return result.stored, err
 }
 
 // doubtRefusal warns of an invalid sample that any CRD would refuse, such as one with a bad name.
-func (r *run) doubtRefusal(ctx context.Context, s sample, refusal *metav1.Status) ([]report.Finding, error) {
+func (r *run) doubtRefusal(s sample, refusal *metav1.Status) ([]report.Finding, error) {
 	causes := sampleCauses(refusal)
 	if len(causes) == 0 || slices.ContainsFunc(causes, func(c metav1.StatusCause) bool { return !strings.HasPrefix(c.Field, "metadata.") }) {
 		return nil, nil
 	}
-	if _, violations, err := s.crd.admit(ctx, s.version, s.expected()); err != nil || len(violations) > 0 {
+	_, refusals, err := s.definition.admit(s.version, s.expected())
+	if err != nil || slices.ContainsFunc(refusals, func(r apiserver.Refusal) bool { return r.Check != apiserver.MetadataCheck }) {
 		return nil, err
 	}
-	findings := sampleRefusals(s, ruleSampleSkipped, "the invalid sample "+s.title+" proves nothing, as only its metadata was refused", refusal)
+	findings := sampleRefusals(s, verifyrule.SampleSkipped, "the invalid sample "+s.title+" proves nothing, as only its metadata was refused", refusal)
 	return []report.Finding{asWarning(findings[0])}, nil
 }
 
-func (r *run) judgeValid(ctx context.Context, s sample, result outcome) ([]report.Finding, error) {
+func (r *run) judgeValid(s sample, result outcome) ([]report.Finding, error) {
 	if result.stored == nil {
-		return sampleRefusals(s, ruleValidRefused, "the valid sample "+s.title+" was refused", result.refusal), nil
+		return sampleRefusals(s, verifyrule.ValidRefused, "the valid sample "+s.title+" was refused", result.refusal), nil
 	}
 	findings := serverWarnings(s.failure("", ""), result.warnings)
 	// A status that even the original does not take is the sample's flaw, and no create minds it.
 	if result.refusal != nil {
-		_, violations, err := r.originalOf(s.crd).admit(ctx, s.version, s.expected())
+		_, refusals, err := r.originalOf(s.definition).admit(s.version, s.expected())
 		if err != nil {
 			return nil, err
 		}
-		for _, finding := range sampleRefusals(s, ruleValidRefused, "the status of the valid sample "+s.title+" was refused", result.refusal) {
-			if len(violations) > 0 {
+		for _, finding := range sampleRefusals(s, verifyrule.ValidRefused, "the status of the valid sample "+s.title+" was refused", result.refusal) {
+			if len(refusals) > 0 {
 				finding = asWarning(finding)
 			}
 			findings = append(findings, finding)
 		}
 	}
-	losses, err := r.lostFields(ctx, s, s.expected(), result.stored)
+	losses, err := r.lostFields(s, s.expected(), result.stored)
 	for _, lost := range losses {
-		finding := s.failureAt(lost.sent, rulePruned, "the valid sample "+s.title+" was not stored whole: "+lost.sent.String()+" "+lost.fate("was pruned"))
+		finding := s.failureAt(lost.sent, verifyrule.Pruned, "the valid sample "+s.title+" was not stored whole: "+lost.sent.String()+" "+lost.fate("was pruned"))
 		inStatus := s.writesStatus() && lost.sent[1].Key == "status"
 		if inStatus && result.refusal != nil {
 			continue
@@ -136,19 +138,19 @@ type lostField struct {
 
 // lostFields lists the data that stored lacks. A null in a field that is not nullable, and an
 // empty value in metadata, are no data: the original does not keep those either.
-func (r *run) lostFields(ctx context.Context, s sample, sent, stored *manifest.Node) ([]lostField, error) {
+func (r *run) lostFields(s sample, sent, stored *manifest.Node) ([]lostField, error) {
 	gaps := gapsBetween(sent, stored, sameStoredNumber)
 	if len(gaps) == 0 {
 		return nil, nil
 	}
-	admitted, _, err := r.originalOf(s.crd).admit(ctx, s.version, sent)
+	admitted, _, err := r.originalOf(s.definition).admit(s.version, sent)
 	if err != nil {
 		return nil, err
 	}
 	var lost []lostField
 	for _, gap := range gaps {
-		value := gap.sent.end()
-		keeps := gap.sent.in(admitted).Is(value.Kind)
+		value := gap.sent.End()
+		keeps := gap.sent.In(admitted).Is(value.Kind)
 		inMetadata := slices.ContainsFunc(gap.sent, func(n *manifest.Node) bool { return n.Key == "metadata" })
 		isVoid := value.Is(manifest.Null) || inMetadata && isZero(value)
 		if keeps || !isVoid {
@@ -159,22 +161,9 @@ func (r *run) lostFields(ctx context.Context, s sample, sent, stored *manifest.N
 }
 
 // originalOf returns the CRD before lowering, or the CRD itself where there was none.
-func (r *run) originalOf(crd *definition) *definition {
-	if original := named(r.originals, crd.Name()); original != nil {
+func (r *run) originalOf(d *definition) *definition {
+	if original := named(r.originals, d.Name()); original != nil {
 		return original
 	}
-	return crd
-}
-
-// admit asks the linked release's validators what the CRD makes of an object.
-func (d *definition) admit(ctx context.Context, version string, object *manifest.Node) (*manifest.Node, []admission.Violation, error) {
-	newValidator, ok := d.validators[version]
-	if !ok {
-		return object, nil, nil
-	}
-	validator, err := newValidator()
-	if err != nil {
-		return nil, nil, err
-	}
-	return validator.Admit(ctx, object)
+	return d
 }

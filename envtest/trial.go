@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/crdpatch/crdpatch/envtest/internal/client"
+	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -84,8 +85,8 @@ func (s *Server) Try(ctx context.Context, trial Trial) (report.Server, []report.
 		return result, findings, fmt.Errorf("the trial on server %s broke off: %w", s.Version, err)
 	}
 	result.Result, result.CRDs, result.Upgrades = report.Passed, map[string]report.Result{}, r.upgrades
-	for _, crd := range r.crds {
-		result.CRDs[crd.Name()] = report.Passed
+	for _, d := range r.crds {
+		result.CRDs[d.Name()] = report.Passed
 	}
 	for _, finding := range findings {
 		if finding.Severity == report.SeverityError {
@@ -107,14 +108,14 @@ func (r *run) tryAll(ctx context.Context) (report.Samples, error) {
 	steps, stepCtx := errgroup.WithContext(ctx)
 	steps.Go(func() error { return r.tryKubectl(stepCtx, installed) })
 	steps.Go(func() error {
-		return each(stepCtx, installed, func(ctx context.Context, crd installation) error {
-			if err := r.readBack(crd); err != nil {
+		return each(stepCtx, installed, func(ctx context.Context, d installation) error {
+			if err := r.readBack(d); err != nil {
 				return err
 			}
-			if err := r.applyAgain(ctx, crd); err != nil {
+			if err := r.applyAgain(ctx, d); err != nil {
 				return err
 			}
-			return r.trySamples(ctx, crd.definition, samples)
+			return r.trySamples(ctx, d.definition, samples)
 		})
 	})
 	if err := steps.Wait(); err != nil {
@@ -138,8 +139,8 @@ func (r *run) add(findings ...report.Finding) {
 func (r *run) clear(ctx context.Context) error {
 	present := r.present
 	r.present = nil
-	return each(ctx, present, func(ctx context.Context, crd *definition) error {
-		return r.client.RemoveCRD(ctx, crd.Object)
+	return each(ctx, present, func(ctx context.Context, d *definition) error {
+		return r.client.RemoveCRD(ctx, d.Object)
 	})
 }
 
@@ -162,3 +163,6 @@ func withHint(finding report.Finding, hint string) report.Finding {
 	finding.Hint = hint
 	return finding
 }
+
+// Rules explains each rule that a trial can name in a finding.
+func Rules() []report.Rule { return verifyrule.All() }

@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"github.com/crdpatch/crdpatch/envtest/internal/client"
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -30,7 +32,7 @@ func (r *run) tryUpgrade(ctx context.Context, upgrade Upgrade, passed []installa
 	installed, err := r.install(ctx, earlier, func(findings ...report.Finding) {
 		if report.Failed(findings) {
 			finding := asWarning(findings[0])
-			finding.Rule, finding.Message = ruleUpgradeNotTried, "the upgrade from "+upgrade.From+" was not tried, as its own install failed: "+finding.Message
+			finding.Rule, finding.Message = verifyrule.UpgradeNotTried, "the upgrade from "+upgrade.From+" was not tried, as its own install failed: "+finding.Message
 			r.add(finding)
 		}
 	})
@@ -40,7 +42,7 @@ func (r *run) tryUpgrade(ctx context.Context, upgrade Upgrade, passed []installa
 	var samples []sample
 	for _, old := range installed {
 		samples = append(samples, r.samplesForEarlier(old.definition)...)
-		if old.hasWebhook() {
+		if old.HasWebhook() {
 			if err := r.client.DisableConversion(ctx, old.Object, ""); err != nil {
 				return err
 			}
@@ -58,7 +60,7 @@ func (r *run) tryUpgrade(ctx context.Context, upgrade Upgrade, passed []installa
 	if err != nil {
 		return err
 	}
-	residents = slices.DeleteFunc(residents, func(object resident) bool { return slices.Contains(refused, object.crd) })
+	residents = slices.DeleteFunc(residents, func(object resident) bool { return slices.Contains(refused, object.definition) })
 	if len(residents) == 0 {
 		return nil
 	}
@@ -70,21 +72,21 @@ func (r *run) tryUpgrade(ctx context.Context, upgrade Upgrade, passed []installa
 
 // samplesForEarlier returns the valid samples, fitted to an earlier CRD and to each other.
 func (r *run) samplesForEarlier(old *definition) []sample {
-	converts := old.hasWebhook() || named(r.crds, old.Name()).hasWebhook()
+	converts := old.HasWebhook() || named(r.crds, old.Name()).HasWebhook()
 	var samples []sample
 	taken := map[string]int{}
 	for _, object := range r.Valid {
-		if !old.defines(object) {
+		if !old.Defines(object) {
 			continue
 		}
 		s := newSample(old, object, true)
 		s.body.Get("metadata").Delete("finalizers") // they would keep the CRD from being removed
 		// Without the webhook, only the storage version holds an object whole.
-		if converts && s.version != old.storageVersion() || len(old.served()) == 0 {
+		if converts && s.version != old.Storage() || len(old.Served()) == 0 {
 			continue
 		}
-		if !old.serves(s.version) {
-			s = s.in(old, old.served()[0])
+		if !old.Serves(s.version) {
+			s = s.in(old, old.Served()[0])
 		}
 		key := s.namespace() + "/" + s.name()
 		if taken[key]++; taken[key] > 1 && s.name() != "" {
@@ -96,9 +98,9 @@ func (r *run) samplesForEarlier(old *definition) []sample {
 }
 
 // in returns the sample as an object of another CRD or version.
-func (s sample) in(crd *definition, version string) sample {
-	s.crd, s.version = crd, version
-	s.body = client.Fresh(s.body).Set("apiVersion", manifest.NewString(crd.group()+"/"+version))
+func (s sample) in(d *definition, version string) sample {
+	s.definition, s.version = d, version
+	s.body = client.Fresh(s.body).Set("apiVersion", manifest.NewString(d.Group()+"/"+version))
 	return s
 }
 
@@ -121,31 +123,31 @@ func (r *run) moveIn(ctx context.Context, samples []sample) ([]resident, error) 
 // applyOver applies the trial's CRDs over the earlier ones, and returns those of the earlier that stay.
 func (r *run) applyOver(ctx context.Context, upgrade Upgrade, earlier []installation) (refused []*definition, err error) {
 	err = each(ctx, earlier, func(ctx context.Context, old installation) error {
-		crd := named(r.crds, old.Name())
-		stored, err := r.client.Fetch(ctx, client.PathOf(crd.Object))
+		d := named(r.crds, old.Name())
+		stored, err := r.client.Fetch(ctx, client.PathOf(d.Object))
 		if err != nil {
 			return err
 		}
-		reply, err := r.client.Apply(ctx, old.Object, crd.Object, stored)
+		reply, err := r.client.Apply(ctx, old.Object, d.Object, stored)
 		switch {
 		case err != nil:
 			return err
 		case reply.Refusal != nil:
-			r.add(upgradeRefusals(crd, old.definition, upgrade, reply)...)
+			r.add(upgradeRefusals(d, old.definition, upgrade, reply)...)
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			refused = append(refused, old.definition)
-		case crd.hasWebhook():
-			return r.client.DisableConversion(ctx, crd.Object, old.storageVersion())
+		case d.HasWebhook():
+			return r.client.DisableConversion(ctx, d.Object, old.Storage())
 		}
 		return nil
 	})
 	return refused, err
 }
 
-func upgradeRefusals(crd, old *definition, upgrade Upgrade, reply client.Reply) []report.Finding {
-	findings := refusals(crd, ruleUpgradeRefused, "the server refused the CRD as an update of "+upgrade.From, reply.Refusal)
-	if stored := old.storageVersion(); !slices.Contains(crd.VersionNames(), stored) {
+func upgradeRefusals(d, old *definition, upgrade Upgrade, reply client.Reply) []report.Finding {
+	findings := refusals(d, verifyrule.UpgradeRefused, "the server refused the CRD as an update of "+upgrade.From, reply.Refusal)
+	if stored := old.Storage(); !slices.Contains(d.VersionNames(), stored) {
 		for at := range findings {
 			findings[at].Hint = fmt.Sprintf("Clusters have stored objects as %s. Keep that version; the patch `addVersion: %[1]s` adds it unserved.", stored)
 		}
@@ -155,17 +157,17 @@ func upgradeRefusals(crd, old *definition, upgrade Upgrade, reply client.Reply) 
 
 // revisit reads and updates an object under the trial's CRD.
 func (r *run) revisit(ctx context.Context, upgrade Upgrade, object resident) error {
-	crd := named(r.crds, object.crd.Name())
+	d := named(r.crds, object.definition.Name())
 	version := object.version
-	if !crd.serves(version) {
-		if crd.hasWebhook() || len(crd.served()) == 0 {
-			r.add(asWarning(crd.failure(ruleUpgradeNotTried, fmt.Sprintf(
+	if !d.Serves(version) {
+		if d.HasWebhook() || len(d.Served()) == 0 {
+			r.add(asWarning(d.failure(verifyrule.UpgradeNotTried, fmt.Sprintf(
 				"objects stored as %s were not read after the upgrade from %s: it is no longer served, and no webhook runs here", version, upgrade.From))))
 			return nil
 		}
-		version = crd.served()[0]
+		version = d.Served()[0]
 	}
-	s := object.in(crd, version)
+	s := object.in(d, version)
 	path := s.pathOf(object.stored)
 	reply, err := r.client.Get(ctx, path)
 	for _, step := range []string{"read", "updated"} {
@@ -174,14 +176,14 @@ func (r *run) revisit(ctx context.Context, upgrade Upgrade, object resident) err
 		}
 		if reply.Refusal != nil {
 			what := fmt.Sprintf("%s cannot be %s after the upgrade from %s", s.title, step, upgrade.From)
-			r.add(sampleRefusals(s, ruleUpgradeObject, what, reply.Refusal)...)
+			r.add(sampleRefusals(s, verifyrule.UpgradeObject, what, reply.Refusal)...)
 			return nil
 		}
 		var now *manifest.Node
 		if now, err = reply.Object(); err != nil {
 			return err
 		}
-		if whole, err := r.stillWhole(ctx, upgrade, s, object.stored, now); err != nil || !whole || step == "updated" {
+		if whole, err := r.stillWhole(upgrade, s, object.stored, now); err != nil || !whole || step == "updated" {
 			return err
 		}
 		// An update that changes nothing is never written.
@@ -191,14 +193,14 @@ func (r *run) revisit(ctx context.Context, upgrade Upgrade, object resident) err
 	return nil
 }
 
-func (r *run) stillWhole(ctx context.Context, upgrade Upgrade, s sample, before, now *manifest.Node) (bool, error) {
+func (r *run) stillWhole(upgrade Upgrade, s sample, before, now *manifest.Node) (bool, error) {
 	before = client.Fresh(before).Set("apiVersion", s.body.Get("apiVersion").Clone())
-	losses, err := r.lostFields(ctx, s, before, now)
+	losses, err := r.lostFields(s, before, now)
 	for _, lost := range losses {
-		place, _ := follow(s.body, lost.sent.String())
-		finding := s.failureAt(lost.sent, ruleUpgradePruned,
+		place, _ := crd.Follow(s.body, lost.sent.String())
+		finding := s.failureAt(lost.sent, verifyrule.UpgradePruned,
 			fmt.Sprintf("%s loses data in the upgrade from %s: %s %s", s.title, upgrade.From, lost.sent, lost.fate("is pruned")))
-		finding.File, finding.Line = place.position()
+		finding.File, finding.Line = place.Position()
 		r.add(finding)
 	}
 	return len(losses) == 0, err

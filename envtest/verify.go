@@ -66,16 +66,16 @@ func Verify(ctx context.Context, options Options) (*report.Report, error) {
 	}
 
 	m := &matrix{settings: s, store: store, proof: proof, size: len(jobs)}
-	var faults []error
+	var errs []error
 	for _, done := range m.runAll(ctx, jobs) {
 		result.Servers = append(result.Servers, done.results...)
-		warnings, faults = append(warnings, done.findings...), append(faults, done.err)
+		warnings, errs = append(warnings, done.findings...), append(errs, done.err)
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	result.Findings = slices.Concat(result.Findings, warnings, untried(variants, result.Servers))
-	if err := errors.Join(faults...); err != nil {
+	if err := errors.Join(errs...); err != nil {
 		return result, err
 	}
 	return result, provedNothing(result, proof)

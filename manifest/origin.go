@@ -10,7 +10,7 @@ type origin struct {
 	// children are the entries or items, with merge keys resolved.
 	children []*origin
 	links    *links
-	span
+	extent
 	line int32
 	// depth is how far a block scalar's text is indented beyond its key or dash.
 	depth int32
@@ -21,12 +21,12 @@ type origin struct {
 	keepsBlanks bool
 }
 
-// span locates an entry or item in its file's text. It is set unless the place is nowhere.
+// extent locates an entry or item in its file's text. It is set unless the place is nowhere.
 //
 //	# a comment     lead
 //	key: value      start is at the key or dash; rest follows the colon or dash
 //	                end follows the last line, in block context
-type span struct {
+type extent struct {
 	lead, start, rest, valueStart, valueEnd, end int32
 	// column is that of start in block context, and the indentation of start's line in flow context.
 	column int32

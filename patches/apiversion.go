@@ -1,9 +1,8 @@
 package patches
 
 import (
-	"slices"
-
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -20,49 +19,39 @@ var siblingRule = Rule{
 		"From then on the server drops unknown fields, from stored objects too.",
 }
 
-// shareable maps each key of a version to the key of v1beta1's spec that sets it for all versions.
-func shareable() [][2]string {
-	return [][2]string{
-		{"schema", "validation"},
-		{"subresources", "subresources"},
-		{"additionalPrinterColumns", "additionalPrinterColumns"},
-		{"selectableFields", "selectableFields"},
-	}
-}
-
 // convert gives the CRD the target's apiVersion, and settles whether it is structural.
 func (l *lowering) convert() {
 	// A CRD that began as v1beta1 still says so in a cluster, though no server would create it so.
-	if preserve := l.spec().Get("preserveUnknownFields"); l.api() == compat.V1 && l.support.API == compat.V1 && preserve.IsTrue() {
+	if preserve := l.Spec("preserveUnknownFields"); l.API() == compat.V1 && l.support.API == compat.V1 && preserve.IsTrue() {
 		l.rule = &keepUnknownRule
 		l.lossless(use{node: preserve}, "preserveUnknownFields removed, which v1 does not allow")
-		l.spec().Delete(preserve.Key)
+		l.Spec().Delete(preserve.Key)
 		l.raise(false)
 	}
-	if l.api() == l.support.API {
+	if l.API() == l.support.API {
 		l.forfeitUnlessStructural()
 		return
 	}
 	l.rule = &apiVersionRule
 	l.lossless(use{node: l.Root.Get("apiVersion")}, "written as "+string(l.support.API)+", which all of the target serves")
-	prunes := l.prunes()
+	prunes := l.Prunes()
 	l.Root.Get("apiVersion").Value = string(l.support.API)
 	if l.support.API == compat.V1beta1 {
-		toV1beta1(l.crd)
+		toV1beta1(l.definition)
 		l.refuseUnknownTypes()
-		if !l.prunes() {
+		if !l.Prunes() {
 			l.forfeitUnlessStructural()
 		}
 		return
 	}
-	toV1(l.crd)
+	toV1(l.definition)
 	l.raise(prunes)
 }
 
 // refuseUnknownTypes keeps a slip that v1 refuses from reaching v1beta1, which installs it and then refuses each value.
 func (l *lowering) refuseUnknownTypes() {
 	l.rule = &invalidRule
-	l.walk(func(version string, f *manifest.Field) bool {
+	l.Walk(func(version string, f *manifest.Field) bool {
 		if node := f.Schema.Get("type"); hasUnknownType(f.Schema) {
 			l.stop(use{node: node, field: f, version: version}, "there is no type "+node.Text(), "Use array, boolean, integer, number, object or string.")
 		}
@@ -70,7 +59,7 @@ func (l *lowering) refuseUnknownTypes() {
 	})
 }
 
-func toV1beta1(c crd) {
+func toV1beta1(c definition) {
 	spec := c.Root.Ensure("spec")
 	if names := c.VersionNames(); len(names) > 0 {
 		spec.Set("version", manifest.NewString(names[0]))
@@ -86,27 +75,20 @@ func toV1beta1(c crd) {
 	}
 }
 
-func toV1(c crd) {
+func toV1(c definition) {
 	spec := c.Root.Ensure("spec")
-	if only := spec.Delete("version"); len(c.versions()) == 0 && only != nil {
-		spec.Set("versions", manifest.NewList(manifest.NewMap().
-			Set("name", only).Set("served", manifest.NewBool(true)).Set("storage", manifest.NewBool(true))))
-	}
+	c.Spread(crd.SharedKeys()...)
+	spec.Delete("version")
 	if spec.Get("scope").Text() == "" {
-		spec.Set("scope", manifest.NewString("Namespaced"))
+		spec.Set("scope", manifest.NewString(c.Scope()))
 	}
 	if !spec.Get("preserveUnknownFields").IsFalse() {
 		spec.Delete("preserveUnknownFields")
 	}
-	for _, keys := range shareable() {
-		shared := spec.Delete(keys[1])
-		for _, version := range c.versions() {
-			if !isZero(shared) && isZero(version.Get(keys[0])) {
-				version.Set(keys[0], shared.Clone())
-			}
-		}
+	for _, key := range crd.SharedKeys() {
+		spec.Delete(crd.SpecKey(key))
 	}
-	for _, version := range c.versions() {
+	for _, version := range c.Versions() {
 		version.Ensure("schema", "openAPIV3Schema")
 		for _, key := range []string{"served", "storage"} {
 			if version.Get(key) == nil {
@@ -119,13 +101,13 @@ func toV1(c crd) {
 		webhook := conversion.Ensure("webhook")
 		move(conversion, "webhookClientConfig", webhook, "clientConfig")
 		move(conversion, "conversionReviewVersions", webhook, "conversionReviewVersions")
-		if isZero(webhook.Get("conversionReviewVersions")) {
+		if crd.IsZero(webhook.Get("conversionReviewVersions")) {
 			webhook.Set("conversionReviewVersions", manifest.NewList(manifest.NewString("v1beta1")))
 		}
 	}
 }
 
-func renameColumnPaths(c crd, from, to string) {
+func renameColumnPaths(c definition, from, to string) {
 	for _, h := range c.holders() {
 		for _, column := range h.node.Get("additionalPrinterColumns").Items() {
 			rename(column, from, to)
@@ -135,29 +117,12 @@ func renameColumnPaths(c crd, from, to string) {
 
 // shareIdentical runs last, since lowering can make versions equal that were not.
 func (l *lowering) shareIdentical() {
-	versions := l.versions()
-	if l.api() != compat.V1beta1 || len(versions) == 0 {
-		return
-	}
 	l.rule = &apiVersionRule
-	for _, keys := range shareable() {
-		first := versions[0].Get(keys[0])
-		differs := func(version *manifest.Node) bool { return !version.Get(keys[0]).Equal(first) }
-		if first == nil || !isZero(l.spec().Get(keys[1])) || slices.ContainsFunc(versions, differs) {
-			continue
+	for _, key := range crd.SharedKeys() {
+		if agreed := l.Agreed(key); l.API() == compat.V1beta1 && agreed != nil && crd.IsZero(l.Spec(crd.SpecKey(key))) {
+			l.lossless(use{node: agreed}, key+" moved to spec."+crd.SpecKey(key)+", where v1beta1 wants what all versions share")
+			l.Share(key, agreed)
 		}
-		l.lossless(use{node: first}, keys[0]+" moved to spec."+keys[1]+", where v1beta1 wants what all versions share")
-		l.share(keys[0], keys[1], first)
-	}
-}
-
-// share replaces a key of each version by one value for all of them.
-func (l *lowering) share(versionKey, specKey string, value *manifest.Node) {
-	for _, version := range l.versions() {
-		version.Delete(versionKey)
-	}
-	if !isZero(value) {
-		l.spec().Set(specKey, value)
 	}
 }
 
@@ -170,12 +135,12 @@ func (l *lowering) statePruning(originalAPI compat.API, originalPrunes bool, sib
 			siblingsPrune = siblingsPrune && !sibling.Support(compat.V1beta1).Lacks(compat.Pruning)
 		}
 	}
-	if l.api() != compat.V1 || !hasBeta {
+	if l.API() != compat.V1 || !hasBeta {
 		return
 	}
 	l.rule = &siblingRule
-	if !l.spec().Get("preserveUnknownFields").IsFalse() {
-		l.spec().Set("preserveUnknownFields", manifest.NewBool(false))
+	if !l.Spec("preserveUnknownFields").IsFalse() {
+		l.Spec().Set("preserveUnknownFields", manifest.NewBool(false))
 	}
 	finding := report.Finding{
 		Severity: report.SeverityInfo, Effect: report.Lossless,
@@ -185,5 +150,5 @@ func (l *lowering) statePruning(originalAPI compat.API, originalPrunes bool, sib
 		finding.Severity = report.SeverityWarning
 		finding.Message += "; pruning starts there, and drops any field that the schema does not keep"
 	}
-	l.add(use{node: l.spec()}, finding)
+	l.add(use{node: l.Spec()}, finding)
 }

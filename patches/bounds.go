@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -24,7 +25,7 @@ var wholeNumberRule = Rule{
 	Doc: "Servers cut multipleOf and bounds to integers before they compare them with a whole number, so multipleOf: 0.01 " +
 		"or maximum: 1e30 refuses 3. The newest release does so too, so they stay, with a warning. Use a CEL rule instead.",
 	Features: []compat.Feature{compat.FractionalMultiple, compat.HugeNumberBound},
-	inSchema: func(_ crd, f *manifest.Field) []use {
+	inSchema: func(_ definition, f *manifest.Field) []use {
 		var uses []use
 		if factor := f.Schema.Get("multipleOf"); isFractional(factor) {
 			uses = append(uses, use{feature: compat.FractionalMultiple, node: factor})
@@ -36,7 +37,7 @@ var wholeNumberRule = Rule{
 	},
 }
 
-func findAwkwardNumbers(_ crd, f *manifest.Field) []use {
+func findAwkwardNumbers(_ definition, f *manifest.Field) []use {
 	var uses []use
 	for _, entry := range f.Schema.Children {
 		var feature compat.Feature
@@ -65,7 +66,7 @@ func awkwardBound(f *manifest.Field, bound *manifest.Node) compat.Feature {
 	if !bound.Is(manifest.Number) {
 		return ""
 	}
-	holdsIntegers := typeOf(f) == "integer" || declared(f).Get(xIntOrString).IsTrue()
+	holdsIntegers := typeOf(f) == "integer" || declared(f).Get(crd.XIntOrString).IsTrue()
 	switch {
 	case holdsIntegers && overflows(bound):
 		return compat.BoundBeyondInt64

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -26,9 +27,9 @@ func (e *Engine) Check(object *manifest.Object, target compat.Target) (report.CR
 	if !object.IsCRD() {
 		return report.CRD{}, unservedKind(object, target)
 	}
-	c := crd{object}
+	c := definitionOf(object)
 	problems := e.problems(c)
-	verdicts := verdictsOf(problems, c.api())
+	verdicts := verdictsOf(problems, c.API())
 	result := report.CRD{Name: c.Name(), Versions: map[string]report.Verdict{}}
 	for v, verdict := range verdicts {
 		result.Versions[v.String()] = verdict
@@ -73,10 +74,10 @@ func (e *Engine) Validate(object *manifest.Object) []report.Finding {
 	if !object.IsCRD() {
 		return nil
 	}
-	c := crd{object}
+	c := definitionOf(object)
 	problems := e.problems(c)
 	var newest compat.Version
-	for v, verdict := range verdictsOf(problems, c.api()) {
+	for v, verdict := range verdictsOf(problems, c.API()) {
 		if verdict == report.Accepted {
 			return nil
 		}
@@ -95,16 +96,16 @@ func (e *Engine) Validate(object *manifest.Object) []report.Finding {
 	return findings
 }
 
-func (e *Engine) problems(c crd) []problem {
+func (e *Engine) problems(c definition) []problem {
 	return append(judge(c, compat.All()), e.celProblems(c)...)
 }
 
 // MinVersion returns the oldest release that has each feature that a CRD uses, or 0, and the fields
 // that set it. It is Check's minimum for a valid CRD, and cheaper: it leaves out the server's validation.
 func (e *Engine) MinVersion(object *manifest.Object) (compat.Version, []report.Finding) {
-	c := crd{object}
+	c := definitionOf(object)
 	problems := append(newSurvey(c, compat.All()).tableProblems(), e.celProblems(c)...)
-	oldest := oldestAccepting(verdictsOf(problems, c.api()))
+	oldest := oldestAccepting(verdictsOf(problems, c.API()))
 	return oldest, minVersionFindings(c, problems, oldest)
 }
 
@@ -117,15 +118,15 @@ func oldestAccepting(verdicts map[compat.Version]report.Verdict) compat.Version 
 	return 0
 }
 
-func (e *Engine) celProblems(c crd) []problem {
-	if c.api() != compat.V1 {
+func (e *Engine) celProblems(c definition) []problem {
+	if c.API() != compat.V1 {
 		// No release has both v1beta1 and CEL.
 		return nil
 	}
 	var problems []problem
 	for _, schema := range c.Schemas() {
 		for _, p := range e.cel.Check(schema.Root) {
-			p.Finding.CRD, p.Finding.Version = c.Name(), versionOf(schema)
+			p.Finding.CRD, p.Finding.Version = c.Name(), crd.SoleVersion(schema)
 			problems = append(problems, problem{place: p.Finding, outcome: p.Outcome, releases: p.Releases})
 		}
 	}
@@ -155,7 +156,7 @@ func verdictsOf(problems []problem, api compat.API) map[compat.Version]report.Ve
 	return verdicts
 }
 
-func minVersionFindings(c crd, problems []problem, oldest compat.Version) []report.Finding {
+func minVersionFindings(c definition, problems []problem, oldest compat.Version) []report.Finding {
 	if oldest <= compat.Oldest {
 		return nil
 	}
@@ -165,9 +166,9 @@ func minVersionFindings(c crd, problems []problem, oldest compat.Version) []repo
 		findings = append(findings, finding)
 	}
 	previous := oldest - 1
-	if !previous.Serves(c.api()) {
+	if !previous.Serves(c.API()) {
 		add(use{node: c.Root.Get("apiVersion"), rule: &minVersionRule}.locate(c, report.Finding{
-			Message: fmt.Sprintf("%s needs Kubernetes %s", c.api(), oldest),
+			Message: fmt.Sprintf("%s needs Kubernetes %s", c.API(), oldest),
 		}))
 	}
 	for _, p := range problems {
@@ -182,15 +183,15 @@ func minVersionFindings(c crd, problems []problem, oldest compat.Version) []repo
 	return findings
 }
 
-func unservedCRD(c crd, target compat.Target) []report.Finding {
-	unserved := slices.DeleteFunc(target.Versions(), func(v compat.Version) bool { return v.Serves(c.api()) })
+func unservedCRD(c definition, target compat.Target) []report.Finding {
+	unserved := slices.DeleteFunc(target.Versions(), func(v compat.Version) bool { return v.Serves(c.API()) })
 	if len(unserved) == 0 {
 		return nil
 	}
 	return []report.Finding{use{node: c.Root.Get("apiVersion"), rule: &apiVersionRule}.locate(c, report.Finding{
 		Severity: report.SeverityError,
 		Target:   compat.Spell(unserved),
-		Message:  fmt.Sprintf("Kubernetes %s does not serve %s", compat.Spell(unserved), c.api()),
+		Message:  fmt.Sprintf("Kubernetes %s does not serve %s", compat.Spell(unserved), c.API()),
 		Hint:     "Change the target, or let `crdpatch build` convert the CRD for it.",
 	})}
 }

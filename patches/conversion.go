@@ -17,11 +17,11 @@ var conversionRule = Rule{
 	Doc: "Where there are no conversion webhooks, spec.conversion is removed if only the storage version is served. " +
 		"Otherwise the build stops: the server would relabel objects without converting them.",
 	Features: []compat.Feature{compat.ConversionWebhook, compat.Conversion},
-	inCRD: func(c crd) []use {
-		if c.webhook() != nil {
-			return keyUse(c.spec(), "conversion", compat.ConversionWebhook)
+	inCRD: func(c definition) []use {
+		if c.Webhook() != nil {
+			return keyUse(c.Spec(), "conversion", compat.ConversionWebhook)
 		}
-		return keyUse(c.spec(), "conversion", compat.Conversion)
+		return keyUse(c.Spec(), "conversion", compat.Conversion)
 	},
 	lower: each(func(l *lowering, u use) {
 		converted := slices.DeleteFunc(l.inUse(), func(version *manifest.Node) bool { return version.Get("storage").IsTrue() })
@@ -29,7 +29,7 @@ var conversionRule = Rule{
 			l.stop(u, "serving a version other than the stored one would corrupt objects", l.stopServingHint(converted))
 			return
 		}
-		l.spec().Delete("conversion")
+		l.Spec().Delete("conversion")
 		l.lossless(u, "conversion removed, as no served version needs it")
 	}),
 }
@@ -39,8 +39,8 @@ var reviewVersionsRule = Rule{
 	Doc: "v1beta1 is added to conversionReviewVersions where the server sends nothing else. " +
 		"Its ConversionReview has the same fields as v1's, and the webhook must answer it.",
 	Features: []compat.Feature{compat.ReviewV1Only},
-	inCRD: func(c crd) []use {
-		versions := c.webhook().Get("conversionReviewVersions")
+	inCRD: func(c definition) []use {
+		versions := c.Webhook().Get("conversionReviewVersions")
 		if names := versions.Texts(); slices.Contains(names, "v1") && !slices.Contains(names, "v1beta1") {
 			return []use{{feature: compat.ReviewV1Only, node: versions}}
 		}
@@ -56,11 +56,8 @@ var caBundleRule = Rule{
 	Name:     "ca-bundle",
 	Doc:      "A placeholder caBundle, such as Cg==, is removed where it keeps the CRD from becoming Established. A CA injector fills in an absent one just as well.",
 	Features: []compat.Feature{compat.PlaceholderCA},
-	inCRD: func(c crd) []use {
-		client := c.webhook().Get("clientConfig")
-		if client == nil {
-			client = c.webhook().Get("webhookClientConfig")
-		}
+	inCRD: func(c definition) []use {
+		client := c.Webhook().Get(c.WebhookClientKey())
 		bundle, err := base64.StdEncoding.DecodeString(client.Get("caBundle").Text())
 		if err != nil || len(bundle) == 0 || len(webhook.ValidateCABundle(field.NewPath("caBundle"), bundle)) == 0 {
 			return nil
@@ -71,16 +68,4 @@ var caBundleRule = Rule{
 		u.holder.Delete("caBundle")
 		l.lossless(u, "caBundle removed")
 	}),
-}
-
-// webhook returns the map that holds the conversion webhook's settings, or nil.
-func (c crd) webhook() *manifest.Node {
-	conversion := c.spec().Get("conversion")
-	if conversion.Get("strategy").Text() != "Webhook" {
-		return nil
-	}
-	if c.api() == compat.V1 {
-		return conversion.Get("webhook")
-	}
-	return conversion
 }

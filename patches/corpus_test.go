@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -51,13 +52,13 @@ func TestCorpusOfTodayLosesOnlyTheLinesThatAReleaseLacks(t *testing.T) {
 			t.Errorf("%s changed for the newest release", original.Name())
 		}
 
-		lowered, want := original.Clone(), crd{original.Clone()}
+		lowered, want := original.Clone(), definitionOf(original.Clone())
 		engine.Lower(lowered, parseTarget(t, "1.24"), nil)
-		want.walk(func(_ string, f *manifest.Field) bool {
-			f.Schema.Delete(xValidations)
+		want.Walk(func(_ string, f *manifest.Field) bool {
+			f.Schema.Delete(crd.XValidations)
 			return true
 		})
-		for _, version := range want.versions() {
+		for _, version := range want.Versions() {
 			version.Delete("selectableFields")
 		}
 		if !lowered.Root.Equal(want.Root) {

@@ -4,38 +4,19 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-// The schema keywords that Kubernetes adds to OpenAPI.
-const (
-	xIntOrString = "x-kubernetes-int-or-string"
-	xPreserve    = "x-kubernetes-preserve-unknown-fields"
-	xEmbedded    = "x-kubernetes-embedded-resource"
-	xListType    = "x-kubernetes-list-type"
-	xListMapKeys = "x-kubernetes-list-map-keys"
-	xMapType     = "x-kubernetes-map-type"
-	xValidations = "x-kubernetes-validations"
-)
+// definition is a CRD, with the questions that only lowering asks of it.
+type definition struct{ crd.Definition }
 
-// crd reads a CustomResourceDefinition of either apiVersion.
-type crd struct{ *manifest.Object }
-
-func (c crd) api() compat.API { return compat.API(c.APIVersion()) }
-
-func (c crd) spec() *manifest.Node { return c.Root.Get("spec") }
-
-func (c crd) versions() []*manifest.Node { return c.spec().Get("versions").Items() }
-
-// prunes reports whether the CRD asks for unknown fields to be dropped.
-func (c crd) prunes() bool {
-	return c.api() == compat.V1 || c.spec().Get("preserveUnknownFields").IsFalse()
-}
+func definitionOf(object *manifest.Object) definition { return definition{crd.Of(object)} }
 
 // inUse returns the served versions, the storage version first. With none served, it is that one alone.
-func (c crd) inUse() []*manifest.Node {
+func (c definition) inUse() []*manifest.Node {
 	var served, stored []*manifest.Node
-	for _, version := range c.versions() {
+	for _, version := range c.Versions() {
 		isStored, isServed := version.Get("storage").IsTrue(), version.Get("served").IsTrue()
 		switch {
 		case isServed && isStored:
@@ -53,9 +34,9 @@ func (c crd) inUse() []*manifest.Node {
 }
 
 // holders returns the maps that can hold subresources, columns and the like, by version name.
-func (c crd) holders() []holder {
-	holders := []holder{{node: c.spec()}}
-	for _, version := range c.versions() {
+func (c definition) holders() []holder {
+	holders := []holder{{node: c.Spec()}}
+	for _, version := range c.Versions() {
 		holders = append(holders, holder{node: version, version: version.Get("name").Text()})
 	}
 	return holders
@@ -67,7 +48,7 @@ type holder struct {
 }
 
 // perVersionUses returns a use for each version that has the key.
-func (c crd) perVersionUses(key string, feature compat.Feature) []use {
+func (c definition) perVersionUses(key string, feature compat.Feature) []use {
 	var uses []use
 	for _, h := range c.holders()[1:] {
 		for _, u := range keyUse(h.node, key, feature) {
@@ -79,29 +60,8 @@ func (c crd) perVersionUses(key string, feature compat.Feature) []use {
 }
 
 // hasStatus reports whether a version that the schema describes has the status subresource.
-func (c crd) hasStatus(root *manifest.Node) bool {
-	if c.spec().Get("subresources", "status").Is(manifest.Map) {
-		return true
-	}
-	return slices.ContainsFunc(c.versions(), func(version *manifest.Node) bool {
-		own := version.Get("schema", "openAPIV3Schema")
-		return (own == nil || own == root) && version.Get("subresources", "status").Is(manifest.Map)
-	})
-}
-
-// walk visits each field of each schema.
-func (c crd) walk(visit func(version string, f *manifest.Field) bool) {
-	for _, schema := range c.Schemas() {
-		version := versionOf(schema)
-		manifest.Walk(schema.Root, func(f *manifest.Field) bool { return visit(version, f) })
-	}
-}
-
-func versionOf(schema manifest.Schema) string {
-	if len(schema.Versions) == 1 {
-		return schema.Versions[0]
-	}
-	return ""
+func (c definition) hasStatus(root *manifest.Node) bool {
+	return slices.ContainsFunc(c.VersionNames(), func(version string) bool { return c.Schema(version) == root && c.HasStatus(version) })
 }
 
 // move puts a map's entry under another key or in another map, if it is there.

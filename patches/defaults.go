@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/excerpt"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -13,12 +14,12 @@ import (
 
 var defaultRule = Rule{
 	Name: "default",
-	Doc: "v1beta1 has no defaults, and some releases refuse certain values, so those defaults are removed. What leaned on one is adjusted, " +
+	Doc: "v1beta1 has no defaults, and some releases refuse certain values, so those defaults are removed. What relied on one is adjusted, " +
 		"so that an object may still omit the field: required, minProperties, and the branches of allOf, anyOf, oneOf and not. " +
 		"Your controller must then cope with the absent field.",
 	Features: []compat.Feature{compat.Defaulting, compat.EmptyStringDefault, compat.BigIntegerDefault},
-	inSchema: func(_ crd, f *manifest.Field) []use {
-		value := defaultOf(f.Schema)
+	inSchema: func(_ definition, f *manifest.Field) []use {
+		value := crd.DefaultOf(f.Schema)
 		if value == nil {
 			return nil
 		}
@@ -37,8 +38,8 @@ var incompleteDefaultRule = Rule{
 	Name:     "incomplete-default",
 	Doc:      "Newer servers validate a default before they fill in the defaults below it. One that lacks a required field is given that field's default.",
 	Features: []compat.Feature{compat.IncompleteDefault},
-	inSchema: func(_ crd, f *manifest.Field) []use {
-		value := defaultOf(f.Schema)
+	inSchema: func(_ definition, f *manifest.Field) []use {
+		value := crd.DefaultOf(f.Schema)
 		if value == nil || !complete(f.Schema, value.Clone()) {
 			return nil
 		}
@@ -54,7 +55,7 @@ var incompleteDefaultRule = Rule{
 func complete(schema, value *manifest.Node) (lacked bool) {
 	walkValue(schema, value, func(schema, value *manifest.Node) {
 		for _, name := range schema.Get("required").Texts() {
-			if inner := defaultOf(schema.Get("properties", name)); inner != nil && value.Is(manifest.Map) && value.Get(name) == nil {
+			if inner := crd.DefaultOf(schema.Get("properties", name)); inner != nil && value.Is(manifest.Map) && value.Get(name) == nil {
 				value.Set(name, inner.Clone())
 				lacked = true
 			}
@@ -72,7 +73,7 @@ func awkwardDefault(schema, value *manifest.Node) compat.Feature {
 			return compat.EmptyStringDefault
 		}
 	case manifest.Number:
-		holdsIntegers := schema.Get("type").Text() == "integer" || schema.Get(xIntOrString).IsTrue()
+		holdsIntegers := schema.Get("type").Text() == "integer" || schema.Get(crd.XIntOrString).IsTrue()
 		if holdsIntegers && math.Abs(float(value)) > largestExactFloat {
 			return compat.BigIntegerDefault
 		}
@@ -84,7 +85,7 @@ func awkwardDefault(schema, value *manifest.Node) compat.Feature {
 // getsDefault reports whether its own default, or one above it, gives the field a number.
 func getsDefault(f *manifest.Field) (found bool) {
 	for above := f; above != nil; above = above.Parent {
-		walkValue(above.Schema, defaultOf(above.Schema), func(schema, value *manifest.Node) {
+		walkValue(above.Schema, crd.DefaultOf(above.Schema), func(schema, value *manifest.Node) {
 			found = found || schema == f.Schema && value.Is(manifest.Number)
 		})
 	}
@@ -102,7 +103,7 @@ func float(number *manifest.Node) float64 {
 	return value
 }
 
-// dropDefaults removes the defaults together, since what leans on one is judged with all in place.
+// dropDefaults removes the defaults together, since what relies on one is judged with all in place.
 func (l *lowering) dropDefaults(uses []use) {
 	lost := lostDefaults{own: map[*manifest.Node]bool{}, below: map[*manifest.Node]bool{}}
 	var ancestors []use
@@ -121,7 +122,7 @@ func (l *lowering) dropDefaults(uses []use) {
 	for _, u := range uses {
 		u.holder.Delete("default")
 		what := "default " + abridge(string(u.node.JSON())) + " removed"
-		if u.field.Via == manifest.ViaProperty && unrequire(u.field.Parent.Schema, u.field.Name) {
+		if u.field.Via == manifest.ViaProperty && crd.SetRequired(u.field.Parent.Schema, u.field.Name, false) {
 			what += ", and the field is no longer required"
 		}
 		if above := u.field.Parent; u.field.Via == manifest.ViaProperty && (u.field.Name == "kind" || u.field.Name == "apiVersion") {
@@ -134,7 +135,7 @@ func (l *lowering) dropDefaults(uses []use) {
 	}
 }
 
-func (c crd) isScaleReplicas(u use) bool {
+func (c definition) isScaleReplicas(u use) bool {
 	return slices.ContainsFunc(c.holders(), func(h holder) bool {
 		path := h.node.Get("subresources", "scale", "specReplicasPath")
 		return path != nil && path.Value == "."+u.field.Path().String()

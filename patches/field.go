@@ -1,8 +1,7 @@
 package patches
 
 import (
-	"slices"
-
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -14,7 +13,7 @@ func declared(f *manifest.Field) *manifest.Node {
 	parent := declared(f.Parent)
 	switch f.Via {
 	case manifest.ViaProperty:
-		return child(parent, f.Name)
+		return crd.Child(parent, f.Name)
 	case manifest.ViaItems:
 		return parent.Get("items")
 	case manifest.ViaValues:
@@ -22,17 +21,6 @@ func declared(f *manifest.Field) *manifest.Node {
 	default:
 		return parent
 	}
-}
-
-// child returns the schema of an object's key, or nil.
-func child(schema *manifest.Node, key string) *manifest.Node {
-	if property := schema.Get("properties", key); property != nil {
-		return property
-	}
-	if values := schema.Get("additionalProperties"); values.Is(manifest.Map) {
-		return values
-	}
-	return nil
 }
 
 // typeOf returns the one type that a field's values have, or "".
@@ -64,18 +52,10 @@ func resourceFieldType(name string) string {
 	return ""
 }
 
-func isKnownType(name string) bool {
-	return slices.Contains([]string{"object", "array", "string", "integer", "number", "boolean"}, name)
-}
-
 // hasUnknownType reports whether a schema names a type that v1 refuses.
 func hasUnknownType(schema *manifest.Node) bool {
 	name := schema.Get("type").Text()
-	return name != "" && !isKnownType(name)
-}
-
-func isRootMetadata(f *manifest.Field) bool {
-	return f.Via == manifest.ViaProperty && f.Name == "metadata" && f.Parent.Via == manifest.ViaRoot
+	return name != "" && !crd.IsKnownType(name)
 }
 
 func rootOf(f *manifest.Field) *manifest.Field {
@@ -106,34 +86,6 @@ func inverting(f *manifest.Field) *manifest.Field {
 	return outermost
 }
 
-func isRequired(schema *manifest.Node, name string) bool {
-	return slices.ContainsFunc(schema.Get("required").Items(), func(item *manifest.Node) bool { return item.Value == name })
-}
-
-func require(schema *manifest.Node, name string) {
-	if isRequired(schema, name) {
-		return
-	}
-	appendTo(schema, "required", manifest.NewString(name))
-}
-
-func unrequire(schema *manifest.Node, name string) bool {
-	required := schema.Get("required")
-	removed := required.DeleteFunc(func(item *manifest.Node) bool { return item.Value == name })
-	if removed && len(required.Children) == 0 {
-		schema.Delete("required")
-	}
-	return removed
-}
-
-// appendTo adds an item to the list under key, which it creates if need be.
-func appendTo(holder *manifest.Node, key string, item *manifest.Node) {
-	if !holder.Get(key).Is(manifest.List) {
-		holder.Set(key, manifest.NewList())
-	}
-	holder.Get(key).Append(item)
-}
-
 // walkValue visits a value and each one inside it that the schema describes.
 func walkValue(schema, value *manifest.Node, visit func(schema, value *manifest.Node)) {
 	if !schema.Is(manifest.Map) || value == nil {
@@ -141,17 +93,9 @@ func walkValue(schema, value *manifest.Node, visit func(schema, value *manifest.
 	}
 	visit(schema, value)
 	for _, entry := range value.Entries() {
-		walkValue(child(schema, entry.Key), entry, visit)
+		walkValue(crd.Child(schema, entry.Key), entry, visit)
 	}
 	for _, item := range value.Items() {
 		walkValue(schema.Get("items"), item, visit)
 	}
-}
-
-// defaultOf returns a schema's default. The API reads `default: null` as none.
-func defaultOf(schema *manifest.Node) *manifest.Node {
-	if value := schema.Get("default"); !value.Is(manifest.Null) {
-		return value
-	}
-	return nil
 }

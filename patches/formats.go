@@ -7,6 +7,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -16,7 +17,7 @@ var formatRule = Rule{
 	Doc: "A string format is removed where the server reads it more strictly than today's do, and so refuses good values. " +
 		"A format that a release does not enforce stays, with a note.",
 	Features: []compat.Feature{compat.HostnameFormat, compat.EmailFormat, compat.UUIDFormat, compat.NameFormat, compat.NameFormatInDefault},
-	inSchema: func(_ crd, f *manifest.Field) []use {
+	inSchema: func(_ definition, f *manifest.Field) []use {
 		var feature compat.Feature
 		switch formatName(f.Schema) {
 		case "hostname":
@@ -58,8 +59,8 @@ var typelessFormatRule = Rule{
 	Doc: "On old servers a format without a type refuses all but strings and lists. " +
 		"It moves into the branch for strings where there is one, and is otherwise removed.",
 	Features: []compat.Feature{compat.TypelessFormat},
-	inSchema: func(_ crd, f *manifest.Field) []use {
-		if isZero(f.Schema.Get("format")) || f.Schema.Get("type") != nil || f.Schema.Get(xIntOrString).IsTrue() {
+	inSchema: func(_ definition, f *manifest.Field) []use {
+		if crd.IsZero(f.Schema.Get("format")) || f.Schema.Get("type") != nil || f.Schema.Get(crd.XIntOrString).IsTrue() {
 			return nil
 		}
 		if name := typeOf(f); name == "string" || name == "array" {
@@ -87,7 +88,7 @@ var branchFormatRule = Rule{
 	Doc: "Old servers let the last branch of allOf, anyOf or oneOf decide whether every branch checks a format. " +
 		"Where only some have one, each format moves into an allOf of its own.",
 	Features: []compat.Feature{compat.BranchFormat},
-	inSchema: func(_ crd, f *manifest.Field) []use {
+	inSchema: func(_ definition, f *manifest.Field) []use {
 		var uses []use
 		for _, entry := range f.Schema.Children {
 			if (entry.Key == "allOf" || entry.Key == "anyOf" || entry.Key == "oneOf") && mixesFormats(entry.Items()) {
@@ -117,7 +118,7 @@ func mixesFormats(branches []*manifest.Node) bool {
 func isolateFormats(branches []*manifest.Node) {
 	for _, branch := range branches {
 		if checksFormat(branch) {
-			appendTo(branch, "allOf", manifest.NewMap().Set("format", branch.Delete("format")))
+			crd.AppendTo(branch, "allOf", manifest.NewMap().Set("format", branch.Delete("format")))
 			if inner := branch.Get("allOf").Items(); mixesFormats(inner) {
 				isolateFormats(inner)
 			}

@@ -3,6 +3,7 @@ package patches
 import (
 	"slices"
 
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -12,7 +13,7 @@ func (l *lowering) hoistType(u use) {
 	if u.field.Via == manifest.ViaRoot {
 		l.typeRoot(u)
 	}
-	if schema.Get("type") != nil || schema.Get(xIntOrString).IsTrue() {
+	if schema.Get("type") != nil || schema.Get(crd.XIntOrString).IsTrue() {
 		return
 	}
 	reversed := manifest.NewList(typed("string"), typed("integer"))
@@ -27,14 +28,14 @@ func (l *lowering) hoistType(u use) {
 	allOf := schema.Get("allOf")
 	at := slices.IndexFunc(allOf.Items(), func(branch *manifest.Node) bool { return branch.Get("type") != nil })
 	switch {
-	case spellsIntOrString(schema) && !schema.Get(xPreserve).IsTrue():
-		schema.Set(xIntOrString, manifest.NewBool(true))
+	case spellsIntOrString(schema) && !schema.Get(crd.XPreserve).IsTrue():
+		schema.Set(crd.XIntOrString, manifest.NewBool(true))
 	case at >= 0:
 		move(allOf.Children[at], "type", schema, "type")
 		if schema.Get("format") == nil {
 			move(allOf.Children[at], "format", schema, "format")
 		}
-		if allOf.DeleteFunc(isZero); isZero(allOf) {
+		if allOf.DeleteFunc(crd.IsZero); crd.IsZero(allOf) {
 			schema.Delete("allOf")
 		}
 	case sharedType(schema) != nil:
@@ -54,7 +55,7 @@ func spellIntOrStringPlainly(schema *manifest.Node) {
 		"string":  {"minLength", "maxLength", "pattern"},
 	}
 	branches := schema.Get("anyOf").Items()
-	if len(branches) != 2 || branches[0].Get("type").Equal(branches[1].Get("type")) || schema.Get(xPreserve).IsTrue() {
+	if len(branches) != 2 || branches[0].Get("type").Equal(branches[1].Get("type")) || schema.Get(crd.XPreserve).IsTrue() {
 		return
 	}
 	for _, branch := range branches {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -13,7 +14,7 @@ var itemsKeyRule = Rule{
 	Doc: "Old servers mistake any described object that has a key named items for a schema, and refuse it; pod volumes have such keys. " +
 		"There the object goes undescribed, and its parent keeps unknown fields so that it is not pruned.",
 	Features: []compat.Feature{compat.ItemsKey, compat.ItemsKeyInList},
-	inSchema: func(_ crd, f *manifest.Field) []use {
+	inSchema: func(_ definition, f *manifest.Field) []use {
 		node := f.Schema.Get("properties", "items")
 		// Under a key named properties, the server knows items for a field's name.
 		if node == nil || f.Name == "properties" && f.Parent.Name != "properties" {
@@ -33,9 +34,9 @@ var itemsKeyDefaultRule = Rule{
 	Name:     "items-key-default",
 	Doc:      "A default is removed where the server mistakes an object in it for a schema: one with a key named items, or with type: array.",
 	Features: []compat.Feature{compat.SchemaLikeDefault},
-	inSchema: func(_ crd, f *manifest.Field) []use {
+	inSchema: func(_ definition, f *manifest.Field) []use {
 		var uses []use
-		walkValue(f.Schema, defaultOf(f.Schema), func(_, value *manifest.Node) {
+		walkValue(f.Schema, crd.DefaultOf(f.Schema), func(_, value *manifest.Node) {
 			if (value.Get("items") != nil) != (value.Get("type").Text() == "array") {
 				uses = keyUse(f.Schema, "default", compat.SchemaLikeDefault)
 			}
@@ -77,7 +78,7 @@ func (l *lowering) dropDefaultsWithin(fields []*manifest.Field, cause use) {
 	var defaults []use
 	for _, top := range fields {
 		top.Walk(func(f *manifest.Field) bool {
-			if value := defaultOf(f.Schema); value != nil {
+			if value := crd.DefaultOf(f.Schema); value != nil {
 				defaults = append(defaults, use{feature: cause.feature, node: value, holder: f.Schema, field: f, version: cause.version})
 			}
 			return true
@@ -89,30 +90,30 @@ func (l *lowering) dropDefaultsWithin(fields []*manifest.Field, cause use) {
 // detach takes a schema out of its parent, and keeps the parent valid and its content unpruned.
 func (l *lowering) detach(f *manifest.Field, structural bool, cause use) {
 	parent := f.Parent.Schema
-	keepsUnknown := l.prunes() && !f.InBranch
+	keepsUnknown := l.Prunes() && !f.InBranch
 	switch {
 	case inverting(f) != nil:
 		loosen(f, "")
 	case f.Via == manifest.ViaProperty:
 		parent.Get("properties").Delete(f.Name)
-		if isZero(parent.Get("properties")) {
+		if crd.IsZero(parent.Get("properties")) {
 			parent.Delete("properties")
-			keepsUnknown = keepsUnknown || parent.Get(xEmbedded).IsTrue()
+			keepsUnknown = keepsUnknown || parent.Get(crd.XEmbedded).IsTrue()
 		}
 	case f.Via == manifest.ViaValues:
 		parent.Delete("additionalProperties")
 	case structural && !f.InBranch:
 		// A structural list must describe its items, so it stops saying that it is a list.
-		for _, key := range []string{"items", "type", "format", xListType, xListMapKeys} {
+		for _, key := range []string{"items", "type", "format", crd.XListType, crd.XListMapKeys} {
 			parent.Delete(key)
 		}
 		keepsUnknown = true
 	default:
 		parent.Delete("items")
 	}
-	if keepsUnknown && !parent.Get(xPreserve).IsTrue() {
-		parent.Set(xPreserve, manifest.NewBool(true))
-		if l.prunes() {
+	if keepsUnknown && !parent.Get(crd.XPreserve).IsTrue() {
+		parent.Set(crd.XPreserve, manifest.NewBool(true))
+		if l.Prunes() {
 			l.weakened(use{feature: cause.feature, field: f.Parent, version: cause.version}, report.Pruning, "keeps unknown fields, to hold an undescribed one")
 		}
 	}

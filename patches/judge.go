@@ -53,24 +53,24 @@ func describe(feature compat.Feature, outcome compat.Outcome, releases []compat.
 
 // judge returns the problems of a CRD on those releases of the target that serve it,
 // apart from those inside CEL rules.
-func judge(c crd, target compat.Target) []problem {
+func judge(c definition, target compat.Target) []problem {
 	s := newSurvey(c, target)
 	return append(s.tableProblems(), s.validationProblems()...)
 }
 
 // survey is what a CRD uses, and the releases to judge it on.
 type survey struct {
-	crd
+	definition
 	uses     []use
 	releases []compat.Version
 	// structural holds the releases that demand a structural schema of it.
 	structural map[compat.Version]bool
 }
 
-func newSurvey(c crd, target compat.Target) survey {
-	s := survey{crd: c, uses: find(c, passes()...), structural: map[compat.Version]bool{}}
+func newSurvey(c definition, target compat.Target) survey {
+	s := survey{definition: c, uses: find(c, passes()...), structural: map[compat.Version]bool{}}
 	for _, v := range target.Versions() {
-		if v.Serves(c.api()) {
+		if v.Serves(c.API()) {
 			s.releases = append(s.releases, v)
 			s.structural[v] = demandsStructural(c, s.uses, v)
 		}
@@ -80,19 +80,19 @@ func newSurvey(c crd, target compat.Target) survey {
 
 func (s survey) tableProblems() []problem {
 	type kind struct {
-		feature         compat.Feature
-		idle, defaulted bool
+		feature           compat.Feature
+		isZero, defaulted bool
 	}
 	// Thousands of uses share a few features.
 	byKind := map[kind][]problem{}
 	var problems []problem
 	for _, u := range s.uses {
-		key := kind{u.feature, u.idle, u.defaulted}
+		key := kind{u.feature, u.isZero, u.defaulted}
 		if _, known := byKind[key]; !known {
 			byKind[key] = s.featureProblems(u)
 		}
 		for _, p := range byKind[key] {
-			p.place = u.locate(s.crd, p.place)
+			p.place = u.locate(s.definition, p.place)
 			problems = append(problems, p)
 		}
 	}
@@ -110,7 +110,7 @@ func (s survey) featureProblems(u use) []problem {
 			message := fmt.Sprintf("on Kubernetes %s before %[1]s.%d, %s", v, patch.Fixed, patch.How)
 			problems = append(problems, problem{place: report.Finding{Message: message}, releases: []compat.Version{v}})
 		}
-		outcome := u.outcome(v, s.api())
+		outcome := u.outcome(v, s.API())
 		if u.rule == &patternRule && outcome == compat.Misjudged && s.structural[v] {
 			outcome = compat.Rejected
 		}

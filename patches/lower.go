@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
 // lowering is the work on one CRD for one target.
 type lowering struct {
-	crd
+	definition
 	support compat.Support
 	// forfeited are features that the target has, but only for a structural schema.
 	forfeited []compat.Feature
@@ -29,8 +30,8 @@ func (e *Engine) Lower(object *manifest.Object, target compat.Target, siblings [
 	if !object.IsCRD() {
 		return unservedKind(object, target)
 	}
-	original := crd{object}
-	originalAPI, originalPrunes := original.api(), original.prunes()
+	original := definitionOf(object)
+	originalAPI, originalPrunes := original.API(), original.Prunes()
 	l := e.lower(original, target)
 	l.statePruning(originalAPI, originalPrunes, siblings)
 	if !report.Failed(l.findings) {
@@ -39,8 +40,8 @@ func (e *Engine) Lower(object *manifest.Object, target compat.Target, siblings [
 	return l.findings
 }
 
-func (e *Engine) lower(c crd, target compat.Target) *lowering {
-	l := &lowering{crd: c, support: target.Support(target.APIFor(c.api()))}
+func (e *Engine) lower(c definition, target compat.Target) *lowering {
+	l := &lowering{definition: c, support: target.Support(target.APIFor(c.API()))}
 	l.convert()
 	for _, rule := range passes() {
 		l.apply(rule)
@@ -48,7 +49,7 @@ func (e *Engine) lower(c crd, target compat.Target) *lowering {
 	if !l.lacks(compat.CEL) {
 		for _, schema := range l.Schemas() {
 			for _, finding := range e.cel.Lower(schema.Root, target) {
-				finding.CRD, finding.Version, finding.Target = l.Name(), versionOf(schema), target.String()
+				finding.CRD, finding.Version, finding.Target = l.Name(), crd.SoleVersion(schema), target.String()
 				l.findings = append(l.findings, finding)
 			}
 		}
@@ -61,7 +62,7 @@ func (l *lowering) apply(rule *Rule) {
 	if rule.lower == nil || !slices.ContainsFunc(rule.Features, l.lacks) {
 		return
 	}
-	uses := slices.DeleteFunc(find(l.crd, rule), func(u use) bool { return !l.lacks(u.feature) })
+	uses := slices.DeleteFunc(find(l.definition, rule), func(u use) bool { return !l.lacks(u.feature) })
 	if len(uses) > 0 {
 		l.rule = rule
 		rule.lower(l, uses)
@@ -79,7 +80,7 @@ func (l *lowering) lacks(feature compat.Feature) bool {
 // judgeResult turns what the target would still refuse into errors, and what it
 // would not enforce into notes.
 func (l *lowering) judgeResult() {
-	for _, p := range judge(l.crd, l.support.Target) {
+	for _, p := range judge(l.definition, l.support.Target) {
 		finding := p.finding(l.support.Target.Versions())
 		finding.Target = l.support.Target.String()
 		if p.outcome >= compat.Dropped {
@@ -107,7 +108,7 @@ func (l *lowering) stop(u use, what, hint string) {
 // remove deletes the used key, and reports the loss unless it was a zero value.
 func (l *lowering) remove(u use, impact report.Impact, consequence string) {
 	u.holder.Delete(u.node.Key)
-	if u.idle {
+	if u.isZero {
 		l.lossless(u, u.node.Key+" removed")
 		return
 	}
@@ -116,7 +117,7 @@ func (l *lowering) remove(u use, impact report.Impact, consequence string) {
 
 func (l *lowering) add(u use, finding report.Finding) {
 	u.rule = l.rule
-	finding = u.locate(l.crd, finding)
+	finding = u.locate(l.definition, finding)
 	finding.Target = l.support.Target.String()
 	l.findings = append(l.findings, finding)
 }
@@ -137,7 +138,7 @@ func (l *lowering) because(u use, what string) string {
 }
 
 // locate fills in where a finding belongs. A node that an edit made has the line of the nearest one that was read.
-func (u use) locate(c crd, finding report.Finding) report.Finding {
+func (u use) locate(c definition, finding report.Finding) report.Finding {
 	finding.Rule, finding.CRD, finding.Version, finding.Path = u.rule.Name, c.Name(), u.version, "."
 	candidates := []*manifest.Node{u.node, u.holder}
 	if u.field != nil {

@@ -8,13 +8,14 @@ import (
 	"testing"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
 var expand = strings.NewReplacer(
-	"x-preserve", xPreserve, "x-int-or-string", xIntOrString, "x-embedded", xEmbedded,
-	"x-list-type", xListType, "x-keys", xListMapKeys, "x-map-type", xMapType,
+	"x-preserve", crd.XPreserve, "x-int-or-string", crd.XIntOrString, "x-embedded", crd.XEmbedded,
+	"x-list-type", crd.XListType, "x-keys", crd.XListMapKeys, "x-map-type", crd.XMapType,
 ).Replace
 
 // widget returns a CRD of the apiVersion with the given entries in its spec.
@@ -278,7 +279,7 @@ func TestANonStructuralSchemaForfeitsWhatDemandsStructure(t *testing.T) {
     {type: object, x-map-type: atomic, properties: {a: {x-int-or-string: true}, b: {}}}}}}`)
 	spec, _ := mustLower(t, object, "1.17..1.21")
 	assertNode(t, spec, "{type: object, x-map-type: atomic, properties: {a: {anyOf: [{type: integer}, {type: string}]}, b: {}}}")
-	if (crd{object}).prunes() {
+	if (definitionOf(object)).Prunes() {
 		t.Error("it still asks for pruning")
 	}
 }

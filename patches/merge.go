@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -39,14 +40,14 @@ func (m merger) merge(f *manifest.Field, other *manifest.Node) {
 		case key == "items" && ours.Is(manifest.Map) && theirs.Is(manifest.Map):
 			// A list's mark holds for its items.
 			for _, list := range []*manifest.Node{schema, other} {
-				if list.Get(xPreserve).IsTrue() {
-					list.Get("items").Set(xPreserve, manifest.NewBool(true))
+				if list.Get(crd.XPreserve).IsTrue() {
+					list.Get("items").Set(crd.XPreserve, manifest.NewBool(true))
 				}
 			}
 			m.merge(f.Child(ours, manifest.ViaItems, ""), theirs)
 		case key == "additionalProperties" && ours.Is(manifest.Map) && theirs.Is(manifest.Map):
 			m.merge(f.Child(ours, manifest.ViaValues, ""), theirs)
-		case key == xPreserve || key == "nullable":
+		case key == crd.XPreserve || key == "nullable":
 			if theirs.IsTrue() {
 				schema.Set(key, theirs.Clone())
 			}
@@ -85,7 +86,7 @@ func (m merger) mergeProperties(f *manifest.Field, other *manifest.Node) {
 			schema.Ensure("properties").Set(name, their.Clone())
 		}
 	}
-	if ours != nil && isZero(ours) {
+	if ours != nil && crd.IsZero(ours) {
 		schema.Delete("properties")
 	}
 }
@@ -93,13 +94,13 @@ func (m merger) mergeProperties(f *manifest.Field, other *manifest.Node) {
 // implies reports whether an object has a field of a resource without declaring it.
 // An embedded resource has lost its mark by now, and requires its kind instead.
 func implies(f *manifest.Field, schema *manifest.Node, name string) bool {
-	isResource := f.Via == manifest.ViaRoot || isRequired(schema, "kind") && isRequired(schema, "apiVersion")
+	isResource := f.Via == manifest.ViaRoot || crd.Requires(schema, "kind") && crd.Requires(schema, "apiVersion")
 	return isResource && resourceFieldType(name) != ""
 }
 
 // takesAnything reports whether the fields that a schema does not declare are meant to be there.
 func takesAnything(schema *manifest.Node) bool {
-	return schema.Get(xPreserve).IsTrue() || !isZero(schema.Get("additionalProperties")) || isZero(schema)
+	return schema.Get(crd.XPreserve).IsTrue() || !crd.IsZero(schema.Get("additionalProperties")) || crd.IsZero(schema)
 }
 
 // sameShape reports whether two schemas can be merged keyword by keyword.
@@ -136,10 +137,10 @@ func widen(schema, other *manifest.Node, key string) bool {
 	case ours == nil || theirs == nil:
 		schema.Delete(key)
 		schema.Delete(exclusiveOf(key))
-		return !isZero(ours) || !isZero(theirs)
+		return !crd.IsZero(ours) || !crd.IsZero(theirs)
 	case key == "required" || key == "allOf":
 		lost := ours.DeleteFunc(func(item *manifest.Node) bool { return !slices.ContainsFunc(theirs.Children, item.Equal) })
-		if isZero(ours) {
+		if crd.IsZero(ours) {
 			schema.Delete(key)
 		}
 		return lost || len(ours.Children) < len(theirs.Children)

@@ -10,7 +10,7 @@ var generatorNoiseRule = Rule{
 	Doc: "Generators leave an empty status and creationTimestamp: null in a CRD. Servers ignore both, but an old kubectl " +
 		"refuses a status that lacks a field. They are removed for those releases.",
 	Features: []compat.Feature{compat.PartialStatus, compat.GeneratorNoise},
-	inCRD: func(c crd) []use {
+	inCRD: func(c definition) []use {
 		feature := compat.GeneratorNoise
 		if isPartialStatus(c.Root.Get("status")) {
 			feature = compat.PartialStatus

@@ -2,8 +2,8 @@ package patches
 
 import (
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/regular"
 	"github.com/crdpatch/crdpatch/manifest"
-	"github.com/crdpatch/crdpatch/patches/internal/pattern"
 )
 
 var patternRule = Rule{
@@ -11,18 +11,18 @@ var patternRule = Rule{
 	Doc: "A pattern is compiled by the Go release that built the server. Newer spellings are replaced by old ones " +
 		`that mean the same: (?<name> by (?P<name>, and \p{Letter} by \p{L}.`,
 	Features: []compat.Feature{compat.ShortNamedGroup, compat.UnicodeClassAlias},
-	inSchema: func(_ crd, f *manifest.Field) []use {
+	inSchema: func(_ definition, f *manifest.Field) []use {
 		text := f.Schema.Get("pattern")
 		var uses []use
 		for _, feature := range []compat.Feature{compat.ShortNamedGroup, compat.UnicodeClassAlias} {
-			if text != nil && pattern.Respell(text.Value, feature) != text.Value {
+			if text != nil && regular.Respell(text.Value, feature) != text.Value {
 				uses = append(uses, use{feature: feature, node: text})
 			}
 		}
 		return uses
 	},
 	lower: each(func(l *lowering, u use) {
-		u.node.Value = pattern.Respell(u.node.Value, u.feature)
+		u.node.Value = regular.Respell(u.node.Value, u.feature)
 		l.lossless(u, "pattern respelt")
 	}),
 }

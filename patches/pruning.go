@@ -2,6 +2,7 @@ package patches
 
 import (
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -10,9 +11,9 @@ var pruningRule = Rule{
 	Name:     "pruning",
 	Doc:      "Where there is no pruning, unknown fields are stored instead of dropped, and null is refused where it would have been dropped.",
 	Features: []compat.Feature{compat.Pruning},
-	inCRD: func(c crd) []use {
-		if node := c.spec().Get("preserveUnknownFields"); node != nil && c.api() == compat.V1beta1 {
-			return []use{{feature: compat.Pruning, node: node, holder: c.spec()}}
+	inCRD: func(c definition) []use {
+		if node := c.Spec("preserveUnknownFields"); node != nil && c.API() == compat.V1beta1 {
+			return []use{{feature: compat.Pruning, node: node, holder: c.Spec()}}
 		}
 		return nil
 	},
@@ -30,20 +31,20 @@ var preserveUnknownRule = Rule{
 	Name:     "preserve-unknown-fields",
 	Doc:      "x-kubernetes-preserve-unknown-fields is removed together with pruning. All fields are then kept without it.",
 	Features: []compat.Feature{compat.PreserveUnknown, compat.PreserveOnList},
-	inSchema: func(_ crd, f *manifest.Field) []use {
-		node := f.Schema.Get(xPreserve)
+	inSchema: func(_ definition, f *manifest.Field) []use {
+		node := f.Schema.Get(crd.XPreserve)
 		if node == nil {
 			return nil
 		}
 		uses := []use{{feature: compat.PreserveUnknown, node: node}}
-		if items := f.Schema.Get("items"); items.Get("type").Text() == "object" && !items.Get(xPreserve).IsTrue() {
+		if items := f.Schema.Get("items"); items.Get("type").Text() == "object" && !items.Get(crd.XPreserve).IsTrue() {
 			uses = append(uses, use{feature: compat.PreserveOnList, node: node})
 		}
 		return uses
 	},
 	lower: each(func(l *lowering, u use) {
-		u.holder.Delete(xPreserve)
-		l.lossless(u, xPreserve+" removed, as nothing is pruned")
+		u.holder.Delete(crd.XPreserve)
+		l.lossless(u, crd.XPreserve+" removed, as nothing is pruned")
 	}),
 }
 
@@ -52,11 +53,11 @@ var embeddedResourceRule = Rule{
 	Doc: "x-kubernetes-embedded-resource is removed together with pruning, so apiVersion, kind and metadata are kept. " +
 		"apiVersion and kind become required; the server no longer checks their form, or that of metadata.",
 	Features: []compat.Feature{compat.EmbeddedResource},
-	inSchema: keyword(xEmbedded, compat.EmbeddedResource),
+	inSchema: keyword(crd.XEmbedded, compat.EmbeddedResource),
 	lower: each(func(l *lowering, u use) {
-		if !u.idle {
-			require(u.holder, "apiVersion")
-			require(u.holder, "kind")
+		if !u.isZero {
+			crd.SetRequired(u.holder, "apiVersion", true)
+			crd.SetRequired(u.holder, "kind", true)
 		}
 		l.remove(u, report.Validation, "apiVersion and kind are only required, and metadata is not checked")
 	}),
@@ -70,8 +71,8 @@ var keepUnknownRule = Rule{
 
 func (l *lowering) keepUnknownFields() {
 	l.rule = &keepUnknownRule
-	l.walk(func(version string, f *manifest.Field) bool {
-		if f.InBranch || isRootMetadata(f) {
+	l.Walk(func(version string, f *manifest.Field) bool {
+		if f.InBranch || crd.IsRootMetadata(f) {
 			return false
 		}
 		schema := f.Schema
@@ -82,8 +83,8 @@ func (l *lowering) keepUnknownFields() {
 		} else if values != nil || schema.Get("type").Text() != "object" {
 			return true
 		}
-		if !schema.Get(xPreserve).IsTrue() {
-			schema.Set(xPreserve, manifest.NewBool(true))
+		if !schema.Get(crd.XPreserve).IsTrue() {
+			schema.Set(crd.XPreserve, manifest.NewBool(true))
 			l.lossless(use{field: f, version: version}, "marked to keep unknown fields, as v1beta1 did")
 		}
 		return true

@@ -3,6 +3,7 @@ package patches
 import (
 	"slices"
 
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -18,7 +19,7 @@ func (l *lowering) raise(pruned bool) {
 func (l *lowering) makeStructural(keptNulls bool) {
 	l.rule = &structuralRule
 	// Branches can declare fields, which then need types, so all declarations are settled first.
-	l.walk(func(version string, f *manifest.Field) bool {
+	l.Walk(func(version string, f *manifest.Field) bool {
 		if f.Schema.Delete("$schema") != nil {
 			l.lossless(use{field: f, version: version}, "$schema removed, which no server reads")
 		}
@@ -30,14 +31,14 @@ func (l *lowering) makeStructural(keptNulls bool) {
 		return true
 	})
 	var inBranches []use
-	l.walk(func(version string, f *manifest.Field) bool {
+	l.Walk(func(version string, f *manifest.Field) bool {
 		u := use{field: f, holder: f.Schema, version: version}
 		switch {
 		case isIntOrStringBranch(f):
 			return false
 		case f.InBranch:
 			inBranches = append(inBranches, u)
-		case isRootMetadata(f):
+		case crd.IsRootMetadata(f):
 			l.restrictMetadata(u)
 		default:
 			l.completeDeclaration(u, keptNulls)
@@ -87,10 +88,10 @@ func (l *lowering) completeDeclaration(u use, keptNulls bool) {
 		l.weakened(u, report.Validation, "type "+u.node.Text()+" removed, as v1 does not know it")
 	}
 	if u.node = schema.Get("additionalProperties"); f.Via == manifest.ViaRoot && u.node != nil {
-		u.idle = u.node.IsTrue()
+		u.isZero = u.node.IsTrue()
 		l.remove(u, report.Validation, "the root's other fields are not checked")
 	}
-	isResourceField := f.Via == manifest.ViaProperty && (f.Parent.Via == manifest.ViaRoot || f.Parent.Schema.Get(xEmbedded).IsTrue())
+	isResourceField := f.Via == manifest.ViaProperty && (f.Parent.Via == manifest.ViaRoot || f.Parent.Schema.Get(crd.XEmbedded).IsTrue())
 	if name := resourceFieldType(f.Name); isResourceField && name != "" {
 		if schema.Get("type") == nil {
 			schema.Set("type", manifest.NewString(name))
@@ -101,13 +102,13 @@ func (l *lowering) completeDeclaration(u use, keptNulls bool) {
 	if schema.Get("type").Text() == "array" && schema.Get("items") == nil {
 		schema.Set("items", manifest.NewMap())
 	}
-	switch keepsUnknown := schema.Get(xPreserve).IsTrue(); {
+	switch keepsUnknown := schema.Get(crd.XPreserve).IsTrue(); {
 	case schema.Get("type") != nil:
-	case !keepsUnknown && !schema.Get(xIntOrString).IsTrue():
+	case !keepsUnknown && !schema.Get(crd.XIntOrString).IsTrue():
 		if schema.Get("additionalProperties").IsTrue() {
 			schema.Delete("additionalProperties")
 		}
-		schema.Set("nullable", manifest.NewBool(true)).Set(xPreserve, manifest.NewBool(true))
+		schema.Set("nullable", manifest.NewBool(true)).Set(crd.XPreserve, manifest.NewBool(true))
 		l.lossless(u, "marked to take any value, as it has no type")
 	case keepsUnknown && keptNulls && f.Via != manifest.ViaRoot && !schema.Get("nullable").IsTrue():
 		schema.Set("nullable", manifest.NewBool(true))
@@ -125,7 +126,7 @@ func (l *lowering) restrictMetadata(u use) {
 	constrained := schema.DeleteFunc(func(entry *manifest.Node) bool { return entry.Key != "type" && entry.Key != "properties" })
 	properties := schema.Get("properties")
 	constrained = properties.DeleteFunc(func(entry *manifest.Node) bool { return entry.Key != "name" && entry.Key != "generateName" }) || constrained
-	if isZero(properties) {
+	if crd.IsZero(properties) {
 		schema.Delete("properties")
 	}
 	switch {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -15,29 +16,29 @@ import (
 // traits names what a CRD uses, without the help of the rules: each key by its kind of place,
 // and the few values that the recordings show to matter.
 func traits(object *manifest.Object) map[string]bool {
-	c, seen := crd{object}, map[string]bool{object.APIVersion(): true}
+	c, seen := definitionOf(object), map[string]bool{object.APIVersion(): true}
 	note := func(place string, holder *manifest.Node) {
 		for _, entry := range holder.Entries() {
 			seen[place+"."+entry.Key] = true
 		}
 	}
 	note("top", object.Root)
-	note("spec", c.spec())
-	for _, version := range c.versions() {
+	note("spec", c.Spec())
+	for _, version := range c.Versions() {
 		note("version", version)
 	}
-	if strings.HasPrefix(c.spec().Get("subresources", "scale", "labelSelectorPath").Text(), ".spec") {
+	if strings.HasPrefix(c.Spec().Get("subresources", "scale", "labelSelectorPath").Text(), ".spec") {
 		seen["scale selector in spec"] = true
 	}
-	if c.webhook() != nil {
+	if c.Webhook() != nil {
 		seen["webhook"] = true
 	}
-	if names := object.VersionNames(); c.spec().Get("version") != nil && c.spec().Get("version").Text() != names[0] {
+	if names := object.VersionNames(); c.Spec().Get("version") != nil && c.Spec().Get("version").Text() != names[0] {
 		seen["version not first"] = true
 	}
-	c.walk(func(_ string, f *manifest.Field) bool {
+	c.Walk(func(_ string, f *manifest.Field) bool {
 		note("schema", f.Schema)
-		if f.Via == manifest.ViaRoot && c.spec().Get("subresources", "status") != nil {
+		if f.Via == manifest.ViaRoot && c.Spec().Get("subresources", "status") != nil {
 			note("root with status", f.Schema)
 		}
 		if slices.ContainsFunc(f.Schema.Get("enum").Items(), isNull) {
@@ -84,7 +85,7 @@ func assertRecordingsAllow(t *testing.T, crds []*manifest.Object) {
 	engine := NewEngine()
 	for _, minor := range []string{"1.11", "1.12", "1.13", "1.14"} {
 		refused := refusedTraits(t, minor)
-		for _, trait := range []string{"schema.default", "schema." + xIntOrString, "spec.preserveUnknownFields", "version.schema", "webhook"} {
+		for _, trait := range []string{"schema.default", "schema." + crd.XIntOrString, "spec.preserveUnknownFields", "version.schema", "webhook"} {
 			if !refused[trait] {
 				t.Fatalf("the recordings of %s should rule out %s", minor, trait)
 			}
@@ -139,6 +140,18 @@ func TestEachCaseLowersToAnAcceptedFixedPointOnEachRelease(t *testing.T) {
 				t.Errorf("%s for %s: %v", original.Name(), v, findings)
 			}
 			assertSettled(t, engine, lowered, compat.Only(v))
+		}
+	}
+}
+
+func TestTheNewestReleaseHasARecordingOfEachProbe(t *testing.T) {
+	for _, p := range readProbes(t) {
+		recorded := false
+		for _, verdict := range p.Verdicts {
+			recorded = recorded || slices.Contains(strings.Fields(verdict.On), compat.Newest.String())
+		}
+		if !recorded {
+			t.Fatalf("%s was not recorded on %s; run `make probes SERVERS=%[2]s`", p.Name, compat.Newest)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -13,18 +14,18 @@ var rootKeywordsRule = Rule{
 	Doc: "Beside a status subresource, the oldest servers allow only properties, required and description at the schema's root. " +
 		"The others are removed. Losing type: object costs nothing, as a custom resource is always an object.",
 	Features: []compat.Feature{compat.RootKeywords},
-	inSchema: func(c crd, f *manifest.Field) []use {
+	inSchema: func(c definition, f *manifest.Field) []use {
 		if f.Via != manifest.ViaRoot || !c.hasStatus(f.Schema) {
 			return nil
 		}
 		// Such a server drops the keywords that it does not know before it looks.
 		allowed := []string{
 			"properties", "required", "description",
-			"nullable", xIntOrString, xPreserve, xEmbedded, xListType, xListMapKeys, xMapType, xValidations,
+			"nullable", crd.XIntOrString, crd.XPreserve, crd.XEmbedded, crd.XListType, crd.XListMapKeys, crd.XMapType, crd.XValidations,
 		}
 		var uses []use
 		for _, entry := range f.Schema.Entries() {
-			if !slices.Contains(allowed, entry.Key) && !isZero(entry) {
+			if !slices.Contains(allowed, entry.Key) && !crd.IsZero(entry) {
 				uses = append(uses, use{feature: compat.RootKeywords, node: entry})
 			}
 		}
@@ -47,8 +48,8 @@ var metadataExampleRule = Rule{
 	Name:     "metadata-example",
 	Doc:      "example and externalDocs are removed from the root's metadata where the server refuses them.",
 	Features: []compat.Feature{compat.MetadataExample},
-	inSchema: func(_ crd, f *manifest.Field) []use {
-		if !isRootMetadata(f) {
+	inSchema: func(_ definition, f *manifest.Field) []use {
+		if !crd.IsRootMetadata(f) {
 			return nil
 		}
 		return append(keyUse(f.Schema, "example", compat.MetadataExample), keyUse(f.Schema, "externalDocs", compat.MetadataExample)...)

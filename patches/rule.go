@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/cel"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
-	"github.com/crdpatch/crdpatch/patches/internal/celrule"
 )
 
 // Rule is one subject that crdpatch reports on: how to find it in a CRD, and how to do without it.
@@ -18,8 +19,8 @@ type Rule struct {
 	// Features are the rows of the compat table that the rule looks for.
 	Features []compat.Feature
 
-	inCRD    func(c crd) []use
-	inSchema func(c crd, f *manifest.Field) []use
+	inCRD    func(c definition) []use
+	inSchema func(c definition, f *manifest.Field) []use
 	// lower gets each use that the target lacks, in the order of the file. Without it, the rule only warns.
 	lower func(l *lowering, uses []use)
 }
@@ -33,8 +34,8 @@ type use struct {
 	field *manifest.Field
 	// version is empty where the place belongs to several versions.
 	version string
-	// idle is set for a zero value, which the API omits: only kubectl minds it.
-	idle bool
+	// isZero is set for a zero value, which the API omits: only kubectl minds it.
+	isZero bool
 	// defaulted is set for a bound that some default is held to.
 	defaulted bool
 	rule      *Rule
@@ -60,7 +61,7 @@ func Rules() []Rule {
 	for _, rule := range passes() {
 		rules = append(rules, *rule)
 	}
-	for _, doc := range celrule.Rules() {
+	for _, doc := range cel.Rules() {
 		rules = append(rules, Rule{Name: doc.Name, Doc: doc.Doc, Features: doc.Features})
 	}
 	slices.SortFunc(rules, func(a, b Rule) int { return strings.Compare(a.Name, b.Name) })
@@ -68,7 +69,7 @@ func Rules() []Rule {
 }
 
 // find returns the uses that the rules see in a CRD, in one walk.
-func find(c crd, rules ...*Rule) []use {
+func find(c definition, rules ...*Rule) []use {
 	var uses []use
 	var schemaRules []*Rule
 	for _, rule := range rules {
@@ -85,7 +86,7 @@ func find(c crd, rules ...*Rule) []use {
 	if len(schemaRules) == 0 {
 		return uses
 	}
-	c.walk(func(version string, f *manifest.Field) bool {
+	c.Walk(func(version string, f *manifest.Field) bool {
 		for _, rule := range schemaRules {
 			for _, u := range rule.inSchema(c, f) {
 				u.rule, u.field, u.holder, u.version = rule, f, f.Schema, version
@@ -103,22 +104,12 @@ func keyUse(holder *manifest.Node, key string, feature compat.Feature) []use {
 	if node == nil {
 		return nil
 	}
-	return []use{{feature: feature, node: node, holder: holder, idle: isZero(node)}}
+	return []use{{feature: feature, node: node, holder: holder, isZero: crd.IsZero(node)}}
 }
 
 // keyword detects a feature that is one keyword of a schema.
-func keyword(key string, feature compat.Feature) func(crd, *manifest.Field) []use {
-	return func(_ crd, f *manifest.Field) []use { return keyUse(f.Schema, key, feature) }
-}
-
-func isZero(node *manifest.Node) bool {
-	switch {
-	case node == nil:
-		return true
-	case node.Kind == manifest.List || node.Kind == manifest.Map:
-		return len(node.Children) == 0
-	}
-	return node.Kind == manifest.Null || node.IsFalse() || node.Kind == manifest.String && node.Value == ""
+func keyword(key string, feature compat.Feature) func(definition, *manifest.Field) []use {
+	return func(_ definition, f *manifest.Field) []use { return keyUse(f.Schema, key, feature) }
 }
 
 // each lowers the uses one by one.
@@ -133,7 +124,7 @@ func each(lower func(l *lowering, u use)) func(*lowering, []use) {
 // outcome returns what a release does with the use.
 func (u use) outcome(v compat.Version, api compat.API) compat.Outcome {
 	outcome := u.feature.On(v, api)
-	if u.idle && outcome == compat.Dropped {
+	if u.isZero && outcome == compat.Dropped {
 		return compat.KubectlRefuses
 	}
 	// A default is a good value too, and one that is refused takes the CRD with it.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -11,7 +12,7 @@ var unservedSchemaRule = Rule{
 	Name:     "unserved-schema",
 	Doc:      "Where a CRD has one schema for all versions, that of a version which is not served has no say, and is removed.",
 	Features: []compat.Feature{compat.PerVersionSchema},
-	inCRD: func(c crd) []use {
+	inCRD: func(c definition) []use {
 		inUse := c.inUse()
 		return slices.DeleteFunc(c.perVersionUses("schema", compat.PerVersionSchema), func(u use) bool { return slices.Contains(inUse, u.holder) })
 	},
@@ -26,7 +27,7 @@ var sharedSchemaRule = Rule{
 	Doc: "Where a CRD has one schema for all versions, it gets the constraints that the served versions share, and each field that only some declare. " +
 		"To keep one version's schema whole instead, name it in a useSchema patch.",
 	Features: []compat.Feature{compat.PerVersionSchema},
-	inCRD: func(c crd) []use {
+	inCRD: func(c definition) []use {
 		inUse := c.inUse()
 		return slices.DeleteFunc(c.perVersionUses("schema", compat.PerVersionSchema), func(u use) bool { return !slices.Contains(inUse, u.holder) })
 	},
@@ -40,10 +41,10 @@ var sharedSchemaRule = Rule{
 		if len(m.reported) == 0 {
 			l.lossless(uses[0], "schema moved to spec.validation")
 		}
-		if isZero(shared) {
-			l.share("schema", "validation", nil)
+		if crd.IsZero(shared) {
+			l.Share("schema", nil)
 			return
 		}
-		l.share("schema", "validation", versions[0].Get("schema"))
+		l.Share("schema", versions[0].Get("schema"))
 	},
 }

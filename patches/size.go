@@ -70,7 +70,7 @@ func SizeWarnings(object *manifest.Object) []report.Finding {
 		finding.Hint = "Cut it with size: {max: apply, shrink: true} or an opaque patch."
 	}
 	finding.Message += "; its largest fields are " + LargestFields(object, 3)
-	return []report.Finding{use{rule: &sizeRule}.locate(crd{object}, finding)}
+	return []report.Finding{use{rule: &sizeRule}.locate(definitionOf(object), finding)}
 }
 
 // LargestFields names up to n fields that are worth cutting, with their sizes in all versions together.

@@ -41,7 +41,7 @@ func (e *Engine) losses(objects []*manifest.Object, target compat.Target) []loss
 		if !object.IsCRD() {
 			continue
 		}
-		for _, f := range e.lower(crd{object.Clone()}, target).findings {
+		for _, f := range e.lower(definitionOf(object.Clone()), target).findings {
 			if f.Effect == report.Weakened || f.Severity == report.SeverityError {
 				losses = append(losses, loss{f.CRD, f.Version, f.Path, f.Line, f.Impact})
 			}

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -20,7 +22,7 @@ var closedBranchRule = Rule{
 	Doc: "additionalProperties: false is removed from a branch of allOf, anyOf, oneOf or not, where a structural schema may not have it. " +
 		"Under oneOf or not, that whole keyword goes.",
 	Features: []compat.Feature{compat.ClosedBranch},
-	inSchema: func(_ crd, f *manifest.Field) []use {
+	inSchema: func(_ definition, f *manifest.Field) []use {
 		if !f.InBranch || !f.Schema.Get("additionalProperties").IsFalse() {
 			return nil
 		}
@@ -41,31 +43,31 @@ func structuralFeatures() []compat.Feature {
 }
 
 // demandsStructural reports whether a release holds the CRD to a structural schema.
-func demandsStructural(c crd, uses []use, v compat.Version) bool {
-	if compat.StructuralCheck.On(v, c.api()) != compat.Works {
+func demandsStructural(c definition, uses []use, v compat.Version) bool {
+	if compat.StructuralCheck.On(v, c.API()) != compat.Works {
 		return false
 	}
 	features := structuralFeatures()
-	return c.prunes() || slices.ContainsFunc(uses, func(u use) bool {
-		return !u.idle && u.feature != compat.Pruning && slices.Contains(features, u.feature) && u.outcome(v, c.api()) == compat.Works
+	return c.API() == compat.V1 || c.Prunes() || slices.ContainsFunc(uses, func(u use) bool {
+		return !u.isZero && u.feature != compat.Pruning && slices.Contains(features, u.feature) && u.outcome(v, c.API()) == compat.Works
 	})
 }
 
 func (l *lowering) mustBeStructural() bool {
-	uses := find(l.crd, &intOrStringRule, &preserveUnknownRule, &embeddedResourceRule, &listTypeRule)
-	return demandsStructural(l.crd, uses, l.support.Target.To)
+	uses := find(l.definition, &intOrStringRule, &preserveUnknownRule, &embeddedResourceRule, &listTypeRule)
+	return demandsStructural(l.definition, uses, l.support.Target.To)
 }
 
 // forfeitUnlessStructural decides once, for all of a v1beta1 CRD, whether it keeps the features that demand structure.
 func (l *lowering) forfeitUnlessStructural() {
-	if l.api() != compat.V1beta1 || l.lacks(compat.Pruning) || !l.mustBeStructural() || isStructural(l.crd) {
+	if l.API() != compat.V1beta1 || l.lacks(compat.Pruning) || !l.mustBeStructural() || apiserver.IsStructural(l.Definition) {
 		return
 	}
 	l.rule = &structuralRule
 	for _, schema := range l.Schemas() {
-		l.typeRoot(use{field: &manifest.Field{Schema: schema.Root}, version: versionOf(schema)})
+		l.typeRoot(use{field: &manifest.Field{Schema: schema.Root}, version: crd.SoleVersion(schema)})
 	}
-	if !isStructural(l.crd) {
+	if !apiserver.IsStructural(l.Definition) {
 		l.forfeited = structuralFeatures()
 	}
 }

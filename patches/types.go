@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -11,28 +12,28 @@ var intOrStringRule = Rule{
 	Name:     "int-or-string",
 	Doc:      "x-kubernetes-int-or-string becomes anyOf integer or string, under allOf if the field has an anyOf of its own.",
 	Features: []compat.Feature{compat.IntOrString, compat.BareIntOrString},
-	inSchema: func(_ crd, f *manifest.Field) []use {
-		uses := keyUse(f.Schema, xIntOrString, compat.IntOrString)
-		if uses != nil && !uses[0].idle && !spellsIntOrString(f.Schema) {
+	inSchema: func(_ definition, f *manifest.Field) []use {
+		uses := keyUse(f.Schema, crd.XIntOrString, compat.IntOrString)
+		if uses != nil && !uses[0].isZero && !spellsIntOrString(f.Schema) {
 			uses = append(uses, use{feature: compat.BareIntOrString, node: uses[0].node})
 		}
 		return uses
 	},
 	lower: each(func(l *lowering, u use) {
 		schema := u.holder
-		schema.Delete(xIntOrString)
-		if u.idle {
-			l.lossless(u, xIntOrString+" removed")
+		schema.Delete(crd.XIntOrString)
+		if u.isZero {
+			l.lossless(u, crd.XIntOrString+" removed")
 			return
 		}
 		// The extension overrides a type beside it.
 		schema.Delete("type")
 		switch {
 		case spellsIntOrString(schema):
-		case isZero(schema.Get("anyOf")):
+		case crd.IsZero(schema.Get("anyOf")):
 			schema.Set("anyOf", integerOrString())
 		default:
-			appendTo(schema, "allOf", manifest.NewMap().Set("anyOf", integerOrString()))
+			crd.AppendTo(schema, "allOf", manifest.NewMap().Set("anyOf", integerOrString()))
 		}
 		l.lossless(u, "int-or-string spelt as anyOf")
 	}),
@@ -61,7 +62,7 @@ var nullableRule = Rule{
 	lower: each(func(l *lowering, u use) {
 		schema := u.holder
 		schema.Delete("nullable")
-		if u.idle || schema.Get("type") == nil {
+		if u.isZero || schema.Get("type") == nil {
 			l.lossless(u, "nullable removed")
 			return
 		}
@@ -71,7 +72,7 @@ var nullableRule = Rule{
 			move(schema, "format", branch, "format")
 		}
 		move(schema, "type", branch, "type")
-		appendTo(schema, "allOf", branch)
+		crd.AppendTo(schema, "allOf", branch)
 		l.lossless(u, "nullable spelt as a type under allOf")
 	}),
 }
@@ -80,7 +81,7 @@ var nullInEnumRule = Rule{
 	Name:     "null-in-enum",
 	Doc:      "null is taken out of an enum where it is refused. No server ever matches that entry, so nothing is lost.",
 	Features: []compat.Feature{compat.NullInEnum},
-	inSchema: func(_ crd, f *manifest.Field) []use {
+	inSchema: func(_ definition, f *manifest.Field) []use {
 		enum := f.Schema.Get("enum")
 		if at := slices.IndexFunc(enum.Items(), isNull); at >= 0 {
 			return []use{{feature: compat.NullInEnum, node: enum.Children[at]}}
@@ -104,7 +105,7 @@ var compoundEnumRule = Rule{
 	Doc: "Old servers read a whole number inside an enum's list or object as a float, which no object's number equals. " +
 		"Such an enum is removed.",
 	Features: []compat.Feature{compat.IntegerInEnumValue},
-	inSchema: func(_ crd, f *manifest.Field) []use {
+	inSchema: func(_ definition, f *manifest.Field) []use {
 		if !slices.ContainsFunc(f.Schema.Get("enum").Items(), holdsWholeNumber) {
 			return nil
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -14,7 +15,7 @@ var deprecationRule = Rule{
 	Name:     "deprecation",
 	Doc:      "deprecated and deprecationWarning are removed where they are unknown. Clients then get no warning for that version.",
 	Features: []compat.Feature{compat.Deprecation},
-	inCRD: func(c crd) []use {
+	inCRD: func(c definition) []use {
 		return append(c.perVersionUses("deprecated", compat.Deprecation), c.perVersionUses("deprecationWarning", compat.Deprecation)...)
 	},
 	lower: each(func(l *lowering, u use) { l.remove(u, report.Display, "clients get no warning") }),
@@ -24,8 +25,8 @@ var selectableFieldsRule = Rule{
 	Name:     "selectable-fields",
 	Doc:      "selectableFields is removed where it is unknown. A field selector on those fields then fails.",
 	Features: []compat.Feature{compat.SelectableFields},
-	inCRD: func(c crd) []use {
-		return append(keyUse(c.spec(), "selectableFields", compat.SelectableFields), c.perVersionUses("selectableFields", compat.SelectableFields)...)
+	inCRD: func(c definition) []use {
+		return append(keyUse(c.Spec(), "selectableFields", compat.SelectableFields), c.perVersionUses("selectableFields", compat.SelectableFields)...)
 	},
 	lower: each(func(l *lowering, u use) { l.remove(u, report.Serving, "field selectors on them fail") }),
 }
@@ -34,7 +35,7 @@ var scaleSelectorRule = Rule{
 	Name:     "scale-selector",
 	Doc:      "A scale subresource's labelSelectorPath is removed where it must lie under .status and does not. Autoscalers then find no selector.",
 	Features: []compat.Feature{compat.ScaleSelectorInSpec},
-	inCRD: func(c crd) []use {
+	inCRD: func(c definition) []use {
 		var uses []use
 		for _, h := range c.holders() {
 			scale := h.node.Get("subresources", "scale")
@@ -52,7 +53,7 @@ var subresourcesRule = Rule{
 	Doc: "Where all versions must have the same subresources, those of the served versions move to the top. " +
 		"If they differ, the build stops: a status subresource decides which writes are kept.",
 	Features: []compat.Feature{compat.PerVersionSubresources},
-	inCRD:    func(c crd) []use { return c.perVersionUses("subresources", compat.PerVersionSubresources) },
+	inCRD:    func(c definition) []use { return c.perVersionUses("subresources", compat.PerVersionSubresources) },
 	lower: func(l *lowering, uses []use) {
 		first, others := l.splitByValue("subresources")
 		if len(others) > 0 {
@@ -60,7 +61,7 @@ var subresourcesRule = Rule{
 			return
 		}
 		l.lossless(uses[0], "subresources moved to spec.subresources")
-		l.share("subresources", "subresources", first)
+		l.Share("subresources", first)
 	},
 }
 
@@ -68,7 +69,9 @@ var columnsRule = Rule{
 	Name:     "per-version-columns",
 	Doc:      "Where all versions must have the same printer columns, they get those of the storage version, or else of the first served one.",
 	Features: []compat.Feature{compat.PerVersionColumns},
-	inCRD:    func(c crd) []use { return c.perVersionUses("additionalPrinterColumns", compat.PerVersionColumns) },
+	inCRD: func(c definition) []use {
+		return c.perVersionUses("additionalPrinterColumns", compat.PerVersionColumns)
+	},
 	lower: func(l *lowering, uses []use) {
 		first, others := l.splitByValue("additionalPrinterColumns")
 		if len(others) == 0 {
@@ -78,19 +81,19 @@ var columnsRule = Rule{
 			u := use{feature: uses[0].feature, node: version.Get("additionalPrinterColumns"), holder: version, version: version.Get("name").Text()}
 			l.weakened(u, report.Display, "shows the printer columns of "+l.inUse()[0].Get("name").Text())
 		}
-		l.share("additionalPrinterColumns", "additionalPrinterColumns", first)
+		l.Share("additionalPrinterColumns", first)
 	},
 }
 
 // splitByValue returns what the leading version has under a key, and the served versions that differ from it.
-func (c crd) splitByValue(key string) (first *manifest.Node, others []*manifest.Node) {
+func (c definition) splitByValue(key string) (first *manifest.Node, others []*manifest.Node) {
 	versions := c.inUse()
 	if len(versions) == 0 {
 		return nil, nil
 	}
 	first = versions[0].Get(key)
 	return first, slices.DeleteFunc(versions, func(version *manifest.Node) bool {
-		return version.Get(key).Equal(first) || isZero(version.Get(key)) && isZero(first)
+		return version.Get(key).Equal(first) || crd.IsZero(version.Get(key)) && crd.IsZero(first)
 	})
 }
 
@@ -101,21 +104,21 @@ func (l *lowering) stopServingHint(versions []*manifest.Node) string {
 		entries = append(entries, version.Get("name").Text()+": {served: false}")
 	}
 	return fmt.Sprintf("Raise the target, or stop serving versions there with a patch: {versions: {%s}, crd: %s, before: %s}",
-		strings.Join(entries, ", "), l.spec().Get("names", "kind").Text(), l.rule.Features[0].Since())
+		strings.Join(entries, ", "), l.ResourceKind(), l.rule.Features[0].Since())
 }
 
 var scopeRule = Rule{
 	Name:     "scope",
 	Doc:      "A v1beta1 CRD without a scope is Namespaced to the server, but kubectl wants the field. It is stated.",
 	Features: []compat.Feature{compat.ImpliedScope},
-	inCRD: func(c crd) []use {
-		if c.spec().Get("scope").Text() != "" {
+	inCRD: func(c definition) []use {
+		if c.Spec("scope").Text() != "" {
 			return nil
 		}
-		return []use{{feature: compat.ImpliedScope, holder: c.spec()}}
+		return []use{{feature: compat.ImpliedScope, holder: c.Spec()}}
 	},
 	lower: each(func(l *lowering, u use) {
-		u.holder.Set("scope", manifest.NewString("Namespaced"))
+		u.holder.Set("scope", manifest.NewString(l.Scope()))
 		l.lossless(u, "the scope stated as Namespaced")
 	}),
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -219,5 +220,5 @@ func TestComparingNullableFieldsStaysWithAWarning(t *testing.T) {
 func TestAnOptionalFieldOfANullItemGetsAGuard(t *testing.T) {
 	spec, _ := mustLower(t, oneVersion(t, `{type: array, maxItems: 3, items: {type: object, nullable: true, properties: {k: {type: integer}}},
     x-kubernetes-validations: [{rule: "self.all(x, x.?k.orValue(1) > 0)"}]}`), "1.25")
-	assertNode(t, spec.Get(xValidations), `[{rule: "self.all(x, (x != null && has(x.k) ? x.k : 1) > 0)"}]`)
+	assertNode(t, spec.Get(crd.XValidations), `[{rule: "self.all(x, (x != null && has(x.k) ? x.k : 1) > 0)"}]`)
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/crdpatch/crdpatch/compat"
 )
 
 // checked is one CRD's verdicts, with the findings that explain them.
@@ -27,8 +29,7 @@ func explainVerdicts(r *Report) (crds []checked, problems []Finding) {
 	for _, crd := range r.CRDs {
 		known[key{crd.Output, crd.Name}] = true
 		findings, _ := partition(own[key{crd.Output, crd.Name}], func(f Finding) bool {
-			variant, built := parseSpan(crd.Target)
-			return !built || f.Target == "" || f.holdsIn(variant)
+			return crd.Target == "" || f.Target == "" || slices.ContainsFunc(targetsIn(crd.Target), f.holdsIn)
 		})
 		c := checked{CRD: crd}
 		c.floor, c.reasons = partition(findings, func(f Finding) bool { return f.Rule == floorRule })
@@ -38,12 +39,9 @@ func explainVerdicts(r *Report) (crds []checked, problems []Finding) {
 	return crds, problems
 }
 
-// holdsIn reports whether the finding's releases meet the span.
-func (f Finding) holdsIn(releases span) bool {
-	return slices.ContainsFunc(strings.Split(f.Target, ","), func(text string) bool {
-		s, ok := parseSpan(strings.TrimSpace(text))
-		return ok && s.first <= releases.last && releases.first <= s.last
-	})
+// holdsIn reports whether the finding holds on one of the releases.
+func (f Finding) holdsIn(releases compat.Target) bool {
+	return slices.ContainsFunc(targetsIn(f.Target), func(t compat.Target) bool { return t.From <= releases.To && releases.From <= t.To })
 }
 
 func (c CRD) title() string {
@@ -94,9 +92,9 @@ func (c checked) rulesOn(run verdictRun) string {
 		return ""
 	}
 	// Below the minimum, a warning is about something other than the verdict.
-	minimum, _ := minorOf(c.MinVersion)
+	minimum := minorOf(c.MinVersion)
 	inRun, _ := partition(c.reasons, func(f Finding) bool {
-		return f.holdsIn(run.span) && (f.Severity != SeverityWarning || run.first > minimum)
+		return f.holdsIn(run.Target) && (f.Severity != SeverityWarning || run.From > minimum)
 	})
 	return strings.Join(distinct(inRun, func(f Finding) string { return f.Rule }), ", ")
 }

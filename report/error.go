@@ -32,7 +32,7 @@ func (e *InputError) Error() string {
 
 // Split returns the errors that errors.Join gathered, at any depth, without repeats.
 func Split(err error) []error {
-	var faults []error
+	var errs []error
 	seen := map[string]bool{}
 	var visit func(error)
 	visit = func(err error) {
@@ -43,20 +43,20 @@ func Split(err error) []error {
 			}
 		} else if err != nil && !seen[err.Error()] {
 			seen[err.Error()] = true
-			faults = append(faults, err)
+			errs = append(errs, err)
 		}
 	}
 	visit(err)
-	return faults
+	return errs
 }
 
 // faultRule marks a finding that stands for an error: the call, input or environment is wrong.
 const faultRule = "input"
 
 // FromErrors turns errors into findings, so that a report can carry them.
-func FromErrors(faults []error) []Finding {
-	findings := make([]Finding, len(faults))
-	for at, fault := range faults {
+func FromErrors(errs []error) []Finding {
+	findings := make([]Finding, len(errs))
+	for at, fault := range errs {
 		f := Finding{Rule: faultRule, Severity: SeverityError, Message: fault.Error()}
 		if input, ok := errors.AsType[*InputError](fault); ok {
 			f.File, f.Line = input.File, input.Line
@@ -71,9 +71,9 @@ func FromErrors(faults []error) []Finding {
 
 // WriteErrors prints errors for a terminal. One that starts with its file keeps it first,
 // where editors look for it.
-func WriteErrors(w io.Writer, faults []error, style Style) error {
+func WriteErrors(w io.Writer, errs []error, style Style) error {
 	p := &page{style: style}
-	for _, fault := range faults {
+	for _, fault := range errs {
 		prefix := p.paint(red, "crdpatch:") + " "
 		if input, ok := errors.AsType[*InputError](fault); ok && input.File != "" && strings.HasPrefix(fault.Error(), input.File) {
 			prefix = ""

@@ -100,10 +100,10 @@ func newSuite(name, other string, crds []string, findings []Finding) junitSuite 
 	suite := junitSuite{Name: oneLine(name)}
 	for _, n := range names {
 		failures, others := partition(own[n], isError)
-		faults, failures := partition(failures, isFault)
+		errs, failures := partition(failures, isFault)
 		suite.Cases = append(suite.Cases, junitCase{
 			Name: oneLine(n), Class: suite.Name,
-			Failure: outcomeOf(failures), Error: outcomeOf(faults), Output: accountOf(others),
+			Failure: outcomeOf(failures), Error: outcomeOf(errs), Output: accountOf(others),
 		})
 	}
 	return suite

@@ -9,11 +9,11 @@ import (
 func (p *page) markdown(r *Report) {
 	p.linef("## crdpatch %s", mdText(r.Command))
 	p.gap()
-	faults, findings := partition(r.Findings, isFault)
+	errs, findings := partition(r.Findings, isFault)
 	whole := *r
 	whole.Findings = findings
-	if len(faults) > 0 {
-		p.mdList("The run could not finish", merge(faults))
+	if len(errs) > 0 {
+		p.mdList("The run could not finish", merge(errs))
 		if len(findings)+len(r.CRDs)+len(r.Servers) == 0 {
 			return
 		}

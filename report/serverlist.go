@@ -28,14 +28,14 @@ type ListedServer struct {
 }
 
 // WriteServerList prints JSON, a Markdown table, or columns for any other format. Only JSON carries the faults.
-func WriteServerList(w io.Writer, servers []ListedServer, faults []error, format Format) error {
+func WriteServerList(w io.Writer, servers []ListedServer, errs []error, format Format) error {
 	if format == JSON {
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(struct {
 			Findings []Finding      `json:"findings"`
 			Servers  []ListedServer `json:"servers"`
-		}{FromErrors(faults), append([]ListedServer{}, servers...)})
+		}{FromErrors(errs), append([]ListedServer{}, servers...)})
 	}
 	if len(servers) == 0 {
 		return nil

@@ -8,18 +8,18 @@ const (
 
 // text lays the report out for a terminal. What fails the run comes last, where the eye lands.
 func (p *page) text(r *Report) {
-	faults, findings := partition(r.Findings, isFault)
+	errs, findings := partition(r.Findings, isFault)
 	whole := *r
 	whole.Findings = findings
 	switch {
-	case len(faults) > 0 && len(findings)+len(r.CRDs)+len(r.Servers) == 0:
+	case len(errs) > 0 && len(findings)+len(r.CRDs)+len(r.Servers) == 0:
 	case p.style.Quiet:
 		failures, _ := partition(findings, isError)
 		p.list("", merge(failures))
 	default:
 		p.layOut(&whole)
 	}
-	for _, fault := range faults {
+	for _, fault := range errs {
 		p.finding(fault)
 	}
 }

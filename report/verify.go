@@ -41,8 +41,8 @@ func groupOf(crd string) string {
 }
 
 func (s Server) heading(prefix string) string {
-	if minor, ok := minorOf(s.Version); ok {
-		return prefix + strconv.Itoa(minor)
+	if minor := minorOf(s.Version); minor != 0 {
+		return prefix + strconv.Itoa(int(minor))
 	}
 	return s.Version
 }

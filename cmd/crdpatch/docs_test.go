@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -14,6 +13,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/crdpatch/crdpatch/internal/cli"
+	"github.com/crdpatch/crdpatch/internal/cli/servercmd"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -66,7 +67,7 @@ func documents(t *testing.T) []document {
 }
 
 func wholeRoot() *cobra.Command {
-	root := newRootCommand(&globals{stdout: io.Discard, stderr: io.Discard})
+	root := cli.NewRoot(&cli.Invocation{}, servercmd.Verify, servercmd.Servers)
 	root.InitDefaultHelpCmd()
 	return root
 }

@@ -13,12 +13,14 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/crdpatch/crdpatch/internal/cli"
 )
 
 const repository = "../.."
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"crdpatch": main})
+	testscript.Main(m, map[string]func(){"crdpatch": main, "crdpatch-lite": cli.Lite})
 }
 
 // TestScript runs testdata/script/*.txtar. testdata/script/README.md lists what a script can use.

@@ -75,7 +75,7 @@ func TestNoServerSurvivesASignalToVerify(t *testing.T) {
 			_ = verify.Wait()
 			if c.signal == syscall.SIGKILL {
 				await(func() bool { return left() == "" })
-			} else if code := verify.ProcessState.ExitCode(); code != exitWrongCall || left() != "" {
+			} else if code := verify.ProcessState.ExitCode(); code != 2 || left() != "" {
 				t.Errorf("exit %d, and it left:\n%s", code, left())
 			}
 		})

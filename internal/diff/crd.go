@@ -6,25 +6,25 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
 func (p *pair) compareIdentity() {
-	spec := p.next.Root.Get("spec")
+	spec := p.next.Spec()
 	const recreate = "Objects do not move by themselves: export them, install the new CRD, and create them again."
 	breaking := func(rule, message, hint string, at *manifest.Node) {
 		p.add("", change{rule: rule, effect: report.Breaking, impact: report.Serving, message: message, hint: hint, at: at})
 	}
-	if before, after := groupOf(p.old), groupOf(p.next); before != after {
+	if before, after := p.old.Group(), p.next.Group(); before != after {
 		breaking("crd-moved", fmt.Sprintf("moved from the group %s to %s, as %s", before, after, p.next.Name()),
 			recreate+" Change the apiVersion in manifests, and the group in RBAC rules.", spec.Get("group"))
 	}
-	scope := func(crd *manifest.Object) string { return cmp.Or(crd.Root.Get("spec", "scope").Text(), "Namespaced") }
-	if before, after := scope(p.old), scope(p.next); before != after {
+	if before, after := p.old.Scope(), p.next.Scope(); before != after {
 		breaking("scope", fromTo("scope", before, after), "A cluster refuses this update. Export the objects, delete the CRD, install it anew, and create them again.", spec.Get("scope"))
 	}
-	renamed := nameOf(p.old, "kind") != nameOf(p.next, "kind")
+	renamed := p.old.ResourceKind() != p.next.ResourceKind()
 	for _, name := range []struct {
 		key, hint string
 		// follows is set where the name changes with the kind, which says it all.
@@ -32,17 +32,17 @@ func (p *pair) compareIdentity() {
 	}{
 		{"plural", recreate + " Change the resource in RBAC rules and clients.", false},
 		{"kind", "A cluster refuses this update. Export the objects, delete the CRD, and create them again with the new kind.", false},
-		{"listKind", "Update the clients that decode lists.", renamed && nameOf(p.next, "listKind") == nameOf(p.next, "kind")+"List"},
-		{"singular", "Use the new name with kubectl.", renamed && nameOf(p.next, "singular") == strings.ToLower(nameOf(p.next, "kind"))},
+		{"listKind", "Update the clients that decode lists.", renamed && p.next.NameOf("listKind") == p.next.ResourceKind()+"List"},
+		{"singular", "Use the new name with kubectl.", renamed && p.next.NameOf("singular") == strings.ToLower(p.next.ResourceKind())},
 	} {
-		if before, after := nameOf(p.old, name.key), nameOf(p.next, name.key); before != after && !name.follows {
+		if before, after := p.old.NameOf(name.key), p.next.NameOf(name.key); before != after && !name.follows {
 			breaking("names", fromTo(name.key, before, after), name.hint, spec.Get("names", name.key))
 		}
 	}
 	for _, list := range [][2]string{{"shortNames", "short name"}, {"categories", "category"}} {
-		before, after := p.old.Root.Get("spec", "names", list[0]).Texts(), spec.Get("names", list[0]).Texts()
+		before, after := p.old.Spec("names", list[0]).Texts(), spec.Get("names", list[0]).Texts()
 		for _, name := range missing(before, after) {
-			breaking("names", fromTo(list[1], name, ""), fmt.Sprintf("In scripts, use %s in place of %s.", nameOf(p.next, "plural"), name), spec.Get("names"))
+			breaking("names", fromTo(list[1], name, ""), fmt.Sprintf("In scripts, use %s in place of %s.", p.next.NameOf("plural"), name), spec.Get("names"))
 		}
 		for _, name := range missing(after, before) {
 			p.add("", change{rule: "names", effect: report.Compatible, message: fromTo(list[1], "", name), at: spec.Get("names", list[0])})
@@ -72,18 +72,17 @@ func (p *pair) compareMetadata() {
 
 // webhookOf says where a CRD's conversion webhook is and what it speaks, or "" for none.
 // The CA bundle is left out: it is injected or rotated apart from releases.
-func webhookOf(crd *manifest.Object) string {
-	conversion := crd.Root.Get("spec", "conversion")
-	if conversion.Get("strategy").Text() != "Webhook" {
+func webhookOf(d crd.Definition) string {
+	if !d.HasWebhook() {
 		return ""
 	}
-	client := cmp.Or(conversion.Get("webhook", "clientConfig"), conversion.Get("webhookClientConfig"))
+	client := d.Webhook().Get(d.WebhookClientKey())
 	address := client.Get("url").Text()
 	if service := client.Get("service"); service.Is(manifest.Map) {
 		address = fmt.Sprintf("%s/%s:%s%s", service.Get("namespace").Text(), service.Get("name").Text(),
 			cmp.Or(service.Get("port").Text(), "443"), service.Get("path").Text())
 	}
-	versions := cmp.Or(conversion.Get("webhook", "conversionReviewVersions"), conversion.Get("conversionReviewVersions")).Texts()
+	versions := d.Webhook().Get("conversionReviewVersions").Texts()
 	return fmt.Sprintf("%s (ConversionReview %s)", address, cmp.Or(strings.Join(versions, ", "), "v1beta1"))
 }
 
@@ -92,7 +91,7 @@ func (p *pair) compareConversion() {
 	if before == after {
 		return
 	}
-	ch := change{rule: "conversion", impact: report.Serving, message: fromTo("conversion webhook", before, after), at: p.next.Root.Get("spec", "conversion")}
+	ch := change{rule: "conversion", impact: report.Serving, message: fromTo("conversion webhook", before, after), at: p.next.Spec("conversion")}
 	switch {
 	case len(union(p.old.VersionNames(), p.next.VersionNames())) == 1:
 		ch.effect, ch.impact, ch.message = report.Compatible, "", ch.message+"; with one version, nothing is converted"

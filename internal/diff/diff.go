@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
@@ -26,16 +27,16 @@ func Compare(ctx context.Context, engine *patches.Engine, old, next []*manifest.
 		return nil, err
 	}
 	pairs := match(oldCRDs, nextCRDs)
-	faults := make([]error, len(pairs))
+	errs := make([]error, len(pairs))
 	var work errgroup.Group
 	work.SetLimit(runtime.GOMAXPROCS(0))
 	for at, p := range pairs {
 		work.Go(func() error {
-			faults[at] = p.compare(ctx, engine)
+			errs[at] = p.compare(ctx, engine)
 			return nil
 		})
 	}
-	if err := errors.Join(work.Wait(), ctx.Err(), errors.Join(faults...)); err != nil {
+	if err := errors.Join(work.Wait(), ctx.Err(), errors.Join(errs...)); err != nil {
 		return nil, err
 	}
 	var findings []report.Finding
@@ -45,77 +46,62 @@ func Compare(ctx context.Context, engine *patches.Engine, old, next []*manifest.
 	return findings, nil
 }
 
-func crdsOf(objects []*manifest.Object) ([]*manifest.Object, error) {
-	var crds []*manifest.Object
-	var faults []error
-	for _, object := range objects {
-		at := slices.IndexFunc(crds, func(crd *manifest.Object) bool { return crd.Name() == object.Name() })
+func crdsOf(objects []*manifest.Object) ([]crd.Definition, error) {
+	var crds []crd.Definition
+	var errs []error
+	for _, object := range crd.Among(objects) {
+		at := slices.IndexFunc(crds, func(d crd.Definition) bool { return d.Name() == object.Name() })
 		switch {
-		case !object.IsCRD():
 		case at < 0:
 			crds = append(crds, object)
 		case !crds[at].Root.Equal(object.Root):
 			file, line := object.Root.Position()
 			first, firstLine := crds[at].Root.Position()
-			faults = append(faults, &report.InputError{File: file, Line: line, Message: fmt.Sprintf("%s is also defined at %s:%d", object.Name(), first, firstLine)})
+			errs = append(errs, &report.InputError{File: file, Line: line, Message: fmt.Sprintf("%s is also defined at %s:%d", object.Name(), first, firstLine)})
 		}
 	}
-	return crds, errors.Join(faults...)
+	return crds, errors.Join(errs...)
 }
 
 // match pairs the CRDs by name, and the rest by kind: those have moved, or have a new plural.
-func match(old, next []*manifest.Object) []*pair {
+func match(old, next []crd.Definition) []*pair {
 	old, next = slices.Clone(old), slices.Clone(next)
 	var pairs []*pair
-	for _, identity := range []func(*manifest.Object) string{
-		(*manifest.Object).Name,
-		func(crd *manifest.Object) string { return groupOf(crd) + "/" + nameOf(crd, "kind") },
+	for _, identity := range []func(crd.Definition) string{
+		crd.Definition.Name,
+		func(d crd.Definition) string { return d.Group() + "/" + d.ResourceKind() },
 		// Where kinds repeat, a move keeps the start of the group: a.old.io becomes a.new.io.
-		func(crd *manifest.Object) string {
-			start, _, _ := strings.Cut(groupOf(crd), ".")
-			return start + "/" + nameOf(crd, "kind")
+		func(d crd.Definition) string {
+			start, _, _ := strings.Cut(d.Group(), ".")
+			return start + "/" + d.ResourceKind()
 		},
-		func(crd *manifest.Object) string { return nameOf(crd, "kind") },
+		func(d crd.Definition) string { return d.ResourceKind() },
 	} {
 		olds, nexts := groupBy(old, identity), groupBy(next, identity)
-		alone := func(crd *manifest.Object) bool {
-			return len(olds[identity(crd)]) == 1 && len(nexts[identity(crd)]) == 1
+		alone := func(d crd.Definition) bool {
+			return len(olds[identity(d)]) == 1 && len(nexts[identity(d)]) == 1
 		}
-		for _, crd := range old {
-			if alone(crd) {
-				pairs = append(pairs, newPair(crd, nexts[identity(crd)][0]))
+		for _, d := range old {
+			if alone(d) {
+				pairs = append(pairs, newPair(d, nexts[identity(d)][0]))
 			}
 		}
 		old, next = slices.DeleteFunc(old, alone), slices.DeleteFunc(next, alone)
 	}
-	for _, crd := range old {
-		pairs = append(pairs, newPair(crd, nil))
+	for _, d := range old {
+		pairs = append(pairs, newPair(d, crd.Definition{}))
 	}
-	for _, crd := range next {
-		pairs = append(pairs, newPair(nil, crd))
+	for _, d := range next {
+		pairs = append(pairs, newPair(crd.Definition{}, d))
 	}
 	slices.SortFunc(pairs, func(a, b *pair) int { return strings.Compare(a.name, b.name) })
 	return pairs
 }
 
-func groupBy(crds []*manifest.Object, identity func(*manifest.Object) string) map[string][]*manifest.Object {
-	groups := map[string][]*manifest.Object{}
-	for _, crd := range crds {
-		groups[identity(crd)] = append(groups[identity(crd)], crd)
+func groupBy(crds []crd.Definition, identity func(crd.Definition) string) map[string][]crd.Definition {
+	groups := map[string][]crd.Definition{}
+	for _, d := range crds {
+		groups[identity(d)] = append(groups[identity(d)], d)
 	}
 	return groups
-}
-
-func groupOf(crd *manifest.Object) string { return crd.Root.Get("spec", "group").Text() }
-
-// nameOf returns one of spec.names, with the server's default.
-func nameOf(crd *manifest.Object, key string) string {
-	switch name := crd.Root.Get("spec", "names", key).Text(); {
-	case name == "" && key == "singular":
-		return strings.ToLower(nameOf(crd, "kind"))
-	case name == "" && key == "listKind":
-		return nameOf(crd, "kind") + "List"
-	default:
-		return name
-	}
 }

@@ -7,9 +7,9 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/crdpatch/crdpatch/internal/admit"
-	"github.com/crdpatch/crdpatch/internal/diff/internal/subset"
-	"github.com/crdpatch/crdpatch/internal/diff/internal/witness"
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/subset"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -59,7 +59,7 @@ func (c *comparison) compareRequired(field *place, name string) bool {
 		return false
 	}
 	ch := change{rule: "required", effect: report.Compatible, message: "is no longer required"}
-	if after && subset.Of(p.old, p.next).Only(admit.Object).Meet(requiring(name)) {
+	if after && subset.Of(p.old, p.next).Only(apiserver.Object).Meet(requiring(name)) {
 		if field.old == nil {
 			return false
 		}
@@ -72,7 +72,7 @@ func (c *comparison) compareRequired(field *place, name string) bool {
 		} else {
 			ch.hint = beforeUpgrading("set it in each object")
 		}
-		ch.goals = p.shownBy(witness.HintsOfBranch(requiring(name)), lacks(name))
+		ch.goals = p.shownBy(sample.HintsOfBranch(requiring(name)), lacks(name))
 	}
 	ch.at = p.next.Source.Get("required")
 	c.add(field, "", ch)
@@ -110,7 +110,7 @@ func defaultIsSeen(field *place, name string) bool {
 // isSeenAbove reports whether an enum or a branch above the field could tell that it is there.
 func isSeenAbove(field *place, name string) bool {
 	for at := field.above; at != nil; at = at.above {
-		if len(at.next.Enum) > 0 || slices.ContainsFunc(at.next.Branches(), func(branch *admit.Schema) bool { return sees(branch, name) }) {
+		if len(at.next.Enum) > 0 || slices.ContainsFunc(at.next.Branches(), func(branch *apiserver.Schema) bool { return sees(branch, name) }) {
 			return true
 		}
 	}
@@ -118,12 +118,12 @@ func isSeenAbove(field *place, name string) bool {
 }
 
 // sees reports whether a branch could tell that an object has gained the field.
-func sees(branch *admit.Schema, name string) bool {
-	return branch.Contains(func(s *admit.Schema) bool {
+func sees(branch *apiserver.Schema, name string) bool {
+	return branch.Contains(func(s *apiserver.Schema) bool {
 		whole := s.MinProperties != nil || s.MaxProperties != nil ||
 			slices.ContainsFunc(spellEach(s.Enum), func(value string) bool { return value[0] == '{' || value[0] == '[' })
 		return whole || s.Requires(name) || s.Fields[name] != nil ||
-			slices.ContainsFunc(s.Branches(), func(inner *admit.Schema) bool { return sees(inner, name) })
+			slices.ContainsFunc(s.Branches(), func(inner *apiserver.Schema) bool { return sees(inner, name) })
 	})
 }
 
@@ -159,9 +159,9 @@ func (ch change) breaks() bool { return ch.effect == report.Breaking || ch.effec
 // undeclare judges a value that has lost its schema and is kept all the same.
 func (c *comparison) undeclare(p *place) {
 	ch := change{rule: ruleFieldRemoved, effect: report.Breaking, message: "its schema was removed; values are kept unchecked"}
-	merges := func(s *admit.Schema) bool { return s.ListType() != "atomic" }
+	merges := func(s *apiserver.Schema) bool { return s.ListType() != "atomic" }
 	switch {
-	case p.old.Contains(func(s *admit.Schema) bool { return s.Default != nil }):
+	case p.old.Contains(func(s *apiserver.Schema) bool { return s.Default != nil }):
 		ch.impact, ch.message = report.Defaulting, ch.message+", and its defaults are gone"
 		ch.hint = "Set each field that relied on a default."
 		if step := p.path[len(p.path)-1]; !step.Each {
@@ -224,4 +224,4 @@ func (c *comparison) sumUpPruning(root *place) {
 	}
 }
 
-func prunes(s *admit.Schema) bool { return s.Kinds()&admit.Object != 0 && s.Rest() == nil }
+func prunes(s *apiserver.Schema) bool { return s.Kinds()&apiserver.Object != 0 && s.Rest() == nil }

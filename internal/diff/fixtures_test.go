@@ -6,7 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/crdpatch/crdpatch/internal/admit"
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/diff"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
@@ -84,9 +85,9 @@ func brief(findings []report.Finding) string {
 	return strings.Join(parts, ", ")
 }
 
-func validatorOf(t testing.TB, crd *manifest.Object, version string) *admit.Validator {
+func validatorOf(t testing.TB, object *manifest.Object, version string) *apiserver.Validator {
 	t.Helper()
-	validator, err := admit.New(crd, version)
+	validator, err := apiserver.New(crd.Of(object), version)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -99,7 +100,7 @@ func decode(t testing.TB, text []byte) map[string]any {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return admit.ValueOf(node).(map[string]any)
+	return apiserver.ValueOf(node).(map[string]any)
 }
 
 // edit is a change to a CRD, with the findings of making it and of undoing it.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/admit"
-	"github.com/crdpatch/crdpatch/internal/diff/internal/subset"
-	"github.com/crdpatch/crdpatch/internal/diff/internal/witness"
+	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/excerpt"
+	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/subset"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -59,8 +59,8 @@ func (c *comparison) compareKeywords(p *place) {
 		switch _, reversible := k.holds(p.next, p.old); {
 		case !proved:
 			ch.effect, ch.impact, ch.hint = k.unproved, report.Validation, beforeUpgrading(k.advice, shorten(after))
-			ch.goals = p.shownBy(witness.HintsOfBranch(goal), func(value any) bool {
-				return (value == nil || admit.KindOf(value)&p.next.Kinds() != 0) && !goal.Matches(p.next.Stored(value))
+			ch.goals = p.shownBy(sample.HintsOfBranch(goal), func(value any) bool {
+				return (value == nil || apiserver.KindOf(value)&p.next.Kinds() != 0) && !goal.Matches(p.next.Stored(value))
 			})
 		case after != "" && reversible:
 			ch.message += ", which refuses nothing that was accepted"
@@ -70,10 +70,10 @@ func (c *comparison) compareKeywords(p *place) {
 }
 
 // holds returns the keyword of next as a schema of its own, and whether each value of old meets it.
-func (k keyword) holds(old, next *admit.Schema) (*admit.Schema, bool) {
+func (k keyword) holds(old, next *apiserver.Schema) (*apiserver.Schema, bool) {
 	keys := []string{k.name, k.modifier, "type", "x-kubernetes-int-or-string"}
 	// A bound that does not fit the format makes the server refuse every value.
-	if old.Format == next.Format && next.Kinds()&admit.String == 0 {
+	if old.Format == next.Format && next.Kinds()&apiserver.String == 0 {
 		keys = append(keys, "format")
 	}
 	node := manifest.NewMap().Set("nullable", manifest.NewBool(true))
@@ -83,7 +83,7 @@ func (k keyword) holds(old, next *admit.Schema) (*admit.Schema, bool) {
 		}
 	}
 	// These nodes were read without a fault as part of next.
-	goal, _ := admit.ReadBranch(node)
+	goal, _ := apiserver.ReadSchema(node)
 	values := subset.Of(old, next).Only(next.Kinds())
 	if next.Nullable {
 		values = values.OrNull()
@@ -92,13 +92,13 @@ func (k keyword) holds(old, next *admit.Schema) (*admit.Schema, bool) {
 }
 
 // in returns the keyword's value in one spelling, and "" where it constrains nothing.
-func (k keyword) in(s *admit.Schema) string {
+func (k keyword) in(s *apiserver.Schema) string {
 	node := s.Source.Get(k.name)
 	if node == nil {
 		return ""
 	}
-	value := plainKeyword(k.name, admit.ValueOf(node))
-	if value == nil || s.Kinds() == admit.Integer|admit.String && restatesIntOrString(k.name, spell(value)) {
+	value := plainKeyword(k.name, apiserver.ValueOf(node))
+	if value == nil || s.Kinds() == apiserver.Integer|apiserver.String && restatesIntOrString(k.name, spell(value)) {
 		return ""
 	}
 	if text, ok := value.(string); ok {
@@ -191,7 +191,7 @@ const longestQuote = 160
 
 func shorten(text string) string { return excerpt.Start(text, longestQuote) }
 
-// spell returns compact JSON with sorted keys. It cannot fail for a value of admit.ValueOf,
+// spell returns compact JSON with sorted keys. It cannot fail for a value of apiserver.ValueOf,
 // but for a number beyond float64, which then spells as nothing.
 func spell(value any) string {
 	var text bytes.Buffer

@@ -11,8 +11,8 @@ import (
 const ruleMinVersion = "min-version"
 
 func (p *pair) compareMinVersion(engine *patches.Engine) {
-	before, _ := engine.MinVersion(p.old)
-	after, causes := engine.MinVersion(p.next)
+	before, _ := engine.MinVersion(p.old.Object)
+	after, causes := engine.MinVersion(p.next.Object)
 	breaking := func(cause report.Finding, message, hint string) {
 		cause.Rule, cause.Severity, cause.Effect, cause.Impact = ruleMinVersion, report.SeverityError, report.Breaking, report.Serving
 		cause.CRD, cause.Target, cause.Message, cause.Hint = p.name, "", message+": "+cause.Message, hint
@@ -21,7 +21,7 @@ func (p *pair) compareMinVersion(engine *patches.Engine) {
 	switch {
 	case after == before, before == 0:
 	case after == 0:
-		if causes = engine.Validate(p.next); len(causes) == 0 {
+		if causes = engine.Validate(p.next.Object); len(causes) == 0 {
 			causes = []report.Finding{{Message: "each refuses or drops a part of it"}}
 			causes[0].File, causes[0].Line = p.next.Root.Position()
 		}
@@ -30,7 +30,7 @@ func (p *pair) compareMinVersion(engine *patches.Engine) {
 		}
 	case after < before:
 		ch := change{rule: ruleMinVersion, effect: report.Compatible, message: fmt.Sprintf("the minimum Kubernetes version falls from %s to %s", before, after)}
-		if p.old.APIVersion() != p.next.APIVersion() && !compat.Newest.Serves(compat.API(p.next.APIVersion())) {
+		if p.old.APIVersion() != p.next.APIVersion() && !compat.Newest.Serves(p.next.API()) {
 			ch.hint = "NEW is written as v1beta1, which today's clusters do not serve. Ship a v1 variant beside it."
 		}
 		p.add("", ch)

@@ -8,42 +8,42 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/crdpatch/crdpatch/internal/admit"
-	"github.com/crdpatch/crdpatch/internal/diff/internal/witness"
-	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
 )
 
-// pair is one CRD in both sets. A side is nil where that set lacks it.
+// pair is one CRD in both sets. A side is zero where that set lacks it.
 type pair struct {
 	// name is the one that users know: the old one, if there is one.
 	name      string
-	old, next *manifest.Object
+	old, next crd.Definition
 	findings  []report.Finding
-	faults    []error
+	errs      []error
 
-	validators map[versionOf]*admit.Validator
-	searches   map[string]*witness.Search
+	validators map[versionOf]*apiserver.Validator
+	searches   map[string]*sample.Search
 }
 
 type versionOf struct {
-	crd     *manifest.Object
+	crd     crd.Definition
 	version string
 }
 
-func newPair(old, next *manifest.Object) *pair {
+func newPair(old, next crd.Definition) *pair {
 	return &pair{
 		name: cmp.Or(old, next).Name(), old: old, next: next,
-		validators: map[versionOf]*admit.Validator{}, searches: map[string]*witness.Search{},
+		validators: map[versionOf]*apiserver.Validator{}, searches: map[string]*sample.Search{},
 	}
 }
 
 func (p *pair) compare(ctx context.Context, engine *patches.Engine) error {
 	switch {
-	case p.old == nil:
-		p.add("", change{rule: "crd-added", effect: report.Compatible, message: "CRD added, with the kind " + nameOf(p.next, "kind")})
-	case p.next == nil:
+	case p.old.Object == nil:
+		p.add("", change{rule: "crd-added", effect: report.Compatible, message: "CRD added, with the kind " + p.next.ResourceKind()})
+	case p.next.Object == nil:
 		p.add("", change{
 			rule: "crd-removed", effect: report.Breaking, impact: report.Serving, message: "CRD removed",
 			hint: "Back up its objects and stop using it. Deleting a CRD from a cluster deletes its objects.",
@@ -54,20 +54,20 @@ func (p *pair) compare(ctx context.Context, engine *patches.Engine) error {
 		p.compareConversion()
 		p.compareVersions(ctx)
 		p.compareRoundTrips()
-		if len(p.faults) == 0 && ctx.Err() == nil {
+		if len(p.errs) == 0 && ctx.Err() == nil {
 			p.compareMinVersion(engine)
 		}
 	}
-	return errors.Join(p.faults...)
+	return errors.Join(p.errs...)
 }
 
 // validator returns nil for a version with a fault.
-func (p *pair) validator(crd *manifest.Object, version string) *admit.Validator {
-	key := versionOf{crd, version}
+func (p *pair) validator(d crd.Definition, version string) *apiserver.Validator {
+	key := versionOf{d, version}
 	if _, tried := p.validators[key]; !tried {
-		validator, err := admit.New(crd, version)
+		validator, err := apiserver.New(d, version)
 		if err != nil {
-			validator, p.faults = nil, append(p.faults, err)
+			validator, p.errs = nil, append(p.errs, err)
 		}
 		p.validators[key] = validator
 	}
@@ -101,7 +101,7 @@ func (p *pair) add(version string, ch change) {
 	p.findings = append(p.findings, f)
 }
 
-func (p *pair) findWitness(version string, goals []witness.Goal) *witness.Witness {
+func (p *pair) findWitness(version string, goals []sample.Goal) *sample.Witness {
 	if len(goals) == 0 {
 		return nil
 	}
@@ -111,7 +111,7 @@ func (p *pair) findWitness(version string, goals []witness.Goal) *witness.Witnes
 		return nil
 	}
 	if p.searches[version] == nil {
-		p.searches[version] = witness.New(old, next)
+		p.searches[version] = sample.New(old, next)
 	}
 	for _, goal := range goals {
 		if w := p.searches[version].Find(goal); w != nil {
@@ -122,7 +122,7 @@ func (p *pair) findWitness(version string, goals []witness.Goal) *witness.Witnes
 }
 
 // refusalOf picks the server's complaint about this change. Other changes may add theirs.
-func refusalOf(refusals field.ErrorList, ch change) string {
+func refusalOf(refusals []apiserver.Refusal, ch change) string {
 	names := func(path string) string {
 		return strings.Map(func(r rune) rune {
 			if strings.ContainsRune(`[]*."0123456789`, r) {
@@ -144,7 +144,7 @@ func refusalOf(refusals field.ErrorList, ch change) string {
 			best, bestScore = refusal, score
 		}
 	}
-	brief := *best
+	brief := *best.Error
 	if len(spell(brief.BadValue)) > longestQuote/2 {
 		brief.BadValue = field.OmitValueType{}
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/crdpatch/crdpatch/internal/schematest"
+	"github.com/crdpatch/crdpatch/internal/dev/schematest"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
@@ -20,15 +20,15 @@ const (
 	objectsPerSchema = 80
 )
 
-// trial is one random edit, and what diff makes of it.
-type trial struct {
+// comparison is one random edit, and what diff makes of it.
+type comparison struct {
 	old, next []*manifest.Object
 	// findings leave out the minimum version, which would make any first CEL rule breaking.
 	findings []report.Finding
 }
 
-func newTrial(t *testing.T, engine *patches.Engine, group string, old, next schematest.Schema) trial {
-	tr := trial{old: []*manifest.Object{schematest.CRD(group, old)}, next: []*manifest.Object{schematest.CRD(group, next)}}
+func newTrial(t *testing.T, engine *patches.Engine, group string, old, next schematest.Schema) comparison {
+	tr := comparison{old: []*manifest.Object{schematest.CRD(group, old)}, next: []*manifest.Object{schematest.CRD(group, next)}}
 	tr.findings = slices.DeleteFunc(compare(t, engine, tr.old, tr.next), func(f report.Finding) bool { return f.Rule == "min-version" })
 	return tr
 }

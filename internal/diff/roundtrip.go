@@ -4,26 +4,26 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/report"
 )
 
 // compareRoundTrips looks across versions. With no webhook, an object keeps its fields from one
 // version to the next, and each version's schema prunes and checks them.
 func (p *pair) compareRoundTrips() {
-	if webhookOf(p.next) != "" || !slices.ContainsFunc(p.findings, func(f report.Finding) bool { return f.Effect != report.Docs }) {
+	if p.next.HasWebhook() || !slices.ContainsFunc(p.findings, func(f report.Finding) bool { return f.Effect != report.Docs }) {
 		return
 	}
-	storage := storageOf(p.next)
+	storage := p.next.Storage()
 	for _, version := range p.next.VersionNames() {
-		if !serves(p.next, version) {
+		if !p.next.Serves(version) {
 			continue
 		}
-		if serves(p.old, version) && webhookOf(p.old) == "" {
+		if p.old.Serves(version) && !p.old.HasWebhook() {
 			p.compareStoredFields(version, storage)
 		}
 		for _, other := range p.next.VersionNames() {
-			if other < version && serves(p.next, other) {
+			if other < version && p.next.Serves(other) {
 				p.compareAgreement(other, version)
 			}
 		}
@@ -31,12 +31,12 @@ func (p *pair) compareRoundTrips() {
 }
 
 // conflicts returns what breaks when an object of one version is read as another.
-func (p *pair) conflicts(crd *manifest.Object, from, to string) []change {
-	names := crd.VersionNames()
-	if !slices.Contains(names, from) || !slices.Contains(names, to) || sameSchema(versionOf{crd, from}, versionOf{crd, to}) {
+func (p *pair) conflicts(d crd.Definition, from, to string) []change {
+	names := d.VersionNames()
+	if !slices.Contains(names, from) || !slices.Contains(names, to) || sameSchema(versionOf{d, from}, versionOf{d, to}) {
 		return nil
 	}
-	return slices.DeleteFunc(p.schemaChanges(versionOf{crd, from}, versionOf{crd, to}), func(ch change) bool { return !ch.breaks() })
+	return slices.DeleteFunc(p.schemaChanges(versionOf{d, from}, versionOf{d, to}), func(ch change) bool { return !ch.breaks() })
 }
 
 func pathsOf(changes []change) []string {
@@ -53,14 +53,14 @@ func (p *pair) compareStoredFields(version, storage string) {
 	if len(lost) == 0 {
 		return
 	}
-	excused := pathsOf(p.conflicts(p.old, version, storageOf(p.old)))
+	known := pathsOf(p.conflicts(p.old, version, p.old.Storage()))
 	for _, f := range p.findings {
 		if f.Version == version && f.Rule == "field-added" {
-			excused = append(excused, f.Path)
+			known = append(known, f.Path)
 		}
 	}
 	for _, ch := range lost {
-		if !slices.Contains(excused, ch.path) {
+		if !slices.Contains(known, ch.path) {
 			impact, message := report.Pruning, "is no longer stored whole: the storage version %s prunes it"
 			if ch.impact == report.Defaulting {
 				impact, message = ch.impact, "now gets the default of the storage version %s"
@@ -77,11 +77,11 @@ func (p *pair) compareStoredFields(version, storage string) {
 // compareAgreement warns when two served versions come to differ. No object that works today is
 // the worse for it, but one written in either version may not fit the other.
 func (p *pair) compareAgreement(a, b string) {
-	differences := func(crd *manifest.Object) []string {
-		return union(pathsOf(p.conflicts(crd, a, b)), pathsOf(p.conflicts(crd, b, a)))
+	differences := func(d crd.Definition) []string {
+		return union(pathsOf(p.conflicts(d, a, b)), pathsOf(p.conflicts(d, b, a)))
 	}
 	paths := differences(p.next)
-	if len(paths) > 0 && serves(p.old, a) && serves(p.old, b) {
+	if len(paths) > 0 && p.old.Serves(a) && p.old.Serves(b) {
 		paths = missing(paths, differences(p.old))
 	}
 	if len(paths) == 0 {
@@ -92,7 +92,7 @@ func (p *pair) compareAgreement(a, b string) {
 		where += fmt.Sprintf(" and %d more", len(paths)-1)
 	}
 	p.add("", change{
-		rule: "served-versions", effect: report.Compatible, at: entryOf(p.next, b),
+		rule: "served-versions", effect: report.Compatible, at: p.next.Version(b),
 		message: fmt.Sprintf("the served versions %s and %s now differ at %s, and no webhook converts", a, b, where),
 		hint:    "An object written in one version may lose fields, or be refused, in the other.",
 	})

@@ -5,31 +5,30 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/crdpatch/crdpatch/internal/diff/internal/celproof"
-	"github.com/crdpatch/crdpatch/internal/diff/internal/subset"
-	"github.com/crdpatch/crdpatch/internal/diff/internal/witness"
+	"github.com/crdpatch/crdpatch/internal/cel/proof"
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/subset"
 	"github.com/crdpatch/crdpatch/report"
 )
 
-const rulesKeyword = "x-kubernetes-validations"
-
 func (c *comparison) compareRules(p *place) {
-	if p.old.Source.Get(rulesKeyword).Equal(p.next.Source.Get(rulesKeyword)) {
+	if p.old.Source.Get(crd.XValidations).Equal(p.next.Source.Get(crd.XValidations)) {
 		return
 	}
-	old, next := celproof.Parse(p.old.Rules), celproof.Parse(p.next.Rules)
-	gone := slices.DeleteFunc(slices.Clone(old), func(r celproof.Rule) bool { return slices.ContainsFunc(next, r.Same) })
-	added := slices.DeleteFunc(slices.Clone(next), func(r celproof.Rule) bool { return slices.ContainsFunc(old, r.Same) })
+	old, next := proof.Parse(p.old.Rules), proof.Parse(p.next.Rules)
+	gone := slices.DeleteFunc(slices.Clone(old), func(r proof.Rule) bool { return slices.ContainsFunc(next, r.Same) })
+	added := slices.DeleteFunc(slices.Clone(next), func(r proof.Rule) bool { return slices.ContainsFunc(old, r.Same) })
 	for at, rule := range next {
 		var ch change
 		switch {
-		case slices.ContainsFunc(old, func(r celproof.Rule) bool { return r.Same(rule) && wording(r) == wording(rule) }):
+		case slices.ContainsFunc(old, func(r proof.Rule) bool { return r.Same(rule) && wording(r) == wording(rule) }):
 			continue
 		case slices.ContainsFunc(old, rule.Same):
 			ch = change{rule: "cel-message", effect: report.Docs, message: "the message of the rule " + quoteRule(rule) + " changed"}
 		default:
 			// Pairing a new rule with an old one only words the finding. It decides nothing.
-			was := slices.IndexFunc(gone, func(r celproof.Rule) bool {
+			was := slices.IndexFunc(gone, func(r proof.Rule) bool {
 				return len(gone)+len(added) == 2 || r.Text == rule.Text || r.Message != "" && r.Message == rule.Message
 			})
 			message := "rule added: " + quoteRule(rule)
@@ -39,15 +38,15 @@ func (c *comparison) compareRules(p *place) {
 			}
 			ch = judgeRule(p, rule, old, message)
 		}
-		ch.at = p.next.Source.Get(rulesKeyword).Items()[at]
-		c.add(p, rulesKeyword, ch)
+		ch.at = p.next.Source.Get(crd.XValidations).Items()[at]
+		c.add(p, crd.XValidations, ch)
 	}
 	for _, rule := range gone {
-		c.add(p, rulesKeyword, change{rule: "cel", effect: report.Compatible, message: "rule removed: " + quoteRule(rule)})
+		c.add(p, crd.XValidations, change{rule: "cel", effect: report.Compatible, message: "rule removed: " + quoteRule(rule)})
 	}
 }
 
-func quoteRule(r celproof.Rule) string {
+func quoteRule(r proof.Rule) string {
 	if r.Transition && r.OnCreate() {
 		return "`" + shorten(r.Text) + "` (with optionalOldSelf)"
 	}
@@ -55,17 +54,17 @@ func quoteRule(r celproof.Rule) string {
 }
 
 // wording is all that a rule says when it refuses.
-func wording(r celproof.Rule) [4]string {
+func wording(r proof.Rule) [4]string {
 	reason := "FieldValueInvalid"
 	if r.Reason != nil {
 		reason = string(*r.Reason)
 	}
-	return [4]string{unwrapped(r.Message), celproof.Spelling(r.MessageExpression), reason, r.FieldPath}
+	return [4]string{unwrapped(r.Message), proof.Spelling(r.MessageExpression), reason, r.FieldPath}
 }
 
-func judgeRule(p *place, rule celproof.Rule, old []celproof.Rule, message string) change {
+func judgeRule(p *place, rule proof.Rule, old []proof.Rule, message string) change {
 	ch := change{rule: "cel", effect: report.Compatible, message: message + ", which refuses nothing that was accepted"}
-	if celproof.Holds(rule, old, p.old, p.next) {
+	if proof.Holds(rule, old, p.old, p.next) {
 		return ch
 	}
 	refusal := p.next.Rule(rule.ValidationRule)
@@ -76,13 +75,13 @@ func judgeRule(p *place, rule celproof.Rule, old []celproof.Rule, message string
 	}
 	ch.effect, ch.impact, ch.message = report.Unknown, report.Validation, message
 	ch.refusal = cmp.Or(unwrapped(rule.Message), "failed rule: "+rule.Text)
-	hints := witness.HintsOfRule(rule.Rule)
+	hints := sample.HintsOfRule(rule.Rule)
 	if rule.OnCreate() {
 		ch.goals = p.shownBy(hints, refuses)
 		ch.hint = beforeUpgrading("make each object meet the rule")
 	}
 	if rule.Transition {
-		ch.goals = append(ch.goals, witness.Goal{Path: p.path, Hints: hints, Changes: func(value, before any) bool { return refusal(value, before) != "" }})
+		ch.goals = append(ch.goals, sample.Goal{Path: p.path, Hints: hints, Changes: func(value, before any) bool { return refusal(value, before) != "" }})
 		ch.hint = "Make the updates that the rule forbids before upgrading, or recreate the object."
 	}
 	return ch

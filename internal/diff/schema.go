@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/admit"
-	"github.com/crdpatch/crdpatch/internal/diff/internal/witness"
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -22,7 +22,7 @@ type change struct {
 	// at is the node whose line the finding gives.
 	at *manifest.Node
 	// goals are tried in order. A witness for any of them makes the change breaking.
-	goals []witness.Goal
+	goals []sample.Goal
 	// refusal is what the server says of the change, where it has words of its own.
 	refusal string
 	// rewrites is set where the server, which validates nothing as it reads, changes a stored value all the same.
@@ -34,12 +34,12 @@ func (ch change) altersStored() bool { return ch.impact == report.Pruning || ch.
 
 // place is one field in both schemas.
 type place struct {
-	old, next *admit.Schema
+	old, next *apiserver.Schema
 	path      manifest.Path
 	above     *place
 }
 
-func (p *place) down(step manifest.Step, old, next *admit.Schema) *place {
+func (p *place) down(step manifest.Step, old, next *apiserver.Schema) *place {
 	return &place{old: old, next: next, path: append(slices.Clip(p.path), step), above: p}
 }
 
@@ -52,7 +52,7 @@ type comparison struct {
 	nowPruned []*place
 }
 
-func compareSchemas(old, next *admit.Schema, oldNeverPrunes, nextNeverPrunes bool) []change {
+func compareSchemas(old, next *apiserver.Schema, oldNeverPrunes, nextNeverPrunes bool) []change {
 	c := &comparison{oldNeverPrunes: oldNeverPrunes, nextNeverPrunes: nextNeverPrunes}
 	root := &place{old: old, next: next}
 	c.compare(root)
@@ -93,10 +93,10 @@ func (c *comparison) compare(p *place) {
 	c.compareKeywords(p)
 	c.compareRules(p)
 	c.compareOtherKeywords(p)
-	if shared&admit.Object != 0 {
+	if shared&apiserver.Object != 0 {
 		c.compareObject(p)
 	}
-	if shared&admit.List != 0 {
+	if shared&apiserver.List != 0 {
 		c.compareListType(p)
 		if p.old.Item != nil || p.next.Item != nil {
 			c.compareOpen(p.down(manifest.Step{Each: true}, p.old.Each(), p.next.Each()), p.old.Item != nil, p.next.Item != nil)
@@ -124,7 +124,7 @@ func (c *comparison) compareDocs(p *place) {
 // prose returns a text without its wrapping.
 func prose(node *manifest.Node) string {
 	if node.Is(manifest.Map) || node.Is(manifest.List) {
-		return spell(admit.ValueOf(node))
+		return spell(apiserver.ValueOf(node))
 	}
 	return unwrapped(node.Text())
 }
@@ -166,27 +166,27 @@ func (c *comparison) compareOtherKeywords(p *place) {
 }
 
 // shownBy is the goal of a change that the field's own value shows.
-func (p *place) shownBy(hints *witness.Hints, shows func(value any) bool) []witness.Goal {
-	return []witness.Goal{{Path: p.path, Hints: hints, Shows: shows}}
+func (p *place) shownBy(hints *sample.Hints, shows func(value any) bool) []sample.Goal {
+	return []sample.Goal{{Path: p.path, Hints: hints, Shows: shows}}
 }
 
 // refusedAbove returns the goals of a change that only the constraints at or above the field can
 // turn into a refusal: one for each level that has any, the nearest first.
-func (p *place) refusedAbove(hints *witness.Hints, shows func(value any) bool) []witness.Goal {
-	var goals []witness.Goal
+func (p *place) refusedAbove(hints *sample.Hints, shows func(value any) bool) []sample.Goal {
+	var goals []sample.Goal
 	for at := p; at != nil; at = at.above {
 		if at == p || at == p.above && countsFields(at.next) || looksInside(at.next) {
-			goals = append(goals, witness.Goal{Path: p.path, Hints: hints, Shows: shows, Judge: at.next, JudgeDepth: len(at.path)})
+			goals = append(goals, sample.Goal{Path: p.path, Hints: hints, Shows: shows, Judge: at.next, JudgeDepth: len(at.path)})
 		}
 	}
 	return goals
 }
 
-func countsFields(s *admit.Schema) bool {
+func countsFields(s *apiserver.Schema) bool {
 	return len(s.Required) > 0 || s.MinProperties != nil || s.MaxProperties != nil
 }
 
-func looksInside(s *admit.Schema) bool {
+func looksInside(s *apiserver.Schema) bool {
 	return len(s.Rules)+len(s.Enum)+len(s.Branches()) > 0 || s.ListType() != "atomic"
 }
 
@@ -195,7 +195,7 @@ func looksInside(s *admit.Schema) bool {
 func (p *place) readByRule() bool {
 	for at := p; at != nil; at = at.above {
 		for _, rule := range at.next.Rules {
-			if mentionsAll(witness.HintsOfRule(rule.Rule), p.path[len(at.path):]) {
+			if mentionsAll(sample.HintsOfRule(rule.Rule), p.path[len(at.path):]) {
 				return true
 			}
 		}
@@ -203,6 +203,6 @@ func (p *place) readByRule() bool {
 	return false
 }
 
-func mentionsAll(hints *witness.Hints, steps manifest.Path) bool {
+func mentionsAll(hints *sample.Hints, steps manifest.Path) bool {
 	return !slices.ContainsFunc(steps, func(step manifest.Step) bool { return !step.Each && !hints.Mentions(step.Name) })
 }

@@ -7,19 +7,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/admit"
-	"github.com/crdpatch/crdpatch/internal/diff/internal/witness"
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
 func (p *pair) subresourceChanges(version string) []change {
-	old, next := admit.Setting(p.old, version, "subresources"), admit.Setting(p.next, version, "subresources")
+	old, next := p.old.Setting(version, "subresources"), p.next.Setting(version, "subresources")
 	var changes []change
 	add := func(message, hint string) {
-		changes = append(changes, change{rule: "subresources", effect: report.Breaking, impact: report.Serving, message: message, hint: hint, at: cmp.Or(next, entryOf(p.next, version))})
+		changes = append(changes, change{rule: "subresources", effect: report.Breaking, impact: report.Serving, message: message, hint: hint, at: cmp.Or(next, p.next.Version(version))})
 	}
-	switch before, after := old.Get("status").Is(manifest.Map), next.Get("status").Is(manifest.Map); {
+	switch before, after := p.old.HasStatus(version), p.next.HasStatus(version); {
 	case after && !before:
 		add("status subresource added", "Write status through /status, and grant that in RBAC: other writes now ignore it.")
 	case before && !after:
@@ -39,7 +40,7 @@ func (p *pair) subresourceChanges(version string) []change {
 	case after.Is(manifest.Map):
 		changes = append(changes, scaleAdded(after))
 	}
-	for _, read := range []scalePath{{"statusReplicasPath", "an integer", admit.Integer}, {"labelSelectorPath", "a string", admit.String}} {
+	for _, read := range []scalePath{{"statusReplicasPath", "an integer", apiserver.Integer}, {"labelSelectorPath", "a string", apiserver.String}} {
 		if path := next.Get("scale", read.key); path != nil && old.Get("scale", read.key) == nil {
 			changes = append(changes, p.misfits(version, path, read)...)
 		}
@@ -50,7 +51,7 @@ func (p *pair) subresourceChanges(version string) []change {
 // scalePath is a key of the scale subresource, and what the server demands of the field that it names.
 type scalePath struct {
 	key, wants string
-	kinds      admit.Kinds
+	kinds      apiserver.Kinds
 }
 
 // misfits finds a field whose stored values the scale subresource now refuses, on every update.
@@ -89,7 +90,7 @@ func scaleAdded(scale *manifest.Node) change {
 		rule: "subresources", effect: report.Compatible, at: scale,
 		message: fmt.Sprintf("scale subresource added: %s must be a non-negative integer of 32 bits", path),
 		hint:    beforeUpgrading("mend each object whose %s is not", path),
-		goals: []witness.Goal{{Path: path, Hints: witness.HintsOfRule(fmt.Sprint(0, math.MaxInt32)), Shows: func(value any) bool {
+		goals: []sample.Goal{{Path: path, Hints: sample.HintsOfRule(fmt.Sprint(0, math.MaxInt32)), Shows: func(value any) bool {
 			count, whole := value.(int64)
 			return !whole || count < 0 || count > math.MaxInt32
 		}}},
@@ -102,10 +103,10 @@ type column struct {
 	at                       *manifest.Node
 }
 
-func columnsOf(crd *manifest.Object, version string) []column {
+func columnsOf(d crd.Definition, version string) []column {
 	var columns []column
-	for _, entry := range admit.Setting(crd, version, "additionalPrinterColumns").Items() {
-		shows := []string{cmp.Or(entry.Get("jsonPath"), entry.Get("JSONPath")).Text(), "as", entry.Get("type").Text(), entry.Get("format").Text()}
+	for _, entry := range d.Columns(version) {
+		shows := []string{crd.ColumnPath(entry).Text(), "as", entry.Get("type").Text(), entry.Get("format").Text()}
 		if priority := entry.Get("priority").Text(); priority != "" && priority != "0" {
 			shows = append(shows, "at priority", priority)
 		}
@@ -121,7 +122,7 @@ func (p *pair) columnChanges(version string) []change {
 	old, next := columnsOf(p.old, version), columnsOf(p.next, version)
 	var changes []change
 	add := func(effect report.Effect, message string, at *manifest.Node) {
-		changes = append(changes, change{rule: "columns", effect: effect, impact: report.Display, message: message, at: cmp.Or(at, entryOf(p.next, version))})
+		changes = append(changes, change{rule: "columns", effect: effect, impact: report.Display, message: message, at: cmp.Or(at, p.next.Version(version))})
 	}
 	var order []int
 	for _, is := range next {
@@ -152,14 +153,14 @@ func (p *pair) columnChanges(version string) []change {
 }
 
 func (p *pair) selectableChanges(version string) []change {
-	fields := func(crd *manifest.Object) (paths []string) {
-		for _, entry := range admit.Setting(crd, version, "selectableFields").Items() {
+	fields := func(d crd.Definition) (paths []string) {
+		for _, entry := range d.Setting(version, "selectableFields").Items() {
 			paths = append(paths, strings.TrimPrefix(entry.Get("jsonPath").Text(), "."))
 		}
 		return paths
 	}
 	old, next := fields(p.old), fields(p.next)
-	at := cmp.Or(admit.Setting(p.next, version, "selectableFields"), entryOf(p.next, version))
+	at := cmp.Or(p.next.Setting(version, "selectableFields"), p.next.Version(version))
 	var changes []change
 	for _, path := range missing(old, next) {
 		changes = append(changes, change{

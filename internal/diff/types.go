@@ -6,16 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/admit"
-	"github.com/crdpatch/crdpatch/internal/diff/internal/celproof"
-	"github.com/crdpatch/crdpatch/internal/diff/internal/subset"
-	"github.com/crdpatch/crdpatch/internal/diff/internal/witness"
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/cel/proof"
+	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/subset"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
-func typeName(s *admit.Schema) string {
-	if s.Kinds() == admit.Integer|admit.String {
+func typeName(s *apiserver.Schema) string {
+	if s.Kinds() == apiserver.Integer|apiserver.String {
 		return "int-or-string"
 	}
 	return cmp.Or(s.Type, "any")
@@ -25,19 +25,19 @@ func anyValue(any) bool { return true }
 
 func (c *comparison) compareType(p *place) {
 	ch := change{rule: "type", effect: report.Compatible, message: fromTo("type", typeName(p.old), typeName(p.next))}
-	stray := func(value any) bool { return admit.KindOf(value)&^p.next.Kinds() != 0 }
+	stray := func(value any) bool { return apiserver.KindOf(value)&^p.next.Kinds() != 0 }
 	values, few := subset.Of(p.old, p.old).List()
 	switch {
 	case p.old.Kinds()&^p.next.Kinds() != 0 && (!few || slices.ContainsFunc(values, stray) || p.old.Kinds()&p.next.Kinds() == 0):
-		ch.effect, ch.impact, ch.goals = report.Breaking, report.Validation, p.shownBy(witness.HintsOf(p.old), stray)
+		ch.effect, ch.impact, ch.goals = report.Breaking, report.Validation, p.shownBy(sample.HintsOf(p.old), stray)
 		ch.hint = beforeUpgrading("rewrite the field as %s, in stored objects and in clients", typeName(p.next))
-		ch.rewrites = p.old.Contains(func(s *admit.Schema) bool { return s.Kinds()&admit.Object != 0 }) && !p.next.KeepsUnknown
-	case celproof.Retyped(p.old, p.next) && p.readByRule():
+		ch.rewrites = p.old.Contains(func(s *apiserver.Schema) bool { return s.Kinds()&apiserver.Object != 0 }) && !p.next.KeepsUnknown
+	case proof.Retyped(p.old, p.next) && p.readByRule():
 		if p.old.Kinds() == p.next.Kinds() {
 			ch.message = "CEL now sees it as another type"
 		}
 		ch.message += ", and a rule reads it"
-		ch.effect, ch.goals = report.Unknown, p.refusedAbove(witness.HintsOf(p.next), anyValue)
+		ch.effect, ch.goals = report.Unknown, p.refusedAbove(sample.HintsOf(p.next), anyValue)
 		ch.hint = "Check that the rules which read the field still mean the same."
 	case p.old.Kinds() == p.next.Kinds():
 		return
@@ -47,9 +47,9 @@ func (c *comparison) compareType(p *place) {
 
 func (c *comparison) compareNullable(p *place) {
 	// A null passes wherever there is no type, but is pruned from an object first.
-	takesNull := func(s *admit.Schema, neverPrunes bool) bool {
+	takesNull := func(s *apiserver.Schema, neverPrunes bool) bool {
 		inList := p.above != nil && p.above.old.Item == p.old
-		return s.Nullable || s.Kinds() == admit.AnyKind && (neverPrunes || inList)
+		return s.Nullable || s.Kinds() == apiserver.AnyKind && (neverPrunes || inList)
 	}
 	before, after := takesNull(p.old, c.oldNeverPrunes), takesNull(p.next, c.nextNeverPrunes)
 	// Where neither is nullable, the change of type says it all.
@@ -74,9 +74,9 @@ func (c *comparison) compareNullable(p *place) {
 		ch.effect, ch.impact, ch.message = report.Breaking, report.Validation, "null is no longer kept: it is dropped, defaulted or refused"
 		ch.hint = beforeUpgrading("replace each null with a value, or leave the field out")
 		if p.above.old.Item == p.old || c.nextNeverPrunes {
-			ch.goals = p.shownBy(witness.HintsOf(p.next), isNull)
+			ch.goals = p.shownBy(sample.HintsOf(p.next), isNull)
 		} else {
-			ch.goals = p.refusedAbove(witness.HintsOf(p.next), isNull)[1:]
+			ch.goals = p.refusedAbove(sample.HintsOf(p.next), isNull)[1:]
 		}
 	}
 	c.add(p, "nullable", ch)
@@ -89,19 +89,19 @@ func nullIsSeen(p *place) bool {
 	return len(p.next.Enum) > 0 || p.above.next.MaxProperties != nil || step.Each && p.above.readByRule() || isSeenAbove(p, step.Name)
 }
 
-func (p *place) refusedAsNull() []witness.Goal {
-	name := witness.KeyFor(p.above.old, p.path[len(p.path)-1])
+func (p *place) refusedAsNull() []sample.Goal {
+	name := sample.KeyFor(p.above.old, p.path[len(p.path)-1])
 	holdsNull := func(value any) bool {
 		object, _ := value.(map[string]any)
 		field, present := object[name]
 		return present && field == nil
 	}
-	return p.above.refusedAbove(witness.HintsOfNull(name), holdsNull)
+	return p.above.refusedAbove(sample.HintsOfNull(name), holdsNull)
 }
 
 func isNull(value any) bool { return value == nil }
 
-func defaultOf(s *admit.Schema) string {
+func defaultOf(s *apiserver.Schema) string {
 	if s.Default == nil {
 		return ""
 	}
@@ -124,7 +124,7 @@ func (c *comparison) compareDefault(p *place) {
 	case before == "" && !step.Each && p.above.old.Requires(step.Name):
 		ch.effect, ch.impact = report.Compatible, ""
 		ch.message += "; the field was required, so each object has its own value"
-	case before == "" && p.above.old.Item == p.old && p.old.Kinds() != admit.AnyKind:
+	case before == "" && p.above.old.Item == p.old && p.old.Kinds() != apiserver.AnyKind:
 		ch.effect, ch.impact = report.Compatible, ""
 		ch.message += "; it fills in only a null item, which was refused or stays"
 	case before == "":
@@ -140,8 +140,8 @@ func (c *comparison) compareDefault(p *place) {
 }
 
 // refusedWithout returns the goals of a change that shows when an object leaves a field out.
-func (p *place) refusedWithout(name string) []witness.Goal {
-	return p.refusedAbove(witness.HintsOf(p.next), lacks(name))
+func (p *place) refusedWithout(name string) []sample.Goal {
+	return p.refusedAbove(sample.HintsOf(p.next), lacks(name))
 }
 
 func lacks(name string) func(any) bool {
@@ -152,7 +152,7 @@ func lacks(name string) func(any) bool {
 	}
 }
 
-func listKind(s *admit.Schema) string {
+func listKind(s *apiserver.Schema) string {
 	if s.ListType() == "map" {
 		return "map keyed by " + strings.Join(union(s.XListMapKeys, nil), ", ")
 	}
@@ -171,13 +171,13 @@ func (c *comparison) compareListType(p *place) {
 	if p.next.ListType() != "atomic" {
 		ch.hint = "Before upgrading, remove the items that now count as duplicates. Server-side apply merges the list by the new identity."
 		// The keys are what two items must share.
-		hints := witness.HintsOfRule("`" + strings.Join(slices.Concat(p.old.XListMapKeys, p.next.XListMapKeys), "` `") + "`")
+		hints := sample.HintsOfRule("`" + strings.Join(slices.Concat(p.old.XListMapKeys, p.next.XListMapKeys), "` `") + "`")
 		ch.goals = p.shownBy(hints, func(value any) bool { return hasDuplicates(p.next, value) })
 	}
 	c.add(p, "x-kubernetes-list-type", ch)
 }
 
-func hasDuplicates(list *admit.Schema, value any) bool {
+func hasDuplicates(list *apiserver.Schema, value any) bool {
 	items, _ := list.Stored(value).([]any)
 	identities := make([]string, len(items))
 	for at, item := range items {
@@ -193,7 +193,9 @@ func hasDuplicates(list *admit.Schema, value any) bool {
 }
 
 func (c *comparison) compareMapType(p *place) {
-	mapType := func(s *admit.Schema) string { return cmp.Or(s.Source.Get("x-kubernetes-map-type").Text(), "granular") }
+	mapType := func(s *apiserver.Schema) string {
+		return cmp.Or(s.Source.Get("x-kubernetes-map-type").Text(), "granular")
+	}
 	if before, after := mapType(p.old), mapType(p.next); before != after {
 		hint := "Server-side apply now merges its fields one by one: check manifests that relied on replacing it whole."
 		if after == "atomic" {
@@ -211,12 +213,12 @@ func (c *comparison) compareEmbedded(p *place) {
 	if p.next.Resource {
 		ch.effect, ch.impact, ch.message = report.Breaking, report.Validation, "is now checked as an embedded resource"
 		ch.hint = beforeUpgrading("give it an apiVersion, a kind and valid metadata")
-		ch.goals = p.shownBy(witness.HintsOfRule("kind apiVersion"), func(value any) bool { return len(p.next.Refusals(value)) > 0 })
+		ch.goals = p.shownBy(sample.HintsOfRule("kind apiVersion"), func(value any) bool { return len(p.next.Refusals(value)) > 0 })
 	}
 	c.add(p, "x-kubernetes-embedded-resource", ch)
 }
 
-func requiring(name string) *admit.Schema {
-	goal, _ := admit.ReadBranch(manifest.NewMap().Set("required", manifest.NewList(manifest.NewString(name))))
+func requiring(name string) *apiserver.Schema {
+	goal, _ := apiserver.ReadSchema(manifest.NewMap().Set("required", manifest.NewList(manifest.NewString(name))))
 	return goal
 }

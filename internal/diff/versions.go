@@ -6,46 +6,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/crdpatch/crdpatch/internal/admit"
-	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
-// entryOf returns a version's entry of spec.versions. v1beta1's lone spec.version has none.
-func entryOf(crd *manifest.Object, version string) *manifest.Node {
-	for _, entry := range crd.Root.Get("spec", "versions").Items() {
-		if entry.Get("name").Text() == version {
-			return entry
-		}
-	}
-	return nil
-}
-
-func hasFlag(crd *manifest.Object, version, flag string) bool {
-	entry := entryOf(crd, version)
-	return entry.Get(flag).IsTrue() || entry == nil && slices.Contains(crd.VersionNames(), version)
-}
-
-func serves(crd *manifest.Object, version string) bool { return hasFlag(crd, version, "served") }
-
-func storageOf(crd *manifest.Object) string {
-	for _, version := range crd.VersionNames() {
-		if hasFlag(crd, version, "storage") {
-			return version
-		}
-	}
-	return ""
-}
-
-func isStoredIn(crd *manifest.Object, version string) bool {
-	return storageOf(crd) == version || slices.Contains(crd.Root.Get("status", "storedVersions").Texts(), version)
-}
-
 func (p *pair) compareVersions(ctx context.Context) {
 	old, next := p.old.VersionNames(), p.next.VersionNames()
-	if before, after := storageOf(p.old), storageOf(p.next); before != after {
+	if before, after := p.old.Storage(), p.next.Storage(); before != after {
 		p.add(after, change{
-			rule: "storage", effect: report.Compatible, message: fromTo("storage version", before, after), at: entryOf(p.next, after).Get("storage"),
+			rule: "storage", effect: report.Compatible, message: fromTo("storage version", before, after), at: p.next.Version(after).Get("storage"),
 			hint: fmt.Sprintf("Objects stay stored as %s until they are written again. Rewrite them before a release removes it.", before),
 		})
 	}
@@ -55,10 +23,10 @@ func (p *pair) compareVersions(ctx context.Context) {
 			p.removeVersion(version)
 		case !slices.Contains(old, version):
 			message := "version added"
-			if !serves(p.next, version) {
+			if !p.next.Serves(version) {
 				message += ", and not served"
 			}
-			p.add(version, change{rule: "version-added", effect: report.Compatible, message: message, at: entryOf(p.next, version)})
+			p.add(version, change{rule: "version-added", effect: report.Compatible, message: message, at: p.next.Version(version)})
 		default:
 			p.compareServing(version)
 			p.compareContent(ctx, version)
@@ -69,20 +37,20 @@ func (p *pair) compareVersions(ctx context.Context) {
 func (p *pair) removeVersion(version string) {
 	const migrate = "A cluster that ever stored it refuses the update, until its objects are rewritten and it is taken out of status.storedVersions."
 	ch := change{
-		rule: "version-removed", effect: report.Breaking, impact: report.Serving, at: p.next.Root.Get("spec", "versions"),
-		message: "version removed", hint: fmt.Sprintf("Move manifests and clients to %s. %s", storageOf(p.next), migrate),
+		rule: "version-removed", effect: report.Breaking, impact: report.Serving, at: p.next.Spec("versions"),
+		message: "version removed", hint: fmt.Sprintf("Move manifests and clients to %s. %s", p.next.Storage(), migrate),
 	}
-	if isStoredIn(p.old, version) {
+	if p.old.HasStored(version) {
 		ch.message = "version removed, though objects are stored in it"
-	} else if !serves(p.old, version) {
+	} else if !p.old.Serves(version) {
 		ch.effect, ch.message, ch.hint = report.Unknown, "version removed; it was not served, but may once have been stored", migrate
 	}
 	p.add(version, ch)
 }
 
 func (p *pair) compareServing(version string) {
-	old, next := entryOf(p.old, version), entryOf(p.next, version)
-	switch before, after := serves(p.old, version), serves(p.next, version); {
+	old, next := p.old.Version(version), p.next.Version(version)
+	switch before, after := p.old.Serves(version), p.next.Serves(version); {
 	case before && !after:
 		p.add(version, change{
 			rule: "served", effect: report.Breaking, impact: report.Serving, message: "version is no longer served", at: next.Get("served"),
@@ -110,9 +78,9 @@ func (p *pair) compareContent(ctx context.Context, version string) {
 	if !sameSchema(versionOf{p.old, version}, versionOf{p.next, version}) {
 		changes = append(changes, p.schemaChanges(versionOf{p.old, version}, versionOf{p.next, version})...)
 	}
-	served := serves(p.old, version) && serves(p.next, version)
+	served := p.old.Serves(version) && p.next.Serves(version)
 	// The storage version's schema prunes and defaults what is read through any other.
-	stores := isStoredIn(p.old, version) || storageOf(p.next) == version
+	stores := p.old.HasStored(version) || p.next.Storage() == version
 	for _, ch := range changes {
 		if ctx.Err() != nil {
 			return
@@ -123,7 +91,7 @@ func (p *pair) compareContent(ctx context.Context, version string) {
 		alters := ch.altersStored() || ch.impact == report.Defaulting
 		switch {
 		case served, !ch.breaks(), stores && alters:
-		case serves(p.old, version):
+		case p.old.Serves(version):
 			continue // That it is no longer served says it all.
 		case alters:
 			ch.effect, ch.message = report.Unknown, ch.message+"; the version was not served, but may once have been stored"
@@ -136,7 +104,7 @@ func (p *pair) compareContent(ctx context.Context, version string) {
 }
 
 func sameSchema(a, b versionOf) bool {
-	return admit.NeverPrunes(a.crd) == admit.NeverPrunes(b.crd) && admit.SchemaNode(a.crd, a.version).Equal(admit.SchemaNode(b.crd, b.version))
+	return a.crd.Prunes() == b.crd.Prunes() && a.crd.Schema(a.version).Equal(b.crd.Schema(b.version))
 }
 
 func (p *pair) schemaChanges(from, to versionOf) []change {
@@ -144,5 +112,5 @@ func (p *pair) schemaChanges(from, to versionOf) []change {
 	if old == nil || next == nil {
 		return nil
 	}
-	return compareSchemas(old.Schema, next.Schema, admit.NeverPrunes(from.crd), admit.NeverPrunes(to.crd))
+	return compareSchemas(old.Schema, next.Schema, !from.crd.Prunes(), !to.crd.Prunes())
 }

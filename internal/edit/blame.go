@@ -17,14 +17,14 @@ type snapshot struct {
 	crd   *manifest.Object
 }
 
-// fault is one reason why a CRD is invalid, and the patch that brought it in: nil for the input.
-type fault struct {
+// defect is one reason why a CRD is invalid, and the patch that brought it in: nil for the input.
+type defect struct {
 	report.Finding
 	identity string
 	patch    *Patch
 }
 
-// blame returns an error finding for each fault that the patches left in a CRD. One patch may
+// blame returns an error finding for each defect that the patches left in a CRD. One patch may
 // mend what another broke, so only the end counts. To validate a whole CRD is slow: that waits
 // until its changed part has failed, and only then does replay run the patches again, for their history.
 func (r *Run) blame(subjects []*subject, oldest compat.Version, replay func() []*subject) []report.Finding {
@@ -34,26 +34,26 @@ func (r *Run) blame(subjects []*subject, oldest compat.Version, replay func() []
 	var findings []report.Finding
 	var replayed []*subject
 	for at, subject := range subjects {
-		if !subject.changed || len(r.faults(changedPart(subject.original, subject.Object))) == 0 {
+		if !subject.changed || len(r.defects(changedPart(subject.original, subject.Object))) == 0 {
 			continue
 		}
 		if replayed == nil {
 			replayed = replay()
 		}
-		faults := slices.DeleteFunc(r.trace(replayed[at]), func(f fault) bool { return f.patch == nil })
-		for _, fault := range r.excuse(faults, subject, oldest) {
-			findings = append(findings, fault.asFinding(subject.Object))
+		defects := slices.DeleteFunc(r.trace(replayed[at]), func(f defect) bool { return f.patch == nil })
+		for _, defect := range r.withoutInherited(defects, subject, oldest) {
+			findings = append(findings, defect.asFinding(subject.Object))
 		}
 	}
 	return findings
 }
 
-// trace follows the faults of a CRD through its history, and returns those that are left.
-func (r *Run) trace(crd *subject) []fault {
-	before := r.faults(crd.original)
+// trace follows the defects of a CRD through its history, and returns those that are left.
+func (r *Run) trace(crd *subject) []defect {
+	before := r.defects(crd.original)
 	for _, snapshot := range crd.history {
-		after := r.faults(snapshot.crd)
-		// Validation goes in stages, and its messages quote values. So a fault that shows just as
+		after := r.defects(snapshot.crd)
+		// Validation goes in stages, and its messages quote values. So a defect that shows just as
 		// another goes may be an old one, and stays with whoever brought that other one in.
 		culprit := snapshot.patch
 		for _, old := range before {
@@ -72,24 +72,26 @@ func (r *Run) trace(crd *subject) []fault {
 	return before
 }
 
-func (f fault) same(other fault) bool { return f.identity == other.identity }
+func (f defect) same(other defect) bool { return f.identity == other.identity }
 
 var listIndex = regexp.MustCompile(`\[\d+\]`)
 
-func (r *Run) faults(crd *manifest.Object) []fault {
-	var faults []fault
-	for _, finding := range r.options.Validate(crd) {
+func (r *Run) defects(crd *manifest.Object) []defect { return defectsOf(crd, r.options.Validate(crd)) }
+
+func defectsOf(crd *manifest.Object, findings []report.Finding) []defect {
+	var defects []defect
+	for _, finding := range findings {
 		if finding.Severity != report.SeverityError {
 			continue
 		}
-		// A fault stays the same when its version moves up the list, or its CRD is renamed.
+		// A defect stays the same when its version moves up the list, or its CRD is renamed.
 		text := listIndex.ReplaceAllString(strings.ReplaceAll(finding.Message, crd.Name(), ""), "")
-		faults = append(faults, fault{Finding: finding, identity: strings.Join([]string{finding.Version, finding.Path, text}, "\x00")})
+		defects = append(defects, defect{Finding: finding, identity: strings.Join([]string{finding.Version, finding.Path, text}, "\x00")})
 	}
-	return faults
+	return defects
 }
 
-func (f fault) asFinding(crd *manifest.Object) report.Finding {
+func (f defect) asFinding(crd *manifest.Object) report.Finding {
 	message := fmt.Sprintf("this %s leaves the CRD invalid: %s", f.patch.title(), f.Message)
 	finding := f.patch.finding(report.SeverityError, site{crd, f.Version, f.Path}, message)
 	finding.Hint = "Change the patch, or add one after it that mends this."

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
@@ -38,8 +39,8 @@ func blamedLines(findings []report.Finding) (lines []int) {
 func TestAPatchIsBlamedExactlyWhenTheCRDIsInvalid(t *testing.T) {
 	engine := patches.NewEngine()
 	input := withSchema(entangled)
-	if faults := engine.Validate(parse(t, input)[0]); len(faults) > 0 {
-		t.Fatalf("the input is invalid: %+v", faults)
+	if errs := engine.Validate(parse(t, input)[0]); len(errs) > 0 {
+		t.Fatalf("the input is invalid: %+v", errs)
 	}
 	var paths, edits []string
 	manifest.Walk(parse(t, input)[0].Schemas()[0].Root, func(field *manifest.Field) bool {
@@ -60,12 +61,12 @@ func TestAPatchIsBlamedExactlyWhenTheCRDIsInvalid(t *testing.T) {
 	}
 	check := func(chosen ...string) bool {
 		text := "- {optional: true, " + strings.Join(chosen, "}\n- {optional: true, ") + "}"
-		patched, findings := apply(t, newRun(t, text, edit.Options{Validate: engine.Validate}), input)
-		faults := engine.Validate(patched[0])
-		if report.Failed(findings) != report.Failed(faults) {
-			t.Errorf("%s\nblamed: %t; faults: %+v", text, report.Failed(findings), faults)
+		patched, findings := apply(t, newRun(t, text, validating()), input)
+		errs := engine.Validate(patched[0])
+		if report.Failed(findings) != report.Failed(errs) {
+			t.Errorf("%s\nblamed: %t; errs: %+v", text, report.Failed(findings), errs)
 		}
-		return report.Failed(faults)
+		return report.Failed(errs)
 	}
 	broken := 0
 	for seed, each := range edits {
@@ -92,7 +93,7 @@ func TestBlameFallsOnThePatchThatBrokeIt(t *testing.T) {
 		"an uncovered fault":  {"properties: {bad: {}}, x-kubernetes-validations: [{rule: has(self.a)}]", "- remove: spec.bad", nil},
 		"broken, then mended": {"", "- versions: {v1: {storage: false}}\n- versions: {v1: {storage: true}}", nil},
 	} {
-		_, findings := apply(t, newRun(t, test.patches, edit.Options{Validate: patches.NewEngine().Validate}), withSchema(test.keywords))
+		_, findings := apply(t, newRun(t, test.patches, validating()), withSchema(test.keywords))
 		if got := blamedLines(findings); !slices.Equal(got, test.lines) {
 			t.Errorf("%s: blamed lines %v, want %v\n%+v", name, got, test.lines, findings)
 		}
@@ -102,7 +103,7 @@ func TestBlameFallsOnThePatchThatBrokeIt(t *testing.T) {
 func TestAPatchIsNotBlamedForWhatOnlyOldReleasesLetThrough(t *testing.T) {
 	input := withSchema(`properties: {ports: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [optional],
   items: {type: object, properties: {optional: {type: string}}}}}`)
-	run := newRun(t, "- versions: {v1: {storage: false}}", edit.Options{Validate: patches.NewEngine().Validate})
+	run := newRun(t, "- versions: {v1: {storage: false}}", validating())
 	_, findings := apply(t, run, input)
 	if !report.Failed(findings) || slices.ContainsFunc(findings, func(f report.Finding) bool { return f.Path == "spec.ports" }) {
 		t.Errorf("findings are %+v", findings)
@@ -115,8 +116,16 @@ func TestOnlyTheChangedPartOfAValidCRDIsValidated(t *testing.T) {
 		seen += string(crd.Root.JSON())
 		return nil
 	}
-	apply(t, newRun(t, "- annotations: {a: b}\n- schema: {spec.size: {minimum: 1}}", edit.Options{Validate: validate}), withSchema(entangled))
+	apply(t, newRun(t, "- annotations: {a: b}\n- schema: {spec.size: {minimum: 1}}", edit.Options{Validate: validate, Check: validate}), withSchema(entangled))
 	if !strings.Contains(seen, `"minimum":1`) || strings.Contains(seen, "ports") || strings.Contains(seen, "rule") {
 		t.Errorf("validated %s", seen)
 	}
+}
+
+func validating() edit.Options {
+	engine := patches.NewEngine()
+	return edit.Options{Validate: engine.Validate, Check: func(object *manifest.Object) []report.Finding {
+		_, findings := engine.Check(object, compat.All())
+		return findings
+	}}
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/crdpatch/crdpatch/internal/admit"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -16,7 +16,7 @@ import (
 func changedPart(before, after *manifest.Object) *manifest.Object {
 	earlier := map[string]*manifest.Node{}
 	// A CRD that starts to prune, or changes its apiVersion, meets new demands everywhere.
-	if before.IsCRD() && before.APIVersion() == after.APIVersion() && admit.NeverPrunes(before) == admit.NeverPrunes(after) {
+	if before.IsCRD() && before.APIVersion() == after.APIVersion() && crd.Of(before).Prunes() == crd.Of(after).Prunes() {
 		for _, each := range before.Schemas() {
 			for _, version := range each.Versions {
 				earlier[version] = each.Root
@@ -36,7 +36,7 @@ func changedPart(before, after *manifest.Object) *manifest.Object {
 		}
 		changes := changes{}
 		changes.find(old, each.Root)
-		if admit.NeverPrunes(after) && len(changes) > 0 {
+		if !crd.Of(after).Prunes() && len(changes) > 0 {
 			// Here one new x-kubernetes keyword demands that every schema be structural.
 			return after
 		}
@@ -44,9 +44,9 @@ func changedPart(before, after *manifest.Object) *manifest.Object {
 		if after.APIVersion() == manifest.CRDV1beta1 {
 			// v1beta1 refuses versions with equal schemas, as two cut-down ones may well be.
 			part.Set("title", manifest.NewString(strings.Join(each.Versions, " ")))
-		} else if changes[each.Root] >= reachesRules && part.Get(validations) == nil {
+		} else if changes[each.Root] >= reachesRules && part.Get(crd.XValidations) == nil {
 			// The first v1 releases let more through, but a rule that was cut may rule them out.
-			part.Set(validations, manifest.NewList(Rule{Rule: "true"}.node()))
+			part.Set(crd.XValidations, manifest.NewList(Rule{Rule: "true"}.node()))
 		}
 		parts[each.Root] = part
 	}
@@ -86,7 +86,7 @@ func reachOf(keyword string) reach {
 		return unchanged
 	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "pattern", "title", "example", "externalDocs":
 		return reachesValues
-	case "type", "maxItems", "maxProperties", "x-kubernetes-list-type", "x-kubernetes-embedded-resource", keepUnknown:
+	case "type", "maxItems", "maxProperties", "x-kubernetes-list-type", "x-kubernetes-embedded-resource", crd.XPreserve:
 		return reachesBelow
 	}
 	return reachesRules
@@ -149,7 +149,7 @@ func (c changes) cut(schema *manifest.Node, named words) *manifest.Node {
 	part := &manifest.Node{Kind: manifest.Map, Key: schema.Key}
 	named = maps.Clone(named)
 	for _, keyword := range schema.Children {
-		skipped := keyword.Key == "description" || keyword.Key == validations && c[schema] < reachesRules
+		skipped := keyword.Key == "description" || keyword.Key == crd.XValidations && c[schema] < reachesRules
 		if !skipped && keyword.Key != "properties" && !holdsSchema(keyword) {
 			part.Children = append(part.Children, keyword)
 			if keyword.Key != "required" {

@@ -13,7 +13,6 @@ import (
 	"github.com/crdpatch/crdpatch"
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/manifest"
-	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -86,7 +85,7 @@ func BenchmarkCorpusAnnotationAndSchemaPatch(b *testing.B) {
 		objects = append(objects, parse(b, read(b, name[len(corpus):]))...)
 	}
 	for b.Loop() {
-		run := newRun(b, "- annotations: {a: b}\n- schema: {spec.replicas: {minimum: 1}}", edit.Options{Validate: patches.NewEngine().Validate})
+		run := newRun(b, "- annotations: {a: b}\n- schema: {spec.replicas: {minimum: 1}}", validating())
 		if _, findings, err := run.Apply(objects, 0); err != nil || len(findings) <= len(objects) || report.Failed(findings) {
 			b.Fatal(err, findings)
 		}

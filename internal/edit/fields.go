@@ -32,7 +32,7 @@ func (s *step) eachSchema(crd *subject, edit func(schema)) {
 			return
 		}
 	}
-	perVersion(crd.Object, []string{"schema"}, func() {
+	perVersion(crd.definition(), []string{"schema"}, func() {
 		for _, each := range crd.Schemas() {
 			if name := each.Versions[0]; s.selectsVersion(name) {
 				edit(schema{site{object: crd.Object, version: name}, each.Root})
@@ -86,24 +86,6 @@ func (t target) candidates(root *manifest.Node) []string {
 		return true
 	})
 	return paths
-}
-
-// setRequired adds a name to an object's required list, or takes it off.
-func setRequired(object *manifest.Node, name string, required bool) bool {
-	list := object.Get("required")
-	switch listed := slices.Contains(list.Texts(), name); {
-	case listed == required:
-		return false
-	case !required:
-		if list.DeleteFunc(func(item *manifest.Node) bool { return item.Value == name }); len(list.Children) == 0 {
-			object.Delete("required")
-		}
-	case list.Is(manifest.List):
-		list.Append(manifest.NewString(name))
-	default:
-		object.Set("required", manifest.NewList(manifest.NewString(name)))
-	}
-	return true
 }
 
 // put sets a key unless it has that value already, and reports whether it did.

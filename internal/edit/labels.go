@@ -31,8 +31,8 @@ func (s *step) checkLabels(target *subject) {
 		if label.Value == nil {
 			continue
 		}
-		if faults := slices.Concat(validation.IsQualifiedName(label.Key), validation.IsValidLabelValue(s.text(*label.Value))); len(faults) > 0 {
-			message := fmt.Sprintf("a cluster refuses the label %s: %s: %s", label.Key, *label.Value, faults[0])
+		if errs := slices.Concat(validation.IsQualifiedName(label.Key), validation.IsValidLabelValue(s.text(*label.Value))); len(errs) > 0 {
+			message := fmt.Sprintf("a cluster refuses the label %s: %s: %s", label.Key, *label.Value, errs[0])
 			s.findings = append(s.findings, s.finding(report.SeverityError, site{object: target.Object}, message))
 		}
 	}

@@ -5,26 +5,25 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/admit"
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-const keepUnknown = "x-kubernetes-preserve-unknown-fields"
-
-func (s *step) makeOpaque(crd *subject) {
+func (s *step) makeOpaque(current *subject) {
 	holdsObject := func(field *manifest.Field) bool {
-		isOwnMetadata := field.Name == "metadata" && field.Parent.Parent == nil
+		isOwnMetadata := crd.IsRootMetadata(field)
 		return declared(field) && !isOwnMetadata && isObject(innermost(field.Schema))
 	}
 	var emptied []*manifest.Node
 	var sites []site
 	for at, pattern := range s.Opaque {
-		s.eachField(crd, target{pattern, s.item("opaque", at), "object", holdsObject}, func(in schema, fields []*manifest.Field) {
+		s.eachField(current, target{pattern, s.item("opaque", at), "object", holdsObject}, func(in schema, fields []*manifest.Field) {
 			for _, field := range outermost(fields) {
 				s.warnOfDefaults(in, field)
 				object := innermost(field.Schema)
-				if s.emptyObject(in.at(field), field.Schema) || !object.Get(keepUnknown).IsTrue() {
-					object.Set(keepUnknown, manifest.NewBool(true))
+				if s.emptyObject(in.at(field), field.Schema) || !object.Get(crd.XPreserve).IsTrue() {
+					object.Set(crd.XPreserve, manifest.NewBool(true))
 					emptied, sites = append(emptied, object), append(sites, in.at(field))
 				}
 			}
@@ -34,8 +33,8 @@ func (s *step) makeOpaque(crd *subject) {
 		s.did(at, "made opaque: it keeps any content")
 	}
 	// The mark demands structural schemas, and a CRD that prunes nothing has no need of it.
-	if emptied != nil && admit.NeverPrunes(crd.Object) && !isStructural(crd.Object) {
-		for _, each := range crd.Schemas() {
+	if emptied != nil && !current.definition().Prunes() && !apiserver.IsStructural(current.definition()) {
+		for _, each := range current.Schemas() {
 			unmark(each.Root, s.Opaque)
 		}
 	}
@@ -44,7 +43,7 @@ func (s *step) makeOpaque(crd *subject) {
 func unmark(root *manifest.Node, patterns []manifest.Pattern) {
 	for _, pattern := range patterns {
 		for _, field := range pattern.Fields(root) {
-			innermost(field.Schema).Delete(keepUnknown)
+			innermost(field.Schema).Delete(crd.XPreserve)
 		}
 	}
 }
@@ -59,12 +58,12 @@ func innermost(schema *manifest.Node) *manifest.Node {
 
 // emptyObject removes all that an object's schema, or a list of them, says of the object's fields.
 func (s *step) emptyObject(at site, schema *manifest.Node) (changed bool) {
-	rules := schema.Get(validations)
+	rules := schema.Get(crd.XValidations)
 	if count := len(rules.Items()); rules.DeleteFunc(looksInside) {
 		changed = true
 		s.warn(at, "", "opaque removes %s on the content", counted(count-len(rules.Children), "CEL rule"))
 		if len(rules.Children) == 0 {
-			schema.Delete(validations)
+			schema.Delete(crd.XValidations)
 		}
 	}
 	if items := schema.Get("items"); items.Is(manifest.Map) {

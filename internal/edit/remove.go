@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/admit"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -21,13 +21,13 @@ func checkRemove(p *Patch) error {
 	return errors.Join(errs...)
 }
 
-func (s *step) removeFields(crd *subject) {
+func (s *step) removeFields(current *subject) {
 	named := func(field *manifest.Field) bool { return declared(field) && field.Via == manifest.ViaProperty }
 	for at, pattern := range s.Remove {
-		s.eachField(crd, target{pattern, s.item("remove", at), "field", named}, func(in schema, fields []*manifest.Field) {
+		s.eachField(current, target{pattern, s.item("remove", at), "field", named}, func(in schema, fields []*manifest.Field) {
 			for _, field := range outermost(fields) {
 				removeProperty(field.Parent.Schema, field.Name)
-				if admit.NeverPrunes(crd.Object) || field.Parent.Schema.Get(keepUnknown).IsTrue() {
+				if !current.definition().Prunes() || field.Parent.Schema.Get(crd.XPreserve).IsTrue() {
 					s.did(in.at(field), "removed the field's schema; objects can still hold the field, as nothing is pruned there")
 				} else {
 					s.did(in.at(field), "removed the field")
@@ -43,7 +43,7 @@ func removeProperty(object *manifest.Node, name string) {
 	if properties := object.Get("properties"); properties.Delete(name) != nil && len(properties.Children) == 0 {
 		object.Delete("properties")
 	}
-	setRequired(object, name, false)
+	crd.SetRequired(object, name, false)
 	// What allOf says of the field holds for every object, as if the object's own schema said it.
 	for _, branch := range object.Get("allOf").Items() {
 		removeProperty(branch, name)
@@ -67,12 +67,10 @@ var listStep = regexp.MustCompile(`\[[^\]]*\]`)
 
 // warnOfReaders names what goes on reading a removed field. The server checks neither kind against the schema.
 func (s *step) warnOfReaders(in schema, field *manifest.Field) {
-	removed := "." + field.Path().String()
 	reads := func(path *manifest.Node) bool {
-		rest, ok := strings.CutPrefix(listStep.ReplaceAllString(path.Text(), "[*]"), removed)
-		return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+		return crd.Covers("."+field.Path().String(), listStep.ReplaceAllString(path.Text(), "[*]"))
 	}
-	spec := in.object.Root.Get("spec")
+	d := crd.Of(in.object)
 	var warned []string
 	warn := func(reader, effect string) {
 		if !slices.Contains(warned, reader) {
@@ -80,16 +78,16 @@ func (s *step) warnOfReaders(in schema, field *manifest.Field) {
 			s.warn(in.at(field), "Change it with a `versions` patch.", "%s reads the removed field, and %s", reader, effect)
 		}
 	}
-	for _, holder := range append([]*manifest.Node{spec}, spec.Get("versions").Items()...) {
-		if holder != spec && in.version != "" && holder.Get("name").Text() != in.version {
+	for _, version := range d.VersionNames() {
+		if in.version != "" && version != in.version {
 			continue
 		}
-		for _, column := range holder.Get("additionalPrinterColumns").Items() {
-			if reads(column.Get("jsonPath")) || reads(column.Get("JSONPath")) {
+		for _, column := range d.Columns(version) {
+			if reads(crd.ColumnPath(column)) {
 				warn("the printer column "+column.Get("name").Text(), "will be empty")
 			}
 		}
-		if slices.ContainsFunc(holder.Get("subresources", "scale").Entries(), reads) {
+		if slices.ContainsFunc(d.Scale(version).Entries(), reads) {
 			warn("the scale subresource", "will not work")
 		}
 	}

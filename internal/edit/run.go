@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -21,6 +22,8 @@ type Options struct {
 	// Validate returns an error finding for each reason why no release would accept a CRD.
 	// Without it, the patched CRDs are not checked.
 	Validate func(crd *manifest.Object) []report.Finding
+	// Check returns an error finding for each reason why some release would not. It goes with Validate.
+	Check func(crd *manifest.Object) []report.Finding
 }
 
 // Run applies one output's patches to each of its variants, and remembers what they matched.
@@ -77,6 +80,8 @@ type subject struct {
 	// history holds the object after each patch that changed it, when the pass keeps that.
 	history []snapshot
 }
+
+func (s *subject) definition() crd.Definition { return crd.Of(s.Object) }
 
 // pass is one trip of the objects through the patches.
 type pass struct {

@@ -5,14 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-const validations = "x-kubernetes-validations"
-
-func (s *step) mergeSchemas(crd *subject) {
+func (s *step) mergeSchemas(current *subject) {
 	for _, entry := range s.Schema {
-		s.eachField(crd, target{pattern: entry.Key, source: entry.Source}, func(in schema, fields []*manifest.Field) {
+		s.eachField(current, target{pattern: entry.Key, source: entry.Source}, func(in schema, fields []*manifest.Field) {
 			for _, field := range fields {
 				if changed := s.mergeKeywords(field, entry.Value.Node); changed != nil {
 					s.did(in.at(field), "changed %s", strings.Join(changed, ", "))
@@ -36,10 +35,10 @@ func (s *step) mergeKeyword(field *manifest.Field, keyword *manifest.Node) bool 
 	switch key := keyword.Key; {
 	case key == "required" && keyword.Is(manifest.Bool):
 		named := s.need(keyword, "", "schema: required: %s needs a named field, and the path matches none", keyword.Value)
-		return named.try(field.Via == manifest.ViaProperty) && setRequired(field.Parent.Schema, field.Name, keyword.IsTrue())
+		return named.try(field.Via == manifest.ViaProperty) && crd.SetRequired(field.Parent.Schema, field.Name, keyword.IsTrue())
 	case key == "properties" && keyword.Is(manifest.Null):
 		for _, name := range field.Schema.Get(key).Keys() {
-			setRequired(field.Schema, name, false)
+			crd.SetRequired(field.Schema, name, false)
 		}
 	case !keyword.Is(manifest.Map):
 	case key == "properties":
@@ -99,9 +98,9 @@ func checkRules(p *Patch) error {
 	return errors.Join(errs...)
 }
 
-func (s *step) addRules(crd *subject) {
+func (s *step) addRules(current *subject) {
 	for _, entry := range s.AddRule {
-		s.eachField(crd, target{pattern: entry.Key, source: entry.Source}, func(in schema, fields []*manifest.Field) {
+		s.eachField(current, target{pattern: entry.Key, source: entry.Source}, func(in schema, fields []*manifest.Field) {
 			for _, field := range fields {
 				for _, rule := range entry.Value {
 					if appendRule(field.Schema, s.value(rule.node())) {
@@ -116,14 +115,14 @@ func (s *step) addRules(crd *subject) {
 // appendRule adds a rule unless one with the same expression is there, whatever its message.
 func appendRule(schema, rule *manifest.Node) bool {
 	expression := func(rule *manifest.Node) string { return strings.TrimSpace(rule.Get("rule").Text()) }
-	rules := schema.Get(validations)
+	rules := schema.Get(crd.XValidations)
 	switch {
 	case slices.ContainsFunc(rules.Items(), func(other *manifest.Node) bool { return expression(other) == expression(rule) }):
 		return false
 	case rules.Is(manifest.List):
 		rules.Append(rule)
 	default:
-		schema.Set(validations, manifest.NewList(rule))
+		schema.Set(crd.XValidations, manifest.NewList(rule))
 	}
 	return true
 }
@@ -158,7 +157,7 @@ func outermost(fields []*manifest.Field) []*manifest.Field {
 	})
 }
 
-func (s *step) embedMeta(crd *subject) {
+func (s *step) embedMeta(current *subject) {
 	// The server itself declares the resource's own metadata, and lets no schema add to it.
 	nested := func(field *manifest.Field) bool {
 		field = metadataOf(field)
@@ -167,7 +166,7 @@ func (s *step) embedMeta(crd *subject) {
 			(field.Name != "metadata" || field.Parent.Parent != nil)
 	}
 	for at, pattern := range s.EmbeddedMeta {
-		s.eachField(crd, target{pattern, s.item("embeddedMeta", at), "nested metadata", nested}, func(in schema, fields []*manifest.Field) {
+		s.eachField(current, target{pattern, s.item("embeddedMeta", at), "nested metadata", nested}, func(in schema, fields []*manifest.Field) {
 			for _, field := range fields {
 				meta := metadataOf(field)
 				if added := declareMeta(meta.Schema); added != nil {

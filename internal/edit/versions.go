@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/admit"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -22,16 +22,16 @@ func checkVersions(p *Patch) error {
 	return errors.Join(errs...)
 }
 
-func (s *step) editVersions(crd *subject) {
-	perVersion(crd.Object, shareable(), func() {
-		versions := crd.Root.Get("spec", "versions")
+func (s *step) editVersions(current *subject) {
+	perVersion(current.definition(), crd.SharedKeys(), func() {
+		versions := current.Root.Get("spec", "versions")
 		for _, entry := range s.Versions {
 			need := s.need(entry.Source, string(entry.Key), "versions: %q matches no version", entry.Key)
 			newName := entry.Value.Get("name").Text()
 			for _, version := range slices.Clone(versions.Items()) {
 				name := version.Get("name").Text()
 				if s.selectsVersion(name) && need.try(entry.Key.Match(name) || name == newName, name) {
-					s.editVersion(site{object: crd.Object, version: name}, versions, version, entry.Value.Node)
+					s.editVersion(site{object: current.Object, version: name}, versions, version, entry.Value.Node)
 				}
 			}
 		}
@@ -62,12 +62,12 @@ func (s *step) editVersion(at site, versions, version, keys *manifest.Node) {
 }
 
 // spelledFor gives printer columns the CRD's own spelling of their path's key, so that one patch serves v1 and v1beta1.
-func spelledFor(crd *manifest.Object, key *manifest.Node) *manifest.Node {
+func spelledFor(current *manifest.Object, key *manifest.Node) *manifest.Node {
 	if key.Key != "additionalPrinterColumns" || !key.Is(manifest.List) {
 		return key
 	}
 	own, other := "jsonPath", "JSONPath"
-	if crd.APIVersion() == manifest.CRDV1beta1 {
+	if current.APIVersion() == manifest.CRDV1beta1 {
 		own, other = other, own
 	}
 	columns := key.Clone()
@@ -79,35 +79,35 @@ func spelledFor(crd *manifest.Object, key *manifest.Node) *manifest.Node {
 	return columns
 }
 
-func (s *step) addVersion(crd *subject) {
+func (s *step) addVersion(current *subject) {
 	name := s.text(s.AddVersion)
-	if slices.Contains(crd.VersionNames(), name) {
+	if slices.Contains(current.VersionNames(), name) {
 		return
 	}
-	version := mapOf(entry{"name", manifest.NewString(name)}, entry{"served", manifest.NewBool(false)}, entry{"storage", manifest.NewBool(false)})
+	version := crd.NewVersion(name, false, false)
 	// A v1beta1 CRD that prunes nothing keeps any content as it is. A schema of the version's
 	// own would only cost it the releases that have one schema for all.
 	var own []string
-	if crd.APIVersion() == manifest.CRDV1 || !admit.NeverPrunes(crd.Object) {
+	if current.APIVersion() == manifest.CRDV1 || current.definition().Prunes() {
 		own = []string{"schema"}
-		version.Ensure("schema").Set("openAPIV3Schema", mapOf(typed("object"), entry{keepUnknown, manifest.NewBool(true)}))
+		version.Ensure("schema").Set("openAPIV3Schema", mapOf(typed("object"), entry{crd.XPreserve, manifest.NewBool(true)}))
 	}
-	perVersion(crd.Object, own, func() {
-		if versions := crd.Root.Get("spec", "versions"); versions.Is(manifest.List) {
+	perVersion(current.definition(), own, func() {
+		if versions := current.Root.Get("spec", "versions"); versions.Is(manifest.List) {
 			versions.Append(version)
-			s.did(site{object: crd.Object, version: name}, "added the version, unserved")
+			s.did(site{object: current.Object, version: name}, "added the version, unserved")
 		}
 	})
 }
 
-func (s *step) useSchema(crd *subject) {
-	names := crd.VersionNames()
+func (s *step) useSchema(current *subject) {
+	names := current.VersionNames()
 	need := s.need(s.Source.Get("useSchema"), s.UseSchema, "useSchema: %q matches no version", s.UseSchema)
 	if !need.try(slices.Contains(names, s.UseSchema), names...) {
 		return
 	}
-	perVersion(crd.Object, []string{"schema"}, func() {
-		versions := crd.Root.Get("spec", "versions").Items()
+	perVersion(current.definition(), []string{"schema"}, func() {
+		versions := current.Root.Get("spec", "versions").Items()
 		model := versions[slices.Index(names, s.UseSchema)].Get("schema")
 		for at, version := range versions {
 			if !s.selectsVersion(names[at]) || model.Equal(version.Get("schema")) {
@@ -118,7 +118,7 @@ func (s *step) useSchema(crd *subject) {
 			} else {
 				version.Set("schema", model.Clone())
 			}
-			s.did(site{object: crd.Object, version: names[at]}, "took the schema of %s", s.UseSchema)
+			s.did(site{object: current.Object, version: names[at]}, "took the schema of %s", s.UseSchema)
 		}
 	})
 }

@@ -28,11 +28,11 @@ type marks struct {
 	// scalars replace one string each; blocks replace one entry of a map, by whole lines.
 	scalars []string
 	blocks  []block
-	faults  []fault
+	errs    []syntaxError
 }
 
-// fault is template text of the user's that does not parse.
-type fault struct {
+// syntaxError is template text of the user's that does not parse.
+type syntaxError struct {
 	text string
 	err  error
 }
@@ -93,7 +93,7 @@ func (m *marks) scalar(text string) string {
 		spelt.WriteString(literal)
 	}
 	if err := checkSyntax(spelt.String()); err != nil {
-		m.faults = append(m.faults, fault{given.String(), fmt.Errorf("the Helm value %q does not parse: %w", given.String(), err)})
+		m.errs = append(m.errs, syntaxError{given.String(), fmt.Errorf("the Helm value %q does not parse: %w", given.String(), err)})
 	}
 	return quote + spelt.String() + quote
 }
@@ -171,7 +171,7 @@ func keyIfSet(key string, branches []edit.Branch) string {
 	if len(branches) == 1 {
 		return own
 	}
-	pipeline, _ := condition(branches[0].If) // markConditional reports its fault
+	pipeline, _ := condition(branches[0].If) // markConditional reports its syntaxError
 	return fmt.Sprintf("(ternary %s %s (not (%s)))", keyIfSet(key, branches[1:]), own, pipeline)
 }
 
@@ -182,7 +182,7 @@ func (m *marks) markConditional(object *manifest.Object, c edit.Conditional) {
 		if branch.If != "" {
 			pipeline, err := condition(branch.If)
 			if err != nil {
-				m.faults = append(m.faults, fault{branch.If, err})
+				m.errs = append(m.errs, syntaxError{branch.If, err})
 			}
 			lines, keyword = append(lines, fmt.Sprintf("{{- %s %s }}", keyword, pipeline)), "else if"
 		} else if branch.Value != nil {

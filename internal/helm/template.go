@@ -147,11 +147,11 @@ func (t *Template) markedBody(objects []*manifest.Object, comment string, restyl
 		yaml = append(yaml, '\n')
 	}
 	text, inBlocks := m.fill(escape(string(yaml)))
-	var faults []error
-	for _, fault := range m.faults {
-		faults = append(faults, edit.ErrorAt(t.written(fault.text), "%v", fault.err))
+	var errs []error
+	for _, fault := range m.errs {
+		errs = append(errs, edit.ErrorAt(t.written(fault.text), "%v", fault.err))
 	}
-	return text, inBlocks, errors.Join(faults...)
+	return text, inBlocks, errors.Join(errs...)
 }
 
 // written returns the first value of a patch that holds the text, or nil.

@@ -111,12 +111,12 @@ func (p Path) Place(objects []*manifest.Object, rangeName string) ([]Placement, 
 		return []Placement{{Path: path}}, err
 	}
 	var placements []Placement
-	var faults []error
+	var errs []error
 	taken := map[string]int{}
 	for at, object := range objects {
 		path, err := p.fileOf(object, rangeName)
 		if err != nil {
-			faults = append(faults, err)
+			errs = append(errs, err)
 			continue
 		}
 		slot, isTaken := taken[path]
@@ -126,11 +126,11 @@ func (p Path) Place(objects []*manifest.Object, rangeName string) ([]Placement, 
 			continue
 		}
 		if first := objects[placements[slot].Indexes[0]]; !p.shareFile(first, object) {
-			faults = append(faults, fmt.Errorf("two writes to one file: %s and %s both go to %s", describe(first), describe(object), path))
+			errs = append(errs, fmt.Errorf("two writes to one file: %s and %s both go to %s", describe(first), describe(object), path))
 		}
 		placements[slot].Indexes = append(placements[slot].Indexes, at)
 	}
-	return placements, errors.Join(faults...)
+	return placements, errors.Join(errs...)
 }
 
 // shareFile tells objects that belong together from those whose names merely collide.
@@ -145,7 +145,7 @@ func (p Path) fileOf(object *manifest.Object, rangeName string) (string, error) 
 	if p.IsStdout() {
 		return "", nil
 	}
-	var faults []error
+	var errs []error
 	var names []string
 	for _, step := range p.steps {
 		names = append(names, placeholderPattern.ReplaceAllStringFunc(step, func(placeholder string) string {
@@ -153,14 +153,14 @@ func (p Path) fileOf(object *manifest.Object, rangeName string) (string, error) 
 				return rangeName
 			}
 			value, err := valueOf(placeholder, object)
-			faults = append(faults, err)
+			errs = append(errs, err)
 			return value
 		}))
 	}
 	if p.isFolder {
 		names = append(names, object.RelativeName())
 	}
-	if err := errors.Join(faults...); err != nil {
+	if err := errors.Join(errs...); err != nil {
 		return "", err
 	}
 	below := filepath.Join(names...)

@@ -46,14 +46,14 @@ func Write(ctx context.Context, files []File) (changed []string, err error) {
 	}
 	var group errgroup.Group
 	group.SetLimit(parallelWrites)
-	faults := make([]error, len(staged))
+	errs := make([]error, len(staged))
 	for at, s := range staged {
 		group.Go(func() error {
-			faults[at] = writeError(s.Path, s.prepare())
+			errs[at] = writeError(s.Path, s.prepare())
 			return nil
 		})
 	}
-	if err := errors.Join(group.Wait(), errors.Join(faults...), ctx.Err()); err != nil {
+	if err := errors.Join(group.Wait(), errors.Join(errs...), ctx.Err()); err != nil {
 		return nil, err
 	}
 	// A write to a device can fail and cannot be staged, so it comes before any rename.
@@ -75,11 +75,11 @@ func commit(staged []*staging) (changed []string, err error) {
 			continue
 		}
 		if err := os.Rename(s.temporary, s.target); err != nil {
-			faults := []error{writeError(s.Path, err)}
+			errs := []error{writeError(s.Path, err)}
 			for _, done := range moved {
-				faults = append(faults, done.undo())
+				errs = append(errs, done.undo())
 			}
-			return nil, errors.Join(faults...)
+			return nil, errors.Join(errs...)
 		}
 		s.temporary = ""
 		moved, changed = append(moved, s), append(changed, s.Path)

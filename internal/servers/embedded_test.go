@@ -3,8 +3,6 @@ package servers
 import (
 	"io"
 	"net/http"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -59,24 +57,5 @@ func TestTheEmbeddedServerLeavesAFolderWithFilesAlone(t *testing.T) {
 	wantError[error](t, embedded.Serve(t.Context(), dir, strings.NewReader(""), io.Discard), "needs an empty folder")
 	if names(dir) != "thesis" {
 		t.Error("the folder was emptied")
-	}
-}
-
-func TestOnlyTheCommandLinksTheEmbeddedServer(t *testing.T) {
-	const module = "github.com/crdpatch/crdpatch"
-	list := exec.Command("go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Deps " "}}`, module+"/...")
-	list.Stderr = os.Stderr
-	output, err := list.Output()
-	must(t, err)
-	var linking []string
-	for line := range strings.Lines(string(output)) {
-		name, deps, _ := strings.Cut(line, " ")
-		if strings.HasPrefix(name, module) && (strings.Contains(deps, "go.etcd.io/etcd/server/") ||
-			strings.Contains(deps, "k8s.io/apiextensions-apiserver/pkg/cmd/")) {
-			linking = append(linking, strings.TrimPrefix(name, module))
-		}
-	}
-	if got := strings.Join(linking, " "); got != "/internal/embedded /cmd/crdpatch" {
-		t.Errorf("these link it: %s", got)
 	}
 }

@@ -33,13 +33,13 @@ func TestRunsThatShareACacheInstallOnce(t *testing.T) {
 			waiting.Done()
 		}
 	}
-	installed, faults := make([]Installation, runs), make([]error, runs)
+	installed, errs := make([]Installation, runs), make([]error, runs)
 	for at := range runs {
 		store := open(t, options)
-		running.Go(func() { installed[at], faults[at] = store.Install(t.Context(), Minor(29)) })
+		running.Go(func() { installed[at], errs[at] = store.Install(t.Context(), Minor(29)) })
 	}
 	running.Wait()
-	must(t, errors.Join(faults...))
+	must(t, errors.Join(errs...))
 	for _, each := range installed {
 		wantServer(t, each, "1.29.4")
 	}

@@ -54,7 +54,7 @@ func ParseSpec(text string) (Spec, error) {
 // ParseSpecs reads servers and ranges of them, such as 1.25..1.28, and leaves out repeats.
 func ParseSpecs(texts []string) ([]Spec, error) {
 	var specs []Spec
-	var faults []error
+	var errs []error
 	add := func(spec Spec) {
 		if !slices.Contains(specs, spec) {
 			specs = append(specs, spec)
@@ -63,7 +63,7 @@ func ParseSpecs(texts []string) ([]Spec, error) {
 	for _, text := range texts {
 		if !strings.Contains(text, "..") {
 			spec, err := ParseSpec(text)
-			faults = append(faults, err)
+			errs = append(errs, err)
 			add(spec)
 			continue
 		}
@@ -71,12 +71,12 @@ func ParseSpecs(texts []string) ([]Spec, error) {
 		if warning != "" { // no server stands in for another
 			err = fmt.Errorf("the range %s runs past %s, the newest release that crdpatch knows", text, compat.Newest)
 		}
-		faults = append(faults, err)
+		errs = append(errs, err)
 		for _, minor := range target.Versions() {
 			add(Minor(minor))
 		}
 	}
-	if err := errors.Join(faults...); err != nil {
+	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
 	return specs, nil

@@ -21,10 +21,10 @@ const (
 // Check finds values of the wrong type and unknown keys in the CRDs among the objects.
 // Whether a server would accept what they say is not its concern.
 func Check(objects []*manifest.Object) error {
-	var faults []error
+	var errs []error
 	for _, object := range objects {
 		if !object.IsCRD() {
-			faults = append(faults, checkMisnamed(object))
+			errs = append(errs, checkMisnamed(object))
 			continue
 		}
 		c := checker{apiVersion: object.APIVersion()}
@@ -32,9 +32,9 @@ func Check(objects []*manifest.Object) error {
 			c.fault(name, "Render it first: helm template CHART | crdpatch build -", "this is an unrendered Helm template, not a CRD")
 		}
 		c.value(object.Root, crdShapes()[c.apiVersion], nil)
-		faults = append(faults, c.faults...)
+		errs = append(errs, c.errs...)
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 // checkMisnamed stops a CRD with a slip in its apiVersion or kind from passing through as some other object.
@@ -55,18 +55,18 @@ func checkMisnamed(object *manifest.Object) error {
 
 type checker struct {
 	apiVersion string
-	faults     []error
+	errs       []error
 }
 
 func (c *checker) fault(n *manifest.Node, hint, format string, args ...any) {
 	fault := errorAt(n, format, args...)
 	fault.Hint = hint
-	c.faults = append(c.faults, fault)
+	c.errs = append(c.errs, fault)
 }
 
 // value checks a node. Null stands for a missing entry, as it does for a server, but not for a missing item.
 func (c *checker) value(n *manifest.Node, want *shape, parent *manifest.Node) {
-	if want == nil || n.Kind == manifest.Null && !parent.Is(manifest.List) || len(c.faults) >= maxFaults {
+	if want == nil || n.Kind == manifest.Null && !parent.Is(manifest.List) || len(c.errs) >= maxFaults {
 		return
 	}
 	if want.or != nil && n.Kind == want.or.kind {
@@ -81,7 +81,7 @@ func (c *checker) value(n *manifest.Node, want *shape, parent *manifest.Node) {
 			c.value(child, want.each, n)
 		} else if field, isKnown := want.fields[child.Key]; isKnown {
 			c.value(child, field, n)
-		} else if len(c.faults) < maxFaults {
+		} else if len(c.errs) < maxFaults {
 			c.unknownKey(child, want, n)
 		}
 	}

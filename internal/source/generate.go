@@ -68,8 +68,8 @@ func (r reader) runGenerator(ctx context.Context, pattern, name string) (objects
 	runtime.OutputRule = files
 	err = guarded(func() error { return generator.Generate(&runtime.GenerationContext) })
 	// A fault in the packages explains a failure of the generator better than its own error.
-	if faults := r.packageFaults(ctx, runtime.Roots, name); faults != nil {
-		return nil, faults
+	if errs := r.packageFaults(ctx, runtime.Roots, name); errs != nil {
+		return nil, errs
 	}
 	if err != nil {
 		return nil, &report.InputError{File: name, Message: "controller-gen failed: " + err.Error()}

@@ -27,29 +27,29 @@ func newGenerator(options *manifest.Node) (genall.Generator, error) {
 	if options != nil && options.Kind != manifest.Map && options.Kind != manifest.Null {
 		return nil, errorAt(options, "controllerGen must be a map, not %s", options.Kind)
 	}
-	var faults []error
+	var errs []error
 	for _, option := range options.Entries() {
 		field, isKnown := definition.FieldNames[option.Key]
 		if !isKnown {
-			faults = append(faults, unknownOption(option, slices.Sorted(maps.Keys(definition.FieldNames))))
+			errs = append(errs, unknownOption(option, slices.Sorted(maps.Keys(definition.FieldNames))))
 			continue
 		}
-		faults = append(faults, setOption(reflect.ValueOf(&generator).Elem().FieldByName(field), option))
+		errs = append(errs, setOption(reflect.ValueOf(&generator).Elem().FieldByName(field), option))
 	}
 	if len(generator.CRDVersions) > 0 && !slices.Equal(generator.CRDVersions, []string{"v1"}) {
 		fault := errorAt(options.Get("crdVersions"), "controller-gen writes only v1 CRDs")
 		fault.Hint = "Remove crdVersions: a target that needs v1beta1 gets it."
-		faults = append(faults, fault)
+		errs = append(errs, fault)
 	}
 	if header := options.Get("headerFile"); generator.HeaderFile != "" {
 		if config, _ := header.Position(); !filepath.IsAbs(generator.HeaderFile) {
 			generator.HeaderFile = filepath.Join(filepath.Dir(config), generator.HeaderFile)
 		}
 		if _, err := os.Stat(generator.HeaderFile); err != nil {
-			faults = append(faults, errorAt(header, "headerFile: cannot read %s: %v", generator.HeaderFile, errors.Unwrap(err)))
+			errs = append(errs, errorAt(header, "headerFile: cannot read %s: %v", generator.HeaderFile, errors.Unwrap(err)))
 		}
 	}
-	return generator, errors.Join(faults...)
+	return generator, errors.Join(errs...)
 }
 
 func unknownOption(option *manifest.Node, known []string) error {

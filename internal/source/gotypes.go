@@ -6,29 +6,31 @@ import (
 	"go/ast"
 	"go/build"
 	"go/parser"
+	"go/token"
 	"go/types"
+	"os"
+	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"golang.org/x/tools/go/ast/astutil"
 	"golang.org/x/tools/go/packages"
 	"sigs.k8s.io/controller-tools/pkg/loader"
 )
 
-// confirmed keeps the suspects that are still errors once every import is loaded.
+// confirmed asks the compiler, and keeps the suspects on whose lines it finds an error too.
 func confirmed(ctx context.Context, p *loader.Package, suspects []packages.Error) []packages.Error {
 	if len(suspects) == 0 {
 		return nil
 	}
-	mode := packages.NeedImports | packages.NeedDeps | packages.NeedTypes
-	whole, err := packages.Load(&packages.Config{Context: ctx, Dir: filepath.Dir(p.GoFiles[0]), Mode: mode}, ".")
-	if err != nil || len(whole) != 1 {
-		return suspects
-	}
+	compile := exec.CommandContext(ctx, "go", "build", "-gcflags=-e", "-o", os.DevNull, ".")
+	compile.Dir = filepath.Dir(p.GoFiles[0])
+	said, _ := compile.CombinedOutput() // it says nothing of a package that compiles
 	return slices.DeleteFunc(suspects, func(suspect packages.Error) bool {
-		return !slices.ContainsFunc(whole[0].Errors, func(fault packages.Error) bool { return fault.Pos == suspect.Pos })
+		line := suspect.Pos[:strings.LastIndex(suspect.Pos, ":")+1]
+		return !strings.Contains(string(said), string(filepath.Separator)+filepath.Base(line))
 	})
 }
 
@@ -56,10 +58,10 @@ func suspectedErrors(p *loader.Package) []packages.Error {
 			all = append(all, fault)
 		}
 	}}
-	checked, _ := config.Check(p.PkgPath, p.Fset, files, nil) // each error went to config.Error
+	_, _ = config.Check(p.PkgPath, p.Fset, files, nil) // each error went to config.Error
 	var found []packages.Error
 	for _, fault := range all {
-		if position := p.Fset.Position(fault.Pos); isSuspect(fault, checked) && slices.Contains(p.GoFiles, position.Filename) {
+		if position := p.Fset.Position(fault.Pos); slices.Contains(p.GoFiles, position.Filename) && !isImport(files, fault.Pos) && !needsDeepCopy(files, fault.Pos) {
 			found = append(found, packages.Error{Pos: position.String(), Msg: fault.Msg})
 		}
 	}
@@ -90,26 +92,23 @@ func unusedImports(file *ast.File, imports map[string]*packages.Package) []*ast.
 	})
 }
 
-var (
-	// suspectFault matches the type errors that an unloaded import seldom causes.
-	suspectFault = regexp.MustCompile(`^undefined: |^(too many|not enough) |^unknown field |^invalid recursive type|` +
-		`^declared and not used|^assignment mismatch|^no new variables|^duplicate (case|field|key)|^missing (function body|return)|\(mismatched types |` +
-		`^cannot use .*\(untyped \w+ constant| redeclared| already declared|^cannot use .* of type \w+\) as (string|bool|u?int\d*) value`)
-	missingMember = regexp.MustCompile(`\(type \*?(\w+) has no field or method (\w+)`)
-)
+// needsDeepCopy reports whether an error is at the name of a generated method, which may be missing or stale.
+func needsDeepCopy(files []*ast.File, at token.Pos) bool {
+	return slices.ContainsFunc(files, func(file *ast.File) bool {
+		if at < file.FileStart || at > file.FileEnd {
+			return false
+		}
+		path, _ := astutil.PathEnclosingInterval(file, at, at)
+		name, isName := path[0].(*ast.Ident)
+		return isName && strings.HasPrefix(name.Name, "DeepCopy")
+	})
+}
 
-func isSuspect(fault types.Error, checked *types.Package) bool {
-	member := missingMember.FindStringSubmatch(fault.Msg)
-	if member == nil {
-		return suspectFault.MatchString(fault.Msg) && !strings.Contains(fault.Msg, "invalid type") && !strings.Contains(fault.Msg, "unknown type")
-	}
-	owner := checked.Scope().Lookup(member[1])
-	if owner == nil || strings.HasPrefix(member[2], "DeepCopy") {
-		return false
-	}
-	// An embedded type may be imported, and have the member.
-	fields, isStruct := owner.Type().Underlying().(*types.Struct)
-	return isStruct && !slices.ContainsFunc(slices.Collect(fields.Fields()), (*types.Var).Embedded)
+// isImport reports whether an error is at an import, as that of each unloaded one is.
+func isImport(files []*ast.File, at token.Pos) bool {
+	return slices.ContainsFunc(files, func(file *ast.File) bool {
+		return slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { return spec.Pos() <= at && at < spec.End() })
+	})
 }
 
 func hasDotImport(file *ast.File) bool {

@@ -1,17 +1,20 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // join gives the first CRD of each name the versions of the later ones. It edits only copies.
 func join(objects []*manifest.Object) ([]*manifest.Object, error) {
 	var joined []*manifest.Object
-	var faults []error
+	var errs []error
 	places := map[string]int{}
 	for _, object := range objects {
 		if !object.IsCRD() || object.Name() == "" {
@@ -23,13 +26,13 @@ func join(objects []*manifest.Object) ([]*manifest.Object, error) {
 			places[object.Name()] = len(joined)
 			joined = append(joined, object)
 		} else if err := checkJoin(joined[at], object); err != nil {
-			faults = append(faults, err)
+			errs = append(errs, err)
 		} else {
-			joined[at] = withVersions(joined[at].Clone(), object.Clone())
+			joined[at] = withVersions(crd.Of(joined[at].Clone()), crd.Of(object.Clone()))
 		}
 	}
-	if len(faults) > 0 {
-		return nil, errors.Join(faults...)
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
 	}
 	return joined, nil
 }
@@ -59,60 +62,19 @@ func where(n *manifest.Node) string {
 	return fmt.Sprintf("%s:%d", file, line)
 }
 
-func versionNode(crd *manifest.Object, name string) *manifest.Node {
-	for _, version := range crd.Root.Get("spec", "versions").Items() {
-		if version.Get("name").Text() == name {
-			return version.Get("name")
-		}
-	}
-	return crd.Root.Get("spec", "version")
+func versionNode(object *manifest.Object, name string) *manifest.Node {
+	d := crd.Of(object)
+	return cmp.Or(d.Version(name).Get("name"), d.Spec("version"))
 }
 
-// sharedKeys maps what a v1beta1 CRD may state for all versions to its key within one.
-var sharedKeys = [][2]string{{"validation", "schema"}, {"subresources", "subresources"}, {"additionalPrinterColumns", "additionalPrinterColumns"}}
-
-func withVersions(first, later *manifest.Object) *manifest.Object {
-	spec, laterSpec := first.Root.Get("spec"), later.Root.Get("spec")
-	versions, added := ownVersions(spec), ownVersions(laterSpec)
-	for _, version := range added.Items() {
-		version.Set("storage", manifest.NewBool(false))
+func withVersions(first, later crd.Definition) *manifest.Object {
+	first.Spread(crd.SharedKeys()...)
+	later.Spread(crd.SharedKeys()...)
+	for _, version := range later.Versions() {
+		first.Spec("versions").Append(version.Set("storage", manifest.NewBool(false)))
 	}
-	versions.Append(added.Items()...)
-	if first.APIVersion() == manifest.CRDV1beta1 {
-		shareEqualKeys(spec, versions.Items())
+	if first.API() == compat.V1beta1 {
+		first.Gather(crd.SharedKeys()...)
 	}
-	return first
-}
-
-// ownVersions returns spec.versions, after moving into each version what v1beta1 states for all.
-func ownVersions(spec *manifest.Node) *manifest.Node {
-	if len(spec.Get("versions").Items()) == 0 {
-		spec.Set("versions", manifest.NewList(manifest.NewMap().Set("name", manifest.NewString(spec.Get("version").Text())).
-			Set("served", manifest.NewBool(true)).Set("storage", manifest.NewBool(true))))
-	}
-	versions := spec.Get("versions")
-	for _, keys := range sharedKeys {
-		shared := spec.Delete(keys[0])
-		for _, version := range versions.Items() {
-			if shared != nil && version.Get(keys[1]) == nil {
-				version.Set(keys[1], shared.Clone())
-			}
-		}
-	}
-	return versions
-}
-
-// shareEqualKeys undoes ownVersions where all versions agree, since v1beta1 refuses them otherwise.
-func shareEqualKeys(spec *manifest.Node, versions []*manifest.Node) {
-	for _, keys := range sharedKeys {
-		shared := versions[0].Get(keys[1])
-		differs := func(version *manifest.Node) bool { return !shared.Equal(version.Get(keys[1])) }
-		if shared == nil || slices.ContainsFunc(versions, differs) {
-			continue
-		}
-		for _, version := range versions {
-			version.Delete(keys[1])
-		}
-		spec.Set(keys[0], shared)
-	}
+	return first.Object
 }

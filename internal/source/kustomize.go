@@ -36,7 +36,7 @@ func (r reader) kustomize(dir string) ([]*manifest.Object, error) {
 	if err != nil {
 		return nil, r.unreadable(dir, err)
 	}
-	disk := &watchedDisk{FileSystem: filesys.MakeFsOnDisk(), reader: r, dir: dir, root: root, objects: map[string][]*manifest.Object{}, faults: map[string]error{}}
+	disk := &watchedDisk{FileSystem: filesys.MakeFsOnDisk(), reader: r, dir: dir, root: root, objects: map[string][]*manifest.Object{}, errs: map[string]error{}}
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionUnspecified
 	var built resmap.ResMap
@@ -45,7 +45,7 @@ func (r reader) kustomize(dir string) ([]*manifest.Object, error) {
 		return err
 	})
 	if err != nil {
-		if len(disk.faults) > 0 {
+		if len(disk.errs) > 0 {
 			return nil, disk.allFaults()
 		}
 		message := strings.ReplaceAll(err.Error(), root, r.label(dir))
@@ -76,16 +76,16 @@ type watchedDisk struct {
 	dir, root string
 	objects   map[string][]*manifest.Object
 	// faults matter only if kustomize fails or takes objects from the file: it may be a ConfigMap's data.
-	faults       map[string]error
+	errs         map[string]error
 	wantsOrigins bool
 }
 
 func (d *watchedDisk) allFaults() error {
-	var faults []error
-	for _, path := range slices.Sorted(maps.Keys(d.faults)) {
-		faults = append(faults, d.faults[path])
+	var errs []error
+	for _, path := range slices.Sorted(maps.Keys(d.errs)) {
+		errs = append(errs, d.errs[path])
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 func (d *watchedDisk) ReadFile(path string) ([]byte, error) {
@@ -101,7 +101,7 @@ func (d *watchedDisk) ReadFile(path string) ([]byte, error) {
 		return d.kustomization(name, data, filepath.Dir(path) == d.root)
 	}
 	if d.objects[path], err = manifest.Parse(name, data); err != nil && !errors.Is(err, manifest.ErrNoObject) {
-		d.faults[path] = err
+		d.errs[path] = err
 	}
 	if errors.Is(err, manifest.ErrLimit) {
 		return nil, err
@@ -112,7 +112,7 @@ func (d *watchedDisk) ReadFile(path string) ([]byte, error) {
 func (d *watchedDisk) kustomization(name string, data []byte, isTop bool) ([]byte, error) {
 	root, err := manifest.ParseNode(name, data)
 	if err != nil {
-		d.faults[name] = err
+		d.errs[name] = err
 		return nil, err
 	}
 	if !isTop || len(root.Entries()) == 0 {
@@ -138,7 +138,7 @@ func (d *watchedDisk) restore(item *resource.Resource) (*manifest.Object, error)
 	if origin != nil && origin.Repo == "" && origin.Path != "" {
 		path, _ = realPath(filepath.Join(d.root, origin.Path))
 	}
-	if err := d.faults[path]; err != nil {
+	if err := d.errs[path]; err != nil {
 		return nil, err
 	}
 	text, err := item.MarshalJSON()

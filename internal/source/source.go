@@ -141,11 +141,11 @@ func noObjects(name string) error {
 
 // inParallel reads each name, and returns the objects and errors in the order of the names.
 func inParallel(ctx context.Context, names []string, read func(string) ([]*manifest.Object, error)) ([]*manifest.Object, error) {
-	objects, faults := make([][]*manifest.Object, len(names)), make([]error, len(names))
-	if err := parallel.For(ctx, len(names), func(at int) { objects[at], faults[at] = read(names[at]) }); err != nil {
+	objects, errs := make([][]*manifest.Object, len(names)), make([]error, len(names))
+	if err := parallel.For(ctx, len(names), func(at int) { objects[at], errs[at] = read(names[at]) }); err != nil {
 		return nil, err
 	}
-	return slices.Concat(objects...), errors.Join(faults...)
+	return slices.Concat(objects...), errors.Join(errs...)
 }
 
 // guarded turns a panic into an error: controller-tools and kustomize panic on some input that they do not expect.

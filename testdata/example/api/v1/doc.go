@@ -3,4 +3,4 @@
 // +groupName=cache.example.com
 package v1
 
-//go:generate crdpatch build
+//go:generate crdpatch-lite build

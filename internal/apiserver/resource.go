@@ -1,0 +1,49 @@
+package apiserver
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+const (
+	namePattern   = `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	maxNameLength = 253
+)
+
+// makeResource adds the fields that every resource has, so that declaring them or not makes
+// no difference. The library still sees the schema as it was written.
+func (r *reader) makeResource(s *Schema) {
+	s.Resource = true
+	if s.Fields == nil {
+		s.Fields = map[string]*Schema{}
+	}
+	// Errors in these nodes were reported when they were first read.
+	again := reader{neverPrunes: true}
+	for name, kind := range map[string]string{"apiVersion": "string", "kind": "string", "metadata": "object"} {
+		declared := s.Source.Get("properties", name)
+		node := manifest.NewMap()
+		if declared.Is(manifest.Map) {
+			node = declared.Clone()
+		}
+		node.Set("type", manifest.NewString(kind))
+		if name == "metadata" {
+			completeMetadata(node, s.root)
+		}
+		s.Fields[name] = again.read(node, true)
+		s.Fields[name].Implied = declared == nil
+	}
+	s.Names = slices.Sorted(maps.Keys(s.Fields))
+}
+
+func completeMetadata(metadata *manifest.Node, root bool) {
+	metadata.Ensure("properties", "generateName").Set("type", manifest.NewString("string"))
+	name := metadata.Ensure("properties", "name").Set("type", manifest.NewString("string"))
+	if !root {
+		return
+	}
+	valid := manifest.NewMap().Set("pattern", manifest.NewString(namePattern)).Set("maxLength", manifest.NewInt(maxNameLength))
+	name.Set("allOf", manifest.NewList(name.Get("allOf").Items()...).Append(valid))
+	metadata.Set("required", manifest.NewList(metadata.Get("required").Items()...).Append(manifest.NewString("name")))
+}

@@ -1,0 +1,66 @@
+package apiserver
+
+import (
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// Each trial moves a keyword of one case onto a field of another, or removes one, which often makes it invalid.
+func TestSlimmingHidesNoErrorOfTheServer(t *testing.T) {
+	var cases []*manifest.Object
+	paths, _ := filepath.Glob("../../testdata/cases/*.yaml")
+	for _, path := range paths {
+		data, _ := os.ReadFile(path)
+		objects, err := manifest.Parse(path, data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		cases = append(cases, objects[0])
+	}
+	fieldsOf := func(object *manifest.Object) (schemas []*manifest.Node) {
+		crd.Of(object).Walk(func(_ string, f *manifest.Field) bool {
+			f.Schema.Delete(crd.XValidations)
+			schemas = append(schemas, f.Schema)
+			return true
+		})
+		return schemas
+	}
+	var keywords []*manifest.Node
+	for _, object := range cases {
+		for _, schema := range fieldsOf(object) {
+			keywords = append(keywords, schema.Children...)
+		}
+	}
+	random, invalid := rand.New(rand.NewPCG(1, 1)), 0
+	for range 3000 {
+		object := cases[random.IntN(len(cases))].Clone()
+		schemas, keyword := fieldsOf(object), keywords[random.IntN(len(keywords))]
+		if schema := schemas[random.IntN(len(schemas))]; random.IntN(4) == 0 {
+			schema.Delete(keyword.Key)
+		} else {
+			schema.Set(keyword.Key, keyword.Clone())
+		}
+		whole := errorCount(object, false)
+		if slimmed := errorCount(object, true); (slimmed > 0) != (whole > 0) {
+			t.Fatalf("%d errors, but %d when slimmed, in %s", whole, slimmed, object.Root.JSON())
+		}
+		invalid += min(whole, 1)
+	}
+	if invalid < 300 {
+		t.Errorf("only %d trials were invalid", invalid)
+	}
+}
+
+func errorCount(object *manifest.Object, slimmed bool) int {
+	view := visible(crd.Of(object), nil)
+	if slimmed {
+		slim(view)
+	}
+	errs, _ := validateWhole(view)
+	return len(errs)
+}

@@ -1,0 +1,169 @@
+package apiserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	metavalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/cel/common"
+
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// Validator stands for the newest server with one version of one CRD installed.
+type Validator struct {
+	Schema           *Schema
+	APIVersion, Kind string
+	// HasStatus is set when status is a subresource, and so is ignored in other writes.
+	HasStatus bool
+	scale     *manifest.Node
+}
+
+// New reads one version of a v1 or v1beta1 CRD. It does not check that a server would install it.
+func New(d crd.Definition, version string) (*Validator, error) {
+	if !slices.Contains(d.VersionNames(), version) {
+		return nil, fmt.Errorf("%s has no version %q", d.Name(), version)
+	}
+	r := reader{neverPrunes: !d.Prunes()}
+	node := d.Schema(version)
+	root := r.read(cmp.Or(node, manifest.NewMap()), node == nil)
+	root.root = true
+	r.makeResource(root)
+	return &Validator{
+		Schema: root, APIVersion: d.Group() + "/" + version, Kind: d.ResourceKind(),
+		HasStatus: d.HasStatus(version), scale: d.Scale(version),
+	}, errors.Join(r.errs...)
+}
+
+// Create returns what the server would store, and why it would refuse to. The object holds
+// values as ValueOf gives them, and is not changed.
+func (v *Validator) Create(object map[string]any) (stored map[string]any, refusals []Refusal) {
+	stored, refusals = v.decode(object)
+	if len(refusals) > 0 {
+		return stored, refusals
+	}
+	if v.HasStatus {
+		delete(stored, "status")
+	}
+	refusals = slices.Concat(
+		refusalsOf(MetadataCheck, v.checkIdentity(stored)),
+		refusalsOf(KeywordCheck,
+			validation.ValidateCustomResource(nil, stored, v.Schema.validator()),
+			objectmeta.Validate(context.Background(), nil, stored, v.Schema.Structural(), false),
+			listtype.ValidateListSetsAndMaps(nil, v.Schema.Structural(), stored)),
+		refusalsOf(ScaleCheck, v.checkReplicas(stored)),
+	)
+	return stored, sorted(v.Schema.withRules(refusals, stored, nil))
+}
+
+// Write is Create, followed by a write of the object's status where that is a subresource.
+func (v *Validator) Write(object map[string]any) (stored map[string]any, refusals []Refusal) {
+	stored, refusals = v.Create(object)
+	if !v.HasStatus || object["status"] == nil {
+		return stored, refusals
+	}
+	withStatus, statusRefusals := v.Update(stored, object, true)
+	if len(refusals) > 0 {
+		return withStatus, refusals
+	}
+	return withStatus, statusRefusals
+}
+
+// Update is Create for an object that replaces a stored one. With status, the write goes to
+// that subresource. As on a server, a value that stays as it was may stay invalid.
+func (v *Validator) Update(stored, object map[string]any, status bool) (after map[string]any, refusals []Refusal) {
+	before, _ := v.decode(stored)
+	if after, refusals = v.decode(object); len(refusals) > 0 {
+		return after, refusals
+	}
+	switch {
+	case status:
+		written := after
+		after, _ = v.decode(stored)
+		copyKey(after, written, "status")
+	case v.HasStatus:
+		copyKey(after, before, "status")
+	}
+	structural := v.Schema.Structural()
+	pair := common.NewCorrelatedObject(after, before, &model.Structural{Structural: structural})
+	var errs field.ErrorList
+	if !status {
+		errs = slices.Concat(
+			validation.ValidateCustomResourceUpdate(nil, after, before, v.Schema.validator(), validation.WithRatcheting(pair)),
+			objectmeta.Validate(context.Background(), nil, after, structural, false),
+		)
+	} else if schema := v.Schema.Fields["status"]; schema != nil && after["status"] != nil {
+		errs = validation.ValidateCustomResourceUpdate(field.NewPath("status"), after["status"], before["status"],
+			schema.validator(), validation.WithRatcheting(pair.Key("status")))
+	}
+	if len(listtype.ValidateListSetsAndMaps(nil, structural, before)) == 0 {
+		errs = append(errs, listtype.ValidateListSetsAndMaps(nil, structural, after)...)
+	}
+	refusals = append(refusalsOf(KeywordCheck, errs), refusalsOf(ScaleCheck, v.checkReplicas(after))...)
+	return after, sorted(v.Schema.withRules(refusals, after, before, cel.WithRatcheting(pair)))
+}
+
+func (v *Validator) decode(object map[string]any) (map[string]any, []Refusal) {
+	stored, _ := v.Schema.Stored(object).(map[string]any)
+	if err := objectmeta.Coerce(nil, stored, v.Schema.Structural(), true, false); err != nil {
+		return stored, []Refusal{{err, KeywordCheck}}
+	}
+	if metadata, _ := stored["metadata"].(map[string]any); metadata["name"] == nil && metadata["generateName"] != nil {
+		// A server appends five random characters to at most 58.
+		metadata["name"] = fmt.Sprintf("%.58sb2c4d", metadata["generateName"])
+	}
+	return stored, nil
+}
+
+func (v *Validator) checkIdentity(object map[string]any) field.ErrorList {
+	var refusals field.ErrorList
+	for key, want := range map[string]string{"apiVersion": v.APIVersion, "kind": v.Kind} {
+		if object[key] != want {
+			refusals = append(refusals, field.Invalid(field.NewPath(key), object[key], "must be "+want))
+		}
+	}
+	path := field.NewPath("metadata")
+	meta, _, err := objectmeta.GetObjectMeta(object, false)
+	if err != nil {
+		return append(refusals, field.Invalid(path, object["metadata"], err.Error()))
+	}
+	meta = cmp.Or(meta, &metav1.ObjectMeta{})
+	// The namespace comes from the request, so the object may have one or not.
+	return append(refusals, metavalidation.ValidateObjectMeta(meta, meta.Namespace != "", metavalidation.NameIsDNSSubdomain, path)...)
+}
+
+// checkReplicas is the scale subresource's own check. The library's is in a package that links etcd's client.
+func (v *Validator) checkReplicas(object map[string]any) field.ErrorList {
+	var refusals field.ErrorList
+	for _, key := range []string{"specReplicasPath", "statusReplicasPath"} {
+		path := strings.TrimPrefix(v.scale.Get(key).Text(), ".")
+		if path == "" {
+			continue
+		}
+		if count, _, err := unstructured.NestedInt64(object, strings.Split(path, ".")...); err != nil || count < 0 || count > math.MaxInt32 {
+			refusals = append(refusals, field.Invalid(field.NewPath(path), count, "should be a non-negative integer of 32 bits"))
+		}
+	}
+	return refusals
+}
+
+func copyKey(to, from map[string]any, key string) {
+	delete(to, key)
+	if value, found := from[key]; found {
+		to[key] = value
+	}
+}

@@ -1,0 +1,206 @@
+package apiserver
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apimachinery/pkg/runtime"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	apiservercel "k8s.io/apiserver/pkg/cel"
+	"k8s.io/apiserver/pkg/cel/environment"
+	"k8s.io/kube-openapi/pkg/validation/spec"
+)
+
+// compiled holds the library's forms of a schema, each made on first use.
+type compiled struct {
+	structural once[*structuralschema.Structural]
+	openAPI    once[*spec.Schema]
+	rules      once[*cel.Validator]
+}
+
+// once is sync.OnceValue without a closure for each of a large CRD's thousands of schemas.
+type once[T any] struct {
+	done  sync.Once
+	value T
+}
+
+func (o *once[T]) get(compute func() T) T {
+	o.done.Do(func() { o.value = compute() })
+	return o.value
+}
+
+// Structural returns the schema in the form that the library prunes, defaults and types values by. It is only to be read.
+func (s *Schema) Structural() *structuralschema.Structural {
+	return s.compiled.structural.get(func() (made *structuralschema.Structural) {
+		switch {
+		case s.parent == nil:
+			// The server too goes on without one, for a v1beta1 schema that is not structural.
+			made, _ = structuralschema.NewStructural(&s.JSONSchemaProps)
+		case s == s.parent.Item:
+			made = s.parent.Structural().Items
+		case s != s.parent.Value:
+			made = new(s.parent.Structural().Properties[s.name])
+		case s.parent.Structural().AdditionalProperties != nil:
+			made = s.parent.Structural().AdditionalProperties.Structural
+		}
+		return cmp.Or(made, &structuralschema.Structural{})
+	})
+}
+
+func (s *Schema) openAPI() *spec.Schema {
+	return s.compiled.openAPI.get(func() *spec.Schema {
+		switch {
+		case s.parent == nil:
+			// It fails only on a $ref, which is never read.
+			_, made, _ := validation.NewSchemaValidator(&s.JSONSchemaProps)
+			return made
+		case s == s.parent.Item:
+			return s.parent.openAPI().Items.Schema
+		case s == s.parent.Value:
+			return s.parent.openAPI().AdditionalProperties.Schema
+		}
+		return new(s.parent.openAPI().Properties[s.name])
+	})
+}
+
+func (s *Schema) validator() validation.SchemaValidator {
+	return validation.NewSchemaValidatorFromOpenAPI(s.openAPI())
+}
+
+// CheckedFormat returns the schema's format, or "" where the server ignores it.
+func (s *Schema) CheckedFormat() string {
+	probe := &spec.Schema{SchemaProps: spec.SchemaProps{Format: s.Format}}
+	if s.Type != "" && !s.XIntOrString {
+		probe.Type = []string{s.Type}
+	}
+	if len(validation.GetUnrecognizedFormats(probe, environment.DefaultCompatibilityVersion())) > 0 || s.Type == "boolean" {
+		return ""
+	}
+	return s.Format
+}
+
+// rulesFor returns the library's CEL validator for the fields that the values have, or nil.
+// Compiling all of a large CRD's rules would take far longer than trying one small object.
+func (s *Schema) rulesFor(values ...any) *cel.Validator {
+	if s == nil || !s.hasRules || len(values) == 0 {
+		return nil
+	}
+	var items, entries []any
+	fields := map[string][]any{}
+	for _, value := range values {
+		list, _ := value.([]any)
+		items = append(items, list...)
+		object, _ := value.(map[string]any)
+		for key, entry := range object {
+			if declared := s.Fields[key]; declared == nil {
+				entries = append(entries, entry)
+			} else if declared.hasRules {
+				fields[key] = append(fields[key], entry)
+			}
+		}
+	}
+	rules := *s.compiled.rules.get(func() *cel.Validator { return s.compile(s.Rules) })
+	rules.Items, rules.AdditionalProperties = s.Item.rulesFor(items...), s.Value.rulesFor(entries...)
+	rules.Properties = make(map[string]cel.Validator, len(fields))
+	for key, values := range fields {
+		rules.Properties[key] = *s.Fields[key].rulesFor(values...)
+	}
+	return &rules
+}
+
+func (s *Schema) compile(rules []apiextensionsv1.ValidationRule) *cel.Validator {
+	validator := &cel.Validator{}
+	if len(rules) > 0 {
+		var text strings.Builder
+		for _, rule := range rules {
+			text.WriteString(rule.Rule + " " + rule.MessageExpression + " " + rule.FieldPath + " ")
+		}
+		declared := namedIn(text.String(), s.Structural())
+		declared.XValidations = rules
+		validator = cel.NewValidator(declared, s.Resource, celconfig.PerCallLimit)
+	}
+	validator.Schema, validator.Properties = s.Structural(), map[string]cel.Validator{}
+	return validator
+}
+
+// namedIn returns a copy of the schema without the fields that the text cannot be naming.
+// Declaring a large schema's types to CEL costs far more than compiling a rule.
+func namedIn(text string, s *structuralschema.Structural) *structuralschema.Structural {
+	if s == nil {
+		return nil
+	}
+	part := *s
+	part.Items, part.Properties = namedIn(text, s.Items), map[string]structuralschema.Structural{}
+	if s.AdditionalProperties != nil {
+		part.AdditionalProperties = &structuralschema.StructuralOrBool{Bool: s.AdditionalProperties.Bool, Structural: namedIn(text, s.AdditionalProperties.Structural)}
+	}
+	for name := range s.Properties {
+		if escaped, _ := apiservercel.Escape(name); strings.Contains(text, name) || strings.Contains(text, escaped) {
+			part.Properties[name] = *namedIn(text, new(s.Properties[name]))
+		}
+	}
+	return &part
+}
+
+// Stored returns a copy of the value, pruned and defaulted.
+func (s *Schema) Stored(value any) any {
+	value = runtime.DeepCopyJSONValue(value)
+	if !s.neverPrunes {
+		structural := *s.Structural()
+		structural.XPreserveUnknownFields = s.KeepsUnknown
+		pruning.Prune(value, &structural, s.root)
+		defaulting.PruneNonNullableNullsWithoutDefaults(value, &structural)
+	}
+	defaulting.Default(value, s.Structural())
+	return value
+}
+
+// Matches reports whether the value, as it is, passes the OpenAPI keywords.
+func (s *Schema) Matches(value any) bool { return s.validator().Validate(value).IsValid() }
+
+// Refusals returns why the server would refuse the value for this field, whatever lies around it.
+func (s *Schema) Refusals(value any) []Refusal {
+	value = s.Stored(value)
+	errs := validation.ValidateCustomResource(nil, value, s.validator())
+	if KindOf(value)&(Object|List) != 0 {
+		// These two take only an object.
+		holder := &structuralschema.Structural{Properties: map[string]structuralschema.Structural{"": *s.Structural()}}
+		held := map[string]any{"": value}
+		errs = slices.Concat(errs, objectmeta.Validate(context.Background(), nil, held, holder, false), listtype.ValidateListSetsAndMaps(nil, holder, held))
+	}
+	return s.withRules(refusalsOf(KeywordCheck, errs), value, nil)
+}
+
+// withRules adds the refusals of CEL rules, which the server skips for a malformed value.
+func (s *Schema) withRules(refusals []Refusal, value, before any, options ...cel.Option) []Refusal {
+	rules := s.rulesFor(value)
+	if rules == nil || slices.ContainsFunc(refusals, Refusal.blocksRules) {
+		return refusals
+	}
+	broken, _ := rules.Validate(context.Background(), nil, nil, value, before, celconfig.RuntimeCELCostBudget, options...)
+	return append(refusals, refusalsOf(RuleCheck, broken)...)
+}
+
+// Rule compiles one CEL rule for this field, and returns why it refuses a value, or "".
+// before is the stored value of an update, and nil on create.
+func (s *Schema) Rule(rule apiextensionsv1.ValidationRule) func(value, before any) string {
+	validator := s.compile([]apiextensionsv1.ValidationRule{rule})
+	return func(value, before any) string {
+		broken, _ := validator.Validate(context.Background(), nil, nil, s.Stored(value), s.Stored(before), celconfig.RuntimeCELCostBudget)
+		if len(broken) == 0 {
+			return ""
+		}
+		return broken[0].Detail
+	}
+}

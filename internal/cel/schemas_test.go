@@ -1,0 +1,81 @@
+package cel
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// schemaCase is an item of testdata/schemas.yaml.
+type schemaCase struct {
+	name                   string
+	schema, check, lowered *manifest.Node
+}
+
+func schemaCases(t *testing.T) []schemaCase {
+	var cases []schemaCase
+	for _, item := range parse(t, read(t, "testdata/schemas.yaml")).Items() {
+		c := schemaCase{name: item.Get("name").Text(), schema: item.Get("root"), check: item.Get("check"), lowered: item.Get("lowered")}
+		if c.schema == nil {
+			c.schema = below(item.Get("field"))
+		}
+		cases = append(cases, c)
+	}
+	return cases
+}
+
+func TestCheckNamesTheReleasesThatRefuseASchema(t *testing.T) {
+	engine := New()
+	for _, c := range schemaCases(t) {
+		sets := map[string]releases{}
+		for v, outcome := range outcomes(engine.Check(c.schema)) {
+			if outcome != compat.Works {
+				sets[outcome.String()] |= release(v)
+			}
+		}
+		got, want := map[string]string{}, map[string]string{}
+		for outcome, set := range sets {
+			got[outcome] = set.String()
+		}
+		for _, expected := range c.check.Entries() {
+			want[expected.Key] = expected.Value
+		}
+		if !maps.Equal(got, want) {
+			t.Errorf("%s: %v, want %v\n%v", c.name, got, want, engine.Check(c.schema))
+		}
+	}
+}
+
+func TestLowerGivesUpOnlyWhatItMustAndSaysSo(t *testing.T) {
+	engine := New()
+	for _, c := range schemaCases(t) {
+		for _, to := range everyTarget() {
+			expectSoundLowering(t, engine, c.name, c.schema.Clone(), to)
+		}
+		for _, expected := range c.lowered.Entries() {
+			schema := c.schema.Clone()
+			var kinds []string
+			for _, finding := range engine.Lower(schema, target(t, expected.Key)) {
+				kinds = append(kinds, cmp.Or(string(finding.Impact), string(finding.Effect), string(finding.Severity))+" "+finding.Rule)
+				if finding.Line == 0 || finding.Path == "" || (finding.Effect == report.Weakened) != (finding.Severity == report.SeverityWarning) {
+					t.Errorf("%s for %s: incomplete finding %+v", c.name, expected.Key, finding)
+				}
+				t.Logf("%s for %s: %s", c.name, expected.Key, finding.Message)
+			}
+			for _, want := range expected.Entries() {
+				if want.Key == "findings" {
+					if !slices.Equal(kinds, want.Texts()) {
+						t.Errorf("%s for %s: findings %q, want %q", c.name, expected.Key, kinds, want.Texts())
+					}
+				} else if got := schema.Get("properties", "f", want.Key); !got.Equal(want) {
+					t.Errorf("%s for %s: %s is %s, want %s", c.name, expected.Key, want.Key, got.JSON(), want.JSON())
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,104 @@
+// Package cli is the command line: flags in, calls out, a file per command. It links no server.
+// The commands that need one are in servercmd, and only cmd/crdpatch adds them.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crdpatch/crdpatch/internal/cli/startup"
+)
+
+const (
+	exitFine      = 0
+	exitFellShort = 1
+	exitWrongCall = 2
+)
+
+// gcPercent is twice Go's default: a run is short, and nearly all that it reads stays live to the end.
+const gcPercent = 200
+
+// How long a command may take to clean up after Ctrl-C or SIGTERM.
+const (
+	fileGrace   = time.Second
+	serverGrace = 30 * time.Second
+)
+
+var (
+	// errFellShort is exit 1. It is never printed: the report has said why.
+	errFellShort   = errors.New("the CRDs fall short")
+	errInterrupted = errors.New("interrupted")
+)
+
+// Main runs the program, with more commands beside those that need no server, and exits.
+func Main(more ...func(*Invocation) *cobra.Command) {
+	startup.Done()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	os.Exit(run(os.Args[1:], more))
+}
+
+// Lite is Main without the commands that need a server.
+func Lite() { Main(needsServer("verify"), needsServer("servers")) }
+
+func run(args []string, more []func(*Invocation) *cobra.Command) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	in := &Invocation{stdout: os.Stdout, stderr: os.Stderr}
+	root := NewRoot(in, more...)
+	root.SetArgs(args)
+	grace := graceOf(root, args)
+
+	done := make(chan error, 1)
+	go func() { done <- execute(ctx, root) }()
+	select {
+	case err := <-done:
+		if err == nil || ctx.Err() == nil {
+			return in.finish(err)
+		}
+	case <-ctx.Done():
+		select {
+		case <-done:
+		case <-time.After(grace): // a read of standard input does not end with the context
+		}
+	}
+	// What an interrupted command found is partial, and its errors are the interruption's echo.
+	in.printErrors(errInterrupted)
+	return exitWrongCall
+}
+
+func graceOf(root *cobra.Command, args []string) time.Duration {
+	cmd, _, err := root.Find(args)
+	if err != nil {
+		return fileGrace
+	}
+	switch cmd.Name() {
+	case "verify", "install", "embedded":
+		return serverGrace
+	}
+	return fileGrace
+}
+
+func execute(ctx context.Context, root *cobra.Command) (err error) {
+	defer func() {
+		cause := recover()
+		switch {
+		case cause == nil:
+		case os.Getenv("CRDPATCH_DEBUG") != "":
+			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
+		default:
+			err = fmt.Errorf("internal error: %v\n  This is a bug in crdpatch. CRDPATCH_DEBUG=1 shows where it happened", cause)
+		}
+	}()
+	return root.ExecuteContext(ctx)
+}

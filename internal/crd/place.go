@@ -1,0 +1,131 @@
+package crd
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// Place is a node of a CRD or of a custom resource, with the nodes from the root down to it.
+type Place []*manifest.Node
+
+// End returns the node itself.
+func (p Place) End() *manifest.Node { return p[len(p)-1] }
+
+// Position returns the nearest source line: a node that lowering made has none of its own.
+func (p Place) Position() (file string, line int) {
+	for _, node := range slices.Backward(p) {
+		if file, line = node.Position(); file != "" {
+			break
+		}
+	}
+	return file, line
+}
+
+// In returns the node at the same place in another document, or nil.
+func (p Place) In(other *manifest.Node) *manifest.Node {
+	for at, node := range p[1:] {
+		if p[at].Is(manifest.Map) {
+			other = other.Get(node.Key)
+		} else if index := slices.Index(p[at].Children, node); index < len(other.Items()) {
+			other = other.Children[index]
+		} else {
+			return nil
+		}
+	}
+	return other
+}
+
+// String spells the place with its list indexes: spec.rules[0].name.
+func (p Place) String() string {
+	var text strings.Builder
+	for at, node := range p[1:] {
+		if p[at].Is(manifest.List) {
+			fmt.Fprintf(&text, "[%d]", slices.Index(p[at].Children, node))
+		} else if step := (manifest.Path{{Name: node.Key}}).String(); at == 0 || step[0] == '[' {
+			text.WriteString(step)
+		} else {
+			text.WriteString("." + step)
+		}
+	}
+	return text.String()
+}
+
+// Field returns the path of a place in a custom resource, and the schemas on the way to it
+// for as far as they are declared.
+func (p Place) Field(schema *manifest.Node) (manifest.Path, []*manifest.Node) {
+	var path manifest.Path
+	schemas := []*manifest.Node{schema}
+	for at, node := range p[1:] {
+		step, below := manifest.Step{Name: node.Key}, schema.Get("properties", node.Key)
+		if p[at].Is(manifest.List) {
+			step, below = manifest.Step{Each: true}, schema.Get("items")
+		} else if values := schema.Get("additionalProperties"); below == nil && values.Is(manifest.Map) {
+			step, below = manifest.Step{Each: true}, values
+		}
+		path, schema = append(path, step), below
+		schemas = append(schemas, schema)
+	}
+	return path, schemas
+}
+
+// Follow goes as far as it can along a place that a server spelled, such as
+// spec.properties[a.b].enum[0], and returns what is left of the text. Servers do not quote
+// keys, so it takes the longest key that fits.
+func Follow(root *manifest.Node, place string) (Place, string) {
+	p := Place{root}
+	for place != "" {
+		var next *manifest.Node
+		rest := place
+		for at, child := range p.End().Children {
+			key := child.Key
+			if p.End().Is(manifest.List) {
+				key = strconv.Itoa(at)
+			}
+			if after, ok := cutStep(place, key); ok && len(after) < len(rest) {
+				next, rest = child, after
+			}
+		}
+		if next == nil {
+			break
+		}
+		p, place = append(p, next), rest
+	}
+	return p, strings.TrimPrefix(place, ".")
+}
+
+func cutStep(place, key string) (rest string, ok bool) {
+	if rest, ok = strings.CutPrefix(place, "["+key+"]"); ok {
+		return rest, true
+	}
+	rest, ok = strings.CutPrefix(strings.TrimPrefix(place, "."), key)
+	return rest, ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+// Locate is Follow for a place that a server named in the CRD. Inside the server, what all versions
+// share has v1beta1's place in spec, whatever was sent.
+func (d Definition) Locate(place string) (Place, string) {
+	for _, key := range SharedKeys() {
+		if rest, ok := strings.CutPrefix(place, "spec."+SpecKey(key)); ok && d.Spec(SpecKey(key)) == nil {
+			place = "spec.versions[0]." + key + rest
+		}
+	}
+	return Follow(d.Root, place)
+}
+
+// FieldAt returns the field whose schema holds a place of the CRD, or nil, the version that has
+// that schema to itself, and the place from the field's schema on.
+func (d Definition) FieldAt(place Place) (field *manifest.Field, version string, within Place) {
+	within = place
+	d.Walk(func(name string, f *manifest.Field) bool {
+		at := slices.Index(place, f.Schema)
+		if at >= 0 {
+			field, version, within = f, name, place[at:]
+		}
+		return at >= 0
+	})
+	return field, version, within
+}

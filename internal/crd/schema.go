@@ -1,0 +1,101 @@
+package crd
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// The schema keywords that Kubernetes adds to OpenAPI.
+const (
+	XIntOrString = "x-kubernetes-int-or-string"
+	XPreserve    = "x-kubernetes-preserve-unknown-fields"
+	XEmbedded    = "x-kubernetes-embedded-resource"
+	XListType    = "x-kubernetes-list-type"
+	XListMapKeys = "x-kubernetes-list-map-keys"
+	XMapType     = "x-kubernetes-map-type"
+	XValidations = "x-kubernetes-validations"
+)
+
+// Walk visits each field of each schema. The version is "" where several share the schema.
+func (d Definition) Walk(visit func(version string, f *manifest.Field) bool) {
+	for _, schema := range d.Schemas() {
+		version := SoleVersion(schema)
+		manifest.Walk(schema.Root, func(f *manifest.Field) bool { return visit(version, f) })
+	}
+}
+
+// Child returns the schema of an object's key, or nil.
+func Child(schema *manifest.Node, key string) *manifest.Node {
+	if property := schema.Get("properties", key); property != nil {
+		return property
+	}
+	if values := schema.Get("additionalProperties"); values.Is(manifest.Map) {
+		return values
+	}
+	return nil
+}
+
+// Requires reports whether an object's schema lists the field as required.
+func Requires(schema *manifest.Node, name string) bool {
+	return slices.ContainsFunc(schema.Get("required").Items(), func(item *manifest.Node) bool { return item.Value == name })
+}
+
+// SetRequired adds a name to an object's required list, or takes it off, and reports whether that changed it.
+func SetRequired(schema *manifest.Node, name string, required bool) bool {
+	switch list := schema.Get("required"); {
+	case Requires(schema, name) == required:
+		return false
+	case required:
+		AppendTo(schema, "required", manifest.NewString(name))
+	default:
+		if list.DeleteFunc(func(item *manifest.Node) bool { return item.Value == name }); len(list.Children) == 0 {
+			schema.Delete("required")
+		}
+	}
+	return true
+}
+
+// AppendTo adds an item to the list under key, which it creates if need be.
+func AppendTo(holder *manifest.Node, key string, item *manifest.Node) {
+	if !holder.Get(key).Is(manifest.List) {
+		holder.Set(key, manifest.NewList())
+	}
+	holder.Get(key).Append(item)
+}
+
+// DefaultOf returns a schema's default. The API reads `default: null` as none.
+func DefaultOf(schema *manifest.Node) *manifest.Node {
+	if value := schema.Get("default"); !value.Is(manifest.Null) {
+		return value
+	}
+	return nil
+}
+
+// IsRootMetadata reports whether the field is the metadata of the custom resource itself.
+func IsRootMetadata(f *manifest.Field) bool {
+	return f.Via == manifest.ViaProperty && f.Name == "metadata" && f.Parent.Via == manifest.ViaRoot
+}
+
+// IsZero reports whether a setting is absent, or has a value that the API omits.
+func IsZero(node *manifest.Node) bool {
+	switch {
+	case node == nil:
+		return true
+	case node.Kind == manifest.List || node.Kind == manifest.Map:
+		return len(node.Children) == 0
+	}
+	return node.Kind == manifest.Null || node.IsFalse() || node.Kind == manifest.String && node.Value == ""
+}
+
+// Covers reports whether a path, as reports spell it, names the other field or one above it.
+func Covers(above, field string) bool {
+	rest, ok := strings.CutPrefix(field, above)
+	return above == "." || ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+// IsKnownType reports whether a v1 CRD may name the type.
+func IsKnownType(name string) bool {
+	return slices.Contains([]string{"object", "array", "string", "integer", "number", "boolean"}, name)
+}

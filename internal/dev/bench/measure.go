@@ -1,0 +1,111 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// process is one side of a row.
+type process struct {
+	dir  string
+	args []string
+	// output is a folder that is emptied before each run, so that none is spared the writing.
+	output string
+}
+
+type cost struct {
+	wall, cpu time.Duration
+	// memory is the peak resident size of the largest process, in bytes.
+	memory int64
+	// private is the peak that is not pages of a file, such as the binary's own. Only Linux tells.
+	private int64
+}
+
+func (c cost) String() string {
+	return fmt.Sprintf("%.1f ms, %d MiB", c.wall.Seconds()*1000, c.memory>>20)
+}
+
+// measure has the sides take turns, so that a change in the machine's load falls on both alike.
+func (r row) measure(ctx context.Context, rounds int) (ownCost, peerCost cost, err error) {
+	var owns, peers []cost
+	for round := range rounds + 1 {
+		a, ownErr := r.own.measure(ctx, round == 0)
+		b, peerErr := r.peer.measure(ctx, round == 0)
+		if err := errors.Join(ownErr, peerErr); err != nil || r.isCold {
+			return a, b, err
+		}
+		owns, peers = append(owns, a), append(peers, b)
+	}
+	// The first round fills the caches, and is not timed, so watching its memory disturbs nothing.
+	ownCost, peerCost = median(owns[1:]), median(peers[1:])
+	ownCost.private, peerCost.private = owns[0].private, peers[0].private
+	return ownCost, peerCost, nil
+}
+
+func (p process) measure(ctx context.Context, watch bool) (cost, error) {
+	if err := errors.Join(os.RemoveAll(p.output), os.Mkdir(p.output, 0o777)); err != nil {
+		return cost{}, err
+	}
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, p.args[0], p.args[1:]...)
+	cmd.Dir, cmd.Stderr = p.dir, &stderr
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	start := time.Now()
+	if err := cmd.Start(); err != nil {
+		return cost{}, err
+	}
+	var private int64
+	if watch {
+		private = peakPrivate(cmd.Process.Pid)
+	}
+	if err := cmd.Wait(); err != nil {
+		return cost{}, fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
+	}
+	c := cost{wall: time.Since(start), cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), private: private}
+	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
+		c.memory = usage.Maxrss
+	}
+	if runtime.GOOS != "darwin" {
+		c.memory *= 1024
+	}
+	return c, nil
+}
+
+// peakPrivate samples a process until it has ended, when its status no longer has the line.
+func peakPrivate(pid int) (peak int64) {
+	for ; ; time.Sleep(time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+		_, line, _ := bytes.Cut(status, []byte("RssAnon:"))
+		var kibibytes int64
+		if _, err := fmt.Sscan(string(line), &kibibytes); err != nil {
+			return peak
+		}
+		peak = max(peak, kibibytes*1024)
+	}
+}
+
+func median(costs []cost) cost {
+	middle := func(of func(cost) int64) int64 {
+		values := make([]int64, len(costs))
+		for at, c := range costs {
+			values[at] = of(c)
+		}
+		slices.Sort(values)
+		return values[len(values)/2]
+	}
+	return cost{
+		wall:   time.Duration(middle(func(c cost) int64 { return int64(c.wall) })),
+		cpu:    time.Duration(middle(func(c cost) int64 { return int64(c.cpu) })),
+		memory: middle(func(c cost) int64 { return c.memory }),
+	}
+}

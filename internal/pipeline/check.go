@@ -1,0 +1,166 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/helm"
+	"github.com/crdpatch/crdpatch/internal/parallel"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// Check judges the inputs as they are, or else the built outputs, on each release.
+func Check(ctx context.Context, options Options) (*report.Report, error) {
+	cfg, err := LoadConfig(options)
+	if err != nil {
+		if len(options.Inputs) == 0 {
+			err = withLaterErrors(ctx, err, cfg, options)
+		}
+		return nil, err
+	}
+	if len(options.Inputs) == 0 && len(cfg.Top.Inputs) == 0 && len(cfg.Outputs) == 0 {
+		options.Inputs = chartCRDs(options)
+	}
+	p := newRun(cfg, options)
+	r := &report.Report{Command: "check"}
+	var subjects []subject
+	if len(options.Inputs) > 0 {
+		subjects, err = p.inputSubjects(ctx)
+	} else {
+		subjects, r.Findings, err = p.outputSubjects(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := parallel.For(ctx, len(subjects), func(at int) { p.check(&subjects[at]) }); err != nil {
+		return nil, err
+	}
+	for _, t := range subjects {
+		if t.object.IsCRD() {
+			r.CRDs = append(r.CRDs, t.verdicts)
+		}
+		r.Findings = append(r.Findings, t.findings...)
+	}
+	report.Sort(r.Findings)
+	r.Findings = slices.Concat(p.resolver.findings, r.Findings)
+	return r, nil
+}
+
+// chartCRDs returns the crds folder of each chart among the targets.
+func chartCRDs(options Options) []string {
+	var folders []string
+	for _, text := range options.Targets {
+		if chart, ok := strings.CutPrefix(text, chartPrefix); ok {
+			folder := filepath.Join(helm.ChartFolder(chart), "crds")
+			if _, err := os.Stat(within(options.Dir, folder)); err == nil {
+				folders = append(folders, folder)
+			}
+		}
+	}
+	return folders
+}
+
+// subject is an object to check, and what was found.
+type subject struct {
+	object  *manifest.Object
+	targets []compat.Target
+	// output and variant are set for an object that was built.
+	output  string
+	variant compat.Target
+
+	verdicts report.CRD
+	findings []report.Finding
+}
+
+func (p *run) inputSubjects(ctx context.Context) ([]subject, error) {
+	chosen, _, err := selectOutputs(p.config, p.options)
+	if err != nil {
+		return nil, err
+	}
+	plan := newPlan(chosen[0], p.config.Dir, p.options)
+	targets, targetErr := p.resolver.resolve(ctx, plan.Target, plan.targetDir)
+	objects, readErr := p.read(ctx, plan)
+	subjects := make([]subject, len(objects))
+	for at, object := range objects {
+		subjects[at] = subject{object: object, targets: targets}
+	}
+	return subjects, errors.Join(plan.at("target", targetErr), readErr)
+}
+
+// outputSubjects also returns the errors of the variants that could not be built.
+func (p *run) outputSubjects(ctx context.Context) (subjects []subject, failures []report.Finding, err error) {
+	// Lowering for the very releases that are asked about would make every answer yes.
+	asked, targetErr := p.resolver.resolve(ctx, p.options.Targets, p.options.Dir)
+	p.options.Targets, p.ignoreLoss = nil, true
+	result, err := p.build(ctx)
+	if err := errors.Join(targetErr, err); err != nil {
+		return nil, nil, err
+	}
+	for _, out := range result.Outputs {
+		for at, variant := range out.Variants {
+			for _, f := range variant.Findings {
+				if f.Severity == report.SeverityError {
+					failures = append(failures, f)
+				}
+			}
+			targets := []compat.Target{variant.Target}
+			if !asked[0].IsZero() {
+				targets = out.share(at, asked)
+			}
+			if report.Failed(variant.Findings) || len(targets) == 0 {
+				continue
+			}
+			for _, object := range variant.Objects {
+				subjects = append(subjects, subject{object: object, targets: targets, output: out.Name, variant: variant.Target})
+			}
+		}
+	}
+	return subjects, failures, nil
+}
+
+// share returns the parts of the targets on which a variant is the one to install.
+func (o Output) share(variant int, targets []compat.Target) []compat.Target {
+	var parts []compat.Target
+	for _, target := range targets {
+		for _, v := range target.Versions() {
+			if o.variantFor(v) != variant {
+				continue
+			}
+			if len(parts) == 0 || parts[len(parts)-1].To != v-1 {
+				parts = append(parts, compat.Only(v))
+			}
+			last := &parts[len(parts)-1]
+			last.To, last.Open = v, target.Open && v == target.To
+		}
+	}
+	return parts
+}
+
+func (p *run) check(t *subject) {
+	type sameness struct {
+		rule, version, path, message string
+		line                         int
+	}
+	seen := map[sameness]bool{}
+	for _, target := range t.targets {
+		var findings []report.Finding
+		t.verdicts, findings = p.engine.Check(t.object, target)
+		t.verdicts.Output, t.verdicts.Target = t.output, t.variant.String()
+		findings = slices.DeleteFunc(findings, func(f report.Finding) bool {
+			return seen[sameness{f.Rule, f.Version, f.Path, f.Message, f.Line}]
+		})
+		for _, f := range findings {
+			seen[sameness{f.Rule, f.Version, f.Path, f.Message, f.Line}] = true
+			if f.Output = t.output; !t.variant.IsZero() {
+				f.Target = t.variant.String()
+			}
+			t.findings = append(t.findings, f)
+		}
+	}
+}

@@ -1,0 +1,56 @@
+// Package pipeline runs the commands that need no server. Data flows one way: source, the user's
+// patches, lowering, size, output. Package crdpatch is its front door, and documents these types.
+package pipeline
+
+import (
+	"io"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/output"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// Options are the flags of the command line.
+type Options struct {
+	Inputs              []string
+	Targets             []string
+	Output              string
+	Split               bool
+	Helm                bool
+	FailOnLoss          bool
+	AsIs                bool
+	KeepOriginals       bool
+	Config              string
+	NoConfig            bool
+	Only                []string
+	Vars                map[string]string
+	Dir                 string
+	Stdin               io.Reader
+	Kubeconfig, Context string
+}
+
+// Result is a build, in memory.
+type Result struct {
+	Outputs  []Output
+	Findings []report.Finding
+
+	// skipped are the paths of the outputs that Options.Only left out.
+	skipped []output.Path
+}
+
+// Output is one of the config's outputs.
+type Output struct {
+	Name     string
+	Variants []Variant
+
+	plan *plan
+}
+
+// Variant is an output's objects for one range of releases.
+type Variant struct {
+	Target    compat.Target
+	Objects   []*manifest.Object
+	Originals []*manifest.Object
+	Findings  []report.Finding
+}

@@ -1,0 +1,128 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/cluster"
+	"github.com/crdpatch/crdpatch/internal/helm"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+const (
+	targetRule  = "target"
+	chartPrefix = "chart:"
+	autoTarget  = "auto"
+)
+
+// resolver turns the text of targets into releases. It asks a cluster, and reads a chart, once.
+type resolver struct {
+	kubeconfig, context string
+	known               map[[2]string]resolution
+	// findings say what a target came to, where the user did not spell it out.
+	findings []report.Finding
+}
+
+type resolution struct {
+	targets []compat.Target
+	err     error
+}
+
+func newResolver(options Options) *resolver {
+	return &resolver{kubeconfig: within(options.Dir, options.Kubeconfig), context: options.Context, known: map[[2]string]resolution{}}
+}
+
+// resolve returns the targets in order of release, without repeats, and the zero target for none.
+func (r *resolver) resolve(ctx context.Context, texts []string, dir string) ([]compat.Target, error) {
+	if len(texts) == 0 {
+		return []compat.Target{{}}, nil
+	}
+	var targets []compat.Target
+	var errs []error
+	for _, text := range texts {
+		key := [2]string{dir, text}
+		found, ok := r.known[key]
+		if !ok {
+			found.targets, found.err = r.resolveOne(ctx, text, dir)
+			r.known[key] = found
+		}
+		targets, errs = append(targets, found.targets...), append(errs, found.err)
+	}
+	return inOrder(targets), errors.Join(errs...)
+}
+
+func (r *resolver) resolveOne(ctx context.Context, text, dir string) ([]compat.Target, error) {
+	if chart, ok := strings.CutPrefix(text, chartPrefix); ok {
+		targets, warning, err := helm.ChartTargets(within(dir, cmp.Or(chart, ".")))
+		if err == nil {
+			r.say(report.SeverityInfo, fmt.Sprintf("the target %s is %s, from its kubeVersion", text, spell(targets)))
+			r.say(report.SeverityWarning, warning)
+		}
+		return targets, err
+	}
+	var origin string
+	if text == autoTarget {
+		version, contextName, err := cluster.Version(ctx, r.kubeconfig, r.context)
+		if err != nil {
+			return nil, fmt.Errorf("target auto: %w", err)
+		}
+		text, origin = version, fmt.Sprintf("the cluster of the context %q runs %s", contextName, version)
+	}
+	target, warning, err := compat.ParseTarget(text)
+	switch {
+	case err != nil && origin != "":
+		return nil, fmt.Errorf("target auto: %s: %w", origin, err)
+	case err != nil:
+		return nil, err
+	case origin != "":
+		r.say(report.SeverityInfo, fmt.Sprintf("the target auto is %s: %s", target, origin))
+	}
+	r.say(report.SeverityWarning, warning)
+	return []compat.Target{target}, nil
+}
+
+func (r *resolver) say(severity report.Severity, message string) {
+	if message != "" && !slices.ContainsFunc(r.findings, func(f report.Finding) bool { return f.Message == message }) {
+		r.findings = append(r.findings, report.Finding{Rule: targetRule, Severity: severity, Message: message})
+	}
+}
+
+func inOrder(targets []compat.Target) []compat.Target {
+	slices.SortFunc(targets, func(a, b compat.Target) int {
+		return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To), cmp.Compare(a.Name(), b.Name()))
+	})
+	return slices.Compact(targets)
+}
+
+func spell(targets []compat.Target) string {
+	texts := make([]string, len(targets))
+	for at, target := range targets {
+		texts[at] = target.String()
+	}
+	return strings.Join(texts, ", ")
+}
+
+// variantFor returns the index of the variant that suits a release best: the last that
+// holds it, or else the nearest with a CRD apiVersion that the release serves.
+func (o Output) variantFor(v compat.Version) int {
+	holding, below := -1, 0
+	for at, variant := range o.Variants {
+		if variant.Target.Contains(v) {
+			holding = at
+		} else if variant.Target.From < v {
+			below = at
+		}
+	}
+	if holding >= 0 {
+		return holding
+	}
+	if !v.Serves(compat.V1beta1) && !o.Variants[below].Target.Serves(compat.V1) && below+1 < len(o.Variants) {
+		return below + 1
+	}
+	return below
+}

@@ -1,0 +1,176 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/edit"
+	"github.com/crdpatch/crdpatch/internal/helm"
+	"github.com/crdpatch/crdpatch/internal/parallel"
+	"github.com/crdpatch/crdpatch/internal/source"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// buildVariants patches, lowers and sizes the objects for each range of an output.
+func (p *run) buildVariants(ctx context.Context, plan *plan, objects []*manifest.Object) ([]Variant, error) {
+	edits := edit.NewRun(plan.Patches, edit.Options{Helm: plan.Helm != nil, Validate: p.validatePatched, Check: p.checkEverywhere})
+	var errs []error
+	if plan.Helm != nil {
+		var err error
+		plan.template, err = helm.NewTemplate(*plan.Helm, plan.Patches, edits)
+		errs = append(errs, plan.at("helm", err))
+	}
+	ranges := p.ranges(plan, objects, edits)
+	variants := make([]Variant, len(ranges))
+	for at, target := range ranges {
+		patched, findings, err := edits.Apply(objects, target.From)
+		variants[at], errs = Variant{Target: target, Objects: patched, Findings: findings}, append(errs, err)
+	}
+	if err := errors.Join(append(errs, edits.Unmatched())...); err != nil {
+		return nil, err
+	}
+	if p.options.KeepOriginals {
+		for at := range variants {
+			variants[at].Originals = originals(variants[at].Objects, edits)
+		}
+	}
+	if !p.options.AsIs {
+		if err := p.lowerAll(ctx, plan, variants); err != nil {
+			return nil, err
+		}
+	}
+	for at := range variants {
+		variants[at].finish(plan, edits)
+	}
+	return variants, nil
+}
+
+// validatePatched holds a patched CRD to the form that an input must have, and then to the server's validation.
+func (p *run) validatePatched(crd *manifest.Object) []report.Finding {
+	if err := source.Check([]*manifest.Object{crd}); err != nil {
+		return report.FromErrors(report.Split(err))
+	}
+	return p.engine.Validate(crd)
+}
+
+func (p *run) checkEverywhere(object *manifest.Object) []report.Finding {
+	_, findings := p.engine.Check(object, compat.All())
+	return findings
+}
+
+// ranges cuts an output's targets into those of its variants.
+func (p *run) ranges(plan *plan, objects []*manifest.Object, edits *edit.Run) []compat.Target {
+	var ranges []compat.Target
+	for _, target := range plan.targets {
+		if !plan.Split {
+			ranges = append(ranges, target.Manifests()...)
+			continue
+		}
+		for _, part := range cutAt(target, edit.Gates(plan.Patches)) {
+			// Any error comes up again when the variants are patched.
+			if patched, findings, err := edits.Apply(objects, part.From); err != nil || report.Failed(findings) {
+				ranges = append(ranges, part.Manifests()...)
+			} else {
+				ranges = append(ranges, p.engine.Split(patched, part)...)
+			}
+		}
+	}
+	return inOrder(ranges)
+}
+
+func cutAt(target compat.Target, gates []compat.Version) []compat.Target {
+	parts := []compat.Target{target}
+	for _, gate := range slices.Sorted(slices.Values(gates)) {
+		last := len(parts) - 1
+		parts = append(parts[:last], parts[last].CutAt(gate)...)
+	}
+	return parts
+}
+
+func originals(objects []*manifest.Object, edits *edit.Run) []*manifest.Object {
+	var crds []*manifest.Object
+	for _, object := range objects {
+		if object.IsCRD() {
+			crds = append(crds, edits.Plain(object))
+		}
+	}
+	return crds
+}
+
+// lowerAll works on every object of every variant at once.
+func (p *run) lowerAll(ctx context.Context, plan *plan, variants []Variant) error {
+	type task struct {
+		variant  *Variant
+		siblings []compat.Target
+		object   *manifest.Object
+		findings []report.Finding
+	}
+	var tasks []task
+	for at := range variants {
+		// Lowering a CRD that a patch broke would bury that patch under its echoes.
+		if report.Failed(variants[at].Findings) {
+			continue
+		}
+		var siblings []compat.Target
+		for other, variant := range variants {
+			if other != at {
+				siblings = append(siblings, variant.Target)
+			}
+		}
+		for _, object := range variants[at].Objects {
+			tasks = append(tasks, task{variant: &variants[at], siblings: siblings, object: object})
+		}
+	}
+	err := parallel.For(ctx, len(tasks), func(at int) {
+		t := &tasks[at]
+		t.findings = p.engine.Lower(t.object, t.variant.Target, t.siblings)
+		if plan.template != nil {
+			plan.template.Keep(t.object)
+		}
+		if t.object.IsCRD() && !report.Failed(t.findings) {
+			t.findings = append(t.findings, fitSize(t.object, plan.Size)...)
+		}
+	})
+	for _, t := range tasks {
+		t.variant.Findings = append(t.variant.Findings, t.findings...)
+	}
+	return err
+}
+
+// finish says where the findings belong, and takes Helm's stand-ins out of all that callers see.
+func (v *Variant) finish(plan *plan, edits *edit.Run) {
+	for at := range v.Findings {
+		f := &v.Findings[at]
+		f.Output, f.Target = plan.Name, v.Target.String()
+		if patch, ok := v.patchBehind(*f); ok {
+			f.Hint = fmt.Sprintf("The patch at %s:%d changed this field.", patch.File, patch.Line)
+		}
+		if plan.template != nil {
+			f.CRD, f.Message, f.Hint = edits.PlainText(f.CRD), edits.PlainText(f.Message), edits.PlainText(f.Hint)
+		}
+	}
+	report.Sort(v.Findings)
+	if plan.template != nil {
+		plan.templated[v.Target], v.Objects = v.Objects, make([]*manifest.Object, len(v.Objects))
+		for at, object := range plan.templated[v.Target] {
+			v.Objects[at] = edits.Plain(object)
+		}
+	}
+}
+
+// patchBehind returns the last patch to the field that an error of lowering is about.
+// What a patch adds to a v1beta1 CRD may be refused only once the CRD is v1.
+func (v *Variant) patchBehind(problem report.Finding) (report.Finding, bool) {
+	if problem.Severity == report.SeverityError && problem.Rule != edit.RuleName && problem.Path != "." {
+		for _, f := range slices.Backward(v.Findings) {
+			if f.Rule == edit.RuleName && f.CRD == problem.CRD && f.Path == problem.Path {
+				return f, true
+			}
+		}
+	}
+	return report.Finding{}, false
+}

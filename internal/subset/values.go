@@ -1,0 +1,169 @@
+// Package subset proves that every value which one schema accepts meets some OpenAPI keywords.
+// It errs one way only: what it cannot prove may still be true.
+package subset
+
+import (
+	"math"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+)
+
+// Values are those that a field can hold.
+type Values struct {
+	// declared is the field's schema, and next the one whose defaults are filled in.
+	declared, next *apiserver.Schema
+	kinds          apiserver.Kinds
+	null           bool
+	// A value that is not null passes all of met, none of missed, and a branch of each choice.
+	met, missed []*apiserver.Schema
+	choices     []choice
+	// steps is what is left of the bound on one proof.
+	steps *int
+}
+
+type choice struct {
+	branches  []*apiserver.Schema
+	exclusive bool
+}
+
+const maxSteps = 2000
+
+// Of returns the values of a field, as they are once the next schema's defaults are filled in.
+func Of(declared, next *apiserver.Schema) Values {
+	v := Values{declared: declared, next: next, kinds: apiserver.AnyKind, steps: new(maxSteps)}
+	v.null = takesNull(declared)
+	return v.meeting(declared)
+}
+
+func takesNull(s *apiserver.Schema) bool {
+	return len(s.Enum) == 0 && (s.Nullable || s.Kinds() == apiserver.AnyKind)
+}
+
+// Only leaves out the values of other types, and null.
+func (v Values) Only(kinds apiserver.Kinds) Values {
+	v.kinds, v.null = v.kinds&kinds, false
+	return v
+}
+
+// OrNull puts null back, if the field can hold it.
+func (v Values) OrNull() Values {
+	v.null = takesNull(v.declared)
+	return v
+}
+
+func (v Values) meeting(s *apiserver.Schema) Values {
+	v.met, v.kinds = append(slices.Clip(v.met), s), v.kinds&s.Kinds()
+	if s.Negated != nil {
+		v.missed = append(slices.Clip(v.missed), s.Negated)
+	}
+	for _, c := range []choice{{s.Any, false}, {s.One, true}} {
+		if len(c.branches) > 0 {
+			v.choices = append(slices.Clip(v.choices), c)
+		}
+	}
+	for _, part := range s.All {
+		v = v.meeting(part)
+	}
+	return v
+}
+
+// cases splits the values by the branch that they take in one choice.
+func (v Values) cases(at int) []Values {
+	c := v.choices[at]
+	v.choices, v.null = slices.Delete(slices.Clone(v.choices), at, at+1), false
+	cases := make([]Values, len(c.branches))
+	for taken, branch := range c.branches {
+		cases[taken] = v.meeting(branch)
+		if c.exclusive {
+			cases[taken].missed = slices.Concat(cases[taken].missed, c.branches[:taken], c.branches[taken+1:])
+		}
+	}
+	return cases
+}
+
+// below returns the values of a field or item, where it is present.
+func (v Values) below(step func(*apiserver.Schema) *apiserver.Schema) Values {
+	declared, next := step(v.declared), step(v.next)
+	if next == nil {
+		next = apiserver.Anything()
+	}
+	inner := Values{declared: apiserver.Anything(), next: next, kinds: apiserver.AnyKind, null: true, steps: v.steps}
+	if declared == nil && next.Default == nil {
+		return inner.Only(0)
+	} else if declared == nil {
+		return inner
+	}
+	inner.declared, inner.null = declared, takesNull(declared)
+	inner = inner.meeting(declared)
+	for _, s := range v.met {
+		if part := step(s); part != nil && s != v.declared {
+			inner = inner.meeting(part)
+			inner.null = inner.null && takesNull(part)
+		}
+	}
+	return inner
+}
+
+func (v Values) field(name string) Values {
+	return v.below(func(s *apiserver.Schema) *apiserver.Schema { return s.Field(name) })
+}
+
+func (v Values) always(name string) bool {
+	defaulted := v.next.Fields[name] != nil && v.next.Fields[name].Default != nil
+	return defaulted || v.some(func(s *apiserver.Schema) bool { return s.Requires(name) })
+}
+
+func (v Values) never(name string) bool {
+	return v.declared.Field(name) == nil && !v.always(name)
+}
+
+func (v Values) some(test func(*apiserver.Schema) bool) bool { return slices.ContainsFunc(v.met, test) }
+
+func (v Values) holds(value any) bool {
+	matches := func(s *apiserver.Schema) bool { return s.Matches(value) }
+	return apiserver.KindOf(value)&v.kinds != 0 && !v.some(func(s *apiserver.Schema) bool { return !matches(s) }) &&
+		!slices.ContainsFunc(v.missed, matches) && len(v.declared.Refusals(value)) == 0
+}
+
+// maxListed is the widest range of integers that is tried one by one.
+const maxListed = 64
+
+// List returns every value but null, where they are few.
+func (v Values) List() (values []any, ok bool) {
+	low, high := v.bounds()
+	switch at := slices.IndexFunc(v.met, func(s *apiserver.Schema) bool { return len(s.Enum) > 0 }); {
+	case v.kinds == 0:
+	case at >= 0:
+		for _, value := range v.met[at].Enum {
+			values = append(append(values, v.next.Stored(value)), lookalikes(value)...)
+		}
+		if v.kinds&(apiserver.Object|apiserver.List) != 0 {
+			return values, true
+		}
+	case v.kinds == apiserver.Boolean:
+		values = []any{true, false}
+	case v.kinds == apiserver.Integer && high.limit-low.limit <= maxListed && math.Abs(low.limit) < 1<<52:
+		for n := low.limit; n <= high.limit; n++ {
+			values = append(values, int64(n))
+		}
+	default:
+		return nil, false
+	}
+	return slices.DeleteFunc(values, func(value any) bool { return !v.holds(value) }), true
+}
+
+// lookalikes returns what else the server lets pass for an enum's value. It converts with Go's
+// rules before it compares, so 1.5 equals 1, and 97 equals "a".
+func lookalikes(value any) []any {
+	switch value := value.(type) {
+	case int64:
+		return []any{float64(value) + 0.5, float64(value) - 0.5, float64(value) + 0.999, float64(value) - 0.999}
+	case string:
+		if letter, size := utf8.DecodeRuneInString(value); size > 0 && size == len(value) {
+			return []any{int64(letter)}
+		}
+	}
+	return nil
+}

@@ -2,26 +2,26 @@
 # work, and `lowered` what a target makes of it: its findings, and the keys that change.
 - name: a message with a line break
   field: {type: string, x-kubernetes-validations: [{rule: "true", message: "a\nb"}]}
-  check: {rejected: 1.25 to 1.37}
+  check: {rejected: 1.25..1.37}
   lowered: {"1.25": {findings: [error cel-invalid]}}
 - name: a rule with a line break and no message
   field: {type: string, x-kubernetes-validations: [{rule: "true ||\ntrue", messageExpression: "'a'"}]}
-  check: {rejected: 1.25 to 1.37}
+  check: {rejected: 1.25..1.37}
 - name: a rule that ends in a line break
   field: {type: string, x-kubernetes-validations: [{rule: "true\n", message: "a\n"}]}
 - name: a blank rule
   field: {type: string, x-kubernetes-validations: [{rule: " "}]}
-  check: {rejected: 1.25 to 1.37}
+  check: {rejected: 1.25..1.37}
 - name: a blank message
   field: {type: string, x-kubernetes-validations: [{rule: "true", message: " "}]}
-  check: {rejected: 1.25 to 1.37}
+  check: {rejected: 1.25..1.37}
 - name: a misspelt key
   field: {type: string, x-kubernetes-validations: [{rule: "true", mesage: a}]}
-  check: {dropped: 1.25 to 1.37}
+  check: {dropped: 1.25..1.37}
   lowered: {"1.37": {findings: [error cel-invalid]}}
 - name: an unknown reason
   field: {type: string, x-kubernetes-validations: [{rule: "true", reason: Because}]}
-  check: {dropped: 1.25 to 1.27, rejected: 1.28 to 1.37}
+  check: {dropped: 1.25..1.27, rejected: 1.28..1.37}
   lowered:
     "1.27": {findings: [display cel-message], x-kubernetes-validations: [{rule: "true"}]}
     "1.27..": {findings: [error cel-invalid]}
@@ -29,44 +29,44 @@
   field:
     type: string
     x-kubernetes-validations: [{rule: self == oldSelf, messageExpression: "", reason: FieldValueInvalid, optionalOldSelf: false}]
-  check: {dropped: 1.25 to 1.29}
+  check: {dropped: 1.25..1.29}
   lowered:
     "1.25":
       findings: [lossless cel-optional-old-self, lossless cel-message, lossless cel-message]
       x-kubernetes-validations: [{rule: self == oldSelf}]
 - name: a fieldPath to no field
   field: {type: object, properties: {a: {type: string}}, x-kubernetes-validations: [{rule: "true", fieldPath: .b}]}
-  check: {dropped: 1.25 to 1.27, rejected: 1.28 to 1.37}
+  check: {dropped: 1.25..1.27, rejected: 1.28..1.37}
 - name: a fieldPath to a key of a map
   field: {type: object, additionalProperties: {type: string}, x-kubernetes-validations: [{rule: "true", fieldPath: "['a.b']"}]}
-  check: {dropped: 1.25 to 1.27}
+  check: {dropped: 1.25..1.27}
 - name: a messageExpression that gives no string
   field: {type: integer, x-kubernetes-validations: [{rule: "true", messageExpression: self}]}
-  check: {dropped: 1.25 to 1.26, rejected: 1.27 to 1.37}
+  check: {dropped: 1.25..1.26, rejected: 1.27..1.37}
   lowered: {"1.30": {findings: [error cel-invalid]}}
 - name: a messageExpression with a newer function
   field: {type: string, maxLength: 9, x-kubernetes-validations: [{rule: self != '', messageExpression: "isIP(self) ? 'a' : 'b'"}]}
-  check: {dropped: 1.25 to 1.26, rejected: 1.27 to 1.30}
+  check: {dropped: 1.25..1.26, rejected: 1.27..1.30}
   lowered: {"1.29": {findings: [display cel-function], x-kubernetes-validations: [{rule: self != ''}]}}
 - name: a messageExpression with format
   field: {type: string, maxLength: 9, x-kubernetes-validations: [{rule: self != '', messageExpression: "'bad: %s'.format([self])"}]}
-  check: {dropped: 1.25 to 1.26, rejected: 1.27 to 1.29}
+  check: {dropped: 1.25..1.26, rejected: 1.27..1.29}
   lowered:
     "1.27": {findings: [lossless cel-function], x-kubernetes-validations: [{rule: self != '', messageExpression: "'bad: ' + self"}]}
 - name: a messageExpression whose older spelling is too costly
   field: {type: integer, x-kubernetes-validations: [{rule: self != 1, messageExpression: "'bad: %d'.format([self])"}]}
-  check: {dropped: 1.25 to 1.26, rejected: 1.27 to 1.29}
+  check: {dropped: 1.25..1.26, rejected: 1.27..1.29}
   lowered: {"1.29": {findings: [display cel-function], x-kubernetes-validations: [{rule: self != 1}]}}
 - name: a messageExpression is not charged for each item
   field: {type: array, items: {type: string, x-kubernetes-validations: [{rule: "true", messageExpression: "'a' + self"}]}}
-  check: {dropped: 1.25 to 1.26}
+  check: {dropped: 1.25..1.26}
 
 - name: a rule in a branch
   field: {type: string, allOf: [{x-kubernetes-validations: [{rule: "true"}]}]}
-  check: {rejected: 1.25 to 1.37}
+  check: {rejected: 1.25..1.37}
 - name: a rule on metadata
   root: {type: object, properties: {metadata: {type: object, x-kubernetes-validations: [{rule: "true"}]}}}
-  check: {rejected: 1.25 to 1.37}
+  check: {rejected: 1.25..1.37}
 - name: a rule on the name
   root:
     type: object
@@ -76,20 +76,20 @@
     type: object
     x-kubernetes-validations: [{rule: "true"}]
     properties: {metadata: {type: object, properties: {name: {type: string, maxLength: 9, x-kubernetes-validations: [{rule: self.contains(self)}]}}}}
-  check: {rejected: 1.25 to 1.36}
+  check: {rejected: 1.25..1.36}
   lowered: {"1.25..": {findings: [lossless cel-cost]}}
 - name: a root rule that reads a name with no bound
   root: {type: object, x-kubernetes-validations: [{rule: self.metadata.name.contains(self.metadata.name)}]}
-  check: {rejected: 1.25 to 1.36}
+  check: {rejected: 1.25..1.36}
   lowered: {"1.36": {findings: [validation cel-cost]}}
 - name: a root rule that reads labels
   root: {type: object, x-kubernetes-validations: [{rule: has(self.metadata.labels)}]}
-  check: {rejected: 1.25 to 1.37}
+  check: {rejected: 1.25..1.37}
 - name: a rule on an embedded resource
   field: {type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true, x-kubernetes-validations: [{rule: self.kind == 'A'}]}
 - name: a rule on an untyped field
   field: {x-kubernetes-preserve-unknown-fields: true, x-kubernetes-validations: [{rule: "true"}]}
-  check: {rejected: 1.25 to 1.37}
+  check: {rejected: 1.25..1.37}
 - name: a rule below an untyped field
   field: {x-kubernetes-preserve-unknown-fields: true, properties: {a: {type: string, x-kubernetes-validations: [{rule: "true"}]}}}
 - name: rules above and below an untyped field
@@ -98,7 +98,7 @@
     x-kubernetes-validations: [{rule: "true"}]
     properties:
       b: {x-kubernetes-preserve-unknown-fields: true, properties: {a: {type: string, x-kubernetes-validations: [{rule: "true"}]}}}
-  check: {rejected: 1.25 to 1.37}
+  check: {rejected: 1.25..1.37}
 - name: a rule on a field whose name CEL cannot spell
   field:
     type: object
@@ -107,7 +107,7 @@
 
 - name: oldSelf in an atomic list
   field: {type: array, maxItems: 3, items: {type: integer, x-kubernetes-validations: [{rule: self == oldSelf}]}}
-  check: {rejected: 1.25 to 1.37}
+  check: {rejected: 1.25..1.37}
 - name: oldSelf in a list with keys, and in a map
   field:
     type: array
@@ -122,7 +122,7 @@
         m: {type: object, maxProperties: 3, additionalProperties: {type: integer, x-kubernetes-validations: [{rule: self >= oldSelf}]}}
 - name: optionalOldSelf with no oldSelf
   field: {type: integer, x-kubernetes-validations: [{rule: self > 0, optionalOldSelf: true}]}
-  check: {dropped: 1.25 to 1.29, rejected: 1.30 to 1.37}
+  check: {dropped: 1.25..1.29, rejected: 1.30..1.37}
   lowered:
     "1.29": {findings: [lossless cel-optional-old-self], x-kubernetes-validations: [{rule: self > 0}]}
     "1.30": {findings: [error cel-invalid]}
@@ -134,7 +134,7 @@
     - {rule: "!oldSelf.hasValue() || oldSelf.value() == self", optionalOldSelf: true, messageExpression: "oldSelf.orValue('') == '' ? 'unset' : 'set'"}
     - {rule: "oldSelf.optMap(o, o <= self).orValue(true)", optionalOldSelf: true}
     - {rule: "oldSelf.hasValue() ? self >= oldSelf.value() : true", optionalOldSelf: true}
-  check: {rejected: 1.25 to 1.29}
+  check: {rejected: 1.25..1.29}
   lowered:
     "1.27":
       x-kubernetes-validations:
@@ -148,7 +148,7 @@
     - {rule: "oldSelf.hasValue() ? self >= oldSelf.value() : self < 100", optionalOldSelf: true}
     - {rule: "!oldSelf.hasValue() || self > 0", optionalOldSelf: true}
     - {rule: self < 1000}
-  check: {rejected: 1.25 to 1.29}
+  check: {rejected: 1.25..1.29}
   lowered:
     "1.28": {findings: [validation cel-optional-old-self, validation cel-syntax], x-kubernetes-validations: [{rule: self < 1000}]}
 - name: optionalOldSelf in a rule that also compiles without it
@@ -156,16 +156,16 @@
     type: object
     properties: {a: {type: integer}}
     x-kubernetes-validations: [{rule: "oldSelf.?a.orValue(0) <= self.a", optionalOldSelf: true}]
-  check: {rejected: 1.25 to 1.28, dropped: "1.29"}
+  check: {rejected: 1.25..1.28, dropped: "1.29"}
   lowered: {"1.29": {findings: [validation cel-optional-old-self]}}
 - name: optionalOldSelf in a rule that compiles only without it
   field: {type: integer, x-kubernetes-validations: [{rule: self >= oldSelf, optionalOldSelf: true}]}
-  check: {dropped: 1.25 to 1.29, rejected: 1.30 to 1.37}
+  check: {dropped: 1.25..1.29, rejected: 1.30..1.37}
   lowered: {"1.25": {findings: [error cel-invalid]}}
 
 - name: a default that breaks its rule
   field: {type: integer, default: 0, x-kubernetes-validations: [{rule: self > 0}]}
-  check: {rejected: 1.25 to 1.37}
+  check: {rejected: 1.25..1.37}
   lowered: {"1.25": {findings: [error cel-invalid]}}
 - name: a default that breaks a rule inside it
   field:
@@ -173,25 +173,25 @@
     maxItems: 3
     default: [{a: 1}, {a: 0}]
     items: {type: object, properties: {a: {type: integer, x-kubernetes-validations: [{rule: self > 0}]}}}
-  check: {rejected: 1.25 to 1.37}
+  check: {rejected: 1.25..1.37}
 - name: a default that leans on the default inside it
   field: {type: object, default: {}, properties: {a: {type: integer, default: 1}}, x-kubernetes-validations: [{rule: self.a > 0}]}
-  check: {rejected: 1.25 to 1.37}
+  check: {rejected: 1.25..1.37}
 - name: a default that breaks a transition rule
   field: {type: integer, default: 1, x-kubernetes-validations: [{rule: self > oldSelf}]}
-  check: {rejected: 1.25 to 1.37}
+  check: {rejected: 1.25..1.37}
 - name: a default that is no good new value
   field: {type: integer, default: 1, x-kubernetes-validations: [{rule: oldSelf.hasValue(), optionalOldSelf: true}]}
-  check: {rejected: 1.25 to 1.37}
+  check: {rejected: 1.25..1.37}
 - name: a default of a map's values
   field: {type: object, maxProperties: 3, additionalProperties: {type: integer, default: 0, x-kubernetes-validations: [{rule: self > 0}]}}
 - name: a default that an old release cannot join
   field: {type: array, maxItems: 3, default: [a], items: {type: string, maxLength: 3}, x-kubernetes-validations: [{rule: self.join() != ''}]}
-  check: {rejected: 1.25 to 1.26}
+  check: {rejected: 1.25..1.26}
   lowered: {"1.25": {findings: [validation cel-evaluation]}}
 - name: a default that does not reach the join
   field: {type: array, maxItems: 3, default: [], items: {type: string, maxLength: 3}, x-kubernetes-validations: [{rule: size(self) == 0 || self.join() != ''}]}
-  check: {refuses good objects: 1.25 to 1.26}
+  check: {refuses good objects: 1.25..1.26}
 
 - name: an enum that bounds the cost
   field:
@@ -199,7 +199,7 @@
     maxItems: 48
     items: {type: string, enum: [früh, spät]}
     x-kubernetes-validations: [{rule: "self.all(a, self.exists_one(b, a == b))"}]
-  check: {rejected: 1.25 to 1.28}
+  check: {rejected: 1.25..1.28}
   lowered: {"1.25..": {findings: [lossless cel-cost], items: {type: string, enum: [früh, spät], maxLength: 4}}}
 - name: an enum that does not help
   field:
@@ -228,11 +228,11 @@
       - {rule: self.matches('^jjjj')}
       - {rule: self.matches('^kkkk')}
       - {rule: self.matches('^l')}
-  check: {rejected: 1.25 to 1.33}
+  check: {rejected: 1.25..1.33}
   lowered: {"1.33": {findings: [validation cel-cost]}}
 - name: a rule in a list with no bound
   field: {type: array, items: {type: string, maxLength: 60, x-kubernetes-validations: [{rule: self.matches('^a')}]}}
-  check: {rejected: 1.25 to 1.37}
+  check: {rejected: 1.25..1.37}
   lowered: {"1.25": {findings: [error cel-cost]}}
 - name: a rule in a list with no bound, of items that take room
   field:
@@ -245,7 +245,7 @@
 
 - name: distinct on a list that macros could not finish
   field: {type: array, maxItems: 900, items: {type: integer}, x-kubernetes-validations: [{rule: size(self.distinct()) == size(self)}]}
-  check: {rejected: 1.25 to 1.34}
+  check: {rejected: 1.25..1.34}
   lowered: {"1.34": {findings: [validation cel-function]}}
 - name: rewrites that would fail on a null item
   field:
@@ -257,5 +257,5 @@
     - {rule: "self.rows.all(row, row[?0].orValue(1) > 0)"}
     - {rule: "self.names.all(name, '%s'.format([name]) != 'a')"}
     - {rule: "self.rows[?0].hasValue()"}
-  check: {rejected: 1.25 to 1.29}
+  check: {rejected: 1.25..1.29}
   lowered: {"1.28": {findings: [validation cel-syntax, validation cel-function, lossless cel-syntax]}}

@@ -112,6 +112,9 @@ func Build(ctx context.Context, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if built.Refused != nil {
+		return nil, built.Refused
+	}
 	result := &Result{Findings: built.Findings, built: *built}
 	for _, out := range built.Outputs {
 		result.Outputs = append(result.Outputs, Output{out.Name, convert(out.Variants, func(v pipeline.Variant) Variant { return Variant(v) }), out})
@@ -122,6 +125,7 @@ func Build(ctx context.Context, options Options) (*Result, error) {
 // Check says, with no server, on which releases each CRD installs and why not on the others.
 // Options.Inputs are taken as they are. Without them, each output of the config is built and
 // checked, against its own target unless Options.Targets names another.
+// Where only some CRDs have an unknown key, the report on the others comes with that error.
 func Check(ctx context.Context, options Options) (*report.Report, error) {
 	return pipeline.Check(ctx, pipeline.Options(options))
 }

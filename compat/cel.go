@@ -73,7 +73,7 @@ func withCEL(gaps ...gap) []gap { return append([]gap{before(firstCEL, Dropped)}
 
 // A library is open to new rules one release after the one that first ships it.
 var celRows = []row{
-	{feature: CEL, title: "x-kubernetes-validations", gaps: withCEL()},
+	{feature: CEL, title: "x-kubernetes-validations", gaps: withCEL(), gatedSince: 23},
 	{feature: CELMessageExpression, title: "a rule's messageExpression", gaps: []gap{before(27, Dropped)}},
 	{feature: CELReason, title: "a rule's reason", gaps: []gap{before(28, Dropped)}},
 	{feature: CELFieldPath, title: "a rule's fieldPath", gaps: []gap{before(28, Dropped)}},

@@ -15,6 +15,7 @@ const (
 	SelectableFields       Feature = "selectable-fields"
 	ImpliedScope           Feature = "implied-scope"
 	PartialStatus          Feature = "partial-status"
+	OneLetterKind          Feature = "one-letter-kind"
 	GeneratorNoise         Feature = "generator-noise"
 )
 
@@ -29,7 +30,8 @@ var crdRows = []row{
 	{feature: PlaceholderCA, title: "a caBundle that holds no certificate", gaps: []gap{since(31, Rejected)}},
 	{feature: ScaleSelectorInSpec, title: "a scale labelSelectorPath under .spec", gaps: []gap{before(15, Rejected)}},
 	{feature: Deprecation, title: "deprecated and deprecationWarning", gaps: []gap{before(19, Dropped)}},
-	{feature: SelectableFields, title: "selectableFields", gaps: []gap{before(31, Dropped)}},
+	{feature: SelectableFields, title: "selectableFields", gaps: []gap{before(31, Dropped)}, gatedSince: 30},
+	{feature: OneLetterKind, title: "a kind of one letter", gaps: []gap{between(15, 18, Rejected)}},
 	{feature: ImpliedScope, title: "a CRD that states no scope", gaps: []gap{since(Oldest, KubectlRefuses).only(V1beta1)}},
 	{feature: PartialStatus, title: "a partial status in the CRD's file", gaps: []gap{before(18, KubectlRefuses)}},
 	{feature: GeneratorNoise, title: "status and creationTimestamp in the CRD's file", gaps: []gap{before(16, Ignored)}},

@@ -61,6 +61,8 @@ type row struct {
 	feature Feature
 	title   string
 	gaps    []gap
+	// gatedSince is the first release whose API types have the feature, behind a feature gate.
+	gatedSince Version
 	// earlyPatches names the patch releases that differ from their minor's verdict.
 	earlyPatches []EarlyPatch
 }
@@ -107,6 +109,13 @@ func (f Feature) On(v Version, api API) Outcome {
 		}
 	}
 	return Works
+}
+
+// IsGated reports whether the release knows the feature and has it turned off. Its server then
+// drops it, and its kubectl does not mind it.
+func (f Feature) IsGated(v Version) bool {
+	since := rowOf[f].gatedSince
+	return since != 0 && v >= since && f.On(v, V1) == Dropped
 }
 
 // Since returns the first release on which the feature works, in either apiVersion, or 0.

@@ -32,6 +32,10 @@ const (
 	HostnameFormat      Feature = "format-hostname"
 	EmailFormat         Feature = "format-email"
 	UUIDFormat          Feature = "format-uuid"
+	CIDRFormat          Feature = "format-cidr"
+	InvertedCIDRFormat  Feature = "format-cidr-inverted"
+	InvertedNameFormat  Feature = "format-k8s-name-inverted"
+	ScaleDefault        Feature = "scale-default"
 	NameFormat          Feature = "format-k8s-name"
 	NameFormatInDefault Feature = "format-k8s-name-in-default"
 	NumberFormat        Feature = "format-number"
@@ -77,7 +81,8 @@ var schemaRows = []row{
 	{feature: SetOfObjects, title: "a set of objects", gaps: []gap{between(16, 16, Rejected)}},
 	{feature: MapType, title: "x-kubernetes-map-type", gaps: []gap{before(17, Dropped)}},
 	{feature: Defaulting, title: "defaults in a v1beta1 CRD", gaps: []gap{since(Oldest, Rejected).only(V1beta1)}},
-	{feature: EmptyStringDefault, title: "an empty string in a default", gaps: []gap{between(20, 20, Rejected).only(V1)}},
+	{feature: EmptyStringDefault, title: "an empty string in a default"},
+	{feature: ScaleDefault, title: "a default for the replicas of a scale subresource", gaps: []gap{before(18, Misjudged).only(V1)}},
 	{feature: BigIntegerDefault, title: "an integer beyond 2^53 in a default", gaps: []gap{before(18, Rejected).only(V1)}},
 	{feature: SchemaLikeDefault, title: "a default with a key named items, or with type: array", gaps: []gap{before(17, Rejected).only(V1)}},
 	{feature: IncompleteDefault, title: "a default that leaves a required field to that field's own default", gaps: []gap{since(20, Rejected).only(V1)}},
@@ -94,6 +99,9 @@ var schemaRows = []row{
 	{feature: EmailFormat, title: "format: email", gaps: []gap{before(16, Misjudged)}},
 	{feature: UUIDFormat, title: "format: uuid", gaps: []gap{before(13, Misjudged)}},
 	{feature: NameFormat, title: "format: k8s-short-name and k8s-long-name", gaps: []gap{before(35, Ignored)}},
+	{feature: InvertedNameFormat, title: "format: k8s-short-name and k8s-long-name, under oneOf or not", gaps: []gap{before(35, Misjudged)}},
+	{feature: CIDRFormat, title: "format: cidr", gaps: []gap{before(16, Ignored)}},
+	{feature: InvertedCIDRFormat, title: "format: cidr, under oneOf or not", gaps: []gap{before(16, Misjudged)}},
 	{feature: NameFormatInDefault, title: "format: k8s-short-name and k8s-long-name, on a default", gaps: []gap{before(34, Ignored)}},
 	{feature: NumberFormat, title: "the range of format: int32 and float", gaps: []gap{before(36, Ignored)}},
 	{feature: BoundBeyondFormat, title: "a bound outside its int32 or float format", gaps: []gap{since(36, Misjudged)}},

@@ -1,5 +1,7 @@
 package compat
 
+import "go/version"
+
 // ServerTraits says how one release's API server is published and started.
 type ServerTraits struct {
 	// InsecurePort is set while the server listens on a plain HTTP port unless told not to.
@@ -41,4 +43,10 @@ func (v Version) ClusterAdmissionPlugins() []string {
 // LastPatches gives the final patch of each release that is older than envtest's archives.
 func LastPatches() map[Version]int {
 	return map[Version]int{11: 10, 12: 10, 13: 12, 14: 10, 15: 12, 16: 15, 17: 17, 18: 20, 19: 16, 20: 15, 21: 14, 22: 17}
+}
+
+// TakesEmptyStringForNull reports whether a build of the release refuses "" where null is not allowed.
+// goVersion is the one that its /version names. Kubernetes' own builds do not: they used an older Go.
+func (v Version) TakesEmptyStringForNull(goVersion string) bool {
+	return v == 20 && version.Compare(goVersion, "go1.16") >= 0
 }

@@ -102,7 +102,7 @@ func exceedsFormat(schema, number *manifest.Node) bool {
 
 func lowerAwkwardNumber(l *lowering, u use) {
 	schema, name := u.holder, u.node.Key+" "+abridge(u.node.Value)
-	exclusive, round := exclusiveOf(u.node.Key), math.Floor
+	exclusive, round := crd.ExclusiveOf(u.node.Key), math.Floor
 	if u.node.Key == "minimum" {
 		round = math.Ceil
 	}

@@ -1,7 +1,7 @@
 package patches
 
 import (
-	"strconv"
+	"strings"
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/crd"
@@ -9,15 +9,19 @@ import (
 )
 
 var celRule = Rule{
-	Name:     "cel",
-	Doc:      "x-kubernetes-validations is removed where there is no CEL. Nothing checks those rules there, unless a webhook of yours does.",
+	Name: "cel",
+	Doc: "Where there is no CEL, a rule becomes OpenAPI keywords: unions, patterns, bounds, enums and the like. It then loses only its message. " +
+		"Of any other rule, the keywords keep the strongest part that they can. Nothing checks the rest there, unless a webhook of yours does.",
 	Features: []compat.Feature{compat.CEL},
 	inSchema: keyword(crd.XValidations, compat.CEL),
 	lower: each(func(l *lowering, u use) {
-		rules := "its rule is"
-		if count := len(u.node.Items()); count != 1 {
-			rules = "its " + strconv.Itoa(count) + " rules are"
+		if u.isZero {
+			l.remove(u, report.Validation, "")
+		} else if broken := l.engine.cel.Broken(u.field); len(broken) > 0 {
+			l.adopt(u.version, broken)
+		} else {
+			why := strings.TrimPrefix(l.because(u, ""), ": ")
+			l.adopt(u.version, l.engine.cel.Replace(u.field, l.hasStatus(rootOf(u.field).Schema), l.rule.Name, why))
 		}
-		l.remove(u, report.Validation, rules+" not checked")
 	}),
 }

@@ -28,7 +28,11 @@ func (e *Engine) Check(object *manifest.Object, target compat.Target) (report.CR
 		return report.CRD{}, unservedKind(object, target)
 	}
 	c := definitionOf(object)
-	problems := e.problems(c)
+	findings, oversize := unservedCRD(c, target), sizeProblems(c)
+	if oversize == nil {
+		findings = append(SizeWarnings(object), findings...)
+	}
+	problems := append(e.problems(c, target), oversize...)
 	verdicts := verdictsOf(problems, c.API())
 	result := report.CRD{Name: c.Name(), Versions: map[string]report.Verdict{}}
 	for v, verdict := range verdicts {
@@ -42,13 +46,12 @@ func (e *Engine) Check(object *manifest.Object, target compat.Target) (report.CR
 	if target.IsZero() {
 		within = compat.All().Versions()
 	}
-	findings := append(SizeWarnings(object), unservedCRD(c, target)...)
 	for _, p := range problems {
 		if !slices.ContainsFunc(p.releases, func(v compat.Version) bool { return slices.Contains(within, v) }) {
 			continue
 		}
 		finding := p.finding(within)
-		if p.outcome >= compat.Dropped {
+		if p.outcome >= compat.Dropped && !e.leaves(p.feature, target, &finding) {
 			grade(&finding, p, target, oldest)
 		}
 		findings = append(findings, finding)
@@ -75,7 +78,7 @@ func (e *Engine) Validate(object *manifest.Object) []report.Finding {
 		return nil
 	}
 	c := definitionOf(object)
-	problems := e.problems(c)
+	problems := e.problems(c, compat.Target{})
 	var newest compat.Version
 	for v, verdict := range verdictsOf(problems, c.API()) {
 		if verdict == report.Accepted {
@@ -96,15 +99,15 @@ func (e *Engine) Validate(object *manifest.Object) []report.Finding {
 	return findings
 }
 
-func (e *Engine) problems(c definition) []problem {
-	return append(judge(c, compat.All()), e.celProblems(c)...)
+func (e *Engine) problems(c definition, target compat.Target) []problem {
+	return append(judge(c, compat.All()), e.celProblems(c, target)...)
 }
 
 // MinVersion returns the oldest release that has each feature that a CRD uses, or 0, and the fields
 // that set it. It is Check's minimum for a valid CRD, and cheaper: it leaves out the server's validation.
 func (e *Engine) MinVersion(object *manifest.Object) (compat.Version, []report.Finding) {
 	c := definitionOf(object)
-	problems := append(newSurvey(c, compat.All()).tableProblems(), e.celProblems(c)...)
+	problems := slices.Concat(newSurvey(c, compat.All()).tableProblems(), e.celProblems(c, compat.Target{}), sizeProblems(c))
 	oldest := oldestAccepting(verdictsOf(problems, c.API()))
 	return oldest, minVersionFindings(c, problems, oldest)
 }
@@ -118,14 +121,14 @@ func oldestAccepting(verdicts map[compat.Version]report.Verdict) compat.Version 
 	return 0
 }
 
-func (e *Engine) celProblems(c definition) []problem {
+func (e *Engine) celProblems(c definition, target compat.Target) []problem {
 	if c.API() != compat.V1 {
 		// No release has both v1beta1 and CEL.
 		return nil
 	}
 	var problems []problem
 	for _, schema := range c.Schemas() {
-		for _, p := range e.cel.Check(schema.Root) {
+		for _, p := range e.cel.Check(schema.Root, target) {
 			p.Finding.CRD, p.Finding.Version = c.Name(), crd.SoleVersion(schema)
 			problems = append(problems, problem{place: p.Finding, outcome: p.Outcome, releases: p.Releases})
 		}

@@ -17,7 +17,7 @@ var defaultRule = Rule{
 	Doc: "v1beta1 has no defaults, and some releases refuse certain values, so those defaults are removed. What relied on one is adjusted, " +
 		"so that an object may still omit the field: required, minProperties, and the branches of allOf, anyOf, oneOf and not. " +
 		"Your controller must then cope with the absent field.",
-	Features: []compat.Feature{compat.Defaulting, compat.EmptyStringDefault, compat.BigIntegerDefault},
+	Features: []compat.Feature{compat.Defaulting, compat.BigIntegerDefault},
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		value := crd.DefaultOf(f.Schema)
 		if value == nil {
@@ -25,8 +25,8 @@ var defaultRule = Rule{
 		}
 		uses := []use{{feature: compat.Defaulting, node: value}}
 		walkValue(f.Schema, value, func(schema, inner *manifest.Node) {
-			if feature := awkwardDefault(schema, inner); feature != "" {
-				uses = append(uses, use{feature: feature, node: value})
+			if isBigInteger(schema, inner) {
+				uses = append(uses, use{feature: compat.BigIntegerDefault, node: value})
 			}
 		})
 		return uses
@@ -64,22 +64,11 @@ func complete(schema, value *manifest.Node) (lacked bool) {
 	return lacked
 }
 
-// awkwardDefault returns the feature of a value that some release refuses in a default.
-func awkwardDefault(schema, value *manifest.Node) compat.Feature {
+// isBigInteger reports whether a value is an integer that a float cannot hold.
+func isBigInteger(schema, value *manifest.Node) bool {
 	const largestExactFloat = 1<<53 - 1
-	switch value.Kind {
-	case manifest.String:
-		if value.Value == "" && schema.Get("type") != nil && !schema.Get("nullable").IsTrue() {
-			return compat.EmptyStringDefault
-		}
-	case manifest.Number:
-		holdsIntegers := schema.Get("type").Text() == "integer" || schema.Get(crd.XIntOrString).IsTrue()
-		if holdsIntegers && math.Abs(float(value)) > largestExactFloat {
-			return compat.BigIntegerDefault
-		}
-	default:
-	}
-	return ""
+	holdsIntegers := schema.Get("type").Text() == "integer" || schema.Get(crd.XIntOrString).IsTrue()
+	return holdsIntegers && value.Is(manifest.Number) && math.Abs(float(value)) > largestExactFloat
 }
 
 // getsDefault reports whether its own default, or one above it, gives the field a number.
@@ -128,18 +117,11 @@ func (l *lowering) dropDefaults(uses []use) {
 		if above := u.field.Parent; u.field.Via == manifest.ViaProperty && (u.field.Name == "kind" || u.field.Name == "apiVersion") {
 			l.unembed(use{field: above, holder: above.Schema, version: u.version})
 		}
-		if l.isScaleReplicas(u) {
+		if l.isScaleReplicas(u.field, "specReplicasPath") {
 			what += "; /scale can fail for an object that omits it"
 		}
 		l.weakened(u, report.Defaulting, what)
 	}
-}
-
-func (c definition) isScaleReplicas(u use) bool {
-	return slices.ContainsFunc(c.holders(), func(h holder) bool {
-		path := h.node.Get("subresources", "scale", "specReplicasPath")
-		return path != nil && path.Value == "."+u.field.Path().String()
-	})
 }
 
 func abridge(text string) string { return excerpt.Start(text, 40) }

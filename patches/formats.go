@@ -8,6 +8,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/regular"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -15,8 +16,12 @@ import (
 var formatRule = Rule{
 	Name: "format",
 	Doc: "A string format is removed where the server reads it more strictly than today's do, and so refuses good values. " +
-		"A format that a release does not enforce stays, with a note.",
-	Features: []compat.Feature{compat.HostnameFormat, compat.EmailFormat, compat.UUIDFormat, compat.NameFormat, compat.NameFormatInDefault},
+		"A format that a release does not enforce stays, with a note. Under oneOf or not it would then refuse good values, so a name " +
+		"becomes a pattern there, and for any other format that oneOf or not is removed.",
+	Features: []compat.Feature{
+		compat.HostnameFormat, compat.EmailFormat, compat.UUIDFormat,
+		compat.NameFormat, compat.NameFormatInDefault, compat.InvertedNameFormat, compat.CIDRFormat, compat.InvertedCIDRFormat,
+	},
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		var feature compat.Feature
 		switch formatName(f.Schema) {
@@ -27,13 +32,31 @@ var formatRule = Rule{
 		case "uuid", "uuid3", "uuid4", "uuid5":
 			feature = compat.UUIDFormat
 		case "k8sshortname", "k8slongname":
-			feature = compat.NameFormat
+			if feature = compat.NameFormat; inverting(f) != nil {
+				feature = compat.InvertedNameFormat
+			}
+		case "cidr":
+			if feature = compat.CIDRFormat; inverting(f) != nil {
+				feature = compat.InvertedCIDRFormat
+			}
 		default:
 			return nil
 		}
 		return keyUse(f.Schema, "format", feature)
 	},
-	lower: each(func(l *lowering, u use) { l.loosen(u, "format "+u.node.Value) }),
+	lower: each(func(l *lowering, u use) {
+		if u.feature != compat.InvertedNameFormat {
+			l.loosen(u, "format "+u.node.Value)
+			return
+		}
+		name := regular.DNSLabel
+		if formatName(u.holder) == "k8slongname" {
+			name = regular.DNSSubdomain
+		}
+		u.holder.Delete("format")
+		crd.Constrain(u.holder, manifest.NewMap().Set("maxLength", manifest.NewInt(name.MaxLength)).Set("pattern", manifest.NewString(name.Pattern)))
+		l.lossless(u, "format "+u.node.Value+" spelt as a pattern")
+	}),
 }
 
 // formatName returns a format as servers look it up: without its dashes.
@@ -107,11 +130,16 @@ func checksFormat(schema *manifest.Node) bool {
 	return strfmt.Default.ContainsName(schema.Get("format").Text())
 }
 
+// oldChecksFormat leaves out the formats that came after the servers which mix them up.
+func oldChecksFormat(schema *manifest.Node) bool {
+	return checksFormat(schema) && !slices.Contains([]string{"cidr", "k8sshortname", "k8slongname"}, formatName(schema))
+}
+
 // mixesFormats reports whether a branch that strings can pass differs from the last in having a format.
 func mixesFormats(branches []*manifest.Node) bool {
 	return slices.ContainsFunc(branches, func(branch *manifest.Node) bool {
 		name := branch.Get("type").Text()
-		return (name == "" || name == "string") && checksFormat(branch) != checksFormat(branches[len(branches)-1])
+		return (name == "" || name == "string") && oldChecksFormat(branch) != oldChecksFormat(branches[len(branches)-1])
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 // lowering is the work on one CRD for one target.
 type lowering struct {
 	definition
+	engine  *Engine
 	support compat.Support
 	// forfeited are features that the target has, but only for a structural schema.
 	forfeited []compat.Feature
@@ -41,28 +42,44 @@ func (e *Engine) Lower(object *manifest.Object, target compat.Target, siblings [
 }
 
 func (e *Engine) lower(c definition, target compat.Target) *lowering {
-	l := &lowering{definition: c, support: target.Support(target.APIFor(c.API()))}
+	l := &lowering{definition: c, engine: e, support: target.Support(target.APIFor(c.API()))}
 	l.convert()
-	for _, rule := range passes() {
-		l.apply(rule)
+	l.applyPasses()
+	again := false
+	for _, schema := range l.Schemas() {
+		findings, addedKeywords := e.cel.Lower(schema.Root, l.hasStatus(schema.Root), target)
+		l.adopt(crd.SoleVersion(schema), findings)
+		again = again || addedKeywords
 	}
-	if !l.lacks(compat.CEL) {
-		for _, schema := range l.Schemas() {
-			for _, finding := range e.cel.Lower(schema.Root, target) {
-				finding.CRD, finding.Version, finding.Target = l.Name(), crd.SoleVersion(schema), target.String()
-				l.findings = append(l.findings, finding)
-			}
-		}
+	// The keywords that stand in for rules may need lowering too.
+	if again && !report.Failed(l.findings) {
+		l.applyPasses()
 	}
 	l.shareIdentical()
 	return l
+}
+
+func (l *lowering) applyPasses() {
+	for _, rule := range passes() {
+		l.apply(rule)
+	}
+}
+
+// adopt takes over the findings about a schema's CEL rules.
+func (l *lowering) adopt(version string, findings []report.Finding) {
+	for _, finding := range findings {
+		finding.CRD, finding.Version, finding.Target = l.Name(), version, l.support.Target.String()
+		l.findings = append(l.findings, finding)
+	}
 }
 
 func (l *lowering) apply(rule *Rule) {
 	if rule.lower == nil || !slices.ContainsFunc(rule.Features, l.lacks) {
 		return
 	}
-	uses := slices.DeleteFunc(find(l.definition, rule), func(u use) bool { return !l.lacks(u.feature) })
+	uses := slices.DeleteFunc(find(l.definition, rule), func(u use) bool {
+		return !l.lacks(u.feature) || l.engine.covers != nil && l.engine.leaves(u.feature, l.support.Target, new(u.locate(l.definition, report.Finding{})))
+	})
 	if len(uses) > 0 {
 		l.rule = rule
 		rule.lower(l, uses)
@@ -83,7 +100,7 @@ func (l *lowering) judgeResult() {
 	for _, p := range judge(l.definition, l.support.Target) {
 		finding := p.finding(l.support.Target.Versions())
 		finding.Target = l.support.Target.String()
-		if p.outcome >= compat.Dropped {
+		if p.outcome >= compat.Dropped && !l.engine.leaves(p.feature, l.support.Target, &finding) {
 			finding.Severity = report.SeverityError
 		}
 		l.findings = append(l.findings, finding)

@@ -58,7 +58,7 @@ func (m merger) merge(f *manifest.Field, other *manifest.Node) {
 		}
 	}
 	for _, bound := range []string{"minimum", "maximum"} {
-		if exclusive := exclusiveOf(bound); schema.Get(exclusive).IsTrue() != other.Get(exclusive).IsTrue() && schema.Get(bound).Equal(other.Get(bound)) {
+		if exclusive := crd.ExclusiveOf(bound); schema.Get(exclusive).IsTrue() != other.Get(exclusive).IsTrue() && schema.Get(bound).Equal(other.Get(bound)) {
 			schema.Delete(exclusive)
 			m.report(f, bound+" loosened to what all served versions allow")
 		}
@@ -136,7 +136,7 @@ func widen(schema, other *manifest.Node, key string) bool {
 	switch {
 	case ours == nil || theirs == nil:
 		schema.Delete(key)
-		schema.Delete(exclusiveOf(key))
+		schema.Delete(crd.ExclusiveOf(key))
 		return !crd.IsZero(ours) || !crd.IsZero(theirs)
 	case key == "required" || key == "allOf":
 		lost := ours.DeleteFunc(func(item *manifest.Node) bool { return !slices.ContainsFunc(theirs.Children, item.Equal) })
@@ -155,8 +155,8 @@ func widen(schema, other *manifest.Node, key string) bool {
 	case ours.Is(manifest.Number) && key != "multipleOf":
 		if isLower := key[:len("min")] == "min"; isLower == (float(theirs) < float(ours)) {
 			schema.Set(key, theirs.Clone())
-			schema.Delete(exclusiveOf(key))
-			if exclusive := other.Get(exclusiveOf(key)); exclusive != nil {
+			schema.Delete(crd.ExclusiveOf(key))
+			if exclusive := other.Get(crd.ExclusiveOf(key)); exclusive != nil {
 				schema.Set(exclusive.Key, exclusive.Clone())
 			}
 		}
@@ -164,11 +164,6 @@ func widen(schema, other *manifest.Node, key string) bool {
 		schema.Delete(key)
 	}
 	return true
-}
-
-// exclusiveOf returns the keyword that makes a bound exclusive, or "".
-func exclusiveOf(bound string) string {
-	return map[string]string{"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}[bound]
 }
 
 func isDocumentation(key string) bool {

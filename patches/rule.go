@@ -45,11 +45,11 @@ type use struct {
 // before it, so a rule comes after any that can create work for it.
 func passes() []*Rule {
 	return []*Rule{
-		&generatorNoiseRule, &scopeRule, &conversionRule, &reviewVersionsRule, &caBundleRule,
+		&generatorNoiseRule, &scopeRule, &oneLetterKindRule, &conversionRule, &reviewVersionsRule, &caBundleRule,
 		&deprecationRule, &selectableFieldsRule, &scaleSelectorRule,
 		&subresourcesRule, &columnsRule, &unservedSchemaRule,
 		&celRule, &metadataExampleRule, &nullInEnumRule, &compoundEnumRule, &patternRule, &formatRule, &boundsRule, &wholeNumberRule,
-		&embeddedResourceRule, &incompleteDefaultRule, &defaultRule, &intOrStringRule, &listTypeRule, &mapTypeRule,
+		&embeddedResourceRule, &incompleteDefaultRule, &defaultRule, &scaleDefaultRule, &intOrStringRule, &listTypeRule, &mapTypeRule,
 		&sharedSchemaRule, &nullableRule, &typelessFormatRule, &branchFormatRule, &pruningRule, &preserveUnknownRule,
 		&closedBranchRule, &itemsKeyRule, &itemsKeyDefaultRule, &listKeyRule, &rootKeywordsRule,
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -18,6 +20,10 @@ const (
 	ApplyLimit = 256 << 10
 	// etcdLimit is etcd's default limit on one request.
 	etcdLimit = 1536 << 10
+	// requestLimit is the most that a server reads of a request.
+	requestLimit = 3 << 20
+	// serverAdds is about what a server stores beside a CRD: its key, metadata and status.
+	serverAdds = 1 << 10
 )
 
 var sizeRule = Rule{
@@ -31,12 +37,7 @@ func Size(object *manifest.Object) int { return len(object.Root.JSON()) }
 
 // ApplySize returns the bytes of annotations that a client-side kubectl apply gives an object.
 func ApplySize(object *manifest.Object) int {
-	text := object.Root.JSON()
-	size := len("kubectl.kubernetes.io/last-applied-configuration") + len(text) + len("\n")
-	// kubectl writes each of these as a \u escape.
-	for _, escaped := range []string{"<", ">", "&", "\u2028", "\u2029"} {
-		size += bytes.Count(text, []byte(escaped)) * (len(`\u0000`) - len(escaped))
-	}
+	size := len("kubectl.kubernetes.io/last-applied-configuration") + escapedSize(object.Root) + len("\n")
 	annotations := object.Root.Get("metadata", "annotations")
 	if annotations == nil {
 		size += len(`"annotations":{},`)
@@ -45,6 +46,42 @@ func ApplySize(object *manifest.Object) int {
 		size += len(annotation.Key) + len(annotation.Value)
 	}
 	return size
+}
+
+// escapedSize returns the bytes of a node as Go's encoding/json writes it, in kubectl and in a server.
+func escapedSize(node *manifest.Node) int {
+	text := node.JSON()
+	size := len(text)
+	for _, escaped := range []string{"<", ">", "&"} {
+		size += bytes.Count(text, []byte(escaped)) * (len(`\u0000`) - len(escaped))
+	}
+	return size
+}
+
+// tooLarge says why no server stores a CRD, or returns "".
+func tooLarge(c definition) string {
+	sent := escapedSize(c.Root)
+	stored := sent + serverAdds
+	// A server stores once what all versions share.
+	for _, key := range crd.SharedKeys() {
+		if stored > etcdLimit && c.Agreed(key) != nil {
+			stored -= escapedSize(c.Agreed(key)) * (len(c.Versions()) - 1)
+		}
+	}
+	switch {
+	case stored > etcdLimit:
+		return kibibytes(stored) + " is over etcd's default 1.5 MiB"
+	case sent > requestLimit:
+		return kibibytes(sent) + " is over the 3 MiB that a server reads of a request"
+	}
+	return ""
+}
+
+func sizeProblems(c definition) []problem {
+	if tooLarge(c) == "" {
+		return nil
+	}
+	return []problem{{place: SizeWarnings(c.Object)[0], outcome: compat.Rejected, releases: compat.All().Versions()}}
 }
 
 // SizeWarnings warns of a CRD that is too large for a client-side apply, or for etcd.
@@ -59,15 +96,13 @@ func SizeWarnings(object *manifest.Object) []report.Finding {
 	finding := report.Finding{
 		Severity: report.SeverityWarning,
 		Message:  fmt.Sprintf("%s is over the 256 KiB that a client-side kubectl apply can hold", kibibytes(size)),
-		Hint:     "Install it with kubectl apply --server-side, or cut it with size: {max: apply, shrink: true} or an opaque patch.",
+		Hint:     "Install it with kubectl apply --server-side, or cut it in crdpatch.yaml, with size: {max: apply, shrink: true} or an opaque patch.",
 	}
 	// The first test spares most CRDs a second encoding.
-	if size > etcdLimit {
-		size = Size(object)
-	}
-	if size > etcdLimit {
-		finding.Message = fmt.Sprintf("%s is over etcd's default 1.5 MiB, and the 256 KiB of a client-side kubectl apply", kibibytes(size))
-		finding.Hint = "Cut it with size: {max: apply, shrink: true} or an opaque patch."
+	if size+serverAdds > etcdLimit {
+		if why := tooLarge(definitionOf(object)); why != "" {
+			finding.Message, finding.Hint = why, "Cut it in crdpatch.yaml, with size: {max: apply, shrink: true} or an opaque patch."
+		}
 	}
 	finding.Message += "; its largest fields are " + LargestFields(object, 3)
 	return []report.Finding{use{rule: &sizeRule}.locate(definitionOf(object), finding)}

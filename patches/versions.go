@@ -31,23 +31,6 @@ var selectableFieldsRule = Rule{
 	lower: each(func(l *lowering, u use) { l.remove(u, report.Serving, "field selectors on them fail") }),
 }
 
-var scaleSelectorRule = Rule{
-	Name:     "scale-selector",
-	Doc:      "A scale subresource's labelSelectorPath is removed where it must lie under .status and does not. Autoscalers then find no selector.",
-	Features: []compat.Feature{compat.ScaleSelectorInSpec},
-	inCRD: func(c definition) []use {
-		var uses []use
-		for _, h := range c.holders() {
-			scale := h.node.Get("subresources", "scale")
-			if path := scale.Get("labelSelectorPath"); strings.HasPrefix(path.Text(), ".spec.") {
-				uses = append(uses, use{feature: compat.ScaleSelectorInSpec, node: path, holder: scale, version: h.version})
-			}
-		}
-		return uses
-	},
-	lower: each(func(l *lowering, u use) { l.remove(u, report.Serving, "/scale gives no selector") }),
-}
-
 var subresourcesRule = Rule{
 	Name: "per-version-subresources",
 	Doc: "Where all versions must have the same subresources, those of the served versions move to the top. " +
@@ -120,5 +103,20 @@ var scopeRule = Rule{
 	lower: each(func(l *lowering, u use) {
 		u.holder.Set("scope", manifest.NewString(l.Scope()))
 		l.lossless(u, "the scope stated as Namespaced")
+	}),
+}
+
+var oneLetterKindRule = Rule{
+	Name:     "one-letter-kind",
+	Doc:      "Some servers crash as they describe a kind of one letter, and again at each start. No lowering can rename a kind, so the build stops.",
+	Features: []compat.Feature{compat.OneLetterKind},
+	inCRD: func(c definition) []use {
+		if len(c.ResourceKind()) != 1 || len(c.Served()) == 0 {
+			return nil
+		}
+		return keyUse(c.Spec("names"), "kind", compat.OneLetterKind)
+	},
+	lower: each(func(l *lowering, u use) {
+		l.stop(u, "the server would crash", "Raise the target, or give the kind a longer name.")
 	}),
 }

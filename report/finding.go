@@ -58,10 +58,12 @@ type Finding struct {
 	// Version is an API version of the CRD, such as v1alpha1.
 	Version string `json:"version,omitempty"`
 	// Path names a field of the custom resource; "." is its root.
-	Path    string `json:"path,omitempty"`
-	File    string `json:"file,omitempty"`
-	Line    int    `json:"line,omitempty"`
-	Message string `json:"message"`
+	Path string `json:"path,omitempty"`
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Source is the Go marker or field behind File and Line, where the CRD was generated.
+	Source  *Source `json:"source,omitempty"`
+	Message string  `json:"message"`
 	// Hint says what to do about it.
 	Hint string `json:"hint,omitempty"`
 	// Detail is text of several lines that is shown as it is: a diff, or the end of a log.
@@ -82,6 +84,19 @@ type Finding struct {
 	Update *Update `json:"update,omitempty"`
 	// Refusal is what the server says of the witness or the update.
 	Refusal string `json:"refusal,omitempty"`
+	// Steps are objects, to be created and then sent as updates in turn.
+	Steps []json.RawMessage `json:"steps,omitempty"`
+	// Test is the name of the case that the finding is about.
+	Test string `json:"test,omitempty"`
+}
+
+// Source is a line of a Go file, whose path starts at the working directory.
+type Source struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+	// Text is that line. Text[From:To] is the part at fault.
+	Text     string `json:"-"`
+	From, To int    `json:"-"`
 }
 
 // Failed reports whether any finding is an error.

@@ -24,6 +24,8 @@ func (p *page) markdown(r *Report) {
 		p.buildMarkdown(&whole)
 	case "check":
 		p.checkMarkdown(&whole)
+	case "cost":
+		p.costMarkdown(&whole)
 	case "verify":
 		p.verifyMarkdown(&whole)
 	case "diff":

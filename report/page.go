@@ -159,11 +159,20 @@ func joinWords(separator string, words ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(words), func(w string) bool { return w == "" }), separator)
 }
 
-func (f Finding) place() string {
-	if f.File != "" && f.Line > 0 {
-		return f.File + ":" + strconv.Itoa(f.Line)
+// position is the line that a person would edit.
+func (f Finding) position() (file string, line int) {
+	if f.Source != nil {
+		return f.Source.File, f.Source.Line
 	}
-	return f.File
+	return f.File, f.Line
+}
+
+func (f Finding) place() string {
+	file, line := f.position()
+	if file != "" && line > 0 {
+		return file + ":" + strconv.Itoa(line)
+	}
+	return file
 }
 
 // Printable spells out the characters that a terminal would obey, such as ESC as \x1b.

@@ -2,11 +2,13 @@ package report
 
 // Report is the whole result of one command.
 type Report struct {
-	// Command is build, check, verify or diff. It picks the layout of the formats for people.
-	Command  string    `json:"-"`
-	Findings []Finding `json:"findings"`
-	CRDs     []CRD     `json:"crds,omitempty"`
-	Servers  []Server  `json:"servers,omitempty"`
+	// Command is build, check, cost, verify or diff. It picks the layout of the formats for people.
+	Command  string     `json:"-"`
+	Findings []Finding  `json:"findings"`
+	CRDs     []CRD      `json:"crds,omitempty"`
+	Costs    []Cost     `json:"costs,omitempty"`
+	Coverage []Coverage `json:"coverage,omitempty"`
+	Servers  []Server   `json:"servers,omitempty"`
 }
 
 // Verdict is what one Kubernetes release does with a CRD as it is.

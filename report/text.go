@@ -30,6 +30,8 @@ func (p *page) layOut(r *Report) {
 		p.buildText(r)
 	case "check":
 		p.checkText(r)
+	case "cost":
+		p.costText(r)
 	case "verify":
 		p.verifyText(r)
 	case "diff":

@@ -4,12 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/crdpatch/crdpatch/internal/regular"
 	"github.com/crdpatch/crdpatch/manifest"
-)
-
-const (
-	namePattern   = `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
-	maxNameLength = 253
 )
 
 // makeResource adds the fields that every resource has, so that declaring them or not makes
@@ -43,7 +39,7 @@ func completeMetadata(metadata *manifest.Node, root bool) {
 	if !root {
 		return
 	}
-	valid := manifest.NewMap().Set("pattern", manifest.NewString(namePattern)).Set("maxLength", manifest.NewInt(maxNameLength))
+	valid := manifest.NewMap().Set("pattern", manifest.NewString(regular.DNSSubdomain.Pattern)).Set("maxLength", manifest.NewInt(regular.DNSSubdomain.MaxLength))
 	name.Set("allOf", manifest.NewList(name.Get("allOf").Items()...).Append(valid))
 	metadata.Set("required", manifest.NewList(metadata.Get("required").Items()...).Append(manifest.NewString("name")))
 }

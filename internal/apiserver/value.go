@@ -3,9 +3,11 @@ package apiserver
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -17,7 +19,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/runtime"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
-	apiservercel "k8s.io/apiserver/pkg/cel"
 	"k8s.io/apiserver/pkg/cel/environment"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 )
@@ -122,11 +123,11 @@ func (s *Schema) rulesFor(values ...any) *cel.Validator {
 func (s *Schema) compile(rules []apiextensionsv1.ValidationRule) *cel.Validator {
 	validator := &cel.Validator{}
 	if len(rules) > 0 {
-		var text strings.Builder
+		var texts []string
 		for _, rule := range rules {
-			text.WriteString(rule.Rule + " " + rule.MessageExpression + " " + rule.FieldPath + " ")
+			texts = append(texts, rule.Rule, rule.MessageExpression, rule.FieldPath)
 		}
-		declared := namedIn(text.String(), s.Structural())
+		declared := namedIn(Mentions(texts...), s.Structural())
 		declared.XValidations = rules
 		validator = cel.NewValidator(declared, s.Resource, celconfig.PerCallLimit)
 	}
@@ -134,20 +135,42 @@ func (s *Schema) compile(rules []apiextensionsv1.ValidationRule) *cel.Validator 
 	return validator
 }
 
-// namedIn returns a copy of the schema without the fields that the text cannot be naming.
+// Mentions returns a test of whether CEL expressions or field paths may be naming a field.
+func Mentions(texts ...string) func(field string) bool {
+	// CEL spells a-b as a__dash__b, or in backticks, so names are compared word by word.
+	split := func(text string) iter.Seq[string] {
+		return strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	}
+	words := map[string]bool{}
+	for _, text := range texts {
+		for word := range split(text) {
+			words[word] = true
+		}
+	}
+	return func(field string) bool {
+		for word := range split(field) {
+			if !words[word] {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+// namedIn returns a copy of the schema with only the named fields.
 // Declaring a large schema's types to CEL costs far more than compiling a rule.
-func namedIn(text string, s *structuralschema.Structural) *structuralschema.Structural {
+func namedIn(isNamed func(string) bool, s *structuralschema.Structural) *structuralschema.Structural {
 	if s == nil {
 		return nil
 	}
 	part := *s
-	part.Items, part.Properties = namedIn(text, s.Items), map[string]structuralschema.Structural{}
+	part.Items, part.Properties = namedIn(isNamed, s.Items), map[string]structuralschema.Structural{}
 	if s.AdditionalProperties != nil {
-		part.AdditionalProperties = &structuralschema.StructuralOrBool{Bool: s.AdditionalProperties.Bool, Structural: namedIn(text, s.AdditionalProperties.Structural)}
+		part.AdditionalProperties = &structuralschema.StructuralOrBool{Bool: s.AdditionalProperties.Bool, Structural: namedIn(isNamed, s.AdditionalProperties.Structural)}
 	}
 	for name := range s.Properties {
-		if escaped, _ := apiservercel.Escape(name); strings.Contains(text, name) || strings.Contains(text, escaped) {
-			part.Properties[name] = *namedIn(text, new(s.Properties[name]))
+		if isNamed(name) {
+			part.Properties[name] = *namedIn(isNamed, new(s.Properties[name]))
 		}
 	}
 	return &part

@@ -14,7 +14,9 @@ import (
 // impliedBound spells out a limit that the schema already has, for a cost estimate that cannot see it.
 type impliedBound struct {
 	additions []addition
-	finding   report.Finding
+	// implies is the bound that an estimate sees once the additions are made.
+	implies bounds
+	finding report.Finding
 }
 
 type addition struct {
@@ -29,18 +31,22 @@ func (b impliedBound) apply() {
 	}
 }
 
-func (b impliedBound) undo() {
-	for _, a := range b.additions {
-		a.to.Delete(a.key)
+func (b impliedBound) assume(book *ledger, isAssumed bool) {
+	for schema, limit := range b.implies {
+		if isAssumed {
+			book.assume(schema, &limit)
+		} else {
+			book.assume(schema, nil)
+		}
 	}
 }
 
 // impliedBounds returns one for each string that an estimate in the target overrates, where there is one to state.
-func (l *lowering) impliedBounds() []impliedBound {
-	var bounds []impliedBound
+func (l *ledger) impliedBounds() []impliedBound {
+	var implied []impliedBound
 	seen := map[*manifest.Node]bool{}
-	for _, c := range l.charges() {
-		for _, p := range l.pricings() {
+	for _, c := range l.charges {
+		for _, p := range l.pricings {
 			for _, path := range c.x.estimate(p.model).overrated {
 				field := fieldAt(c.field, path)
 				if field == nil || seen[field.Schema] {
@@ -53,18 +59,20 @@ func (l *lowering) impliedBounds() []impliedBound {
 				}
 				if len(b.additions) > 0 {
 					b.finding.Effect, b.finding.Severity = report.Lossless, report.SeverityInfo
-					bounds = append(bounds, b)
+					implied = append(implied, b)
 				}
 			}
 		}
 	}
-	return bounds
+	return implied
 }
 
 // fieldAt follows the path of a cost estimate. It returns nil for a field that the schema leaves to the server.
 func fieldAt(field *manifest.Field, path []string) *manifest.Field {
 	for _, step := range path {
 		switch schema := field.Schema; {
+		case step == keysStep:
+			return nil
 		case step != itemsStep && step != valuesStep:
 			if name, ok := apiservercel.Unescape(step); ok && schema.Get("properties", name) != nil {
 				step = name
@@ -97,6 +105,7 @@ func enumBound(field *manifest.Field) impliedBound {
 		longest, compat.CELCostEnum.Since())
 	return impliedBound{
 		additions: []addition{{field.Schema, "maxLength", manifest.NewInt(int64(longest))}},
+		implies:   bounds{field.Schema: int64(longest)},
 		finding:   findingAt(field, costRule, message, members),
 	}
 }
@@ -127,5 +136,11 @@ func nameBound(field *manifest.Field, seen map[*manifest.Node]bool) impliedBound
 	}
 	declare(metadata.Parent, "apiVersion", "kind")
 	declare(metadata, "name", "generateName")
+	b.implies = bounds{}
+	for _, name := range metadata.Schema.Get("properties").Entries() {
+		if limit := bound(name.Get("maxLength")); limit != nil {
+			b.implies[name] = *limit
+		}
+	}
 	return b
 }

@@ -9,109 +9,124 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-// charge is what one expression costs on each release of the target.
-type charge struct {
-	entry
-	key   string
-	x     *expression
-	costs []uint64
-}
-
 // loss is an expression that does not fit.
 type loss struct {
-	charge
+	*charge
 	why string
+	// fitsAlone is set where only the schema's total is at fault.
+	fitsAlone bool
 }
 
 // fitCost brings the schema within the target's cost limits, and returns the findings for the bounds that it adds.
-func (l *lowering) fitCost() []report.Finding {
-	losses := l.losses()
-	if len(losses) == 0 {
-		return nil
-	}
+func (l *lowering) fitCost() (findings []report.Finding) {
+	book, losses := l.admit(false)
 	for _, lost := range losses {
-		if cheaper := rewrite(lost.x, costRewrites()); slices.Max(l.charge(lost.entry, lost.key, cheaper).costs) < slices.Max(lost.costs) {
+		cheaper := rewrite(lost.x, costRewrites())
+		if cheaper != lost.x && l.engine.newLedger(l.on).add(lost.entry, lost.key, cheaper).worst() < lost.worst() {
 			l.respell(lost.entry, lost.key, cheaper.text, costRule, lost.why)
 		}
 	}
-	bounds := l.impliedBounds()
-	for _, b := range bounds {
-		b.apply()
-	}
-	losses = l.losses()
-	var findings []report.Finding
-	for _, b := range bounds {
-		b.undo()
-		if without := l.losses(); slices.EqualFunc(losses, without, func(a, b loss) bool { return a.node == b.node && a.key == b.key }) {
-			continue
+	// What is left of a rule may not fit either, so this goes round again.
+	for round := 0; len(losses) > 0; round++ {
+		book, losses = l.admit(true)
+		for _, b := range book.implied {
+			if b.assume(book.ledger, false); !book.fits() {
+				b.assume(book.ledger, true)
+				b.apply()
+				findings = append(findings, b.finding)
+			}
 		}
-		b.apply()
-		findings = append(findings, b.finding)
-	}
-	for _, lost := range losses {
-		l.removeForCost(lost)
+		for _, lost := range losses {
+			l.giveUpForCost(lost, round == 0 && !lost.fitsAlone)
+		}
 	}
 	return findings
 }
 
-func (l *lowering) pricings() []pricing {
-	return slices.DeleteFunc(slices.Clone(l.engine.pricings()), func(p pricing) bool { return p.early != nil || !l.on.has(p.version) })
+// budget is a ledger that may count on the bounds which the schema implies.
+type budget struct {
+	*ledger
+	implied []impliedBound
 }
 
-func (l *lowering) charge(at entry, key string, x *expression) charge {
-	c := charge{entry: at, key: key, x: x}
-	for _, p := range l.pricings() {
-		c.costs = append(c.costs, at.cost(x, p.model))
-	}
-	return c
-}
-
-// charges returns the rules and then the messages, the cheapest first.
-func (l *lowering) charges() []charge {
-	entries := l.engine.survey(l.schema)
-	var all []charge
-	for _, key := range []string{ruleKey, messageExpressionKey} {
-		first := len(all)
-		for _, at := range entries {
+// admit counts each expression that still fits, so none that it leaves out could be put back alone.
+// Rules go before messages, and the cheap ones first.
+func (l *lowering) admit(withImplied bool) (book budget, losses []loss) {
+	book.ledger = l.engine.newLedger(l.on)
+	for _, at := range l.survey() {
+		for _, key := range []string{ruleKey, messageExpressionKey} {
 			if x := at.expression(key, at.optionalOldSelf()); x != nil && x.failure == "" {
-				all = append(all, l.charge(at, key, x))
+				book.add(at, key, x)
 			}
 		}
-		slices.SortStableFunc(all[first:], func(a, b charge) int { return cmp.Compare(slices.Max(a.costs), slices.Max(b.costs)) })
 	}
-	return all
-}
-
-// losses admits each expression that still fits, so none that it leaves out could be put back alone.
-func (l *lowering) losses() []loss {
-	pricings := l.pricings()
-	totals := make([]uint64, len(pricings))
+	if withImplied {
+		book.implied = book.impliedBounds()
+	}
+	for _, b := range book.implied {
+		b.assume(book.ledger, true)
+	}
+	rank := map[*charge]int{}
+	for _, c := range book.charges {
+		book.count(c, c.worst() <= expressionLimit)
+	}
+	for _, c := range book.charges {
+		// Where the total is too high, a rule that keywords can check as well gives way to one that they cannot.
+		if c.key != ruleKey {
+			rank[c] = 2
+		} else if !book.fits() && len(c.asKeywords(l.meant(c.entry)).unchecked) == 0 {
+			rank[c] = 1
+		}
+	}
+	for _, c := range book.charges {
+		book.count(c, false)
+	}
+	slices.SortStableFunc(book.charges, func(a, b *charge) int { return cmp.Or(rank[a]-rank[b], cmp.Compare(a.worst(), b.worst())) })
 	gone := map[*manifest.Node]bool{}
-	var losses []loss
-	for _, c := range l.charges() {
+	for _, c := range book.charges {
 		if gone[c.node] {
 			continue
 		}
-		var tooDear, tooMuch releases
-		for column, p := range pricings {
-			if c.costs[column] > expressionLimit {
-				tooDear |= release(p.version)
-			} else if totals[column]+c.costs[column] > schemaLimit {
-				tooMuch |= release(p.version)
-			}
-		}
-		switch {
-		case tooDear != 0:
-			losses = append(losses, loss{c, overLimit("the "+c.key, slices.Max(c.costs), expressionLimit, tooDear)})
-		case tooMuch != 0:
-			losses = append(losses, loss{c, fmt.Sprintf("the schema's rules together are over the cost limit of %s on Kubernetes %s", grouped(schemaLimit), tooMuch)})
-		default:
-			for column, cost := range c.costs {
-				totals[column] += cost
-			}
+		if book.count(c, true); book.fits() {
 			continue
 		}
-		gone[c.node] = true
+		lost := loss{c, overLimit("the "+c.key, c.worst(), expressionLimit, book.over(c.costs, expressionLimit)), c.worst() <= expressionLimit}
+		if lost.fitsAlone {
+			lost.why = fmt.Sprintf("the schema's rules together are over the cost limit of %s on Kubernetes %s", grouped(schemaLimit), book.over(book.totals, schemaLimit))
+		}
+		book.count(c, false)
+		losses, gone[c.node] = append(losses, lost), true
 	}
-	return losses
+	return book, losses
+}
+
+// giveUpForCost blames the feature that forced a rewrite, where there was one: the user never wrote what is too costly.
+func (l *lowering) giveUpForCost(lost loss, mayKeepCEL bool) {
+	rule, why := costRule, lost.why
+	if at := slices.IndexFunc(l.changes[lost.node], func(c change) bool { return c.key == lost.key && c.finding.Rule != costRule }); at >= 0 {
+		forced := l.changes[lost.node][at]
+		rule, why = forced.finding.Rule, forced.why+", and the older spelling is too costly"
+	}
+	if lost.key == ruleKey {
+		l.salvage(lost.entry, rule, why, mayKeepCEL)
+	} else {
+		l.remove(lost.entry, lost.key, rule, why)
+	}
+}
+
+// affordable returns the expression, or a cheaper spelling of it, if the target takes that by itself; else nil.
+func (l *lowering) affordable(at entry, x *expression) *expression {
+	for _, candidate := range []*expression{x, rewrite(x, costRewrites())} {
+		book := l.engine.newLedger(l.on)
+		c := book.add(at, ruleKey, candidate)
+		if c.worst() > expressionLimit {
+			for _, b := range book.impliedBounds() {
+				b.assume(book, true)
+			}
+		}
+		if c.worst() <= expressionLimit {
+			return candidate
+		}
+	}
+	return nil
 }

@@ -1,7 +1,9 @@
 package cel
 
 import (
+	"cmp"
 	"math"
+	"strings"
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -17,16 +19,21 @@ type Problem struct {
 	Releases []compat.Version
 }
 
-// Check judges the rules of one openAPIV3Schema on every release that has CEL.
-func (e *Engine) Check(schema *manifest.Node) []Problem {
-	entries := e.survey(schema)
+// Check judges the rules of one openAPIV3Schema on every release that has CEL. The bounds that
+// it advises are for the target, or with none for the newest release.
+func (e *Engine) Check(schema *manifest.Node, target compat.Target) []Problem {
+	entries := e.survey(schema, true)
 	if len(entries) == 0 {
 		return nil
 	}
 	var problems []Problem
+	on := cmp.Or(releasesOf(target), release(compat.Newest))
+	advice := e.advise(entries, on)
 	add := func(at entry, f objection) {
 		finding := at.finding(f.rule, f.key, f.message)
-		finding.Hint = f.hint
+		if finding.Hint = f.hint; f.rule == costRule && f.outcome == compat.Rejected && f.on&on != 0 {
+			finding.Hint = strings.Replace(f.hint, costHint, advice(at, f.key), 1)
+		}
 		problems = append(problems, Problem{Finding: finding, Outcome: f.outcome, Releases: f.on.versions()})
 	}
 	for _, at := range entries {

@@ -44,15 +44,33 @@ func chain(operator string, level binding, operands ...code) code {
 func always() code { return word("true") }
 
 func and(operands ...code) code {
+	if slices.Contains(operands, never()) {
+		return never()
+	}
 	if operands = slices.DeleteFunc(operands, func(c code) bool { return c == always() }); len(operands) == 0 {
 		return always()
 	}
 	return chain("&&", conjunction, operands...)
 }
 
+func never() code { return word("false") }
+
+func or(operands ...code) code {
+	if slices.Contains(operands, always()) {
+		return always()
+	}
+	if operands = slices.DeleteFunc(operands, func(c code) bool { return c == never() }); len(operands) == 0 {
+		return never()
+	}
+	return chain("||", disjunction, operands...)
+}
+
 func not(c code) code {
+	if c == never() {
+		return always()
+	}
 	if c == always() {
-		return word("false")
+		return never()
 	}
 	if operand, negated := strings.CutPrefix(c.text, "!"); negated && c.binding == unary {
 		return code{operand, unary}

@@ -54,8 +54,8 @@ func entriesByLine(schema *manifest.Node) map[int]*manifest.Node {
 	return entries
 }
 
-// withOnly returns the schema with one rule left, and that without its other keys.
-func withOnly(schema *manifest.Node, line int) *manifest.Node {
+// withOnlyLine returns the schema with one rule left, and that without its other keys.
+func withOnlyLine(schema *manifest.Node, line int) *manifest.Node {
 	schema = schema.Clone()
 	manifest.Walk(schema, func(field *manifest.Field) bool {
 		field.Schema.Get(crd.XValidations).DeleteFunc(func(node *manifest.Node) bool {
@@ -75,11 +75,11 @@ func TestCorpusLosesNoRuleThatAServerTakes(t *testing.T) {
 		var kept, rewritten, dropped, misjudged, bounds int
 		for name, original := range schemas {
 			lowered := original.Clone()
-			findings := engine.Lower(lowered, compat.Only(s.Minor))
+			findings := lowerFor(engine, lowered, compat.Only(s.Minor))
 			if causes := s.createCRD(t, lowered, metav1.DryRunAll); report.Failed(findings) || len(causes) > 0 {
 				t.Errorf("%s on %s: %v %v", name, minor, findings, causes)
 			}
-			expected := outcomes(engine.Check(original))[s.Minor]
+			expected := outcomes(engine.Check(original, compat.Target{}))[s.Minor]
 			if causes := s.createCRD(t, original, metav1.DryRunAll); (expected == compat.Rejected) != (len(causes) > 0) {
 				t.Errorf("%s as it is on %s: expected %s, and the server says %v", name, minor, expected, causes)
 			}
@@ -96,9 +96,9 @@ func TestCorpusLosesNoRuleThatAServerTakes(t *testing.T) {
 					kept++
 				case after[line] != nil:
 					rewritten++
-				case len(s.createCRD(t, withOnly(original, line), metav1.DryRunAll)) > 0:
+				case len(s.createCRD(t, withOnlyLine(original, line), metav1.DryRunAll)) > 0:
 					dropped++
-				case outcomes(engine.Check(withOnly(original, line)))[s.Minor] == compat.Misjudged:
+				case outcomes(engine.Check(withOnlyLine(original, line), compat.Target{}))[s.Minor] == compat.Misjudged:
 					misjudged++
 				default:
 					t.Errorf("%s, line %d: dropped for %s, which takes it", name, line, minor)
@@ -115,7 +115,7 @@ func BenchmarkCheckOfGatewayAPI(b *testing.B) {
 	for b.Loop() {
 		engine := New()
 		for _, schema := range schemas {
-			engine.Check(schema)
+			engine.Check(schema, compat.Target{})
 		}
 	}
 }

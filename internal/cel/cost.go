@@ -1,6 +1,7 @@
 package cel
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -9,11 +10,13 @@ import (
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/overloads"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
-	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	apiservercel "k8s.io/apiserver/pkg/cel"
 	"k8s.io/apiserver/pkg/cel/library"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/manifest"
 )
 
 const (
@@ -75,37 +78,38 @@ func costFeatures() []compat.Feature {
 // estimate is the worst case of one evaluation.
 type estimate struct {
 	cost uint64
-	// overrated are the paths of strings that the model took to be longer than a newer one would.
-	overrated [][]string
+	// sized are the paths of the fields whose size it asked for. overrated are those of the
+	// strings that the model took to be longer than a newer one would.
+	sized, overrated [][]string
 }
 
 func (x *expression) estimate(model costModel) estimate {
-	return x.estimates.get(model, func() estimate {
-		sizes := &schemaSizes{root: x.scope.shape, model: model}
-		calls := callCosts{CostEstimator: &library.CostEstimator{SizeEstimator: sizes}, model: model}
-		if !model.items {
-			cost := newOldWalk(x.tree(), calls).cost(x.tree().Expr())
-			return estimate{cost: cost.Max, overrated: sizes.overrated}
-		}
-		cost, err := x.env.EstimateCost(x.checked, calls)
-		if err != nil {
-			return estimate{cost: math.MaxUint64}
-		}
-		return estimate{cost: cost.Max, overrated: sizes.overrated}
-	})
+	return x.estimates.get(model, func() estimate { return x.estimateWith(&schemaSizes{model: model}) })
 }
 
-// alwaysFinishes reports whether even the worst object stays within the limit of one evaluation.
-func (x *expression) alwaysFinishes() bool {
-	pricings := x.scope.engine.pricings()
-	return x.failure == "" && x.estimate(pricings[len(pricings)-1].model).cost <= celconfig.PerCallLimit
+func (x *expression) estimateWith(sizes *schemaSizes) estimate {
+	sizes.root, sizes.estimate = x.scope.shape, estimate{cost: math.MaxUint64}
+	calls := callCosts{CostEstimator: &library.CostEstimator{SizeEstimator: sizes}, model: sizes.model}
+	if !sizes.model.items {
+		sizes.cost = newOldWalk(x.tree(), calls).cost(x.tree().Expr()).Max
+	} else if cost, err := x.env.EstimateCost(x.checked, calls); err == nil {
+		sizes.cost = cost.Max
+	}
+	return sizes.estimate
 }
 
 // schemaSizes gives the size of the field at a path.
 type schemaSizes struct {
-	root      shape
-	model     costModel
-	overrated [][]string
+	root  shape
+	model costModel
+	// assumed takes the place of the bounds at and below the rule's field.
+	assumed bounds
+	field   *manifest.Field
+	// longest, if set, asks for the sizes that a running rule meets: strings count characters, and have no more than it.
+	longest uint64
+	// guarded has the sizes that the rule itself has tested, by the id of the string.
+	guarded map[int64]uint64
+	estimate
 }
 
 func (s *schemaSizes) EstimateSize(node checker.AstNode) *checker.SizeEstimate {
@@ -119,10 +123,38 @@ func (s *schemaSizes) EstimateSize(node checker.AstNode) *checker.SizeEstimate {
 		return nil
 	}
 	size := uint64(field.decl.MaxElements)
-	if field.schema != nil && s.overrates(field) {
+	s.sized = append(s.sized, slices.Clone(path))
+	if limit, ok := s.assumedAt(path); ok && field.schema != nil && (s.model.intOrString || !field.schema.XIntOrString) {
+		size = sizeWithin(field.schema, limit)
+	} else if field.schema != nil && s.overrates(field) {
 		size, s.overrated = longestString, append(s.overrated, slices.Clone(path))
 	}
+	if s.longest > 0 && !field.decl.IsList() && !field.decl.IsMap() {
+		if limits := cmp.Or(field.schema, &schema.Structural{}).ValueValidation; limits != nil && limits.MaxLength != nil {
+			size = min(size, uint64(*limits.MaxLength))
+		}
+		size = min(size, s.longest, cmp.Or(s.guarded[node.Expr().ID()], size))
+	}
 	return &checker.SizeEstimate{Max: size}
+}
+
+func (s *schemaSizes) assumedAt(path []string) (limit int64, ok bool) {
+	if len(s.assumed) > 0 {
+		if field := fieldAt(s.field, path); field != nil {
+			limit, ok = s.assumed[field.Schema]
+		}
+	}
+	return limit, ok
+}
+
+// sizeWithin returns the size that the library gives a field with another bound.
+func sizeWithin(declared *schema.Structural, limit int64) uint64 {
+	if declared.Type == "array" || declared.Type == "object" {
+		return uint64(limit)
+	}
+	bounded, limits := *declared, *cmp.Or(declared.ValueValidation, &schema.ValueValidation{})
+	limits.MaxLength, bounded.ValueValidation = &limit, &limits
+	return uint64(model.SchemaDeclType(&bounded, false).MaxElements)
 }
 
 func (s *schemaSizes) overrates(field shape) bool {

@@ -12,6 +12,7 @@ import (
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
 )
 
 // sample is a rule of testdata/rules.txt.
@@ -151,4 +152,14 @@ func values(t testing.TB, schema *manifest.Node, count int) []*manifest.Node {
 		all[at] = generate(schema)
 	}
 	return all
+}
+
+func lowerFor(engine *Engine, schema *manifest.Node, to compat.Target) []report.Finding {
+	findings, _ := engine.Lower(schema, false, to)
+	return findings
+}
+
+// scopeOf returns the scope of a schema that is no resource, with all of its fields.
+func scopeOf(engine *Engine, schema *manifest.Node) *scope {
+	return engine.scopeOf(&manifest.Field{Schema: schema, Via: manifest.ViaItems}, func(string) bool { return true })
 }

@@ -14,46 +14,67 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-// Lower edits the rules of one openAPIV3Schema so that each release of the target that has CEL
-// takes them. Where a finding is an error, the schema is left as it was.
-func (e *Engine) Lower(schema *manifest.Node, target compat.Target) []report.Finding {
-	on := releasesOf(target)
-	if on == 0 {
-		return nil
+// Lower edits the rules of one openAPIV3Schema so that each release of the target that has CEL takes them,
+// and reports whether it gave the schema keywords in their place. Where a finding is an error, nothing is changed.
+func (e *Engine) Lower(schema *manifest.Node, hasStatus bool, target compat.Target) (findings []report.Finding, addedKeywords bool) {
+	l := &lowering{
+		engine: e, schema: schema, hasStatus: hasStatus, on: releasesOf(target),
+		changes: map[*manifest.Node][]change{}, meanings: map[*manifest.Node]*expression{}, isLimited: map[*manifest.Node]bool{},
 	}
-	entries := e.survey(schema)
+	if l.on == 0 {
+		return nil, false
+	}
+	entries := l.survey()
 	if len(entries) == 0 {
-		return nil
+		return nil, false
 	}
-	l := &lowering{engine: e, schema: schema, on: on, changes: map[*manifest.Node][]change{}, written: map[*manifest.Node]string{}}
-	var errors []report.Finding
 	var troubled []entry
+	advice := e.advise(entries, l.on)
+	refuse := func(at entry, objections []objection) {
+		for n, o := range objections {
+			if o.rule == costRule && o.outcome == compat.Rejected && o.on.has(compat.Newest) {
+				objections[n].hint = strings.Replace(o.hint, costHint, advice(at, o.key), 1)
+			}
+		}
+		findings = append(findings, at.errors(objections, l.on)...)
+	}
 	for _, at := range entries {
 		objections := at.objections()
-		errors = append(errors, at.errors(objections, on)...)
-		if slices.ContainsFunc(objections, func(f objection) bool { return f.outcome != compat.Works && f.on&on != 0 }) {
+		refuse(at, objections)
+		if slices.ContainsFunc(objections, func(o objection) bool { return o.outcome != compat.Works && o.on&l.on != 0 }) {
 			troubled = append(troubled, at)
 		}
-		for _, f := range objections {
-			if f.outlivesLowering && f.on&on != 0 {
-				warning := at.finding(f.rule, f.key, f.message)
-				warning.Severity, warning.Hint = report.SeverityWarning, f.hint
+		for _, o := range objections {
+			if o.outlivesLowering && o.on&l.on != 0 {
+				warning := at.finding(o.rule, o.key, o.message)
+				warning.Severity, warning.Hint = report.SeverityWarning, o.hint
 				l.changes[at.node] = append(l.changes[at.node], change{finding: warning})
 			}
 		}
-		l.written[at.node] = at.node.Get(ruleKey).Text()
+		l.meanings[at.node] = at.expression(ruleKey, at.optionalOldSelf())
 	}
-	dearest, totals := e.totalObjections(entries)
-	if errors = append(errors, dearest.errors(totals, on)...); len(errors) > 0 {
-		return errors
+	if refuse(e.totalObjections(entries)); len(findings) > 0 {
+		return findings, false
 	}
 	for _, at := range troubled {
 		l.lowerEntry(at)
 	}
-	findings := l.fitCost()
+	findings = append(l.fitCost(), l.timeWarnings(entries)...)
 	for _, at := range entries {
 		for _, c := range l.changes[at.node] {
 			findings = append(findings, c.finding)
+		}
+	}
+	return findings, l.addedKeywords
+}
+
+// Broken returns an error for each rule of a field that compiles on no release.
+func (e *Engine) Broken(field *manifest.Field) (findings []report.Finding) {
+	at := e.newSite(field, false)
+	for _, node := range field.Schema.Get(crd.XValidations).Items() {
+		own := entry{at, node}
+		if x := own.expression(ruleKey, own.optionalOldSelf()); x != nil && x.failure != "" {
+			findings = append(findings, own.errors(own.objections(), everyRelease())...)
 		}
 	}
 	return findings
@@ -75,7 +96,7 @@ func (e entry) errors(objections []objection, target releases) []report.Finding 
 			known = having(feature)
 		}
 		// What the newest release holds against it is what the user has to mend.
-		if isRefusal(f) && f.on.has(compat.Newest) && known&target != 0 && e.meant(f.key, known)&^refused[f.key] == 0 {
+		if isRefusal(f) && f.on.has(compat.Newest) && known&target != 0 && e.asMeant(f.key, known)&^refused[f.key] == 0 {
 			finding := e.finding(f.rule, f.key, f.message)
 			finding.Severity, finding.Hint = report.SeverityError, f.hint
 			findings = append(findings, finding)
@@ -84,8 +105,8 @@ func (e entry) errors(objections []objection, target releases) []report.Finding 
 	return findings
 }
 
-// meant narrows releases to those that read the key as its author did.
-func (e entry) meant(key string, known releases) releases {
+// asMeant narrows releases to those that read the key as its author did.
+func (e entry) asMeant(key string, known releases) releases {
 	if e.optionalOldSelf() && (key == ruleKey || key == messageExpressionKey) {
 		return known & having(compat.CELOptionalOldSelf)
 	}
@@ -99,9 +120,16 @@ type lowering struct {
 	on     releases
 	// changes are kept by entry, since removing a rule or key voids what was done to it before.
 	changes map[*manifest.Node][]change
-	// written has each entry's rule as the user wrote it.
-	written map[*manifest.Node]string
+	// meanings has what each entry's rule is to check, before it is spelt for the target.
+	meanings map[*manifest.Node]*expression
+	// isLimited marks the rules that now pass the objects which are too large for them.
+	isLimited                map[*manifest.Node]bool
+	hasStatus, addedKeywords bool
 }
+
+func (l *lowering) survey() []entry { return l.engine.survey(l.schema, l.hasStatus) }
+
+func (l *lowering) meant(at entry) *expression { return l.meanings[at.node] }
 
 type change struct {
 	key, why string
@@ -134,18 +162,26 @@ func (l *lowering) lowerExpression(at entry, key string) bool {
 	if len(needs) == 0 {
 		return true
 	}
-	lowered := rewrite(x, featureRewrites(l.on))
-	if left := lowered.lacking(l.on); len(left) > 0 {
-		// Blame what the user wrote, and not what a rewrite brought in.
-		blamed := left[0]
-		if !slices.ContainsFunc(needs, func(u use) bool { return u.feature == blamed.feature }) {
-			blamed = needs[0]
-		}
-		l.remove(at, key, ruleFor(blamed.feature), blamed.refusal())
-		return false
+	lowered, blamed := x.spelledFor(l.on), needs[0]
+	left := lowered.lacking(l.on)
+	// Blame what the user wrote, and not what a rewrite brought in.
+	if at := slices.IndexFunc(needs, func(u use) bool { return len(left) > 0 && u.feature == left[0].feature }); at >= 0 {
+		blamed = left[0]
 	}
-	l.respell(at, key, lowered.text, ruleFor(needs[0].feature), needs[0].refusal())
-	return true
+	why := blamed.refusal()
+	if _, outruns := at.outruns(lowered, x); len(left) == 0 && (!outruns || key != ruleKey) {
+		l.respell(at, key, lowered.text, ruleFor(blamed.feature), why)
+		return true
+	}
+	if len(left) == 0 {
+		why += ", and the older spelling is too costly"
+	}
+	if key == ruleKey {
+		l.salvage(at, ruleFor(blamed.feature), why, true)
+	} else {
+		l.remove(at, key, ruleFor(blamed.feature), why)
+	}
+	return at.node.Get(key) != nil
 }
 
 // lacking returns the uses that keep the expression from one of the releases.
@@ -165,38 +201,18 @@ func (l *lowering) respell(at entry, key, text, rule, why string) {
 	l.changes[at.node] = append(l.changes[at.node], change{key, why, finding})
 }
 
-// remove takes a key out of the entry. Without its rule, the whole entry goes.
+// remove takes a key other than the rule out of the entry.
 func (l *lowering) remove(at entry, key, rule, why string) {
 	finding := at.finding(rule, key, fmt.Sprintf("removed the rule's %s: %s", key, why))
 	finding.Effect, finding.Impact, finding.Severity = report.Weakened, report.Display, report.SeverityWarning
 	if rule == costRule {
 		finding.Hint = costHint
 	}
-	switch value := at.node.Delete(key); {
-	case key == ruleKey:
-		finding.Impact = report.Validation
-		finding.Message = fmt.Sprintf("%s; removed the rule: %s", why, oneLine(l.written[at.node]))
-		list := at.field.Schema.Get(crd.XValidations)
-		list.DeleteFunc(func(node *manifest.Node) bool { return node == at.node })
-		if len(list.Children) == 0 {
-			at.field.Schema.Delete(crd.XValidations)
-		}
-	case isBlank(value), key == optionalOldSelfKey, key == reasonKey && value.Value == string(apiextensions.FieldValueInvalid):
+	if value := at.node.Delete(key); isBlank(value) || key == optionalOldSelfKey || key == reasonKey && value.Value == string(apiextensions.FieldValueInvalid) {
 		finding.Effect, finding.Impact, finding.Severity = report.Lossless, "", report.SeverityInfo
 	}
-	kept := slices.DeleteFunc(l.changes[at.node], func(c change) bool { return key == ruleKey || c.key == key })
+	kept := slices.DeleteFunc(l.changes[at.node], func(c change) bool { return c.key == key })
 	l.changes[at.node] = append(kept, change{key, why, finding})
-}
-
-// removeForCost blames the feature that forced a rewrite, where there was one: the user never wrote what is too costly.
-func (l *lowering) removeForCost(lost loss) {
-	for _, c := range l.changes[lost.node] {
-		if c.key == lost.key && c.finding.Rule != costRule {
-			l.remove(lost.entry, lost.key, c.finding.Rule, c.why+", and the older spelling is too costly")
-			return
-		}
-	}
-	l.remove(lost.entry, lost.key, costRule, lost.why)
 }
 
 // oneLine fits an expression in a message.

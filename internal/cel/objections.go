@@ -84,7 +84,7 @@ func (e entry) objections() []objection {
 	return slices.DeleteFunc(objections, func(f objection) bool { return f.on == 0 })
 }
 
-const lowerHint = "Raise the target, or let `crdpatch build` rewrite or drop it."
+const lowerHint = "Raise the target, or let `crdpatch build` lower it."
 
 // featureObjections has one objection for each feature and outcome, named after its first use.
 func (r reading) featureObjections() []objection {
@@ -155,7 +155,7 @@ func (e entry) oldSelfObjections(r reading) []objection {
 	return []objection{misplaced}
 }
 
-const costHint = "Add maxItems, maxProperties or maxLength to what it reads and to the lists around it, or simplify it."
+const costHint = "Add maxItems, maxProperties or maxLength to what it reads and to the lists around it, or simplify it. `crdpatch cost` gives bounds that fit."
 
 func (e entry) costObjections(r reading) []objection {
 	var objections []objection

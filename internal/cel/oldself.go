@@ -9,6 +9,7 @@ import (
 	"github.com/google/cel-go/common/types"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/report"
 )
 
 // lowerOldSelf does without optionalOldSelf where the target must, and reports whether the rule is still there.
@@ -24,9 +25,14 @@ func (l *lowering) lowerOldSelf(at entry) bool {
 		return true
 	}
 	plain := withPlainOldSelf(rule)
-	if plain == nil || !plain.usesOldSelf || !rule.passesWithoutOldSelf() {
-		l.remove(at, ruleKey, oldSelfRule, why)
+	isWhole := plain != nil && plain.usesOldSelf && rule.passesWithoutOldSelf()
+	keywords := at.asKeywords(rule)
+	if plain == nil || plain.terms().literal() == types.True || !isWhole && len(keywords.unchecked) == 0 {
+		l.salvage(at, oldSelfRule, why, false)
 		return false
+	}
+	if !plain.usesOldSelf {
+		plain = plain.onlyOnUpdate()
 	}
 	if message := at.expression(messageExpressionKey, true); message != nil && message.usesOldSelf {
 		if plainMessage := withPlainOldSelf(message); plainMessage != nil {
@@ -37,6 +43,13 @@ func (l *lowering) lowerOldSelf(at entry) bool {
 	}
 	l.respell(at, ruleKey, plain.text, oldSelfRule, why)
 	at.node.Delete(optionalOldSelfKey)
+	l.meanings[at.node] = plain
+	if half := &l.changes[at.node][len(l.changes[at.node])-1].finding; !isWhole && !rule.passesWithoutOldSelf() {
+		keywords.apply()
+		l.addedKeywords = l.addedKeywords || len(keywords.demands) > 0
+		half.Effect, half.Impact, half.Severity = report.Weakened, report.Validation, report.SeverityWarning
+		half.Message = why + "; no longer checked: a value that is new, and replaces no stored one; the rule now reads: " + oneLine(plain.text)
+	}
 	return true
 }
 

@@ -44,7 +44,7 @@ func (p probe) schema(t *testing.T) *manifest.Node {
 func TestCheckGivesTheRecordedVerdictOfEachProbe(t *testing.T) {
 	engine := New()
 	for _, p := range celProbes(t) {
-		got := outcomes(engine.Check(p.schema(t)))
+		got := outcomes(engine.Check(p.schema(t), compat.Target{}))
 		for _, recorded := range p.Verdicts {
 			want := map[string]compat.Outcome{"dropped": compat.Dropped, "rejected": compat.Rejected}[recorded.Result]
 			if want == compat.Works && recorded.Objects["good"].Refused != nil {
@@ -82,7 +82,7 @@ func everyTarget() []compat.Target {
 func expectSoundLowering(t *testing.T, engine *Engine, name string, schema *manifest.Node, to compat.Target) []report.Finding {
 	t.Helper()
 	works := func() bool {
-		worst := outcomes(engine.Check(schema))
+		worst := outcomes(engine.Check(schema, compat.Target{}))
 		for _, v := range to.Versions() {
 			if worst[v] != compat.Works {
 				return false
@@ -91,7 +91,7 @@ func expectSoundLowering(t *testing.T, engine *Engine, name string, schema *mani
 		return true
 	}
 	before, workedBefore := schema.Clone(), works()
-	findings := engine.Lower(schema, to)
+	findings := lowerFor(engine, schema, to)
 	switch {
 	case workedBefore && len(findings) > 0:
 		t.Errorf("%s for %s: it works as it is, yet: %v", name, to, findings)
@@ -103,9 +103,9 @@ func expectSoundLowering(t *testing.T, engine *Engine, name string, schema *mani
 			t.Errorf("%s for %s: it does not work, and nothing was done", name, to)
 		}
 	case !works():
-		t.Errorf("%s for %s: still does not work: %v", name, to, engine.Check(schema))
+		t.Errorf("%s for %s: still does not work: %v", name, to, engine.Check(schema, compat.Target{}))
 	default:
-		if again := engine.Lower(schema.Clone(), to); len(again) > 0 {
+		if again := lowerFor(engine, schema.Clone(), to); len(again) > 0 {
 			t.Errorf("%s for %s: a second lowering finds %v", name, to, again)
 		}
 	}

@@ -17,6 +17,15 @@ type rewriter func(*term) []edit
 
 // featureRewrites returns the rewriters that remove a feature which one of the releases lacks.
 func featureRewrites(on releases) []rewriter {
+	return append(rewritesBeforePatterns(on), stringTestAsPattern(on.lack))
+}
+
+// rewritesBeforePatterns leaves isIP() and its kin as they are, where a reader can still know them.
+func rewritesBeforePatterns(on releases) []rewriter {
+	return append(syntaxRewrites(on), parsedStringAsPattern(on.lack))
+}
+
+func syntaxRewrites(on releases) []rewriter {
 	var rewriters []rewriter
 	for _, r := range []struct {
 		feature compat.Feature
@@ -49,13 +58,13 @@ func featureRewrites(on releases) []rewriter {
 }
 
 // costRewrites returns the rewriters whose results some releases find cheaper.
-func costRewrites() []rewriter { return []rewriter{compareQuantities, fuseFilter} }
+func costRewrites() []rewriter { return []rewriter{compareQuantities, fuseFilter, countAsSum} }
 
 // rewrite applies one rewriter at a time until none applies. Each step is compiled, so the next has types to go by.
 func rewrite(x *expression, rewriters []rewriter) *expression {
 	// A rewrite may repeat an operand, so nested ones can grow without a useful end.
-	const mostSteps, mostGrowth = 200, 8 << 10
-	longest := len(x.text) + mostGrowth
+	const mostSteps, mostGrowth, mostPatterns = 200, 8, 16 << 10
+	longest := len(x.text)*mostGrowth + mostPatterns
 	for range mostSteps {
 		next := rewriteOnce(x, rewriters)
 		if next == nil || len(next.text) > longest {
@@ -66,14 +75,25 @@ func rewrite(x *expression, rewriters []rewriter) *expression {
 	return x
 }
 
+// rewriteOnce makes all the edits of one rewriter at once, so that a long rule takes no more steps than a short one.
 func rewriteOnce(x *expression, rewriters []rewriter) *expression {
 	root := x.terms()
 	for _, rewriter := range rewriters {
-		for t := range root.all() {
-			edits := rewriter(t)
-			if len(edits) == 0 {
-				continue
+		var each [][]edit
+		var gather func(t *term)
+		gather = func(t *term) {
+			if edits := rewriter(t); len(edits) > 0 {
+				each = append(each, edits)
+				return // what lies inside waits for the next step
 			}
+			for inner := range t.operands() {
+				gather(inner)
+			}
+		}
+		if gather(root); len(each) > 1 {
+			each = slices.Insert(each, 0, slices.Concat(each...))
+		}
+		for _, edits := range each {
 			// A rule that no longer names oldSelf would start to run on new objects.
 			next := x.respelled(root.text.edited(edits...))
 			if next.failure == "" && (next.usesOldSelf == x.usesOldSelf || x.isMessage) {
@@ -213,13 +233,20 @@ func fuseFilter(t *term) []edit {
 }
 
 // onlyTruthCounts reports whether the rule's verdict is the same whether the term is false or fails.
-func (t *term) onlyTruthCounts() bool {
-	parent := t.parent
-	if parent == nil {
-		return !t.text.isMessage
+func (t *term) onlyTruthCounts() bool { return t.polarity() > 0 }
+
+// polarity is 1 where a term's failure counts as its being false, -1 where it counts as its being true, and else 0.
+func (t *term) polarity() int {
+	switch parent := t.parent; {
+	case parent == nil && !t.text.isMessage:
+		return 1
+	case parent == nil:
+	case parent.calls(operators.LogicalNot):
+		return -parent.polarity()
+	case parent.calls(operators.LogicalAnd, operators.LogicalOr),
+		parent.calls(operators.Conditional) && t != parent.args[0],
+		parent.isMacro("all", "exists") && t != parent.target:
+		return parent.polarity()
 	}
-	passesOn := parent.calls(operators.LogicalAnd, operators.LogicalOr) ||
-		parent.calls(operators.Conditional) && t != parent.args[0] ||
-		parent.isMacro("all", "exists") && t != parent.target
-	return passesOn && parent.onlyTruthCounts()
+	return 0
 }

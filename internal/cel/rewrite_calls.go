@@ -101,11 +101,7 @@ func distinctAsMacros(t *term) []edit {
 			continue
 		}
 		x, y := t.freshName("x"), t.freshName("y")
-		edits := t.rewrittenAs(list.code().method("all", x, list.code().method("exists_one", y, compare(x, "==", y))))
-		// The macros cost several times as much to run, and a server refuses an object that takes too long.
-		if t.text.respelled(t.text.edited(edits...)).alwaysFinishes() {
-			return edits
-		}
+		return t.rewrittenAs(list.code().method("all", x, list.code().method("exists_one", y, compare(x, "==", y))))
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ func TestRulesAreLoweredToTheExpectedSpelling(t *testing.T) {
 	for _, s := range samples(t) {
 		for to, want := range s.lowered {
 			schema := withRule(self, s.rule)
-			findings := engine.Lower(below(schema), target(t, to))
+			findings := lowerFor(engine, below(schema), target(t, to))
 			if got := firstRule(schema); got != want {
 				t.Errorf("%s for %s\n got: %s\nwant: %s\n%v", s.rule, to, got, want, findings)
 			}
@@ -19,7 +19,7 @@ func TestRulesAreLoweredToTheExpectedSpelling(t *testing.T) {
 
 func TestARewrittenRuleGivesTheSameVerdictOnGeneratedValues(t *testing.T) {
 	engine, self := New(), selfSchema(t)
-	scope, generated := engine.scopeOf(self, false), values(t, self, 400)
+	scope, generated := scopeOf(engine, self), values(t, self, 400)
 	for _, s := range samples(t) {
 		tried := map[string]bool{s.rule: true, "dropped": true}
 		for _, to := range everyTarget() {

@@ -30,8 +30,8 @@ func Rules() []Doc {
 		{
 			Name: functionRule,
 			Doc: "A CEL expression calls a function that the target lacks. Where older CEL can say the same " +
-				"(sets, global matches, first, last, a simple format, the size of distinct), the expression is rewritten. " +
-				"Otherwise the rule goes whole, and a messageExpression goes alone.",
+				"(IPs, CIDRs, named formats, quantities, semver, sets and more), the expression is rewritten. " +
+				"Otherwise the rule becomes keywords, or keeps the part that needs no such function. A messageExpression goes alone.",
 			Features: []compat.Feature{
 				compat.CELAuthorizer, compat.CELGlobalMatches, compat.CELAuthorizerErrors, compat.CELQuantity,
 				compat.CELStringFormat, compat.CELSets, compat.CELNetwork, compat.CELNamedFormats,
@@ -43,7 +43,7 @@ func Rules() []Doc {
 			Name: syntaxRule,
 			Doc: "A CEL expression uses syntax that the target cannot compile. Reserved words are escaped, optional values " +
 				"become has() and ?:, numbers are converted, a second macro variable becomes a lookup, and regular expressions are respelt as patterns are. " +
-				"A rule with no older spelling goes whole.",
+				"A rule with no older spelling keeps the part that has one.",
 			Features: []compat.Feature{
 				compat.CELOptionals, compat.CELMixedNumbers, compat.CELLooseLiterals, compat.CELNullFirst,
 				compat.CELOptionalType, compat.CELReservedWords, compat.CELTwoVariables, compat.CELBackticks,
@@ -52,7 +52,7 @@ func Rules() []Doc {
 		{
 			Name: evaluationRule,
 			Doc: "The target compiles a CEL rule, and then refuses good objects with it. " +
-				"containsCIDR() is rewritten with containsIP(), and indexOf() gets a guard for the empty string. Other such rules go, " +
+				"containsCIDR() is rewritten with containsIP(), and indexOf() gets a guard for the empty string. Other such rules lose the part at fault, " +
 				"but for one that compares objects with a nullable field: it errs only where that field is null, and stays with a warning.",
 			Features: []compat.Feature{
 				compat.CELJoinField, compat.CELEmptyObject, compat.CELSearchPastEnd, compat.CELLastIndexOfEmpty,
@@ -68,14 +68,14 @@ func Rules() []Doc {
 		{
 			Name: oldSelfRule,
 			Doc: "The target does not know optionalOldSelf. A rule that always passes when there is no old value " +
-				"becomes a plain transition rule. Any other goes whole.",
+				"becomes a plain transition rule. Any other keeps its half for updates.",
 			Features: []compat.Feature{compat.CELOptionalOldSelf},
 		},
 		{
 			Name: costRule,
 			Doc: "The target estimates a rule, or all rules of a schema, to cost more than it allows. " +
 				"Bounds that the schema already implies are spelled out, and cheaper spellings are tried. " +
-				"What still does not fit goes, messages before rules and the dearest first.",
+				"What still does not fit becomes keywords where it can, and else goes: messages before rules, and the dearest first.",
 			Features: costFeatures(),
 		},
 		{

@@ -33,7 +33,7 @@ func TestCheckNamesTheReleasesThatRefuseASchema(t *testing.T) {
 	engine := New()
 	for _, c := range schemaCases(t) {
 		sets := map[string]releases{}
-		for v, outcome := range outcomes(engine.Check(c.schema)) {
+		for v, outcome := range outcomes(engine.Check(c.schema, compat.Target{})) {
 			if outcome != compat.Works {
 				sets[outcome.String()] |= release(v)
 			}
@@ -46,7 +46,7 @@ func TestCheckNamesTheReleasesThatRefuseASchema(t *testing.T) {
 			want[expected.Key] = expected.Value
 		}
 		if !maps.Equal(got, want) {
-			t.Errorf("%s: %v, want %v\n%v", c.name, got, want, engine.Check(c.schema))
+			t.Errorf("%s: %v, want %v\n%v", c.name, got, want, engine.Check(c.schema, compat.Target{}))
 		}
 	}
 }
@@ -60,7 +60,7 @@ func TestLowerGivesUpOnlyWhatItMustAndSaysSo(t *testing.T) {
 		for _, expected := range c.lowered.Entries() {
 			schema := c.schema.Clone()
 			var kinds []string
-			for _, finding := range engine.Lower(schema, target(t, expected.Key)) {
+			for _, finding := range lowerFor(engine, schema, target(t, expected.Key)) {
 				kinds = append(kinds, cmp.Or(string(finding.Impact), string(finding.Effect), string(finding.Severity))+" "+finding.Rule)
 				if finding.Line == 0 || finding.Path == "" || (finding.Effect == report.Weakened) != (finding.Severity == report.SeverityWarning) {
 					t.Errorf("%s for %s: incomplete finding %+v", c.name, expected.Key, finding)

@@ -30,6 +30,7 @@ type scope struct {
 	shape
 	// These are computed on first use.
 	emptyObjects, nullableObjects func() objectTypes
+	hasNullableMembers            func() bool
 	envs                          memo[envKey, *cel.Env]
 	expressions                   memo[source, *expression]
 }
@@ -57,7 +58,10 @@ type expression struct {
 	usesOldSelf   bool
 	comparesNulls bool
 	program       func() (cel.Program, error)
+	implied       func() condition
 	estimates     memo[costModel, estimate]
+	// spellings has the expression without what some releases lack, as far as that goes.
+	spellings memo[releases, *expression]
 }
 
 type parsed struct {
@@ -65,16 +69,19 @@ type parsed struct {
 	failure string
 }
 
-// scopeOf returns the scope of the field at a path below a schema.
-func (e *Engine) scopeOf(node *manifest.Node, isResource bool, path ...string) *scope {
-	key := fingerprint(fmt.Append(nil, isResource, path), node)
+// scopeOf returns the scope of the field at a path below another, for rules that name some of its fields.
+func (e *Engine) scopeOf(field *manifest.Field, isNamed func(string) bool, path ...string) *scope {
+	node, _ := narrow(field.Schema, isNamed)
+	isRoot := field.Via == manifest.ViaRoot
+	key := fingerprint(fmt.Append(nil, isRoot, path), node)
 	return e.scopes.get(string(key), func() *scope {
-		s := &scope{engine: e, shape: newShape(node, isResource)}
-		if s.decl != nil {
+		s := &scope{engine: e, shape: newShape(node, isResource(field))}
+		if s.isRoot = isRoot; s.decl != nil {
 			s.shape, _ = s.at(path...)
 		}
 		s.emptyObjects = sync.OnceValue(func() objectTypes { return findObjectTypes(s.shape, isEmptyObject) })
 		s.nullableObjects = sync.OnceValue(func() objectTypes { return findObjectTypes(s.shape, hasNullableField) })
+		s.hasNullableMembers = sync.OnceValue(func() bool { return hasNullableMembers(s.schema) })
 		return s
 	})
 }
@@ -166,6 +173,7 @@ func (x *expression) compile() (failure string) {
 	x.program = sync.OnceValues(func() (cel.Program, error) {
 		return x.env.Program(x.checked, cel.EvalOptions(cel.OptOptimize), cel.CostLimit(celconfig.PerCallLimit))
 	})
+	x.implied = sync.OnceValue(x.translate)
 	root := x.terms()
 	if root.contains(mayNotPlan) {
 		if _, err := x.program(); err != nil {
@@ -189,6 +197,10 @@ func mayNotPlan(t *term) bool {
 	}
 	oddIndex := t.calls(operators.Index, operators.OptIndex) && !t.args[1].is(types.IntKind) && !t.args[1].is(types.StringKind)
 	return oddIndex || overloads.IsTypeConversionFunction(t.name) || isRegexCall(t)
+}
+
+func (x *expression) spelledFor(on releases) *expression {
+	return x.spellings.get(on, func() *expression { return rewrite(x, featureRewrites(on)) })
 }
 
 func (x *expression) tree() *ast.AST { return x.checked.NativeRep() }

@@ -135,7 +135,7 @@ func compareCosts(t *testing.T, engine *Engine, s server) {
 	wants := make([]string, len(all))
 	for at, sample := range all {
 		schema, repeats := readBy(self, sample.rule), uint64(1)
-		x := engine.scopeOf(schema, false).compile(source{text: sample.rule})
+		x := scopeOf(engine, schema).compile(source{text: sample.rule})
 		if slices.ContainsFunc(x.uses, s.mayDifferOn) {
 			continue
 		}
@@ -166,10 +166,10 @@ func compareCosts(t *testing.T, engine *Engine, s server) {
 func compareSchemas(t *testing.T, engine *Engine, s server) {
 	for _, c := range schemaCases(t) {
 		causes := s.createCRD(t, c.schema, metav1.DryRunAll)
-		if expected := outcomes(engine.Check(c.schema))[s.Minor]; (expected == compat.Rejected) != (len(causes) > 0) {
+		if expected := outcomes(engine.Check(c.schema, compat.Target{}))[s.Minor]; (expected == compat.Rejected) != (len(causes) > 0) {
 			t.Errorf("%s: expected %s, and the server says %v", c.name, expected, causes)
 		}
-		if report.Failed(engine.Lower(c.schema, compat.Only(s.Minor))) {
+		if report.Failed(lowerFor(engine, c.schema, compat.Only(s.Minor))) {
 			continue
 		}
 		if causes := s.createCRD(t, c.schema, metav1.DryRunAll); len(causes) > 0 {
@@ -191,13 +191,13 @@ func compareVerdicts(t *testing.T, engine *Engine, s server) {
 	for _, sample := range samples(t) {
 		add := func(schema *manifest.Node, misjudged bool) {
 			properties.Set(fmt.Sprint("r", len(rules)), schema)
-			rules[len(rules)] = &installed{original: engine.scopeOf(self, false).compile(source{text: sample.rule}), misjudged: misjudged}
+			rules[len(rules)] = &installed{original: scopeOf(engine, self).compile(source{text: sample.rule}), misjudged: misjudged}
 		}
 		schema := readBy(self, sample.rule)
-		if outcomes(engine.Check(below(schema)))[s.Minor] == compat.Misjudged {
+		if outcomes(engine.Check(below(schema), compat.Target{}))[s.Minor] == compat.Misjudged {
 			add(schema.Clone(), true)
 		}
-		if !report.Failed(engine.Lower(below(schema), compat.Only(s.Minor))) && firstRule(schema) != "dropped" {
+		if !report.Failed(lowerFor(engine, below(schema), compat.Only(s.Minor))) && firstRule(schema) != "dropped" {
 			add(schema, false)
 		}
 	}

@@ -28,6 +28,7 @@ type shape struct {
 	suppliesMeta bool
 	// supplied is set on that metadata, and below it.
 	supplied bool
+	isRoot   bool
 }
 
 // newShape returns a shape with no decl where the schema has no CEL type.
@@ -99,6 +100,45 @@ func hasNullableMembers(s *schema.Structural) bool {
 	return false
 }
 
+// narrow returns a schema without the fields that cannot matter to some rules: declaring a large
+// schema's types costs far more than compiling a rule. Besides those that the rules name, a required
+// field decides sizes, and one that is odd, by holding a null or an empty object, decides comparisons.
+func narrow(schema *manifest.Node, isNamed func(string) bool) (narrowed *manifest.Node, isOdd bool) {
+	if !schema.Is(manifest.Map) {
+		return schema, false
+	}
+	narrowed = manifest.NewMap()
+	isOdd = schema.Get("nullable").IsTrue() ||
+		schema.Get("type").Text() == "object" && crd.IsZero(schema.Get("properties")) && !schema.Get("additionalProperties").Is(manifest.Map)
+	for _, keyword := range schema.Children {
+		switch key := keyword.Key; key {
+		case "description", crd.XValidations, "allOf", "anyOf", "oneOf", "not":
+			continue
+		case "items", "additionalProperties":
+			var odd bool
+			keyword, odd = narrow(keyword, isNamed)
+			isOdd = isOdd || odd
+		case "properties":
+			required := map[string]bool{}
+			for _, name := range schema.Get("required").Items() {
+				required[name.Value] = true
+			}
+			kept := &manifest.Node{Kind: manifest.Map, Key: key}
+			for at, property := range keyword.Entries() {
+				field, odd := narrow(property, isNamed)
+				// The first keeps the object from looking empty.
+				if isOdd = isOdd || odd; at == 0 || odd || required[property.Key] || isNamed(property.Key) {
+					kept.Children = append(kept.Children, field)
+				}
+			}
+			keyword = kept
+		}
+		narrowed.Children = append(narrowed.Children, keyword)
+	}
+	narrowed.Key = schema.Key
+	return narrowed, isOdd
+}
+
 func structural(node *manifest.Node) *schema.Structural {
 	read, _ := apiserver.ReadSchema(node) // the server's validation reports what is wrong with it
 	return read.Structural()
@@ -116,7 +156,7 @@ func fingerprint(text []byte, node *manifest.Node) []byte {
 	text = append(text, '{')
 	for _, keyword := range node.Entries() {
 		switch keyword.Key {
-		case "description", crd.XValidations, "pattern", "example":
+		case "description", crd.XValidations, "example":
 		case "items", "additionalProperties":
 			text = fingerprint(append(appendCounted(text, keyword.Key), keyword.Value...), keyword)
 		case "properties":

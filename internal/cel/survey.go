@@ -7,6 +7,7 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	apiservercel "k8s.io/apiserver/pkg/cel"
 
+	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -29,6 +30,8 @@ type site struct {
 	misplaced string
 	// cardinality is how often the field can occur in one object.
 	cardinality uint64
+	// hasStatus is set where the schema stands beside a status subresource.
+	hasStatus bool
 }
 
 // entry is one item of x-kubernetes-validations.
@@ -38,11 +41,11 @@ type entry struct {
 }
 
 // survey returns each entry of a schema, in the order of the source.
-func (e *Engine) survey(schema *manifest.Node) []entry {
+func (e *Engine) survey(schema *manifest.Node, hasStatus bool) []entry {
 	var entries []entry
 	manifest.Walk(schema, func(field *manifest.Field) bool {
 		if list := field.Schema.Get(crd.XValidations).Items(); len(list) > 0 {
-			at := e.newSite(field)
+			at := e.newSite(field, hasStatus)
 			for _, node := range list {
 				entries = append(entries, entry{site: at, node: node})
 			}
@@ -52,8 +55,8 @@ func (e *Engine) survey(schema *manifest.Node) []entry {
 	return entries
 }
 
-func (e *Engine) newSite(field *manifest.Field) *site {
-	s := &site{field: field}
+func (e *Engine) newSite(field *manifest.Field, hasStatus bool) *site {
+	s := &site{field: field, hasStatus: hasStatus}
 	switch {
 	case field.InBranch:
 		s.misplaced = "a rule cannot stand inside allOf, anyOf, oneOf or not"
@@ -65,7 +68,7 @@ func (e *Engine) newSite(field *manifest.Field) *site {
 		if s.scope = e.scopeFor(field); s.scope.decl == nil {
 			s.scope, s.misplaced = nil, "the field has no CEL type: it, or its items or values, must declare a type"
 		} else {
-			s.cardinality = cardinality(field, s.scope.decl)
+			s.cardinality = cardinality(field, s.scope.decl, nil)
 		}
 	}
 	return s
@@ -89,7 +92,7 @@ func underRules(field *manifest.Field) bool {
 func (e *Engine) belowUntyped(field *manifest.Field) bool {
 	for above := field.Parent; above != nil; above = above.Parent {
 		if !above.Schema.Get("type").Is(manifest.String) && underRules(above.Parent) {
-			return e.scopeOf(above.Schema, isResource(above)).decl == nil
+			return e.scopeOf(above, func(string) bool { return false }).decl == nil
 		}
 	}
 	return false
@@ -97,6 +100,12 @@ func (e *Engine) belowUntyped(field *manifest.Field) bool {
 
 // scopeFor knows that, under a rule, a resource's own fields have the types that the server gives them.
 func (e *Engine) scopeFor(field *manifest.Field) *scope {
+	// Whether a resource declares all four of these decides whose types they have.
+	texts := []string{"apiVersion kind metadata name generateName"}
+	for _, rule := range field.Schema.Get(crd.XValidations).Items() {
+		texts = append(texts, rule.Get(ruleKey).Text(), rule.Get(messageExpressionKey).Text())
+	}
+	isNamed := apiserver.Mentions(texts...)
 	var path []string
 	for at := field; at.Via == manifest.ViaProperty && len(path) < 2; at = at.Parent {
 		path = slices.Insert(path, 0, at.Name)
@@ -105,26 +114,28 @@ func (e *Engine) scopeFor(field *manifest.Field) *scope {
 		}
 		switch strings.Join(path, ".") {
 		case "kind", "apiVersion", "metadata", "metadata.name", "metadata.generateName":
-			if supplied := e.scopeOf(at.Parent.Schema, true, path...); supplied.decl != nil {
+			if supplied := e.scopeOf(at.Parent, isNamed, path...); supplied.decl != nil {
 				return supplied
 			}
 		}
 	}
-	return e.scopeOf(field.Schema, isResource(field))
+	return e.scopeOf(field, isNamed)
 }
 
-func cardinality(field *manifest.Field, decl *apiservercel.DeclType) uint64 {
-	count := uint64(1)
-	for above := field.Parent; above != nil; above = above.Parent {
-		var limit *int64
-		switch kind := above.Schema.Get("type").Text(); {
-		case kind == "array":
-			limit = bound(above.Schema.Get("maxItems"))
-		case kind == "object" && above.Schema.Get("additionalProperties") != nil:
-			limit = bound(above.Schema.Get("maxProperties"))
-		default:
-			continue
+// multipliers returns the lists and maps above a field, the nearest first.
+func multipliers(field *manifest.Field) (above []*manifest.Field) {
+	for field = field.Parent; field != nil; field = field.Parent {
+		if keyword := boundKeyword(field.Schema); keyword == "maxItems" || keyword == "maxProperties" {
+			above = append(above, field)
 		}
+	}
+	return above
+}
+
+func cardinality(field *manifest.Field, decl *apiservercel.DeclType, assumed bounds) uint64 {
+	count := uint64(1)
+	for _, above := range multipliers(field) {
+		limit := assumed.of(above.Schema)
 		if limit == nil { // as many as fit in a request, with a comma after each
 			return uint64(celconfig.MaxRequestSizeBytes / (decl.MinSerializedSize + 1))
 		}

@@ -154,6 +154,14 @@ func (t *term) visit(yield func(*term) bool) bool {
 	return true
 }
 
+// operands yields the terms directly inside this one.
+func (t *term) operands() iter.Seq[*term] {
+	if t.target == nil {
+		return slices.Values(t.args)
+	}
+	return slices.Values(append([]*term{t.target}, t.args...))
+}
+
 func (t *term) contains(match func(*term) bool) bool {
 	return !t.visit(func(inner *term) bool { return !match(inner) })
 }
@@ -208,6 +216,14 @@ func (t *term) literal() ref.Val {
 	return t.expr.AsLiteral()
 }
 
+func (t *term) isText() bool { return t.kind == literalTerm && t.is(types.StringKind) }
+
+// constantText returns the text of a string literal, and "" for any other term.
+func (t *term) constantText() string {
+	text, _ := t.literal().(types.String)
+	return string(text)
+}
+
 // mentions reports whether the name is read or bound anywhere in the term.
 func (t *term) mentions(name string) bool {
 	return t.contains(func(inner *term) bool {
@@ -218,7 +234,7 @@ func (t *term) mentions(name string) bool {
 // mayBeNull reports whether the term could be a null item or map value. A null property counts as absent.
 func (t *term) mayBeNull() bool {
 	isProperty := t.selects() && t.target.heldType().Kind() == types.StructKind
-	return !isProperty && t.kind != literalTerm && t.name != selfName && t.name != oldSelfName && hasNullableMembers(t.text.scope.schema)
+	return !isProperty && t.kind != literalTerm && t.name != selfName && t.name != oldSelfName && t.text.scope.hasNullableMembers()
 }
 
 // cannotFail reports whether evaluating the term gives a value whatever the object holds.

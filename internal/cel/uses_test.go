@@ -58,7 +58,7 @@ func TestCheckWarnsOfEarlyPatchReleases(t *testing.T) {
 		"size(self.s) == size(self.t)":      {"before 1.25.1, a computed number"},
 		"self.s == self.t":                  nil,
 	} {
-		problems := slices.DeleteFunc(New().Check(below(withRule(selfSchema(t), rule))), func(p Problem) bool { return p.Outcome != compat.Works })
+		problems := slices.DeleteFunc(New().Check(below(withRule(selfSchema(t), rule)), compat.Target{}), func(p Problem) bool { return p.Outcome != compat.Works })
 		if !slices.EqualFunc(problems, want, func(p Problem, start string) bool { return strings.HasPrefix(p.Finding.Message, start) }) {
 			t.Errorf("%s: %v, want %q", rule, problems, want)
 		}
@@ -77,7 +77,7 @@ properties:
       x-kubernetes-validations:
       - message: must be an address
         rule: isIP(self)
-`))
+`), compat.Target{})
 	if len(problems) != 1 {
 		t.Fatalf("problems: %v", problems)
 	}
@@ -93,7 +93,7 @@ func TestASchemaWithoutRulesBuildsNoEnvironment(t *testing.T) {
 		t.Error("an environment was built")
 		return strictEnv()
 	}
-	if problems, findings := engine.Check(selfSchema(t)), engine.Lower(selfSchema(t), compat.All()); len(problems)+len(findings) > 0 {
+	if problems, findings := engine.Check(selfSchema(t), compat.Target{}), lowerFor(engine, selfSchema(t), compat.All()); len(problems)+len(findings) > 0 {
 		t.Errorf("%v %v", problems, findings)
 	}
 }
@@ -107,7 +107,7 @@ func TestAnEngineServesManyGoroutinesAlike(t *testing.T) {
 		cases := schemaCases(t)
 		group.Go(func() {
 			for _, c := range cases {
-				engine.Lower(c.schema, to)
+				lowerFor(engine, c.schema, to)
 				results[at].Append(c.schema)
 			}
 		})

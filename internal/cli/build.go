@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -64,7 +65,14 @@ git:REF:PATH. With neither INPUT nor -o, each output of crdpatch.yaml is built.`
 }
 
 func (in *Invocation) write(cmd *cobra.Command, result *pipeline.Result) ([]report.Finding, error) {
-	written, err := result.Write(cmd.Context(), cmd.OutOrStdout())
+	// Standard output can block for good, so it waits outside the lock.
+	var stdout bytes.Buffer
+	in.writing.Lock()
+	written, err := result.Write(cmd.Context(), &stdout)
+	in.writing.Unlock()
+	if _, printErr := stdout.WriteTo(cmd.OutOrStdout()); printErr != nil {
+		err = errors.Join(err, fmt.Errorf("cannot write to standard output: %w", printErr))
+	}
 	named := written.Changed
 	if len(named) > filesToName+1 && !in.verbose {
 		named = append(named[:filesToName:filesToName], fmt.Sprintf("%d more files", len(named)-filesToName))

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/crdpatch/crdpatch/internal/pipeline"
@@ -23,10 +25,10 @@ and checked, against its own target unless --target names another.`,
 			options := in.Options(args)
 			options.Targets = targets
 			r, err := pipeline.Check(cmd.Context(), options)
-			if err != nil {
+			if r == nil {
 				return err
 			}
-			return in.Emit(cmd, r)
+			return errors.Join(in.Emit(cmd, r), err)
 		},
 	}
 	cmd.Flags().StringArrayVar(&targets, "target", nil, "demand that all of this `TARGET` accepts the CRDs: 1.24, 1.25.., chart:DIR or auto (repeatable)")

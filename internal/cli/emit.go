@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/crdpatch/crdpatch/internal/config"
+	"github.com/crdpatch/crdpatch/internal/output"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -107,12 +108,7 @@ func (in *Invocation) writeReport(r *report.Report) error {
 }
 
 func (in *Invocation) writeReportFile(text []byte) error {
-	err := os.MkdirAll(filepath.Dir(in.reportFile), 0o777)
-	if err == nil {
-		// Written in place: the file may be a pipe, or a job summary that the runner holds open.
-		err = os.WriteFile(in.reportFile, text, 0o666)
-	}
-	if err != nil {
+	if err := output.Overwrite(output.File{Path: in.reportFile, Data: text}); err != nil {
 		return fmt.Errorf("--report: %w", err)
 	}
 	return nil
@@ -170,7 +166,7 @@ func (in *Invocation) printErrors(errs ...error) {
 }
 
 func (in *Invocation) reports() bool {
-	return in.Format != "" && slices.Contains([]string{"build", "check", "verify", "diff", "fn"}, in.command)
+	return in.Format != "" && slices.Contains([]string{"build", "check", "cost", "verify", "diff", "fn"}, in.command)
 }
 
 func (in *Invocation) reportsToFile() bool { return in.reportFile != "" && in.reportFile != "-" }

@@ -9,6 +9,7 @@ import (
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/diff"
 	"github.com/crdpatch/crdpatch/internal/edit"
+	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
@@ -88,7 +89,9 @@ func runRules() []report.Rule {
 		rule("stale", "A file on disk differs from what build would write. `crdpatch build --check` shows the diff; `crdpatch build` mends it."),
 		rule("stale-file", "A CRD file fits an output's path, but was not built. crdpatch deletes nothing: remove the file, or add its CRD to the inputs."),
 		rule("target", "What a target such as auto or chart:DIR came to. It is a warning where a release is newer than crdpatch knows."),
-		rule("unused-allowance", "An entry of allowLoss or diff.allow covers no finding. Remove it, or mend its rule, crd, version or path."),
+		rule(source.UnknownKeyRule, "An earlier release of a CRD has a key that Kubernetes does not know. It is read without that key, as a server reads it."),
+		rule("unused-allowance", "An entry of allowLoss, leave, check.allow or diff.allow covers no finding. Remove it, or mend its rule, crd, version or path. "+
+			"leave covers only what each server of the target drops at most, and its kubectl takes."),
 	}
 }
 

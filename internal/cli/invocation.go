@@ -34,6 +34,8 @@ type Invocation struct {
 	stdout, stderr io.Writer
 	// printing keeps the lines of parallel work whole.
 	printing sync.Mutex
+	// writing is held while outputs are replaced, so that a signal waits for the whole set.
+	writing sync.Mutex
 	// command is the name of the command that runs.
 	command string
 	result  *report.Report

@@ -70,6 +70,7 @@ func run(args []string, more []func(*Invocation) *cobra.Command) int {
 		select {
 		case <-done:
 		case <-time.After(grace): // a read of standard input does not end with the context
+			in.writing.Lock()
 		}
 	}
 	// What an interrupted command found is partial, and its errors are the interruption's echo.

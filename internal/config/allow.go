@@ -1,17 +1,21 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
-// Allowance is an entry of allowLoss or diff.allow. It covers the findings that match all it has.
+// Allowance is an entry of allowLoss, leave, check.allow or diff.allow. It covers the findings that match all it has.
 type Allowance struct {
 	Rule    []edit.Glob        `json:"rule" doc:"The rule of the findings."`
 	CRD     []edit.Glob        `json:"crd" doc:"The CRD's kind or full name."`
@@ -38,34 +42,54 @@ func (d *decoder) checkAllowances(entries []Allowance) {
 	}
 }
 
-// Allow marks the findings that an entry covers, and returns which entries covered any.
-// It looks at losses and at the changes that diff finds. crds give each CRD's kind and versions.
-func Allow(findings []report.Finding, entries []Allowance, crds []*manifest.Object) (used []bool) {
-	names, versions := map[string][]string{}, map[string][]string{}
-	for _, crd := range crds {
-		if crd.IsCRD() {
-			names[crd.Name()] = append(names[crd.Name()], edit.CRDNames(crd)...)
-			versions[crd.Name()] = append(versions[crd.Name()], crd.VersionNames()...)
+// Allowances match findings to the entries of one list, and remember which entries were needed.
+// They are safe for concurrent use.
+type Allowances struct {
+	entries         []Allowance
+	used            []atomic.Bool
+	names, versions map[string][]string
+}
+
+// NewAllowances takes each CRD's kind and versions from the objects.
+func NewAllowances(entries []Allowance, objects []*manifest.Object) *Allowances {
+	a := &Allowances{entries: entries, used: make([]atomic.Bool, len(entries)), names: map[string][]string{}, versions: map[string][]string{}}
+	for _, d := range crd.Among(objects) {
+		a.names[d.Name()] = append(a.names[d.Name()], edit.CRDNames(d.Object)...)
+		a.versions[d.Name()] = append(a.versions[d.Name()], d.VersionNames()...)
+	}
+	return a
+}
+
+// Allow reports whether an entry covers the finding, and if so marks it and gives it the entry's reason.
+func (a *Allowances) Allow(finding *report.Finding) (covered bool) {
+	for at, entry := range a.entries {
+		if matchAny(entry.Rule, finding.Rule) && matchAny(entry.CRD, append(slices.Clip(a.names[finding.CRD]), finding.CRD)...) &&
+			entry.coversVersion(finding.Version, a.versions[finding.CRD]) && entry.coversPath(finding.Path) {
+			a.used[at].Store(true)
+			covered, finding.Allowed, finding.Reason = true, true, cmp.Or(finding.Reason, entry.Reason)
 		}
 	}
-	used = make([]bool, len(entries))
-	for at := range findings {
-		finding := &findings[at]
-		if finding.Effect == "" || finding.Effect == report.Lossless || finding.Effect == report.Requested {
-			continue
+	return covered
+}
+
+// AllowChanges is Allow for each loss among the findings, and each change that diff found.
+func (a *Allowances) AllowChanges(findings []report.Finding) {
+	for at, f := range findings {
+		if f.Effect != "" && f.Effect != report.Lossless && f.Effect != report.Requested {
+			a.Allow(&findings[at])
 		}
-		for n, entry := range entries {
-			if !matchAny(entry.Rule, finding.Rule) || !matchAny(entry.CRD, append(names[finding.CRD], finding.CRD)...) ||
-				!entry.coversVersion(finding.Version, versions[finding.CRD]) || !entry.coversPath(finding.Path) {
-				continue
-			}
-			used[n], finding.Allowed = true, true
-			if finding.Reason == "" {
-				finding.Reason = entry.Reason
+	}
+}
+
+// All yields each entry, and whether it has covered a finding.
+func (a *Allowances) All() iter.Seq2[Allowance, bool] {
+	return func(yield func(Allowance, bool) bool) {
+		for at, entry := range a.entries {
+			if !yield(entry, a.used[at].Load()) {
+				return
 			}
 		}
 	}
-	return used
 }
 
 func matchAny(globs []edit.Glob, names ...string) bool {

@@ -46,6 +46,7 @@ type Settings struct {
 	Split         bool           `json:"split" doc:"Writes the fewest variants that give each version the strongest CRD it can take."`
 	// AllowLoss is nil only when no level has the key.
 	AllowLoss []Allowance  `json:"allowLoss" doc:"The weakened findings to accept. Once this key is there, any other fails the build."`
+	Leave     []Allowance  `json:"leave" doc:"What to leave in place where the target's servers only drop it, and its kubectl takes it."`
 	Patches   []edit.Patch `json:"patches" doc:"Edits that run from top to bottom, after the inherited ones and before lowering."`
 	Header    string       `json:"header" doc:"A file whose text becomes a comment at the top of each YAML file."`
 	Size      *Size        `json:"size" doc:"A size budget for each CRD."`

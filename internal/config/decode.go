@@ -15,6 +15,8 @@ import (
 // decoder fills tagged Go values from nodes. Unlike a YAML library's, it goes on after an error,
 // knows the line of each, and reads a scalar as the text that was written.
 type decoder struct {
+	// expanded counts the bytes that uses of vars have given.
+	expanded int
 	// dir is the folder that file names are relative to.
 	dir  string
 	errs []error

@@ -31,7 +31,7 @@ func (d *decoder) finish(level *Output) {
 	if level.AllowLoss == nil && level.Source.Get("allowLoss") != nil {
 		level.AllowLoss = []Allowance{}
 	}
-	d.checkAllowances(level.AllowLoss)
+	d.checkAllowances(slices.Concat(level.AllowLoss, level.Leave))
 	level.Patches = slices.DeleteFunc(level.Patches, func(patch edit.Patch) bool { return patch.Source == nil || d.hasFault(patch.Source) })
 	level.Doubtful = slices.ContainsFunc(level.Source.Entries(), func(entry *manifest.Node) bool {
 		// The key itself may be what is misspelt.
@@ -108,7 +108,7 @@ func (d *decoder) lineage(output *Output, byName map[string]*Output, names []str
 }
 
 // inherit returns the output on top of its parent. A key that it has, even as null, replaces
-// the parent's, but for the three lists, which grow.
+// the parent's, but for the lists of inputs, patches and entries, which grow.
 func (o Output) inherit(parent Output) Output {
 	inherits := func(key string) bool { return o.Source.Get(key) == nil }
 	if inherits("controllerGen") {
@@ -134,6 +134,7 @@ func (o Output) inherit(parent Output) Output {
 	if parent.AllowLoss != nil {
 		o.AllowLoss = append(slices.Clone(parent.AllowLoss), o.AllowLoss...)
 	}
+	o.Leave = slices.Concat(parent.Leave, o.Leave)
 	o.Patches = slices.Concat(parent.Patches, o.Patches)
 	for at := range parent.Patches {
 		o.Patches[at].Literal = o.Patches[at].Literal || parent.Helm == nil

@@ -11,6 +11,9 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
+// maxExpansion bounds the text that all uses of vars give together. Vars that repeat each other grow without end.
+const maxExpansion = 8 << 20
+
 var referencePattern = regexp.MustCompile(`\$\$\{|\$\{[^{}]*\}?`)
 
 // expandAll replaces each ${name} in the file's keys and values, and gives each key as it was spelled.
@@ -76,7 +79,14 @@ func (d *decoder) expand(at *manifest.Node, text string, vars map[string]string)
 			hint := edit.Suggest(name, slices.Collect(maps.Keys(vars))) +
 				" Set it under vars or with --var; the environment is not read. Write $${ for the text ${."
 			d.fail(at, strings.TrimSpace(hint), "unknown var %s", reference)
+		case d.expanded+len(value) > maxExpansion:
+			if d.expanded <= maxExpansion {
+				d.fail(at, "", "%s takes the vars past their limit of %d MiB, counting each use", reference, maxExpansion>>20)
+			}
+			d.expanded = maxExpansion + 1
+			return ""
 		default:
+			d.expanded += len(value)
 			return value
 		}
 		return reference

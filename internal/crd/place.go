@@ -129,3 +129,16 @@ func (d Definition) FieldAt(place Place) (field *manifest.Field, version string,
 	})
 	return field, version, within
 }
+
+// Pointer spells the place as a JSON patch does.
+func (p Place) Pointer() string {
+	var text strings.Builder
+	for at, node := range p[1:] {
+		step := strings.NewReplacer("~", "~0", "/", "~1").Replace(node.Key)
+		if p[at].Is(manifest.List) {
+			step = strconv.Itoa(slices.Index(p[at].Children, node))
+		}
+		text.WriteString("/" + step)
+	}
+	return text.String()
+}

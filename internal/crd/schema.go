@@ -99,3 +99,23 @@ func Covers(above, field string) bool {
 func IsKnownType(name string) bool {
 	return slices.Contains([]string{"object", "array", "string", "integer", "number", "boolean"}, name)
 }
+
+// Constrain adds keywords to a schema. If it has one of them already, they go under allOf.
+func Constrain(schema, keywords *manifest.Node) {
+	if slices.ContainsFunc(keywords.Entries(), func(keyword *manifest.Node) bool {
+		return schema.Get(keyword.Key) != nil || schema.Get(ExclusiveOf(keyword.Key)) != nil
+	}) {
+		if !slices.ContainsFunc(schema.Get("allOf").Items(), keywords.Equal) {
+			AppendTo(schema, "allOf", keywords)
+		}
+		return
+	}
+	for _, keyword := range keywords.Entries() {
+		schema.Set(keyword.Key, keyword)
+	}
+}
+
+// ExclusiveOf returns the keyword that makes a bound exclusive, or "".
+func ExclusiveOf(bound string) string {
+	return map[string]string{"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}[bound]
+}

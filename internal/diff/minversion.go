@@ -13,6 +13,10 @@ const ruleMinVersion = "min-version"
 func (p *pair) compareMinVersion(engine *patches.Engine) {
 	before, _ := engine.MinVersion(p.old.Object)
 	after, causes := engine.MinVersion(p.next.Object)
+	// MinVersion leaves the server's own validation out, which is slow. Only a NEW that fails it has OLD's run too.
+	if after != 0 && len(engine.Validate(p.next.Object)) > 0 && len(engine.Validate(p.old.Object)) == 0 {
+		after = 0
+	}
 	breaking := func(cause report.Finding, message, hint string) {
 		cause.Rule, cause.Severity, cause.Effect, cause.Impact = ruleMinVersion, report.SeverityError, report.Breaking, report.Serving
 		cause.CRD, cause.Target, cause.Message, cause.Hint = p.name, "", message+": "+cause.Message, hint

@@ -92,7 +92,8 @@ func keepWords(value *manifest.Node) {
 	}
 }
 
-// checkKeys checks the keys of a map and the shapes of their values. Any may be null.
+// checkKeys checks the keys of a map and the shapes of their values. Any may be null,
+// even an unknown one: that removes it from an input that should not have it.
 func checkKeys(node *manifest.Node, what string, known map[string]Shape) error {
 	if !node.Is(manifest.Map) {
 		return ErrorAt(node, "%s takes a map of %ss", node.Key, what)
@@ -100,7 +101,7 @@ func checkKeys(node *manifest.Node, what string, known map[string]Shape) error {
 	var errs []error
 	for _, entry := range node.Entries() {
 		switch shape, ok := known[entry.Key]; {
-		case !ok:
+		case !ok && !entry.Is(manifest.Null):
 			errs = append(errs, hinted(ErrorAt(entry, "unknown %s %q", what, entry.Key), Suggest(entry.Key, slices.Collect(maps.Keys(known)))))
 		case !entry.Is(manifest.Null) && !shape.fit(entry):
 			errs = append(errs, ErrorAt(entry, "%s takes %s", entry.Key, shape))

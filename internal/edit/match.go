@@ -3,7 +3,6 @@ package edit
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -96,13 +95,10 @@ func sharedPrefix(a, b string) int {
 }
 
 // choose returns the objects for which all of the patch's selectors hold.
-func (s *step) choose() map[*subject]bool {
-	chosen := map[*subject]bool{}
-	for _, subject := range s.subjects {
-		if subject.IsCRD() || s.operation.anyObject && s.CRD == nil && s.Version == nil {
-			chosen[subject] = true
-		}
-	}
+func (s *step) choose() []*subject {
+	chosen := slices.DeleteFunc(s.candidates(), func(candidate *subject) bool {
+		return candidate.dropped || !candidate.IsCRD() && (!s.operation.anyObject || s.CRD != nil || s.Version != nil)
+	})
 	what := "CRD"
 	if s.operation.anyObject && s.CRD == nil && s.Version == nil {
 		what = "object"
@@ -111,28 +107,48 @@ func (s *step) choose() map[*subject]bool {
 		s.need(s.Source, "", "%s matches nothing: the inputs hold no %s", s.operation.name, what).try(len(chosen) > 0)
 	}
 	// A selector that leaves nothing is the one fault: those after it are not blamed too.
-	_ = s.narrow(chosen, "object", s.Object, what, func(o *manifest.Object) []string { return []string{kindAndName(o)} }) &&
-		s.narrow(chosen, "crd", s.CRD, "CRD", CRDNames) &&
-		s.narrow(chosen, "version", s.Version, "version of the selected CRDs", (*manifest.Object).VersionNames)
+	_ = s.narrow(&chosen, "object", s.Object, what, func(o *manifest.Object) []string { return []string{kindAndName(o)} }) &&
+		s.narrow(&chosen, "crd", s.CRD, "CRD", CRDNames) &&
+		s.narrow(&chosen, "version", s.Version, "version of the selected CRDs", (*manifest.Object).VersionNames)
 	return chosen
 }
 
+// candidates returns the objects that the patch may select. One CRD, as most patches name, is
+// looked up: a project may have a patch for each of thousands.
+func (s *step) candidates() []*subject {
+	if len(s.CRD) != 1 || s.Object != nil {
+		return slices.Clone(s.subjects)
+	}
+	if s.byName == nil {
+		s.byName = map[string][]*subject{}
+		for _, subject := range s.subjects {
+			for _, name := range slices.Compact(CRDNames(subject.Object)) {
+				s.byName[name] = append(s.byName[name], subject)
+			}
+		}
+	}
+	if named := s.byName[string(s.CRD[0])]; named != nil {
+		return slices.Clone(named)
+	}
+	return slices.Clone(s.subjects)
+}
+
 // narrow keeps the objects that one selector matches, and reports whether to go on.
-func (s *step) narrow(chosen map[*subject]bool, key string, globs []Glob, what string, names func(*manifest.Object) []string) bool {
+func (s *step) narrow(chosen *[]*subject, key string, globs []Glob, what string, names func(*manifest.Object) []string) bool {
 	if globs == nil {
 		return true
 	}
 	kept := map[*subject]bool{}
 	for at, glob := range globs {
 		need := s.need(s.item(key, at), string(glob), "%s %q matches no %s", key, glob, what)
-		for subject := range chosen {
+		for _, subject := range *chosen {
 			if names := names(subject.Object); need.try(glob.Match(names...), names...) {
 				kept[subject] = true
 			}
 		}
 	}
-	maps.DeleteFunc(chosen, func(subject *subject, _ bool) bool { return !kept[subject] })
-	return len(chosen) > 0
+	*chosen = slices.DeleteFunc(*chosen, func(subject *subject) bool { return !kept[subject] })
+	return len(*chosen) > 0
 }
 
 // item returns the source of one entry of a key that takes a value or a list of them.

@@ -86,6 +86,8 @@ func (s *subject) definition() crd.Definition { return crd.Of(s.Object) }
 // pass is one trip of the objects through the patches.
 type pass struct {
 	subjects []*subject
+	// byName has the subjects under their CRDNames. It is nil when those have changed.
+	byName   map[string][]*subject
 	findings []report.Finding
 	errs     []error
 }
@@ -123,19 +125,12 @@ func (p *Patch) ifWithoutHelm() error {
 }
 
 func (s *step) applyToAll(keepHistory bool) {
-	var next []*subject
-	chosen := s.choose()
-	for _, current := range s.subjects {
-		before := len(s.findings)
+	for _, current := range s.choose() {
+		before, names := len(s.findings), CRDNames(current.Object)
 		s.added = nil
-		if chosen[current] {
-			s.operation.apply(s, current)
-		}
-		for _, result := range append([]*subject{current}, s.added...) {
-			if result.dropped {
-				continue
-			}
-			next = append(next, result)
+		s.operation.apply(s, current)
+		results := slices.DeleteFunc(append([]*subject{current}, s.added...), func(result *subject) bool { return result.dropped })
+		for _, result := range results {
 			// Each change is reported, so a new finding is the sign of one.
 			if len(s.findings) > before && result.IsCRD() {
 				result.changed = true
@@ -144,8 +139,11 @@ func (s *step) applyToAll(keepHistory bool) {
 				}
 			}
 		}
+		if current.dropped || len(s.added) > 0 || !slices.Equal(names, CRDNames(current.Object)) {
+			at := slices.Index(s.subjects, current)
+			s.subjects, s.byName = slices.Replace(s.subjects, at, at+1, results...), nil
+		}
 	}
-	s.subjects = next
 }
 
 // site is what a finding is about. Only a CRD has a version and a path.

@@ -49,7 +49,9 @@ func Write(ctx context.Context, files []File) (changed []string, err error) {
 	errs := make([]error, len(staged))
 	for at, s := range staged {
 		group.Go(func() error {
-			errs[at] = writeError(s.Path, s.prepare())
+			if ctx.Err() == nil {
+				errs[at] = writeError(s.Path, s.prepare())
+			}
 			return nil
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/config"
@@ -30,14 +31,21 @@ type run struct {
 	engine   *patches.Engine
 	resolver *resolver
 	inputs   source.Cache
+	// sawUnknownKey is set once an input has one, which a patch may yet remove.
+	sawUnknownKey atomic.Bool
+	// judgesRest leaves a CRD with an unknown key out, with its error in refused, in place of ending the run.
+	judgesRest bool
+	refused    error
 	// given stands in for the inputs of every output.
 	given []*manifest.Object
 	// ignoreLoss leaves weakened findings as warnings, whatever allowLoss says.
 	ignoreLoss bool
+	// skipsLowering ends a build after the patches.
+	skipsLowering bool
 }
 
 func newRun(cfg *config.Config, options Options) *run {
-	return &run{config: cfg, options: options, engine: patches.NewEngine(), resolver: newResolver(options)}
+	return &run{config: cfg, options: options, judgesRest: options.AsIs, engine: patches.NewEngine(), resolver: newResolver(options)}
 }
 
 func (p *run) build(ctx context.Context) (*Result, error) {
@@ -61,8 +69,11 @@ func (p *run) buildOutputs(ctx context.Context, chosen, skipped []config.Output)
 			errs = append(errs, err)
 			continue
 		}
-		if !p.ignoreLoss {
+		if !p.ignoreLoss && !p.skipsLowering {
 			losses.judge(built)
+		}
+		for _, left := range built.plan.left {
+			losses.record(left, false)
 		}
 		for _, variant := range built.Variants {
 			result.Findings = append(result.Findings, variant.Findings...)
@@ -81,6 +92,7 @@ func (p *run) buildOutputs(ctx context.Context, chosen, skipped []config.Output)
 			result.skipped = append(result.skipped, path)
 		}
 	}
+	result.Refused = p.refused
 	result.Findings = slices.Concat(p.resolver.findings, result.Findings, losses.unused(skipped))
 	return result, nil
 }
@@ -112,10 +124,23 @@ func (p *run) read(ctx context.Context, plan *plan) ([]*manifest.Object, error) 
 		})
 	}
 	objects, err := source.Read(ctx, plan.Inputs, source.Options{
-		Dir: plan.inputDir, Stdin: p.options.Stdin, ControllerGen: plan.ControllerGen, Cache: &p.inputs,
+		Dir: plan.inputDir, Stdin: p.options.Stdin, ControllerGen: plan.ControllerGen, Cache: &p.inputs, SawUnknownKey: &p.sawUnknownKey,
 	})
 	if len(p.options.Inputs) == 0 {
 		err = atInputEntries(err, p.config)
 	}
 	return objects, err
+}
+
+// withoutUnknownKeys refuses the CRDs that still have one.
+func (p *run) withoutUnknownKeys(objects []*manifest.Object) ([]*manifest.Object, error) {
+	if !p.sawUnknownKey.Load() {
+		return objects, nil
+	}
+	rest, err := source.WithoutUnknownKeys(objects)
+	if !p.judgesRest || !slices.ContainsFunc(rest, (*manifest.Object).IsCRD) {
+		return rest, err
+	}
+	p.refused = errors.Join(p.refused, err)
+	return rest, nil
 }

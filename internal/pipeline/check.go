@@ -12,6 +12,7 @@ import (
 	"github.com/crdpatch/crdpatch/internal/helm"
 	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -28,6 +29,7 @@ func Check(ctx context.Context, options Options) (*report.Report, error) {
 		options.Inputs = chartCRDs(options)
 	}
 	p := newRun(cfg, options)
+	p.judgesRest = true
 	r := &report.Report{Command: "check"}
 	var subjects []subject
 	if len(options.Inputs) > 0 {
@@ -38,18 +40,18 @@ func Check(ctx context.Context, options Options) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := parallel.For(ctx, len(subjects), func(at int) { p.check(&subjects[at]) }); err != nil {
+	if err := parallel.For(ctx, len(subjects), func(at int) { subjects[at].check() }); err != nil {
 		return nil, err
 	}
-	for _, t := range subjects {
-		if t.object.IsCRD() {
-			r.CRDs = append(r.CRDs, t.verdicts)
+	for _, s := range subjects {
+		if s.object.IsCRD() {
+			r.CRDs = append(r.CRDs, s.verdicts)
 		}
-		r.Findings = append(r.Findings, t.findings...)
+		r.Findings = append(r.Findings, s.findings...)
 	}
 	report.Sort(r.Findings)
 	r.Findings = slices.Concat(p.resolver.findings, r.Findings)
-	return r, nil
+	return r, p.refused
 }
 
 // chartCRDs returns the crds folder of each chart among the targets.
@@ -68,6 +70,7 @@ func chartCRDs(options Options) []string {
 
 // subject is an object to check, and what was found.
 type subject struct {
+	engine  *patches.Engine
 	object  *manifest.Object
 	targets []compat.Target
 	// output and variant are set for an object that was built.
@@ -86,11 +89,13 @@ func (p *run) inputSubjects(ctx context.Context) ([]subject, error) {
 	plan := newPlan(chosen[0], p.config.Dir, p.options)
 	targets, targetErr := p.resolver.resolve(ctx, plan.Target, plan.targetDir)
 	objects, readErr := p.read(ctx, plan)
+	objects, unknown := p.withoutUnknownKeys(objects)
+	engine := p.leaving(plan, objects)
 	subjects := make([]subject, len(objects))
 	for at, object := range objects {
-		subjects[at] = subject{object: object, targets: targets}
+		subjects[at] = subject{engine: engine, object: object, targets: targets}
 	}
-	return subjects, errors.Join(plan.at("target", targetErr), readErr)
+	return subjects, errors.Join(plan.at("target", targetErr), readErr, unknown)
 }
 
 // outputSubjects also returns the errors of the variants that could not be built.
@@ -116,8 +121,9 @@ func (p *run) outputSubjects(ctx context.Context) (subjects []subject, failures 
 			if report.Failed(variant.Findings) || len(targets) == 0 {
 				continue
 			}
+			engine := p.leaving(out.plan, variant.Objects)
 			for _, object := range variant.Objects {
-				subjects = append(subjects, subject{object: object, targets: targets, output: out.Name, variant: variant.Target})
+				subjects = append(subjects, subject{engine: engine, object: object, targets: targets, output: out.Name, variant: variant.Target})
 			}
 		}
 	}
@@ -142,25 +148,25 @@ func (o Output) share(variant int, targets []compat.Target) []compat.Target {
 	return parts
 }
 
-func (p *run) check(t *subject) {
+func (s *subject) check() {
 	type sameness struct {
 		rule, version, path, message string
 		line                         int
 	}
 	seen := map[sameness]bool{}
-	for _, target := range t.targets {
+	for _, target := range s.targets {
 		var findings []report.Finding
-		t.verdicts, findings = p.engine.Check(t.object, target)
-		t.verdicts.Output, t.verdicts.Target = t.output, t.variant.String()
+		s.verdicts, findings = s.engine.Check(s.object, target)
+		s.verdicts.Output, s.verdicts.Target = s.output, s.variant.String()
 		findings = slices.DeleteFunc(findings, func(f report.Finding) bool {
 			return seen[sameness{f.Rule, f.Version, f.Path, f.Message, f.Line}]
 		})
 		for _, f := range findings {
 			seen[sameness{f.Rule, f.Version, f.Path, f.Message, f.Line}] = true
-			if f.Output = t.output; !t.variant.IsZero() {
-				f.Target = t.variant.String()
+			if f.Output = s.output; !s.variant.IsZero() {
+				f.Target = s.variant.String()
 			}
-			t.findings = append(t.findings, f)
+			s.findings = append(s.findings, f)
 		}
 	}
 }

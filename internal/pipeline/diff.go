@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/diff"
-	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -54,7 +54,8 @@ func Diff(ctx context.Context, options Options, failOn FailOn) (*report.Report, 
 	if !slices.ContainsFunc(sides.old, (*manifest.Object).IsCRD) {
 		r.Findings = append(r.Findings, report.Finding{Rule: "crd-added", Severity: report.SeverityWarning, Message: "OLD holds no CRD, so nothing was compared"})
 	}
-	used := config.Allow(r.Findings, cfg.Diff.Allow, crds)
+	allowed := config.NewAllowances(cfg.Diff.Allow, crds)
+	allowed.AllowChanges(r.Findings)
 	for at := range r.Findings {
 		switch f := &r.Findings[at]; {
 		case failOn == FailOnAny && !f.Allowed:
@@ -63,8 +64,9 @@ func Diff(ctx context.Context, options Options, failOn FailOn) (*report.Report, 
 			f.Severity = report.SeverityWarning
 		}
 	}
-	for at, entry := range cfg.Diff.Allow {
-		if !used[at] {
+	r.Findings = append(r.Findings, sides.warnings...)
+	for entry, isUsed := range allowed.All() {
+		if !isUsed {
 			r.Findings = append(r.Findings, entry.Unused())
 		}
 	}
@@ -73,8 +75,8 @@ func Diff(ctx context.Context, options Options, failOn FailOn) (*report.Report, 
 
 // sides are the two sets to compare, or the errors that kept the new one from being built.
 type sides struct {
-	old, next []*manifest.Object
-	failures  []report.Finding
+	old, next          []*manifest.Object
+	warnings, failures []report.Finding
 }
 
 func (p *run) readSides(ctx context.Context) (s sides, err error) {
@@ -92,12 +94,13 @@ func (p *run) readSides(ctx context.Context) (s sides, err error) {
 	case len(p.options.Only) > 0:
 		return s, errors.New("--only picks an output of the config, which does not apply with OLD and NEW")
 	}
-	var objects [2][]*manifest.Object
-	var errs [2]error
-	err = parallel.For(ctx, len(inputs), func(at int) {
-		objects[at], errs[at] = source.Read(ctx, inputs[at:at+1], source.Options{Dir: p.options.Dir, Stdin: p.options.Stdin, ControllerGen: p.config.Top.ControllerGen})
-	})
-	return sides{old: objects[0], next: objects[1]}, errors.Join(err, errs[0], errs[1])
+	options := source.Options{Dir: p.options.Dir, Stdin: p.options.Stdin, ControllerGen: p.config.Top.ControllerGen}
+	var oldErr, nextErr error
+	var both sync.WaitGroup
+	both.Go(func() { s.old, s.warnings, oldErr = source.ReadAsServer(ctx, inputs[0], options) })
+	s.next, nextErr = source.Read(ctx, inputs[1:], options)
+	both.Wait()
+	return s, errors.Join(oldErr, nextErr)
 }
 
 func (p *run) configuredSides(ctx context.Context) (sides, error) {
@@ -105,7 +108,7 @@ func (p *run) configuredSides(ctx context.Context) (sides, error) {
 	if err != nil {
 		return sides{}, err
 	}
-	old, readErr := source.Read(ctx, []string{p.config.Diff.Against}, source.Options{Dir: p.config.Dir, Stdin: p.options.Stdin, ControllerGen: chosen[0].ControllerGen})
+	old, warnings, readErr := source.ReadAsServer(ctx, p.config.Diff.Against, source.Options{Dir: p.config.Dir, Stdin: p.options.Stdin, ControllerGen: chosen[0].ControllerGen})
 	built, buildErr := p.buildOutput(ctx, newPlan(chosen[0], p.config.Dir, p.options))
 	if err := errors.Join(readErr, buildErr); err != nil {
 		return sides{}, err
@@ -113,5 +116,5 @@ func (p *run) configuredSides(ctx context.Context) (sides, error) {
 	// The variant for the newest releases has given up the least.
 	newest := built.Variants[len(built.Variants)-1]
 	failures := slices.DeleteFunc(newest.Findings, func(f report.Finding) bool { return f.Severity != report.SeverityError })
-	return sides{old: old, next: newest.Objects, failures: failures}, nil
+	return sides{old: old, next: newest.Objects, warnings: warnings, failures: failures}, nil
 }

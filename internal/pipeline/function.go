@@ -30,10 +30,12 @@ func RunFunction(ctx context.Context, options Options) (reply []byte, findings [
 		return nil, nil, err
 	}
 	cfg, out, err := functionConfig(list.Settings, &options)
-	if err := errors.Join(err, source.Check(list.Objects)); err != nil {
+	unknown, wrongType := source.Check(list.Objects)
+	if err := errors.Join(err, wrongType); err != nil {
 		return nil, nil, err
 	}
 	p := newRun(cfg, options)
+	p.sawUnknownKey.Store(len(unknown) > 0)
 	if len(list.Objects) > 0 || len(out.Inputs) == 0 {
 		p.given = append([]*manifest.Object{}, list.Objects...)
 	}

@@ -11,7 +11,7 @@ import (
 type lossPolicy struct {
 	// strict is --fail-on-loss.
 	strict bool
-	// entries are those of each allowLoss met so far. Outputs inherit entries,
+	// entries are those of each allowLoss and leave met so far. Outputs inherit entries,
 	// and one is unused only if no output needs it.
 	entries []lossEntry
 }
@@ -29,9 +29,9 @@ func (l *lossPolicy) judge(built Output) {
 	for _, variant := range built.Variants {
 		// A variant that stopped early never met all of its losses.
 		stopped := report.Failed(variant.Findings)
-		for at, isUsed := range config.Allow(variant.Findings, allowances, variant.Objects) {
-			l.record(allowances[at], isUsed || stopped)
-		}
+		entries := config.NewAllowances(allowances, variant.Objects)
+		entries.AllowChanges(variant.Findings)
+		l.record(entries, stopped)
 		for at := range variant.Findings {
 			if f := &variant.Findings[at]; f.Effect == report.Weakened && !f.Allowed && f.Severity != report.SeverityError {
 				f.Severity = report.SeverityError
@@ -41,21 +41,21 @@ func (l *lossPolicy) judge(built Output) {
 	}
 }
 
-func (l *lossPolicy) record(allowance config.Allowance, isUsed bool) {
-	at := slices.IndexFunc(l.entries, func(e lossEntry) bool { return e.Source == allowance.Source })
-	if at < 0 {
-		l.entries = append(l.entries, lossEntry{allowance, isUsed})
-	} else if isUsed {
-		l.entries[at].isUsed = true
+// record notes which entries were needed. With mayBeNeeded, all count.
+func (l *lossPolicy) record(entries *config.Allowances, mayBeNeeded bool) {
+	for allowance, isUsed := range entries.All() {
+		at := slices.IndexFunc(l.entries, func(e lossEntry) bool { return e.Source == allowance.Source })
+		if at < 0 {
+			at, l.entries = len(l.entries), append(l.entries, lossEntry{Allowance: allowance})
+		}
+		l.entries[at].isUsed = l.entries[at].isUsed || isUsed || mayBeNeeded
 	}
 }
 
 // unused warns of the entries that covered nothing, but for those that a skipped output may need.
 func (l *lossPolicy) unused(skipped []config.Output) []report.Finding {
 	for _, out := range skipped {
-		for _, allowance := range out.AllowLoss {
-			l.record(allowance, true)
-		}
+		l.record(config.NewAllowances(slices.Concat(out.AllowLoss, out.Leave), nil), true)
 	}
 	var findings []report.Finding
 	for _, entry := range l.entries {

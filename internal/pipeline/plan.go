@@ -28,6 +28,8 @@ type plan struct {
 	path    output.Path
 	// template is nil but for a Helm output.
 	template *helm.Template
+	// left has the matches of Leave in each variant.
+	left []*config.Allowances
 	// templated holds the objects of each variant of a Helm output, with a stand-in word for each {{ }}.
 	templated map[compat.Target][]*manifest.Object
 }

@@ -34,6 +34,8 @@ type Options struct {
 type Result struct {
 	Outputs  []Output
 	Findings []report.Finding
+	// Refused is why Options.AsIs left some CRDs out. They must not be written, but the rest can be tried.
+	Refused error
 
 	// skipped are the paths of the outputs that Options.Only left out.
 	skipped []output.Path

@@ -7,11 +7,13 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/internal/helm"
 	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -28,7 +30,8 @@ func (p *run) buildVariants(ctx context.Context, plan *plan, objects []*manifest
 	variants := make([]Variant, len(ranges))
 	for at, target := range ranges {
 		patched, findings, err := edits.Apply(objects, target.From)
-		variants[at], errs = Variant{Target: target, Objects: patched, Findings: findings}, append(errs, err)
+		patched, unknown := p.withoutUnknownKeys(patched)
+		variants[at], errs = Variant{Target: target, Objects: patched, Findings: findings}, append(errs, err, unknown)
 	}
 	if err := errors.Join(append(errs, edits.Unmatched())...); err != nil {
 		return nil, err
@@ -38,7 +41,7 @@ func (p *run) buildVariants(ctx context.Context, plan *plan, objects []*manifest
 			variants[at].Originals = originals(variants[at].Objects, edits)
 		}
 	}
-	if !p.options.AsIs {
+	if !p.options.AsIs && !p.skipsLowering {
 		if err := p.lowerAll(ctx, plan, variants); err != nil {
 			return nil, err
 		}
@@ -51,15 +54,27 @@ func (p *run) buildVariants(ctx context.Context, plan *plan, objects []*manifest
 
 // validatePatched holds a patched CRD to the form that an input must have, and then to the server's validation.
 func (p *run) validatePatched(crd *manifest.Object) []report.Finding {
-	if err := source.Check([]*manifest.Object{crd}); err != nil {
-		return report.FromErrors(report.Split(err))
+	unknown, err := source.Check([]*manifest.Object{crd})
+	findings := report.FromErrors(report.Split(errors.Join(err, source.Reasons(unknown))))
+	if err != nil {
+		return findings
 	}
-	return p.engine.Validate(crd)
+	return append(findings, p.engine.Validate(crd)...)
 }
 
 func (p *run) checkEverywhere(object *manifest.Object) []report.Finding {
 	_, findings := p.engine.Check(object, compat.All())
 	return findings
+}
+
+// leaving returns an engine that obeys the output's `leave`.
+func (p *run) leaving(plan *plan, objects []*manifest.Object) *patches.Engine {
+	if len(plan.Leave) == 0 {
+		return p.engine
+	}
+	entries := config.NewAllowances(plan.Leave, objects)
+	plan.left = append(plan.left, entries)
+	return p.engine.Leaving(entries.Allow)
 }
 
 // ranges cuts an output's targets into those of its variants.
@@ -75,7 +90,7 @@ func (p *run) ranges(plan *plan, objects []*manifest.Object, edits *edit.Run) []
 			if patched, findings, err := edits.Apply(objects, part.From); err != nil || report.Failed(findings) {
 				ranges = append(ranges, part.Manifests()...)
 			} else {
-				ranges = append(ranges, p.engine.Split(patched, part)...)
+				ranges = append(ranges, p.leaving(plan, patched).Split(patched, part)...)
 			}
 		}
 	}
@@ -105,6 +120,7 @@ func originals(objects []*manifest.Object, edits *edit.Run) []*manifest.Object {
 func (p *run) lowerAll(ctx context.Context, plan *plan, variants []Variant) error {
 	type task struct {
 		variant  *Variant
+		engine   *patches.Engine
 		siblings []compat.Target
 		object   *manifest.Object
 		findings []report.Finding
@@ -121,13 +137,17 @@ func (p *run) lowerAll(ctx context.Context, plan *plan, variants []Variant) erro
 				siblings = append(siblings, variant.Target)
 			}
 		}
+		engine := p.leaving(plan, variants[at].Objects)
 		for _, object := range variants[at].Objects {
-			tasks = append(tasks, task{variant: &variants[at], siblings: siblings, object: object})
+			tasks = append(tasks, task{variant: &variants[at], engine: engine, siblings: siblings, object: object})
 		}
 	}
 	err := parallel.For(ctx, len(tasks), func(at int) {
 		t := &tasks[at]
-		t.findings = p.engine.Lower(t.object, t.variant.Target, t.siblings)
+		t.findings = t.engine.Lower(t.object, t.variant.Target, t.siblings)
+		if t.variant.Target.IsZero() {
+			t.findings = t.engine.Validate(t.object)
+		}
 		if plan.template != nil {
 			plan.template.Keep(t.object)
 		}

@@ -25,6 +25,7 @@ type controlPlane struct {
 	rbac      bool
 	dir       string
 	leash     *leash
+	etcdLog   logTail
 }
 
 func startControlPlane(ctx context.Context, installed Installation, rbac bool, log *logTail) (*Server, error) {
@@ -37,7 +38,7 @@ func startControlPlane(ctx context.Context, installed Installation, rbac bool, l
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	plane := &controlPlane{installed: installed, rbac: rbac, dir: dir, leash: leash}
-	server := &Server{Kubeconfig: filepath.Join(dir, "kubeconfig"), log: log, stop: sync.OnceValue(plane.stop)}
+	server := &Server{Kubeconfig: filepath.Join(dir, "kubeconfig"), log: log, etcdLog: &plane.etcdLog, stop: sync.OnceValue(plane.stop)}
 	if path := program(installed.Dir, kubectl); isFile(path) {
 		server.Kubectl = path
 	}
@@ -45,6 +46,7 @@ func startControlPlane(ctx context.Context, installed Installation, rbac bool, l
 	// envtest takes no context, but stops waiting for a process that has died.
 	defer context.AfterFunc(ctx, leash.cut)()
 	if server.Config, err = plane.start(log); err == nil {
+		server.etcdAddress = plane.Etcd.URL.Host
 		err = writeKubeconfig(server.Kubeconfig, server.Config)
 	}
 	if err != nil {
@@ -90,15 +92,14 @@ func (p *controlPlane) startEtcd(log *logTail) error {
 	if err != nil {
 		return err
 	}
-	etcdLog := &logTail{}
 	p.Etcd = &envtest.Etcd{
 		Path: path, DataDir: filepath.Join(p.dir, "data"),
-		Out: etcdLog, Err: etcdLog, StartTimeout: startTimeout, StopTimeout: stopTimeout,
+		Out: &p.etcdLog, Err: &p.etcdLog, StartTimeout: startTimeout, StopTimeout: stopTimeout,
 	}
 	// Even a lone member waits out an election.
 	p.Etcd.Configure().Set("heartbeat-interval", "5").Set("election-timeout", "25")
 	if err = p.Etcd.Start(); err != nil {
-		_, _ = log.Write([]byte(etcdLog.String()))
+		_, _ = log.Write([]byte(p.etcdLog.String()))
 	}
 	return err
 }
@@ -160,7 +161,7 @@ func (p *controlPlane) configureCRDServer(args *envtest.Arguments) error {
 	} {
 		args.Disable(flag)
 	}
-	// It insists on a cluster to lean on, and would take a pod's own. Our etcd answers it 404.
+	// It insists on a cluster to rely on, and would take a pod's own. Our etcd answers it 404.
 	noCluster := filepath.Join(p.dir, "no-cluster")
 	args.Set("kubeconfig", noCluster).Set("authentication-kubeconfig", noCluster).Set("authorization-kubeconfig", noCluster)
 	args.Enable("authentication-skip-lookup").Set("enable-priority-and-fairness", "false")

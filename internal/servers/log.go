@@ -1,6 +1,7 @@
 package servers
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"sync"
@@ -48,4 +49,13 @@ func (l *logTail) String() string {
 		}
 	}
 	return strings.Join(shown, "\n")
+}
+
+func (l *logTail) has(text string) bool {
+	if l == nil {
+		return false
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return bytes.Contains(l.data, []byte(text))
 }

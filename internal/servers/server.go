@@ -24,8 +24,10 @@ type Server struct {
 	Config *rest.Config
 	// Version is what it reported, without the leading v.
 	Version string
-	Source  string
-	Minor   compat.Version
+	// GoVersion is that of the compiler that built it, such as go1.16.3.
+	GoVersion string
+	Source    string
+	Minor     compat.Version
 	// Kubectl is the path of its release's kubectl, and empty where the source has none.
 	Kubectl string
 	// Kubeconfig is the path of a file that names this server alone. It lies in a folder that
@@ -35,8 +37,10 @@ type Server struct {
 	// Otherwise "default" exists, and others must be created.
 	HasNamespaces bool
 
-	log  *logTail
-	stop func() error
+	// etcdAddress is empty, and etcdLog nil, where etcd runs inside the server.
+	etcdAddress  string
+	log, etcdLog *logTail
+	stop         func() error
 }
 
 // Stop kills the server, waits for it and removes its files. It may be called again.
@@ -75,10 +79,11 @@ func (s *Server) version(ctx context.Context, installed Installation) (string, e
 	if err != nil {
 		return "", err
 	}
-	var info struct{ GitVersion string }
+	var info struct{ GitVersion, GoVersion string }
 	if status != http.StatusOK || json.Unmarshal(answer, &info) != nil {
 		return "", fmt.Errorf("it answered /version with status %d: %s", status, answer)
 	}
+	s.GoVersion = info.GoVersion
 	if info.GitVersion == "" && installed.Source == SourceGoModule {
 		built, err := builtRelease(installed.apiServer())
 		return built.String(), err

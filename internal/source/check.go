@@ -8,7 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
 )
 
 const (
@@ -20,21 +22,21 @@ const (
 
 // Check finds values of the wrong type and unknown keys in the CRDs among the objects.
 // Whether a server would accept what they say is not its concern.
-func Check(objects []*manifest.Object) error {
+func Check(objects []*manifest.Object) (unknown []UnknownKey, err error) {
 	var errs []error
 	for _, object := range objects {
 		if !object.IsCRD() {
 			errs = append(errs, checkMisnamed(object))
 			continue
 		}
-		c := checker{apiVersion: object.APIVersion()}
+		c := checker{crd: crd.Of(object), apiVersion: object.APIVersion()}
 		if name := object.Root.Get("metadata", "name"); strings.Contains(name.Text(), "{{") {
-			c.fault(name, "Render it first: helm template CHART | crdpatch build -", "this is an unrendered Helm template, not a CRD")
+			c.fail(name, "Render it first: helm template CHART | crdpatch build -", "this is an unrendered Helm template, not a CRD")
 		}
-		c.value(object.Root, crdShapes()[c.apiVersion], nil)
-		errs = append(errs, c.errs...)
+		c.value(crd.Place{object.Root}, crdShapes()[c.apiVersion])
+		unknown, errs = append(unknown, c.unknown...), append(errs, c.errs...)
 	}
-	return errors.Join(errs...)
+	return unknown, errors.Join(errs...)
 }
 
 // checkMisnamed stops a CRD with a slip in its apiVersion or kind from passing through as some other object.
@@ -54,18 +56,21 @@ func checkMisnamed(object *manifest.Object) error {
 }
 
 type checker struct {
+	crd        crd.Definition
 	apiVersion string
+	unknown    []UnknownKey
 	errs       []error
 }
 
-func (c *checker) fault(n *manifest.Node, hint, format string, args ...any) {
+func (c *checker) fail(n *manifest.Node, hint, format string, args ...any) {
 	fault := errorAt(n, format, args...)
 	fault.Hint = hint
 	c.errs = append(c.errs, fault)
 }
 
 // value checks a node. Null stands for a missing entry, as it does for a server, but not for a missing item.
-func (c *checker) value(n *manifest.Node, want *shape, parent *manifest.Node) {
+func (c *checker) value(place crd.Place, want *shape) {
+	n, parent := place.End(), place[max(len(place)-2, 0)]
 	if want == nil || n.Kind == manifest.Null && !parent.Is(manifest.List) || len(c.errs) >= maxFaults {
 		return
 	}
@@ -78,11 +83,11 @@ func (c *checker) value(n *manifest.Node, want *shape, parent *manifest.Node) {
 	}
 	for _, child := range n.Children {
 		if want.fields == nil {
-			c.value(child, want.each, n)
+			c.value(append(place, child), want.each)
 		} else if field, isKnown := want.fields[child.Key]; isKnown {
-			c.value(child, field, n)
-		} else if len(c.errs) < maxFaults {
-			c.unknownKey(child, want, n)
+			c.value(append(place, child), field)
+		} else {
+			c.unknown = append(c.unknown, UnknownKey{c.crd, append(slices.Clone(place), child), c.unknownKey(child, want, n)})
 		}
 	}
 }
@@ -114,10 +119,10 @@ func (c *checker) wrongType(n *manifest.Node, want *shape, parent *manifest.Node
 	case n.Key == "required" && n.Kind == manifest.Bool:
 		hint = "Name the field in the `required` list of the object that holds it."
 	}
-	c.fault(n, hint, "%s must be %s, not %s", subject, wanted, found)
+	c.fail(n, hint, "%s must be %s, not %s", subject, wanted, found)
 }
 
-func (c *checker) unknownKey(n *manifest.Node, in *shape, parent *manifest.Node) {
+func (c *checker) unknownKey(n *manifest.Node, in *shape, parent *manifest.Node) *report.InputError {
 	nearest := manifest.Nearest(n.Key, slices.Sorted(maps.Keys(in.fields)))
 	hint := ""
 	switch other := c.versionWith(in.name, n.Key); {
@@ -128,16 +133,15 @@ func (c *checker) unknownKey(n *manifest.Node, in *shape, parent *manifest.Node)
 	case in.name == schemaType && n.Get("type") != nil:
 		hint = "If it is a field, put it under `properties`."
 	case in.name == schemaType:
-		hint = "Kubernetes has no such keyword, and kubectl refuses it. Remove it."
+		hint = "Kubernetes has no such keyword, and kubectl refuses it."
 	}
-	switch {
-	case in.name == schemaType:
-		c.fault(n, hint, "unknown schema keyword %q", n.Key)
-	case parent.Key != "":
-		c.fault(n, hint, "unknown key %q in %s", n.Key, parent.Key)
-	default:
-		c.fault(n, hint, "unknown key %q", n.Key)
+	reason := errorAt(n, "unknown key %q", n.Key)
+	if reason.Hint = hint; in.name == schemaType {
+		reason.Message = fmt.Sprintf("unknown schema keyword %q", n.Key)
+	} else if parent.Key != "" {
+		reason.Message += " in " + parent.Key
 	}
+	return reason
 }
 
 // versionWith returns the other apiVersion, if the type of that name has the key there.

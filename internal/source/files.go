@@ -78,7 +78,14 @@ func (r reader) prepare(objects []*manifest.Object) error {
 	if r.Samples {
 		return nil
 	}
-	return Check(objects)
+	unknown, err := Check(objects)
+	if r.SawUnknownKey == nil || err != nil {
+		return errors.Join(err, Refuse(unknown))
+	}
+	if len(unknown) > 0 {
+		r.SawUnknownKey.Store(true)
+	}
+	return nil
 }
 
 // isManifest leaves out hidden files and crdpatch's config, which often lie beside manifests.

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/crdpatch/crdpatch/manifest"
@@ -35,6 +36,10 @@ func (r reader) revision(ctx context.Context, input string) ([]*manifest.Object,
 	}
 	top, prefix, _ := strings.Cut(strings.TrimSuffix(location, "\n"), "\n")
 	id, err := git(ctx, top, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{tree}")
+	if err != nil {
+		// A pull request's checkout has its base branch only as the remote's.
+		id, err = git(ctx, top, "rev-parse", "--verify", "--quiet", "--end-of-options", "refs/remotes/origin/"+ref+"^{tree}")
+	}
 	if err != nil {
 		return nil, fail(fmt.Sprintf("the repository has no ref %q", ref), "A shallow clone may lack it: try `git fetch --tags`, or `fetch-depth: 0` in a GitHub workflow.")
 	}
@@ -91,6 +96,10 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 func gitCommand(ctx context.Context, dir string, args ...string) (*exec.Cmd, *bytes.Buffer) {
 	command, stderr := exec.CommandContext(ctx, "git", args...), &bytes.Buffer{}
 	command.Dir, command.Stderr = dir, stderr
+	// A hook gets GIT_DIR alone, under which git takes the working folder for the top of the repository.
+	if os.Getenv("GIT_WORK_TREE") == "" {
+		command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "GIT_DIR=") })
+	}
 	return command, stderr
 }
 

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -29,6 +30,8 @@ type Options struct {
 	// Samples reads custom resources: folders are searched to any depth, files of other
 	// sorts are skipped, and finding no object is no error.
 	Samples bool
+	// SawUnknownKey, if there is one, is set in place of an error where a CRD has an UnknownKey.
+	SawUnknownKey *atomic.Bool
 	// Cache lets several calls read each input once. They then share objects: clone one to edit it.
 	Cache *Cache
 }

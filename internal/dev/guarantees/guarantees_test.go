@@ -31,11 +31,12 @@ type lowering struct {
 	objects, others []map[string]any
 }
 
-func newTrial(t *testing.T, engine *patches.Engine, seed uint64, target compat.Target) lowering {
+func newLowering(t *testing.T, engine *patches.Engine, seed uint64, target compat.Target) lowering {
 	t.Helper()
 	generator, group := schematest.New(seed), fmt.Sprintf("seed%d.example.com", seed)
 	spec := generator.Spec()
 	l := lowering{engine: engine, target: target, original: schematest.CRD(group, spec)}
+	generator.Scale(l.original)
 	l.objects = generator.Objects(validator(t, l.original), 8)
 	l.others = generator.Objects(validator(t, schematest.CRD(group, generator.Edit(spec))), 8)
 	l.lowered = l.original.Clone()
@@ -76,7 +77,7 @@ func TestRandomSchemasKeepEachGuaranteeOnRandomTargets(t *testing.T) {
 		// Most of the lowering is for old releases, so they are drawn more often.
 		span := int(compat.Newest - compat.Oldest + 1)
 		release := compat.Oldest + compat.Version(min(random.IntN(span), random.IntN(span)))
-		l := newTrial(t, engine, seed, randomTarget(random, release))
+		l := newLowering(t, engine, seed, randomTarget(random, release))
 		tried += len(l.objects)
 		for _, broken := range []func(*testing.T) string{l.losesDataOrIsStricter, l.doesNotInstall, l.givesUpTooMuch, l.keepsSilent, l.makesNoise} {
 			if how := broken(t); how != "" {
@@ -163,14 +164,14 @@ func (l lowering) givesUpTooMuch(*testing.T) string {
 	return ""
 }
 
-// hadToGo covers the keywords that moved, and those that a server would take but that leaned on something lost.
+// hadToGo covers the keywords that moved, and those that a server would take but that relied on something lost.
 func (l lowering) hadToGo(path string, keyword, after *manifest.Node) bool {
 	moved := slices.ContainsFunc(after.Get("allOf").Items(), func(branch *manifest.Node) bool { return branch.Get(keyword.Key).Equal(keyword) })
 	lostBelow := slices.ContainsFunc(l.findings, func(f report.Finding) bool {
 		return (f.Impact == report.Defaulting || f.Rule == "items-key" || f.Rule == "format") && strings.HasPrefix(f.Path, path)
 	})
-	leans := []string{"required", "minProperties", "enum", "allOf", "anyOf", "oneOf", "not"}
-	return moved || lostBelow && slices.Contains(leans, keyword.Key) ||
+	relies := []string{"required", "minProperties", "enum", "allOf", "anyOf", "oneOf", "not"}
+	return moved || lostBelow && slices.Contains(relies, keyword.Key) ||
 		keyword.Key == "format" && bytes.Contains(after.JSON(), keyword.JSON())
 }
 

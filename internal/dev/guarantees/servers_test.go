@@ -18,7 +18,7 @@ import (
 var (
 	serverSeeds = flag.Uint64("server-seeds", 30, "how many random schemas each real server gets")
 	withKubectl = flag.Bool("kubectl", false, "also give the CRDs to each release's kubectl")
-	serverList  = flag.String("servers", "1.15 1.25 1.34", "the real servers to try")
+	serverList  = flag.String("servers", "1.15 1.16 1.25 1.34", "the real servers to try")
 )
 
 func TestRealServersStoreTheObjectsOfRandomLoweredSchemas(t *testing.T) {
@@ -28,38 +28,49 @@ func TestRealServersStoreTheObjectsOfRandomLoweredSchemas(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			server, err := envtest.Start(t.Context(), version)
-			if err != nil {
-				t.Fatal(err)
-			}
-			t.Cleanup(func() {
-				if err := server.Stop(); err != nil {
-					t.Error(err)
-				}
-			})
-			tryOn(t, server, release)
+			tryOn(t, start(t, version), release)
 		})
 	}
 }
 
-// tryOn installs all the CRDs in one lowering, as each has its own group.
+func start(t *testing.T, version string) *envtest.Server {
+	t.Helper()
+	server, err := envtest.Start(t.Context(), version)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := server.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	return server
+}
+
+func objectOf(t *testing.T, value map[string]any) *manifest.Object {
+	t.Helper()
+	root, err := manifest.FromValue(value)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &manifest.Object{Root: root}
+}
+
+// tryOn installs all the CRDs in one trial, as each has its own group.
 func tryOn(t *testing.T, server *envtest.Server, release compat.Version) {
 	t.Helper()
 	engine, byName := patches.NewEngine(), map[string]lowering{}
-	all := envtest.Trial{SkipKubectl: !*withKubectl}
+	all := envtest.Trial{SkipKubectl: !*withKubectl, Keep: true}
 	for n := range *serverSeeds {
 		seed := uint64(release)*100_000 + n
-		l := newTrial(t, engine, seed, randomTarget(rand.New(rand.NewPCG(seed, 1)), release))
+		l := newLowering(t, engine, seed, randomTarget(rand.New(rand.NewPCG(seed, 1)), release))
 		byName[l.lowered.Name()] = l
 		all.CRDs = append(all.CRDs, l.lowered)
 		for _, object := range l.objects {
-			root, err := manifest.FromValue(object)
-			if err != nil {
-				t.Fatal(err)
-			}
+			sample := objectOf(t, object)
 			// No lowering helps a map, or unknown fields, with a key named items.
-			if !l.target.Support(compat.V1).Lacks(compat.ItemsKeyInList) || !hasDescribedItemsKey(l.lowered.Schemas()[0].Root, root) {
-				all.Valid = append(all.Valid, &manifest.Object{Root: root})
+			if !l.target.Support(compat.V1).Lacks(compat.ItemsKeyInList) || !hasDescribedItemsKey(l.lowered.Schemas()[0].Root, sample.Root) {
+				all.Valid = append(all.Valid, sample)
 			}
 		}
 	}

@@ -33,7 +33,7 @@ func TestOneSchemaTakesTheObjectsOfEachVersion(t *testing.T) {
 func TestAV1beta1CRDTakesItsObjectsOnceRaised(t *testing.T) {
 	engine := patches.NewEngine()
 	for seed := range *seeds / 3 {
-		l := newTrial(t, engine, seed, compat.Only(compat.Oldest+compat.Version(seed%5)))
+		l := newLowering(t, engine, seed, compat.Only(compat.Oldest+compat.Version(seed%5)))
 		// Without pruning, the objects that it takes have unknown fields too.
 		l.objects = append(l.objects, schematest.New(seed).Objects(validator(t, l.lowered), 6)...)
 		l.original, l.lowered, l.target = l.lowered, l.lowered.Clone(), compat.Only(compat.Newest)

@@ -52,7 +52,7 @@ func (g *Generator) stringKeyword(s, declared *Schema) {
 		s.MinLength = new(g.between(0, 3))
 	case roll < 5:
 		s.MaxLength = new(g.between(1, 6))
-	case roll < 8 || declared.XIntOrString:
+	case roll < 8 && (s == declared || roll < 6) || declared.XIntOrString:
 		s.Pattern = pick(g, patterns)
 	default:
 		s.Format = pick(g, formats)
@@ -122,7 +122,12 @@ func (g *Generator) rule(s *Schema) string {
 	}
 	first, second := pick(g, names(s)), pick(g, names(s))
 	test := g.test("self."+first, new(s.Properties[first]))
-	switch roll := g.random.IntN(6); {
+	switch roll := g.random.IntN(8); {
+	case roll == 6:
+		return fmt.Sprintf(pick(g, []string{"(has(self.%s)?1:0)+(has(self.%s)?1:0) %s 1", "[has(self.%s),has(self.%s)].filter(x,x==true).size() %s 1"}),
+			first, second, pick(g, []string{"==", "<="}))
+	case roll == 7 && test != "":
+		return fmt.Sprintf("has(self.%s) && %s ? has(self.%s) : !has(self.%[3]s)", first, test, second)
 	case roll == 0:
 		return fmt.Sprintf("has(self.%s) || has(self.%s)", first, second)
 	case roll == 1 && first != second:
@@ -141,6 +146,11 @@ func (g *Generator) test(value string, s *Schema) string {
 	switch {
 	case s.Type == "integer":
 		return fmt.Sprintf("%s %s %d", value, pick(g, []string{"<", "<=", ">", ">=", "!="}), g.between(0, 8))
+	case s.Type == "string" && s.Format == "" && g.oneIn(3):
+		return fmt.Sprintf(pick(g, []string{
+			"!isIP(%s)", "isCIDR(%s) || size(%[1]s) < 3", "!isIP(%s) || ip(%[1]s).family() == 4", "!format.dns1123Label().validate(%s).hasValue()",
+			"isQuantity(%s) || %[1]s.contains('a')", "!isSemver(%s, true)", "!isQuantity(%s) || quantity(%[1]s).isLessThan(quantity('5'))",
+		}), value)
 	case s.Type == "string" && s.Format == "":
 		return fmt.Sprintf(pick(g, []string{"%s != '%s'", "%s.startsWith('%s')", "%s in ['a', 'b', '%s']", "size(%s) > size('%s')"}), value, pick(g, words[:4]))
 	case s.Type == "boolean":

@@ -10,7 +10,7 @@ import (
 
 var words = []string{
 	"a", "b", "ab", "abc", "", "a1", "A", "aab", "1", "a b", "abcd", "abcde", "bbbbbbb", "é", "YQ==", "5s",
-	"2024-01-31", "2024-01-31T10:00:00Z", "192.0.2.1", "123e4567-e89b-42d3-a456-426614174000",
+	"2024-01-31", "2024-01-31T10:00:00Z", "192.0.2.1", "192.0.2.0/24", "::1", "123e4567-e89b-42d3-a456-426614174000",
 }
 
 // Objects returns up to count objects that the validator accepts on create; fewer, or none, for

@@ -31,7 +31,7 @@ func New(seed uint64) *Generator { return &Generator{rand.New(rand.NewPCG(seed, 
 var (
 	fieldNames = []string{"a", "b", "c", "d", "items", "default"}
 	patterns   = []string{`^[a-z]+$`, `^[a-z0-9]*$`, `^a`, `b$`, `^(a|b|ab)$`, `^[a-z]{1,3}$`, `[0-9]`, `^\S+$`, `(?i)^a+b?$`}
-	formats    = []string{"date", "date-time", "ipv4", "uuid", "byte", "duration", "hostname"}
+	formats    = []string{"date", "date-time", "ipv4", "uuid", "byte", "duration", "hostname", "cidr", "k8s-short-name", "k8s-long-name"}
 )
 
 func pick[T any](g *Generator, from []T) T { return from[g.random.IntN(len(from))] }
@@ -55,6 +55,17 @@ func (g *Generator) Spec() Schema {
 	for {
 		if spec := g.object(2); Installs(spec) {
 			return spec
+		}
+	}
+}
+
+// Scale may give a CRD a scale subresource, if its spec has an integer that can count replicas.
+func (g *Generator) Scale(object *manifest.Object) {
+	d := crd.Of(object)
+	for _, field := range d.Schema(Version).Get("properties", "spec", "properties").Entries() {
+		if field.Get("type").Text() == "integer" && !field.Get("nullable").IsTrue() && (field.Get("default") != nil || g.oneIn(3)) {
+			d.Version(Version).Ensure("subresources", "scale").
+				Set("specReplicasPath", manifest.NewString(".spec."+field.Key)).Set("statusReplicasPath", manifest.NewString(".status.replicas"))
 		}
 	}
 }

@@ -1,0 +1,67 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/cel"
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// Cost estimates each CEL rule, the costliest first. It takes Options.Inputs as they are, and else
+// the config's outputs with their patches, but before lowering.
+func Cost(ctx context.Context, options Options) (*report.Report, error) {
+	cfg, err := LoadConfig(options)
+	if err != nil {
+		return nil, err
+	}
+	p := newRun(cfg, options)
+	p.options.AsIs, p.skipsLowering = len(options.Inputs) > 0, true
+	result, err := p.build(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r, engine := &report.Report{Command: "cost"}, cel.New()
+	r.Findings = slices.DeleteFunc(result.Findings, func(f report.Finding) bool { return f.Severity == report.SeverityInfo && f.Effect != "" })
+	// Outputs share most of their rules.
+	worst := map[[5]string]int{}
+	for _, out := range result.Outputs {
+		for _, variant := range out.Variants {
+			for _, d := range crd.Among(variant.Objects) {
+				costs, findings := costsOf(engine, d, variant.Target)
+				r.Findings = append(r.Findings, findings...)
+				for _, c := range costs {
+					key := [5]string{c.CRD, c.Version, c.Path, c.Key, c.Rule}
+					if at, seen := worst[key]; !seen {
+						worst[key], r.Costs = len(r.Costs), append(r.Costs, c)
+					} else if c.Cost > r.Costs[at].Cost {
+						r.Costs[at] = c
+					}
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(r.Costs, func(a, b report.Cost) int { return cmp.Compare(b.Cost, a.Cost) })
+	return r, nil
+}
+
+func costsOf(engine *cel.Engine, d crd.Definition, target compat.Target) (costs []report.Cost, findings []report.Finding) {
+	if !target.IsZero() && compat.CEL.On(target.To, compat.V1) != compat.Works {
+		return nil, nil
+	}
+	for _, version := range d.VersionNames() {
+		own, errs := engine.Costs(d.Schema(version), d.HasStatus(version), target)
+		for _, c := range own {
+			c.CRD, c.Version = d.Name(), version
+			costs = append(costs, c)
+		}
+		for _, f := range errs {
+			f.CRD, f.Version = d.Name(), version
+			findings = append(findings, f)
+		}
+	}
+	return costs, findings
+}

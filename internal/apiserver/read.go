@@ -10,8 +10,8 @@ import (
 	"strconv"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
+	"github.com/crdpatch/crdpatch/internal/expr"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -19,18 +19,19 @@ import (
 // reader turns nodes into schemas by hand. BenchmarkReadSchema shows what decode's way through JSON would cost.
 type reader struct {
 	neverPrunes bool
+	evaluator   *expr.Evaluator
 	errs        []error
 }
 
 // ReadSchema reads a schema by itself. Like one under allOf, it constrains a value and prunes nothing.
 func ReadSchema(node *manifest.Node) (*Schema, error) {
-	r := reader{neverPrunes: true}
+	r := reader{neverPrunes: true, evaluator: &expr.Evaluator{}}
 	schema := r.read(node, false)
 	return schema, errors.Join(r.errs...)
 }
 
 func (r *reader) read(node *manifest.Node, keepsUnknown bool) *Schema {
-	s := &Schema{Source: node, neverPrunes: r.neverPrunes}
+	s := &Schema{Source: node, neverPrunes: r.neverPrunes, evaluator: r.evaluator}
 	s.KeepsUnknown = keepsUnknown || r.neverPrunes || node.Get("x-kubernetes-preserve-unknown-fields").IsTrue()
 	if node != nil && node.Kind != manifest.Null {
 		r.expect(node, manifest.Map, "a schema")
@@ -111,25 +112,9 @@ func (r *reader) readValueKeyword(s *Schema, keyword *manifest.Node) {
 		s.XMapType = new(r.text(keyword))
 	case "x-kubernetes-validations":
 		for _, rule := range r.list(keyword) {
-			s.Rules = append(s.Rules, readRule(rule))
+			s.Rules = append(s.Rules, readRule(s, rule))
 		}
 	}
-}
-
-func readRule(node *manifest.Node) apiextensionsv1.ValidationRule {
-	rule := apiextensionsv1.ValidationRule{
-		Rule:              node.Get("rule").Text(),
-		Message:           node.Get("message").Text(),
-		MessageExpression: node.Get("messageExpression").Text(),
-		FieldPath:         node.Get("fieldPath").Text(),
-	}
-	if reason := node.Get("reason").Text(); reason != "" {
-		rule.Reason = new(apiextensionsv1.FieldValueErrorReason(reason))
-	}
-	if node.Get("optionalOldSelf").IsTrue() {
-		rule.OptionalOldSelf = new(true)
-	}
-	return rule
 }
 
 func (r *reader) readShapeKeyword(s *Schema, keyword *manifest.Node) {
@@ -173,7 +158,7 @@ func (r *reader) readShapeKeyword(s *Schema, keyword *manifest.Node) {
 }
 
 func (r *reader) branches(nodes []*manifest.Node) (schemas []*Schema, props []apiextensions.JSONSchemaProps) {
-	inner := reader{neverPrunes: true}
+	inner := reader{neverPrunes: true, evaluator: r.evaluator}
 	for _, node := range nodes {
 		branch := inner.read(node, false)
 		schemas, props = append(schemas, branch), append(props, branch.JSONSchemaProps)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -35,14 +36,30 @@ func refusalsOf(check Check, errs ...field.ErrorList) []Refusal {
 
 // Place returns the field that is refused, as a server spells it: spec.rules[0].name.
 func (r Refusal) Place() string {
-	if r.Field != (*field.Path)(nil).String() {
-		return r.Field
+	place := r.Field
+	if place == (*field.Path)(nil).String() {
+		place = ""
 	}
-	// A failed oneOf, anyOf, allOf or not names its place only in its text.
-	var place string
-	_, _ = fmt.Sscanf(r.Detail, "%q", &place)
-	return place
+	// A failed junctor, and a number beyond its format, name their place only in their text.
+	var inner string
+	if r.Check != KeywordCheck {
+		return place
+	} else if _, err := fmt.Sscanf(r.Detail, "%q must ", &inner); err != nil && strings.Contains(r.Detail, " value must be of type ") {
+		inner = r.Detail[strings.LastIndex(r.Detail, " ")+1:]
+	}
+	return strings.Trim(strings.TrimSuffix(place, "<nil>")+"."+inner, ".")
 }
+
+// IsAt reports whether the refusal is about the value at a location.
+func (r Refusal) IsAt(at Location) bool { return dotted(r.Place()) == dotted(at.String()) }
+
+// IsBelow reports whether the refusal is about the value at a location, or about a part of it.
+func (r Refusal) IsBelow(at Location) bool {
+	return len(at) == 0 || r.Place() == "" || strings.HasPrefix(dotted(r.Place()), dotted(at.String()))
+}
+
+// dotted evens out a map's key, which keywords put after a dot and rules in brackets.
+func dotted(place string) string { return strings.NewReplacer("[", ".", "]", "").Replace(place) + "." }
 
 // Message returns the refusal without its place, and without the value where it can do without.
 func (r Refusal) Message() string {
@@ -50,6 +67,16 @@ func (r Refusal) Message() string {
 		return r.ErrorBody()
 	}
 	return r.Detail
+}
+
+// Brief returns the refusal as a server words it, but for a long value.
+func (r Refusal) Brief() string {
+	const longest = 80
+	brief := *r.Error
+	if len(Spell(brief.BadValue)) > longest {
+		brief.BadValue = field.OmitValueType{}
+	}
+	return strings.TrimPrefix(brief.Error(), "<nil>: ")
 }
 
 // Same reports whether two refusals say one thing of one place.

@@ -16,7 +16,7 @@ func (r *reader) makeResource(s *Schema) {
 		s.Fields = map[string]*Schema{}
 	}
 	// Errors in these nodes were reported when they were first read.
-	again := reader{neverPrunes: true}
+	again := reader{neverPrunes: true, evaluator: r.evaluator}
 	for name, kind := range map[string]string{"apiVersion": "string", "kind": "string", "metadata": "object"} {
 		declared := s.Source.Get("properties", name)
 		node := manifest.NewMap()
@@ -29,6 +29,9 @@ func (r *reader) makeResource(s *Schema) {
 		}
 		s.Fields[name] = again.read(node, true)
 		s.Fields[name].Implied = declared == nil
+	}
+	if metadata := s.Fields["metadata"]; s.root {
+		metadata.completed, metadata.Fields["name"].completed = "required", "allOf"
 	}
 	s.Names = slices.Sorted(maps.Keys(s.Fields))
 }

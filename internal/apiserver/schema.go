@@ -4,11 +4,13 @@
 package apiserver
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
+	"github.com/crdpatch/crdpatch/internal/expr"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -17,7 +19,7 @@ type Schema struct {
 	// JSONSchemaProps holds all but descriptions and rules.
 	apiextensions.JSONSchemaProps
 	Source *manifest.Node
-	Rules  []apiextensionsv1.ValidationRule
+	Rules  []*Rule
 
 	// Fields are the properties, with those that a resource has without declaring them.
 	Fields map[string]*Schema
@@ -40,14 +42,17 @@ type Schema struct {
 	// hasRules is set where the schema, or one below it, has a CEL rule.
 	hasRules bool
 	// parent is set where the library's forms of this schema can be taken from the parent's.
-	parent   *Schema
-	name     string
-	compiled compiled
+	parent *Schema
+	name   string
+	// completed is the keyword whose last entry is what the server demands of any resource.
+	completed string
+	evaluator *expr.Evaluator
+	compiled  compiled
 }
 
 // Anything returns the schema of a value that the server keeps without looking at it.
 func Anything() *Schema {
-	return &Schema{Source: manifest.NewMap(), KeepsUnknown: true, neverPrunes: true}
+	return &Schema{Source: manifest.NewMap(), KeepsUnknown: true, neverPrunes: true, evaluator: &expr.Evaluator{}}
 }
 
 // Requires reports whether an object of the schema must have the field.
@@ -166,4 +171,17 @@ func KindOf(value any) Kinds {
 		return List
 	}
 	return 0
+}
+
+// Sizes returns the least and the most that SizeOf may give for a value of the schema's type.
+func (s *Schema) Sizes() (least, most int64) {
+	low, high := s.MinLength, s.MaxLength
+	switch s.Kinds() {
+	case List:
+		low, high = s.MinItems, s.MaxItems
+	case Object:
+		low, high = s.MinProperties, s.MaxProperties
+	default:
+	}
+	return *cmp.Or(low, new(int64)), *cmp.Or(high, new(int64(math.MaxInt64)))
 }

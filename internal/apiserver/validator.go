@@ -21,6 +21,7 @@ import (
 	"k8s.io/apiserver/pkg/cel/common"
 
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/expr"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -38,7 +39,7 @@ func New(d crd.Definition, version string) (*Validator, error) {
 	if !slices.Contains(d.VersionNames(), version) {
 		return nil, fmt.Errorf("%s has no version %q", d.Name(), version)
 	}
-	r := reader{neverPrunes: !d.Prunes()}
+	r := reader{neverPrunes: !d.Prunes(), evaluator: &expr.Evaluator{}}
 	node := d.Schema(version)
 	root := r.read(cmp.Or(node, manifest.NewMap()), node == nil)
 	root.root = true
@@ -81,6 +82,15 @@ func (v *Validator) Write(object map[string]any) (stored map[string]any, refusal
 		return withStatus, refusals
 	}
 	return withStatus, statusRefusals
+}
+
+// Rewrite is Update, followed by a write of the object's status where that is a subresource.
+func (v *Validator) Rewrite(stored, object map[string]any) (after map[string]any, refusals []Refusal, atStatus bool) {
+	if after, refusals = v.Update(stored, object, false); len(refusals) > 0 || !v.HasStatus || object["status"] == nil {
+		return after, refusals, false
+	}
+	after, refusals = v.Update(after, object, true)
+	return after, refusals, true
 }
 
 // Update is Create for an object that replaces a stored one. With status, the write goes to

@@ -19,15 +19,18 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/runtime"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/apiserver/pkg/cel/common"
 	"k8s.io/apiserver/pkg/cel/environment"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 )
 
 // compiled holds the library's forms of a schema, each made on first use.
 type compiled struct {
-	structural once[*structuralschema.Structural]
-	openAPI    once[*spec.Schema]
-	rules      once[*cel.Validator]
+	structural  once[*structuralschema.Structural]
+	openAPI     once[*spec.Schema]
+	rules       once[*cel.Validator]
+	forCEL      once[common.Schema]
+	constraints once[[]*Constraint]
 }
 
 // once is sync.OnceValue without a closure for each of a large CRD's thousands of schemas.
@@ -98,12 +101,18 @@ func (s *Schema) rulesFor(values ...any) *cel.Validator {
 		return nil
 	}
 	var items, entries []any
-	fields := map[string][]any{}
+	fields, present := map[string][]any{}, *s.Structural()
+	if present.Properties != nil {
+		present.Properties = map[string]structuralschema.Structural{}
+	}
 	for _, value := range values {
 		list, _ := value.([]any)
 		items = append(items, list...)
 		object, _ := value.(map[string]any)
 		for key, entry := range object {
+			if property, ok := s.Structural().Properties[key]; ok {
+				present.Properties[key] = property
+			}
 			if declared := s.Fields[key]; declared == nil {
 				entries = append(entries, entry)
 			} else if declared.hasRules {
@@ -111,7 +120,12 @@ func (s *Schema) rulesFor(values ...any) *cel.Validator {
 			}
 		}
 	}
-	rules := *s.compiled.rules.get(func() *cel.Validator { return s.compile(s.Rules) })
+	rules := *s.compiled.rules.get(s.compile)
+	// The library lists an object's properties anew for each field that a rule reads.
+	const many = 64
+	if len(s.Properties) > many && !slices.ContainsFunc(s.Rules, func(rule *Rule) bool { return rule.FieldPath != "" }) {
+		rules.Schema = &present
+	}
 	rules.Items, rules.AdditionalProperties = s.Item.rulesFor(items...), s.Value.rulesFor(entries...)
 	rules.Properties = make(map[string]cel.Validator, len(fields))
 	for key, values := range fields {
@@ -120,12 +134,13 @@ func (s *Schema) rulesFor(values ...any) *cel.Validator {
 	return &rules
 }
 
-func (s *Schema) compile(rules []apiextensionsv1.ValidationRule) *cel.Validator {
+func (s *Schema) compile() *cel.Validator {
 	validator := &cel.Validator{}
-	if len(rules) > 0 {
+	if len(s.Rules) > 0 {
 		var texts []string
-		for _, rule := range rules {
-			texts = append(texts, rule.Rule, rule.MessageExpression, rule.FieldPath)
+		var rules []apiextensionsv1.ValidationRule
+		for _, rule := range s.Rules {
+			texts, rules = append(texts, rule.Rule, rule.MessageExpression, rule.FieldPath), append(rules, rule.ValidationRule)
 		}
 		declared := namedIn(Mentions(texts...), s.Structural())
 		declared.XValidations = rules
@@ -178,6 +193,13 @@ func namedIn(isNamed func(string) bool, s *structuralschema.Structural) *structu
 
 // Stored returns a copy of the value, pruned and defaulted.
 func (s *Schema) Stored(value any) any {
+	value = s.Pruned(value)
+	defaulting.Default(value, s.Structural())
+	return value
+}
+
+// Pruned returns a copy of the value without what the server would drop.
+func (s *Schema) Pruned(value any) any {
 	value = runtime.DeepCopyJSONValue(value)
 	if !s.neverPrunes {
 		structural := *s.Structural()
@@ -185,7 +207,6 @@ func (s *Schema) Stored(value any) any {
 		pruning.Prune(value, &structural, s.root)
 		defaulting.PruneNonNullableNullsWithoutDefaults(value, &structural)
 	}
-	defaulting.Default(value, s.Structural())
 	return value
 }
 
@@ -207,23 +228,10 @@ func (s *Schema) Refusals(value any) []Refusal {
 
 // withRules adds the refusals of CEL rules, which the server skips for a malformed value.
 func (s *Schema) withRules(refusals []Refusal, value, before any, options ...cel.Option) []Refusal {
-	rules := s.rulesFor(value)
+	rules := s.rulesFor(value, before)
 	if rules == nil || slices.ContainsFunc(refusals, Refusal.blocksRules) {
 		return refusals
 	}
 	broken, _ := rules.Validate(context.Background(), nil, nil, value, before, celconfig.RuntimeCELCostBudget, options...)
 	return append(refusals, refusalsOf(RuleCheck, broken)...)
-}
-
-// Rule compiles one CEL rule for this field, and returns why it refuses a value, or "".
-// before is the stored value of an update, and nil on create.
-func (s *Schema) Rule(rule apiextensionsv1.ValidationRule) func(value, before any) string {
-	validator := s.compile([]apiextensionsv1.ValidationRule{rule})
-	return func(value, before any) string {
-		broken, _ := validator.Validate(context.Background(), nil, nil, s.Stored(value), s.Stored(before), celconfig.RuntimeCELCostBudget)
-		if len(broken) == 0 {
-			return ""
-		}
-		return broken[0].Detail
-	}
 }

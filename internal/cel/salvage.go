@@ -265,7 +265,10 @@ func (e *Engine) Replace(field *manifest.Field, hasStatus bool, rule, why string
 }
 
 // Imply adds to a schema the keywords that its rules imply, and leaves the rules.
-func (e *Engine) Imply(schema *manifest.Node) {
+func (e *Engine) Imply(schema *manifest.Node, isRoot bool) {
+	if !isRoot {
+		schema = manifest.NewMap().Set("type", manifest.NewString("object")).Set("properties", manifest.NewMap().Set("field", schema))
+	}
 	for _, at := range e.survey(schema, false) {
 		if x := at.expression(ruleKey, at.optionalOldSelf()); x != nil {
 			keywords := at.asKeywords(x)

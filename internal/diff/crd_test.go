@@ -115,7 +115,7 @@ func TestEachWitnessShowsItsOwnChange(t *testing.T) {
 	old := widgetsWith("OBJ, properties: {a: {INT}, b: {STR}}")
 	next := widgetsWith("OBJ, required: [b], properties: {a: {INT, maximum: 40}, b: {STR}}")
 	findings := compare(t, patches.NewEngine(), parse(t, old), parse(t, next))
-	for at, want := range [][2]string{{`"f":{"a":41}`, "less than or equal to 40"}, {`"f":{}`, "spec.f.b: Required value"}} {
+	for at, want := range [][2]string{{`"f":{"a":41,"b":"example"}`, "less than or equal to 40"}, {`"f":{}`, "spec.f.b: Required value"}} {
 		if f := findings[at]; !strings.Contains(string(f.Witness), want[0]) || !strings.Contains(f.Refusal, want[1]) {
 			t.Errorf("%s: got %s and %q, want %q", f.Path, f.Witness, f.Refusal, want)
 		}

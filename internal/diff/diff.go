@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"github.com/crdpatch/crdpatch/internal/cel"
 	"runtime"
 	"slices"
 	"strings"
@@ -28,11 +29,12 @@ func Compare(ctx context.Context, engine *patches.Engine, old, next []*manifest.
 	}
 	pairs := match(oldCRDs, nextCRDs)
 	errs := make([]error, len(pairs))
+	rules := cel.New()
 	var work errgroup.Group
 	work.SetLimit(runtime.GOMAXPROCS(0))
 	for at, p := range pairs {
 		work.Go(func() error {
-			errs[at] = p.compare(ctx, engine)
+			errs[at] = p.compare(ctx, engine, rules)
 			return nil
 		})
 	}

@@ -3,12 +3,8 @@ package diff
 import (
 	"fmt"
 	"slices"
-	"strings"
-
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
-	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/internal/subset"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -59,7 +55,10 @@ func (c *comparison) compareRequired(field *place, name string) bool {
 		return false
 	}
 	ch := change{rule: "required", effect: report.Compatible, message: "is no longer required"}
-	if after && subset.Of(p.old, p.next).Only(apiserver.Object).Meet(requiring(name)) {
+	isThere := func(old *apiserver.Schema) bool {
+		return old != nil && subset.Of(old, p.next).Only(apiserver.Object).Meet(requiring(name))
+	}
+	if after && (isThere(p.old) || isThere(c.implied(p))) {
 		if field.old == nil {
 			return false
 		}
@@ -72,7 +71,10 @@ func (c *comparison) compareRequired(field *place, name string) bool {
 		} else {
 			ch.hint = beforeUpgrading("set it in each object")
 		}
-		ch.goals = p.shownBy(sample.HintsOfBranch(requiring(name)), lacks(name))
+		at := slices.IndexFunc(p.next.Constraints(), func(c *apiserver.Constraint) bool { return c.Keyword == "required" && c.Node.Value == name })
+		if at >= 0 {
+			ch.goals = p.breaking(p.next.Constraints()[at])
+		}
 	}
 	ch.at = p.next.Source.Get("required")
 	c.add(field, "", ch)
@@ -99,12 +101,10 @@ func defaultIsSeen(field *place, name string) bool {
 	if len(field.next.Refusals(*field.next.Default)) > 0 {
 		return true
 	}
-	if _, fits := (keyword{name: "maxProperties"}).holds(p.old, p.next); !fits {
+	if !(keyword{name: "maxProperties"}).holds(p.old, p.next) {
 		return true
 	}
-	// Only through dyn() can a rule count an object's fields.
-	usesDyn := func(rule apiextensionsv1.ValidationRule) bool { return strings.Contains(rule.Rule, "dyn(") }
-	return slices.ContainsFunc(p.next.Rules, usesDyn) || isSeenAbove(field, name)
+	return p.hasRuleAbove(seesWhole) || isSeenAbove(field, name)
 }
 
 // isSeenAbove reports whether an enum or a branch above the field could tell that it is there.
@@ -141,7 +141,7 @@ func (c *comparison) compareOpen(p *place, hadSchema, hasSchema bool) {
 
 // declare judges a schema for a value that was kept unchecked.
 func (c *comparison) declare(p *place) {
-	inner := &comparison{oldNeverPrunes: true, nextNeverPrunes: c.nextNeverPrunes}
+	inner := &comparison{oldNeverPrunes: true, nextNeverPrunes: c.nextNeverPrunes, prover: c.prover, rules: c.rules}
 	inner.compare(p)
 	ch := change{rule: "field-declared", effect: report.Compatible, message: "now has a schema, which accepts any value"}
 	if len(inner.nowPruned) > 0 || slices.ContainsFunc(inner.changes, change.breaks) {

@@ -1,15 +1,13 @@
 package diff
 
 import (
-	"bytes"
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/excerpt"
-	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/internal/subset"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -55,22 +53,58 @@ func (c *comparison) compareKeywords(p *place) {
 			continue
 		}
 		ch := change{rule: k.name, effect: report.Compatible, message: k.describe(p, before, after)}
-		goal, proved := k.holds(p.old, p.next)
-		switch _, reversible := k.holds(p.next, p.old); {
-		case !proved:
+		switch {
+		case !k.holds(p.old, p.next) && !c.followsFromRules(p, k):
 			ch.effect, ch.impact, ch.hint = k.unproved, report.Validation, beforeUpgrading(k.advice, shorten(after))
-			ch.goals = p.shownBy(sample.HintsOfBranch(goal), func(value any) bool {
-				return (value == nil || apiserver.KindOf(value)&p.next.Kinds() != 0) && !goal.Matches(p.next.Stored(value))
-			})
-		case after != "" && reversible:
+			for _, constraint := range p.next.Constraints() {
+				if constraint.Keyword == k.name {
+					ch.goals = append(ch.goals, p.breaking(constraint)...)
+				}
+			}
+		case after != "" && k.holds(p.next, p.old):
 			ch.message += ", which refuses nothing that was accepted"
 		}
 		c.add(p, k.name, ch)
 	}
 }
 
-// holds returns the keyword of next as a schema of its own, and whether each value of old meets it.
-func (k keyword) holds(old, next *apiserver.Schema) (*apiserver.Schema, bool) {
+// followsFromRules reports whether the keyword is one that the old schema's CEL rules imply, as those that lowering writes do.
+func (c *comparison) followsFromRules(p *place, k keyword) bool {
+	implied := c.implied(p)
+	return implied != nil && (k.in(implied) == k.in(p.next) || k.holds(implied, p.next))
+}
+
+// implied returns the field's old schema with the keywords that the rules on it and above it imply, or nil where there are none.
+func (c *comparison) implied(p *place) *apiserver.Schema {
+	var top *place
+	for at := p; at != nil; at = at.above {
+		if at.old != nil && len(at.old.Rules) > 0 {
+			top = at
+		}
+	}
+	if top == nil {
+		return nil
+	}
+	if top.implied == nil {
+		node := top.old.Source.Clone()
+		c.rules.Imply(node, top.old.IsRoot())
+		top.implied, _ = apiserver.ReadSchema(node) // these nodes have been read before
+	}
+	schema := top.implied
+	for _, step := range p.path[len(top.path):] {
+		if schema == nil {
+			break
+		} else if step.Each {
+			schema = cmp.Or(schema.Item, schema.Value)
+		} else {
+			schema = schema.Fields[step.Name]
+		}
+	}
+	return schema
+}
+
+// holds reports whether each value of old meets the keyword of next.
+func (k keyword) holds(old, next *apiserver.Schema) bool {
 	keys := []string{k.name, k.modifier, "type", "x-kubernetes-int-or-string"}
 	// A bound that does not fit the format makes the server refuse every value.
 	if old.Format == next.Format && next.Kinds()&apiserver.String == 0 {
@@ -88,7 +122,7 @@ func (k keyword) holds(old, next *apiserver.Schema) (*apiserver.Schema, bool) {
 	if next.Nullable {
 		values = values.OrNull()
 	}
-	return goal, k.in(next) == "" || values.Meet(goal)
+	return k.in(next) == "" || values.Meet(goal)
 }
 
 // in returns the keyword's value in one spelling, and "" where it constrains nothing.
@@ -98,16 +132,16 @@ func (k keyword) in(s *apiserver.Schema) string {
 		return ""
 	}
 	value := plainKeyword(k.name, apiserver.ValueOf(node))
-	if value == nil || s.Kinds() == apiserver.Integer|apiserver.String && restatesIntOrString(k.name, spell(value)) {
+	if value == nil || s.Kinds() == apiserver.Integer|apiserver.String && restatesIntOrString(k.name, apiserver.Spell(value)) {
 		return ""
 	}
 	if text, ok := value.(string); ok {
 		return text
 	}
 	if k.modifier != "" && s.Source.Get(k.modifier).IsTrue() {
-		return spell(value) + " (exclusive)"
+		return apiserver.Spell(value) + " (exclusive)"
 	}
-	return spell(value)
+	return apiserver.Spell(value)
 }
 
 func restatesIntOrString(name, text string) bool {
@@ -125,9 +159,9 @@ func plainKeyword(name string, value any) any {
 				items[at] = plainBranch(item)
 			}
 		}
-		slices.SortFunc(items, func(a, b any) int { return strings.Compare(spell(a), spell(b)) })
+		slices.SortFunc(items, func(a, b any) int { return strings.Compare(apiserver.Spell(a), apiserver.Spell(b)) })
 		if name != "oneOf" {
-			items = slices.CompactFunc(items, func(a, b any) bool { return spell(a) == spell(b) })
+			items = slices.CompactFunc(items, func(a, b any) bool { return apiserver.Spell(a) == apiserver.Spell(b) })
 		}
 		if len(items) == 0 {
 			return nil
@@ -191,27 +225,18 @@ const longestQuote = 160
 
 func shorten(text string) string { return excerpt.Start(text, longestQuote) }
 
-// spell returns compact JSON with sorted keys. It cannot fail for a value of apiserver.ValueOf,
-// but for a number beyond float64, which then spells as nothing.
-func spell(value any) string {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return strings.TrimSpace(text.String())
-}
-
 func spellEach[T any](values []T) []string {
 	texts := make([]string, len(values))
 	for at, value := range values {
-		texts[at] = spell(value)
+		texts[at] = apiserver.Spell(value)
 	}
 	return texts
 }
 
 // missing returns the items of have that others lacks.
 func missing(have, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(have), func(item string) bool { return slices.Contains(others, item) })
+	others = slices.Sorted(slices.Values(others))
+	return slices.DeleteFunc(slices.Clone(have), func(item string) bool { _, found := slices.BinarySearch(others, item); return found })
 }
 
 // union returns the items of both lists, sorted and without repeats.

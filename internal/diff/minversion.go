@@ -2,8 +2,11 @@ package diff
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -38,10 +41,25 @@ func (p *pair) compareMinVersion(engine *patches.Engine) {
 			ch.hint = "NEW is written as v1beta1, which today's clusters do not serve. Ship a v1 variant beside it."
 		}
 		p.add("", ch)
+	case after == compat.CEL.Since() && p.onlyHarmlessRules(causes):
+		p.add("", change{
+			rule: ruleMinVersion, effect: report.Compatible,
+			message: fmt.Sprintf("the CRD gains its first CEL rules, which servers before %s drop; they refuse nothing that was accepted", after),
+			hint:    fmt.Sprintf("An older kubectl may refuse the file. For such a cluster, install what `crdpatch build --target %s..` makes of the CRD.", before),
+		})
 	default:
 		for _, cause := range causes {
 			breaking(cause, fmt.Sprintf("the minimum Kubernetes version rises from %s to %s", before, after),
 				fmt.Sprintf("Upgrade the cluster to %s first, or install what `crdpatch build --target %s..` makes of the CRD.", after, before))
 		}
 	}
+}
+
+// onlyHarmlessRules reports whether each cause is a CEL rule, and each new rule is proved to refuse nothing.
+func (p *pair) onlyHarmlessRules(causes []report.Finding) bool {
+	return !slices.ContainsFunc(causes, func(cause report.Finding) bool {
+		isAbout := func(f report.Finding) bool { return f.Rule == "cel" && f.Path == cause.Path }
+		return !strings.HasPrefix(cause.Message, crd.XValidations) || !slices.ContainsFunc(p.findings, isAbout) ||
+			slices.ContainsFunc(p.findings, func(f report.Finding) bool { return isAbout(f) && f.Effect != report.Compatible })
+	})
 }

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/cel"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/patches"
@@ -19,6 +17,7 @@ import (
 type pair struct {
 	// name is the one that users know: the old one, if there is one.
 	name      string
+	rules     *cel.Engine
 	old, next crd.Definition
 	findings  []report.Finding
 	errs      []error
@@ -39,7 +38,8 @@ func newPair(old, next crd.Definition) *pair {
 	}
 }
 
-func (p *pair) compare(ctx context.Context, engine *patches.Engine) error {
+func (p *pair) compare(ctx context.Context, engine *patches.Engine, rules *cel.Engine) error {
+	p.rules = rules
 	switch {
 	case p.old.Object == nil:
 		p.add("", change{rule: "crd-added", effect: report.Compatible, message: "CRD added, with the kind " + p.next.ResourceKind()})
@@ -84,9 +84,9 @@ func (p *pair) add(version string, ch change) {
 		f.File, f.Line = cmp.Or(p.next, p.old).Root.Position()
 	}
 	if w := p.findWitness(version, ch.goals); w != nil {
-		f.Effect, f.Witness, f.Refusal = report.Breaking, []byte(spell(w.Object)), refusalOf(w.Refusals, ch)
+		f.Effect, f.Witness, f.Refusal = report.Breaking, []byte(apiserver.Spell(w.Object)), w.Refusal.Brief()
 		if w.Stored != nil {
-			f.Witness, f.Update = nil, &report.Update{Stored: []byte(spell(w.Stored)), Object: f.Witness, Status: w.Status}
+			f.Witness, f.Update = nil, &report.Update{Stored: []byte(apiserver.Spell(w.Stored)), Object: f.Witness, Status: w.Status}
 		}
 	}
 	switch {
@@ -101,7 +101,10 @@ func (p *pair) add(version string, ch change) {
 	p.findings = append(p.findings, f)
 }
 
-func (p *pair) findWitness(version string, goals []sample.Goal) *sample.Witness {
+// mostWork bounds the search for one version's witnesses. Changes beyond it keep their effect, and get none.
+const mostWork = 1_000_000
+
+func (p *pair) findWitness(version string, goals []sample.Goal) *sample.Case {
 	if len(goals) == 0 {
 		return nil
 	}
@@ -111,42 +114,16 @@ func (p *pair) findWitness(version string, goals []sample.Goal) *sample.Witness 
 		return nil
 	}
 	if p.searches[version] == nil {
-		p.searches[version] = sample.New(old, next)
+		p.searches[version] = sample.New(old)
 	}
 	for _, goal := range goals {
+		if p.searches[version].Work() > mostWork {
+			return nil
+		}
+		goal.Judge = next
 		if w := p.searches[version].Find(goal); w != nil {
 			return w
 		}
 	}
 	return nil
-}
-
-// refusalOf picks the server's complaint about this change. Other changes may add theirs.
-func refusalOf(refusals []apiserver.Refusal, ch change) string {
-	names := func(path string) string {
-		return strings.Map(func(r rune) rune {
-			if strings.ContainsRune(`[]*."0123456789`, r) {
-				return -1
-			}
-			return r
-		}, path)
-	}
-	best, bestScore := refusals[0], 0
-	for _, refusal := range refusals {
-		score := 0
-		if ch.refusal != "" && strings.Contains(refusal.Detail, ch.refusal) {
-			score += 2
-		}
-		if names(refusal.Field) == names(ch.path) {
-			score++
-		}
-		if score > bestScore {
-			best, bestScore = refusal, score
-		}
-	}
-	brief := *best.Error
-	if len(spell(brief.BadValue)) > longestQuote/2 {
-		brief.BadValue = field.OmitValueType{}
-	}
-	return strings.TrimPrefix(brief.Error(), "<nil>: ")
 }

@@ -15,15 +15,15 @@ func (p *pair) compareRoundTrips() {
 		return
 	}
 	storage := p.next.Storage()
-	for _, version := range p.next.VersionNames() {
-		if !p.next.Serves(version) {
-			continue
-		}
+	served := slices.DeleteFunc(p.next.VersionNames(), func(version string) bool { return !p.next.Serves(version) })
+	for _, version := range served {
 		if p.old.Serves(version) && !p.old.HasWebhook() {
 			p.compareStoredFields(version, storage)
 		}
-		for _, other := range p.next.VersionNames() {
-			if other < version && p.next.Serves(other) {
+		for _, other := range served {
+			// Among very many versions, each is compared only with the one that all objects pass through.
+			const mostPaired = 8
+			if other < version && (len(served) <= mostPaired || other == storage || version == storage) {
 				p.compareAgreement(other, version)
 			}
 		}

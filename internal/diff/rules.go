@@ -1,12 +1,12 @@
 package diff
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
-	"github.com/crdpatch/crdpatch/internal/cel/proof"
+	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/expr"
 	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/internal/subset"
 	"github.com/crdpatch/crdpatch/report"
@@ -16,29 +16,29 @@ func (c *comparison) compareRules(p *place) {
 	if p.old.Source.Get(crd.XValidations).Equal(p.next.Source.Get(crd.XValidations)) {
 		return
 	}
-	old, next := proof.Parse(p.old.Rules), proof.Parse(p.next.Rules)
-	gone := slices.DeleteFunc(slices.Clone(old), func(r proof.Rule) bool { return slices.ContainsFunc(next, r.Same) })
-	added := slices.DeleteFunc(slices.Clone(next), func(r proof.Rule) bool { return slices.ContainsFunc(old, r.Same) })
-	for at, rule := range next {
+	old, next := byCheck(p.old.Rules), byCheck(p.next.Rules)
+	gone := slices.DeleteFunc(slices.Clone(p.old.Rules), func(r *apiserver.Rule) bool { return next[checkOf(r)] != nil })
+	added := slices.DeleteFunc(slices.Clone(p.next.Rules), func(r *apiserver.Rule) bool { return old[checkOf(r)] != nil })
+	for _, constraint := range p.next.Constraints() {
 		var ch change
-		switch {
-		case slices.ContainsFunc(old, func(r proof.Rule) bool { return r.Same(rule) && wording(r) == wording(rule) }):
+		switch rule := constraint.Rule; {
+		case rule == nil || slices.ContainsFunc(old[checkOf(rule)], func(r *apiserver.Rule) bool { return wording(r) == wording(rule) }):
 			continue
-		case slices.ContainsFunc(old, rule.Same):
+		case old[checkOf(rule)] != nil:
 			ch = change{rule: "cel-message", effect: report.Docs, message: "the message of the rule " + quoteRule(rule) + " changed"}
 		default:
 			// Pairing a new rule with an old one only words the finding. It decides nothing.
-			was := slices.IndexFunc(gone, func(r proof.Rule) bool {
-				return len(gone)+len(added) == 2 || r.Text == rule.Text || r.Message != "" && r.Message == rule.Message
+			was := slices.IndexFunc(gone, func(r *apiserver.Rule) bool {
+				return len(gone)+len(added) == 2 || r.Parsed().Spelling == rule.Parsed().Spelling || r.Message != "" && r.Message == rule.Message
 			})
 			message := "rule added: " + quoteRule(rule)
 			if was >= 0 {
 				message = fmt.Sprintf("rule changed from %s to %s", quoteRule(gone[was]), quoteRule(rule))
 				gone = slices.Delete(gone, was, was+1)
 			}
-			ch = judgeRule(p, rule, old, message)
+			ch = c.judgeRule(p, constraint, message)
 		}
-		ch.at = p.next.Source.Get(crd.XValidations).Items()[at]
+		ch.at = constraint.Node
 		c.add(p, crd.XValidations, ch)
 	}
 	for _, rule := range gone {
@@ -46,43 +46,87 @@ func (c *comparison) compareRules(p *place) {
 	}
 }
 
-func quoteRule(r proof.Rule) string {
-	if r.Transition && r.OnCreate() {
-		return "`" + shorten(r.Text) + "` (with optionalOldSelf)"
+// check is what a rule checks, whatever its messages.
+type check struct {
+	spelling string
+	onCreate bool
+}
+
+func checkOf(r *apiserver.Rule) check { return check{r.Parsed().Spelling, r.OnCreate()} }
+
+func byCheck(rules []*apiserver.Rule) map[check][]*apiserver.Rule {
+	found := map[check][]*apiserver.Rule{}
+	for _, rule := range rules {
+		found[checkOf(rule)] = append(found[checkOf(rule)], rule)
 	}
-	return "`" + shorten(r.Text) + "`"
+	return found
+}
+
+func quoteRule(r *apiserver.Rule) string {
+	quoted := "`" + shorten(r.Parsed().Spelling) + "`"
+	if r.IsTransition() && r.OnCreate() {
+		return quoted + " (with optionalOldSelf)"
+	}
+	return quoted
 }
 
 // wording is all that a rule says when it refuses.
-func wording(r proof.Rule) [4]string {
+func wording(r *apiserver.Rule) [4]string {
 	reason := "FieldValueInvalid"
 	if r.Reason != nil {
 		reason = string(*r.Reason)
 	}
-	return [4]string{unwrapped(r.Message), proof.Spelling(r.MessageExpression), reason, r.FieldPath}
+	return [4]string{unwrapped(r.Message), expr.Parse(r.MessageExpression, false).Spelling, reason, r.FieldPath}
 }
 
-func judgeRule(p *place, rule proof.Rule, old []proof.Rule, message string) change {
+func (c *comparison) judgeRule(p *place, constraint *apiserver.Constraint, message string) change {
 	ch := change{rule: "cel", effect: report.Compatible, message: message + ", which refuses nothing that was accepted"}
-	if proof.Holds(rule, old, p.old, p.next) {
+	rule := constraint.Rule
+	if !c.prover.Can(rule, p.path, expr.False|expr.Fails, expr.True) || c.respells(p, rule) {
 		return ch
 	}
-	refusal := p.next.Rule(rule.ValidationRule)
-	refuses := func(value any) bool { return refusal(value, nil) != "" }
-	values, few := subset.Of(p.old, p.next).Only(p.next.Kinds()).List()
-	if few && !rule.Transition && !slices.ContainsFunc(values, refuses) {
+	refuses := func(value any) bool { return constraint.Judge(value, nil) != expr.True }
+	if values, few := subset.Of(p.old, p.next).Only(p.next.Kinds()).List(); few && !rule.IsTransition() && !slices.ContainsFunc(values, refuses) {
 		return ch
 	}
 	ch.effect, ch.impact, ch.message = report.Unknown, report.Validation, message
-	ch.refusal = cmp.Or(unwrapped(rule.Message), "failed rule: "+rule.Text)
-	hints := sample.HintsOfRule(rule.Rule)
+	goal := sample.Goal{Path: p.path, Constraint: constraint, Outcomes: expr.False | expr.Fails}
 	if rule.OnCreate() {
-		ch.goals = p.shownBy(hints, refuses)
-		ch.hint = beforeUpgrading("make each object meet the rule")
+		ch.goals, ch.hint = []sample.Goal{goal}, beforeUpgrading("make each object meet the rule")
 	}
-	if rule.Transition {
-		ch.goals = append(ch.goals, sample.Goal{Path: p.path, Hints: hints, Changes: func(value, before any) bool { return refusal(value, before) != "" }})
-		ch.hint = "Make the updates that the rule forbids before upgrading, or recreate the object."
+	if goal.Update = true; rule.IsTransition() {
+		ch.goals, ch.hint = append(ch.goals, goal), "Make the updates that the rule forbids before upgrading, or recreate the object."
 	}
 	return ch
+}
+
+// respells reports whether a new rule is what lowering makes of an old one that reads the same fields, or the other way round.
+func (c *comparison) respells(p *place, rule *apiserver.Rule) bool {
+	tree := rule.Parsed().Tree
+	if tree == nil {
+		return false
+	}
+	fields := tree.Fields()
+	return slices.ContainsFunc(p.old.Rules, func(old *apiserver.Rule) bool {
+		other := old.Parsed().Tree
+		return other != nil && old.Message == rule.Message && (len(p.old.Rules) < mostCompared || slices.Equal(other.Fields(), fields)) && mayRespell(other, tree) &&
+			c.rules.Respells(p.old.Source, p.old.IsRoot(), old.Node, rule.Node, func(a, b string) bool {
+				return expr.Parse(a, false).Spelling == expr.Parse(b, false).Spelling
+			})
+	})
+}
+
+const mostCompared = 8
+
+// mayRespell is false of two rules that differ only in their numbers, which no lowering changes by itself.
+func mayRespell(a, b *expr.Expr) bool {
+	withoutNumbers := func(e *expr.Expr) string {
+		return e.Replace(func(part *expr.Expr) *expr.Expr {
+			if apiserver.KindOf(part.Value) == apiserver.Integer {
+				return expr.Constant(int64(0))
+			}
+			return nil
+		}).Text
+	}
+	return a.Text == b.Text || withoutNumbers(a) != withoutNumbers(b)
 }

@@ -6,6 +6,10 @@ import (
 	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/cel"
+	"github.com/crdpatch/crdpatch/internal/cel/proof"
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/expr"
 	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -23,8 +27,6 @@ type change struct {
 	at *manifest.Node
 	// goals are tried in order. A witness for any of them makes the change breaking.
 	goals []sample.Goal
-	// refusal is what the server says of the change, where it has words of its own.
-	refusal string
 	// rewrites is set where the server, which validates nothing as it reads, changes a stored value all the same.
 	rewrites bool
 }
@@ -37,6 +39,8 @@ type place struct {
 	old, next *apiserver.Schema
 	path      manifest.Path
 	above     *place
+	// implied is old with the keywords that its rules imply, once that is needed.
+	implied *apiserver.Schema
 }
 
 func (p *place) down(step manifest.Step, old, next *apiserver.Schema) *place {
@@ -47,13 +51,15 @@ func (p *place) down(step manifest.Step, old, next *apiserver.Schema) *place {
 type comparison struct {
 	// oldNeverPrunes and nextNeverPrunes are the CRDs' spec.preserveUnknownFields.
 	oldNeverPrunes, nextNeverPrunes bool
+	prover                          *proof.Prover
+	rules                           *cel.Engine
 	changes                         []change
 	// nowPruned are the objects that prune because spec.preserveUnknownFields is gone.
 	nowPruned []*place
 }
 
-func compareSchemas(old, next *apiserver.Schema, oldNeverPrunes, nextNeverPrunes bool) []change {
-	c := &comparison{oldNeverPrunes: oldNeverPrunes, nextNeverPrunes: nextNeverPrunes}
+func compareSchemas(rules *cel.Engine, old, next *apiserver.Schema, oldNeverPrunes, nextNeverPrunes bool) []change {
+	c := &comparison{oldNeverPrunes: oldNeverPrunes, nextNeverPrunes: nextNeverPrunes, prover: proof.New(old, next), rules: rules}
 	root := &place{old: old, next: next}
 	c.compare(root)
 	c.sumUpPruning(root)
@@ -124,7 +130,7 @@ func (c *comparison) compareDocs(p *place) {
 // prose returns a text without its wrapping.
 func prose(node *manifest.Node) string {
 	if node.Is(manifest.Map) || node.Is(manifest.List) {
-		return spell(apiserver.ValueOf(node))
+		return apiserver.Spell(apiserver.ValueOf(node))
 	}
 	return unwrapped(node.Text())
 }
@@ -165,44 +171,59 @@ func (c *comparison) compareOtherKeywords(p *place) {
 	}
 }
 
-// shownBy is the goal of a change that the field's own value shows.
-func (p *place) shownBy(hints *sample.Hints, shows func(value any) bool) []sample.Goal {
-	return []sample.Goal{{Path: p.path, Hints: hints, Shows: shows}}
+// breaking is the goal of a change that makes a constraint of the field itself refuse.
+func (p *place) breaking(c *apiserver.Constraint) []sample.Goal {
+	if c == nil {
+		return nil
+	}
+	return []sample.Goal{{Path: p.path, Constraint: c, Outcomes: expr.False}}
 }
 
-// refusedAbove returns the goals of a change that only the constraints at or above the field can
-// turn into a refusal: one for each level that has any, the nearest first.
-func (p *place) refusedAbove(hints *sample.Hints, shows func(value any) bool) []sample.Goal {
-	var goals []sample.Goal
+// refusedAbove returns the goals of a change that only the constraints at or above the field can turn into
+// a refusal: one for each that could see it, the nearest first. inner leads on from the field to what changed.
+func (p *place) refusedAbove(goal sample.Goal, inner ...manifest.Step) (goals []sample.Goal) {
+	goal.Path, goal.Outcomes = p.path, expr.False|expr.Fails
 	for at := p; at != nil; at = at.above {
-		if at == p || at == p.above && countsFields(at.next) || looksInside(at.next) {
-			goals = append(goals, sample.Goal{Path: p.path, Hints: hints, Shows: shows, Judge: at.next, JudgeDepth: len(at.path)})
+		below := slices.Concat(p.path[len(at.path):], inner)
+		for _, c := range at.next.Constraints() {
+			isSeen := len(below) == 0 || c.Branches != nil || c.Keyword == "enum" || c.Keyword == crd.XListType
+			switch {
+			case c.Rule != nil:
+				isSeen = reads(c.Rule, below) && c.Rule.OnCreate()
+			case len(below) == 1:
+				isSeen = isSeen || strings.HasSuffix(c.Keyword, "Properties") || c.Keyword == "required" && c.Node.Value == below[0].Name
+			}
+			if goal.Constraint, goal.Above = c, len(p.path)-len(at.path); isSeen {
+				goals = append(goals, goal)
+			}
 		}
 	}
 	return goals
 }
 
-func countsFields(s *apiserver.Schema) bool {
-	return len(s.Required) > 0 || s.MinProperties != nil || s.MaxProperties != nil
-}
-
-func looksInside(s *apiserver.Schema) bool {
-	return len(s.Rules)+len(s.Enum)+len(s.Branches()) > 0 || s.ListType() != "atomic"
-}
-
-// readByRule reports whether a rule of the new schema can read the field: its own, or one above
-// it that names each field on the way.
+// readByRule reports whether a rule of the new schema, on the field or above it, can read the field.
 func (p *place) readByRule() bool {
+	return p.hasRuleAbove(func(rule *apiserver.Rule, below manifest.Path) bool { return reads(rule, below) })
+}
+
+func (p *place) hasRuleAbove(test func(rule *apiserver.Rule, below manifest.Path) bool) bool {
 	for at := p; at != nil; at = at.above {
-		for _, rule := range at.next.Rules {
-			if mentionsAll(sample.HintsOfRule(rule.Rule), p.path[len(at.path):]) {
-				return true
-			}
+		if slices.ContainsFunc(at.next.Rules, func(rule *apiserver.Rule) bool { return test(rule, p.path[len(at.path):]) }) {
+			return true
 		}
 	}
 	return false
 }
 
-func mentionsAll(hints *sample.Hints, steps manifest.Path) bool {
-	return !slices.ContainsFunc(steps, func(step manifest.Step) bool { return !step.Each && !hints.Mentions(step.Name) })
+// reads reports whether a rule names each field on the way down, or may look at an object on the way as a whole.
+func reads(rule *apiserver.Rule, below manifest.Path) bool {
+	names := apiserver.Mentions(rule.Rule)
+	return !slices.ContainsFunc(below, func(step manifest.Step) bool { return !step.Each && !names(step.Name) }) || seesWhole(rule, below)
+}
+
+// seesWhole reports whether a rule may see a field that it does not name. Objects of one schema gain a default
+// alike, so that takes a value whose type is put aside by dyn().
+func seesWhole(rule *apiserver.Rule, _ manifest.Path) bool {
+	tree := rule.Parsed().Tree
+	return tree == nil || tree.Contains(func(e *expr.Expr) bool { return e.Op == "dyn" })
 }

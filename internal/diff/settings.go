@@ -90,7 +90,7 @@ func scaleAdded(scale *manifest.Node) change {
 		rule: "subresources", effect: report.Compatible, at: scale,
 		message: fmt.Sprintf("scale subresource added: %s must be a non-negative integer of 32 bits", path),
 		hint:    beforeUpgrading("mend each object whose %s is not", path),
-		goals: []sample.Goal{{Path: path, Hints: sample.HintsOfRule(fmt.Sprint(0, math.MaxInt32)), Shows: func(value any) bool {
+		goals: []sample.Goal{{Path: path, Values: []any{int64(-1), int64(math.MaxInt32 + 1)}, Shows: func(value any) bool {
 			count, whole := value.(int64)
 			return !whole || count < 0 || count > math.MaxInt32
 		}}},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/proof"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/internal/subset"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -21,15 +22,13 @@ func typeName(s *apiserver.Schema) string {
 	return cmp.Or(s.Type, "any")
 }
 
-func anyValue(any) bool { return true }
-
 func (c *comparison) compareType(p *place) {
 	ch := change{rule: "type", effect: report.Compatible, message: fromTo("type", typeName(p.old), typeName(p.next))}
 	stray := func(value any) bool { return apiserver.KindOf(value)&^p.next.Kinds() != 0 }
 	values, few := subset.Of(p.old, p.old).List()
 	switch {
 	case p.old.Kinds()&^p.next.Kinds() != 0 && (!few || slices.ContainsFunc(values, stray) || p.old.Kinds()&p.next.Kinds() == 0):
-		ch.effect, ch.impact, ch.goals = report.Breaking, report.Validation, p.shownBy(sample.HintsOf(p.old), stray)
+		ch.effect, ch.impact, ch.goals = report.Breaking, report.Validation, p.breaking(p.next.Constraint("type"))
 		ch.hint = beforeUpgrading("rewrite the field as %s, in stored objects and in clients", typeName(p.next))
 		ch.rewrites = p.old.Contains(func(s *apiserver.Schema) bool { return s.Kinds()&apiserver.Object != 0 }) && !p.next.KeepsUnknown
 	case proof.Retyped(p.old, p.next) && p.readByRule():
@@ -37,7 +36,7 @@ func (c *comparison) compareType(p *place) {
 			ch.message = "CEL now sees it as another type"
 		}
 		ch.message += ", and a rule reads it"
-		ch.effect, ch.goals = report.Unknown, p.refusedAbove(sample.HintsOf(p.next), anyValue)
+		ch.effect, ch.goals = report.Unknown, p.refusedAbove(sample.Goal{})
 		ch.hint = "Check that the rules which read the field still mean the same."
 	case p.old.Kinds() == p.next.Kinds():
 		return
@@ -74,9 +73,9 @@ func (c *comparison) compareNullable(p *place) {
 		ch.effect, ch.impact, ch.message = report.Breaking, report.Validation, "null is no longer kept: it is dropped, defaulted or refused"
 		ch.hint = beforeUpgrading("replace each null with a value, or leave the field out")
 		if p.above.old.Item == p.old || c.nextNeverPrunes {
-			ch.goals = p.shownBy(sample.HintsOf(p.next), isNull)
+			ch.goals = []sample.Goal{{Path: p.path, Shows: isNull, Values: []any{nil}}}
 		} else {
-			ch.goals = p.refusedAbove(sample.HintsOf(p.next), isNull)[1:]
+			ch.goals = p.refusedAsNull()
 		}
 	}
 	c.add(p, "nullable", ch)
@@ -90,13 +89,7 @@ func nullIsSeen(p *place) bool {
 }
 
 func (p *place) refusedAsNull() []sample.Goal {
-	name := sample.KeyFor(p.above.old, p.path[len(p.path)-1])
-	holdsNull := func(value any) bool {
-		object, _ := value.(map[string]any)
-		field, present := object[name]
-		return present && field == nil
-	}
-	return p.above.refusedAbove(sample.HintsOfNull(name), holdsNull)
+	return p.refusedAbove(sample.Goal{Shows: isNull, Values: []any{nil}})
 }
 
 func isNull(value any) bool { return value == nil }
@@ -106,7 +99,7 @@ func defaultOf(s *apiserver.Schema) string {
 		return ""
 	}
 	// Spelling out a default that lies below changes nothing.
-	return spell(s.Stored(*s.Default))
+	return apiserver.Spell(s.Stored(*s.Default))
 }
 
 func (c *comparison) compareDefault(p *place) {
@@ -115,7 +108,7 @@ func (c *comparison) compareDefault(p *place) {
 	}
 	before, after := defaultOf(p.old), defaultOf(p.next)
 	// A new field's default fills the old default in too.
-	if before == after || before != "" && spell(p.next.Stored(p.old.Stored(*p.old.Default))) == after {
+	if before == after || before != "" && apiserver.Spell(p.next.Stored(p.old.Stored(*p.old.Default))) == after {
 		return
 	}
 	ch := change{rule: "default", effect: report.Breaking, impact: report.Defaulting, message: fromTo("default", before, after)}
@@ -141,7 +134,7 @@ func (c *comparison) compareDefault(p *place) {
 
 // refusedWithout returns the goals of a change that shows when an object leaves a field out.
 func (p *place) refusedWithout(name string) []sample.Goal {
-	return p.refusedAbove(sample.HintsOf(p.next), lacks(name))
+	return p.refusedAbove(sample.Goal{Shows: lacks(name)}, manifest.Step{Name: name})
 }
 
 func lacks(name string) func(any) bool {
@@ -170,26 +163,9 @@ func (c *comparison) compareListType(p *place) {
 	}
 	if p.next.ListType() != "atomic" {
 		ch.hint = "Before upgrading, remove the items that now count as duplicates. Server-side apply merges the list by the new identity."
-		// The keys are what two items must share.
-		hints := sample.HintsOfRule("`" + strings.Join(slices.Concat(p.old.XListMapKeys, p.next.XListMapKeys), "` `") + "`")
-		ch.goals = p.shownBy(hints, func(value any) bool { return hasDuplicates(p.next, value) })
+		ch.goals = p.breaking(p.next.Constraint(crd.XListType))
 	}
 	c.add(p, "x-kubernetes-list-type", ch)
-}
-
-func hasDuplicates(list *apiserver.Schema, value any) bool {
-	items, _ := list.Stored(value).([]any)
-	identities := make([]string, len(items))
-	for at, item := range items {
-		identities[at] = spell(item)
-		if object, ok := item.(map[string]any); ok && list.ListType() == "map" {
-			identities[at] = ""
-			for _, key := range list.XListMapKeys {
-				identities[at] += spell(object[key]) + ","
-			}
-		}
-	}
-	return len(union(identities, nil)) < len(items)
 }
 
 func (c *comparison) compareMapType(p *place) {
@@ -213,7 +189,7 @@ func (c *comparison) compareEmbedded(p *place) {
 	if p.next.Resource {
 		ch.effect, ch.impact, ch.message = report.Breaking, report.Validation, "is now checked as an embedded resource"
 		ch.hint = beforeUpgrading("give it an apiVersion, a kind and valid metadata")
-		ch.goals = p.shownBy(sample.HintsOfRule("kind apiVersion"), func(value any) bool { return len(p.next.Refusals(value)) > 0 })
+		ch.goals = []sample.Goal{{Path: p.path, Shows: func(value any) bool { return len(p.next.Refusals(value)) > 0 }}}
 	}
 	c.add(p, "x-kubernetes-embedded-resource", ch)
 }

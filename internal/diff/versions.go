@@ -112,5 +112,5 @@ func (p *pair) schemaChanges(from, to versionOf) []change {
 	if old == nil || next == nil {
 		return nil
 	}
-	return compareSchemas(old.Schema, next.Schema, !from.crd.Prunes(), !to.crd.Prunes())
+	return compareSchemas(p.rules, old.Schema, next.Schema, !from.crd.Prunes(), !to.crd.Prunes())
 }

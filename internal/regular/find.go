@@ -4,6 +4,7 @@ package regular
 
 import (
 	"encoding/binary"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -107,4 +108,26 @@ func (v *visit) text() string {
 		text[v.length-1] = v.last
 	}
 	return string(text)
+}
+
+// Memo is Find for a caller that asks the same again. The zero value is ready.
+type Memo struct{ answers map[string]answer }
+
+type answer struct {
+	text    string
+	outcome Outcome
+}
+
+// Find is the package's Find.
+func (m *Memo) Find(q Query) (string, Outcome) {
+	key := fmt.Sprintf("%q %q %d %d", q.Match, q.Miss, q.MinLength, q.MaxLength)
+	known, ok := m.answers[key]
+	if !ok {
+		if m.answers == nil {
+			m.answers = map[string]answer{}
+		}
+		known.text, known.outcome = Find(q)
+		m.answers[key] = known
+	}
+	return known.text, known.outcome
 }

@@ -2,145 +2,108 @@ package sample
 
 import (
 	"math"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	apiservercel "k8s.io/apiserver/pkg/cel"
+	"github.com/google/cel-go/common/types"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/expr"
 )
 
-// Hints are the fields and values that some constraints speak of: where a search should look.
-type Hints struct {
-	names map[string]bool
-	// anyName is set where a change to any field can matter.
-	anyName bool
-	// null is set to try null in the named fields, nullable or not.
-	null     bool
+// hints are what some constraints speak of: where a search should look.
+type hints struct {
 	values   []any
 	numbers  []float64
-	sizes    []int64
 	patterns []string
+	// pieces are the parts of a string that a rule looks at by themselves.
+	pieces []string
+	// isOwn is set on the hints of keywords, which even an enum's field may have to break.
+	isOwn bool
+	// isDeep is set where any change may matter, to null too.
+	isDeep bool
 }
 
-// HintsOf returns the hints of a schema's own keywords, branches and rules.
-func HintsOf(s *apiserver.Schema) *Hints {
-	h := &Hints{names: map[string]bool{}}
-	h.addKeywords(s)
-	for _, branch := range s.Branches() {
-		h.addBranch(branch)
+func (h hints) and(more hints) hints {
+	return hints{
+		slices.Concat(h.values, more.values), slices.Concat(h.numbers, more.numbers), slices.Concat(h.patterns, more.patterns),
+		slices.Concat(h.pieces, more.pieces), h.isOwn || more.isOwn, h.isDeep || more.isDeep,
 	}
-	for _, rule := range s.Rules {
-		h.addRule(rule.Rule)
-	}
-	return h
 }
 
-// HintsOfBranch returns the hints of a branch, with all that it says of the fields below it.
-func HintsOfBranch(s *apiserver.Schema) *Hints {
-	h := &Hints{names: map[string]bool{}}
-	h.addBranch(s)
-	return h
-}
-
-// HintsOfRule returns the hints of a CEL expression.
-func HintsOfRule(rule string) *Hints {
-	h := &Hints{names: map[string]bool{}}
-	h.addRule(rule)
-	return h
-}
-
-// HintsOfNull returns the hints to set a field to null.
-func HintsOfNull(name string) *Hints { return &Hints{names: map[string]bool{name: true}, null: true} }
-
-// Mentions reports whether the constraints name a field.
-func (h *Hints) Mentions(name string) bool { return h.names[name] }
-
-func (h *Hints) addKeywords(s *apiserver.Schema) {
+// hintsOf returns the hints of a schema's keywords and branches.
+func hintsOf(s *apiserver.Schema) hints {
+	h := hints{isOwn: true}
 	for _, value := range s.Enum {
-		h.values = append(h.values, value)
+		if h.values = append(h.values, value); apiserver.KindOf(value)&apiserver.Number != 0 {
+			h.numbers = append(h.numbers, apiserver.FloatOf(value))
+		}
 	}
 	for _, number := range []*float64{s.Minimum, s.Maximum, s.MultipleOf} {
 		if number != nil {
 			h.numbers = append(h.numbers, *number)
 		}
 	}
-	for _, size := range []*int64{s.MinLength, s.MaxLength, s.MinItems, s.MaxItems, s.MinProperties, s.MaxProperties} {
+	for _, size := range []*int64{s.MinLength, s.MaxLength} {
 		if size != nil {
-			h.sizes = append(h.sizes, *size)
+			h.numbers = append(h.numbers, float64(*size))
 		}
 	}
 	if s.Pattern != "" {
 		h.patterns = append(h.patterns, s.Pattern)
 	}
 	if s.Format != "" {
-		h.values = append(h.values, formatSamples(s.Format)...)
-		h.values = append(h.values, "?", int64(math.MaxInt32+1), int64(math.MinInt32-1))
+		h.values = slices.Concat(h.values, formatSamples(s.Format), []any{int64(math.MaxInt32 + 1), int64(math.MinInt32 - 1), 1e39})
 	}
+	if len(s.Enum) > 0 {
+		h.values = append(h.values, "other", true, false)
+	}
+	for _, branch := range s.Branches() {
+		h = h.and(hintsOf(branch))
+	}
+	return h
 }
 
-func (h *Hints) addBranch(branch *apiserver.Schema) {
-	branch.Contains(func(s *apiserver.Schema) bool {
-		h.addKeywords(s)
-		for _, name := range slices.Concat(s.Names, s.Required) {
-			h.names[name] = true
+// hintsFor returns the hints of a CEL test: its constants, and the values that it now works on.
+func (s steering) hintsFor(d *draft, e *expr.Expr, reads []spot) (h hints) {
+	for _, p := range reads {
+		if value, found := d.written(p); found {
+			if h.values = append(h.values, value); apiserver.KindOf(value)&apiserver.Number != 0 {
+				h.numbers = append(h.numbers, apiserver.FloatOf(value))
+			}
 		}
-		for _, inner := range s.Branches() {
-			h.addBranch(inner)
+	}
+	for part := range e.Parts() {
+		if pattern, ok := part.Pattern(); ok {
+			h.patterns = append(h.patterns, pattern)
+		} else if part.Is("find", "findAll") && len(part.Args) > 1 {
+			pattern, _ := part.Args[1].Value.(string)
+			h.patterns = append(h.patterns, pattern)
 		}
-		return false
-	})
+		switch kind := apiserver.KindOf(part.Value); {
+		case kind&apiserver.Number != 0:
+			h.numbers = append(h.numbers, apiserver.FloatOf(part.Value))
+		case kind == apiserver.String && !slices.Contains(h.patterns, part.Value.(string)):
+			h.values = append(h.values, part.Value)
+		case kind == 0 && len(part.Args) > 0 && !part.IsTest() && !part.Is(expr.Field, expr.List, expr.Map) && !part.IsMacro():
+			switch value := s.value(d, part).(type) {
+			case types.String:
+				h.pieces, h.values = append(h.pieces, string(value)), append(h.values, string(value))
+			case types.Int:
+				h.numbers = append(h.numbers, float64(value))
+			}
+		}
+	}
+	h.values = append(h.values, samplesFor(e)...)
+	return h
 }
 
-// ruleToken is a string, a name or a number. Hints need not be exact, so no parser is spent on them.
-var ruleToken = regexp.MustCompile(`(?s)[rR]?(?:""".*?"""|'''.*?'''|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|` + "`[^`]*`" + `|[A-Za-z_]\w*|-?\d+(?:\.\d+)?`)
-
-func (h *Hints) addRule(rule string) {
-	previous := ""
-	for _, token := range ruleToken.FindAllString(rule, -1) {
-		number, err := strconv.ParseFloat(token, 64)
-		switch last := token[len(token)-1]; {
-		case (last == '"' || last == '\'') && previous == "matches":
-			h.patterns = append(h.patterns, unquote(token))
-		case last == '"' || last == '\'':
-			text := unquote(token)
-			h.values, h.names[text] = append(h.values, text), true
-			if slices.Contains([]string{"startsWith", "endsWith", "contains", "split"}, previous) {
-				h.patterns = append(h.patterns, regexp.QuoteMeta(text))
-				h.values = append(h.values, "a"+text, text+"a")
-			}
-		case err == nil && last >= '0' && last <= '9':
-			h.numbers = append(h.numbers, number)
-			if strings.Contains(rule, "size") {
-				h.sizes = append(h.sizes, int64(number))
-			}
-		default:
-			name, _ := apiservercel.Unescape(token)
-			h.names[name], h.names[strings.Trim(token, "`")] = true, true
-			if function, ok := strings.CutPrefix(token, "is"); ok {
-				h.values = append(h.values, formatSamples(function)...)
-			}
-		}
-		previous = token
+// samplesFor returns strings of the kinds that an expression parses.
+func samplesFor(e *expr.Expr) (samples []any) {
+	for part := range e.Parts() {
+		samples = append(samples, formatSamples(strings.TrimPrefix(part.Op, "is"))...)
 	}
-}
-
-func unquote(token string) string {
-	raw := token[0] == 'r' || token[0] == 'R'
-	if raw {
-		token = token[1:]
-	}
-	quotes := 1
-	if len(token) >= 6 && token[1] == token[0] {
-		quotes = 3
-	}
-	text := token[quotes : len(token)-quotes]
-	if plain, err := strconv.Unquote(`"` + strings.ReplaceAll(text, `\'`, `'`) + `"`); err == nil && !raw {
-		return plain
-	}
-	return text
+	return samples
 }
 
 // formatSamples returns strings of a format, or of what a CEL function such as isIP tests for.
@@ -149,15 +112,15 @@ func formatSamples(format string) []any {
 	case "bsonobjectid":
 		return []any{"507f1f77bcf86cd799439011"}
 	case "uri", "url":
-		return []any{"https://example.com", "http://example.com/a?b=c", "/a"}
+		return []any{"https://example.com", "https://example.com/a", "http://example.com/a?b=c", "/a"}
 	case "email":
 		return []any{"a@example.com", "A <a@example.com>"}
-	case "hostname", "k8slongname":
+	case "hostname", "k8slongname", "dns1123subdomain":
 		return []any{"example.com", "a", "EXAMPLE.com", "a-1.example.com"}
-	case "ip", "ipv4", "ipv6":
-		return []any{"192.0.2.1", "2001:db8::1"}
+	case "ip", "ipv4", "ipv6", "canonical":
+		return []any{"192.0.2.1", "2001:db8::1", "198.51.100.1", "127.0.0.1", "2001:DB8::1", "0.0.0.0", "169.254.0.1", "224.0.0.1"}
 	case "cidr":
-		return []any{"192.0.2.0/24", "2001:db8::/32"}
+		return []any{"192.0.2.0/24", "2001:db8::/32", "198.51.100.0/25", "10.0.0.0/8", "192.0.2.1/32", "2001:db8::/64"}
 	case "mac":
 		return []any{"00:00:5e:00:53:01", "00-00-5E-00-53-01"}
 	case "uuid", "uuid3", "uuid4", "uuid5":
@@ -176,14 +139,14 @@ func formatSamples(format string) []any {
 		return []any{"YQ==", "YWJj", "YWJjZGVm"}
 	case "date":
 		return []any{"2024-01-31", "1970-01-01", "2100-01-01"}
-	case "datetime":
+	case "datetime", "timestamp":
 		return []any{"2024-01-31T10:00:00Z", "1970-01-01T00:00:00.5+01:00", "2100-01-01T00:00:00Z"}
 	case "duration":
-		return []any{"5s", "0s", "1h30m", "10000h"}
+		return []any{"5s", "0s", "1h30m", "10000h", "1ms", "1ns", "-1s"}
 	case "quantity":
-		return []any{"1", "500m", "1Gi"}
+		return []any{"1", "500m", "1Gi", "0", "-1", "1Ei"}
 	case "semver":
-		return []any{"1.2.3"}
+		return []any{"1.2.3", "0.0.0", "100.0.0"}
 	}
 	return nil
 }

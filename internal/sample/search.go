@@ -1,213 +1,233 @@
-// Package sample searches for a small object that one version of a CRD accepts and its successor
-// refuses. The search counts its steps and uses no randomness, so equal inputs give equal objects.
+// Package sample searches for objects that meet a schema, and for ones that break a single constraint of it.
+//
+// It starts from a small valid object and mends whatever is amiss, one constraint at a time. A keyword or a
+// CEL rule is taken apart into the edits that could make it hold or fail. The search counts its work and uses
+// no randomness, so equal inputs give equal objects. The server's own validators confirm each result.
 package sample
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/regular"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-// Effort is counted in values tried.
-const (
-	plainEffort   = 400
-	goalEffort    = 3000
-	versionEffort = 100 * goalEffort
-	// startsPerGoal values of the changed field are tried, in case the fields around it refuse some.
-	startsPerGoal = 12
-	// pairedValues are tried against each other for a rule on oldSelf.
-	pairedValues = 24
-)
-
-// Search holds what it has learnt of one version's old schema.
+// Search holds what it has learnt of one version of a CRD. One goroutine may use it.
 type Search struct {
-	old, next *apiserver.Validator
+	validator *apiserver.Validator
 	known     map[*apiserver.Schema]*knowledge
-	anything  *apiserver.Schema
-	effort    int
+	// examples are the user's own valid objects, the smallest first.
+	examples []map[string]any
+	anything *apiserver.Schema
+	strings  regular.Memo
+	work     int
 }
 
+// knowledge is what has been worked out for one field.
 type knowledge struct {
-	hints    *Hints
-	plainest any
-	scalars  []any
-	hinted   map[*Hints][]any
-	members  map[*Hints][]any
-	series   []any
-	inSeries map[string]bool
-	tried    int
+	plainest, fullest any
+	scalars, examples []any
+	series            series
+	// carrier is a valid object that has the field, once one has been sought.
+	carrier *draft
 }
 
-// Goal says what a witness of one change must hold.
-type Goal struct {
-	Path  manifest.Path
-	Hints *Hints
-	// Shows tests the value at Path.
-	Shows func(value any) bool
-	// Changes, in place of Shows, tests an update of the value at Path.
-	Changes func(value, before any) bool
-	// Judge, if set, is the new schema of the field JudgeDepth steps down Path, and must refuse its value.
-	Judge      *apiserver.Schema
-	JudgeDepth int
+// New returns a search. It starts from those of the examples that are valid, where that helps.
+func New(validator *apiserver.Validator, examples ...map[string]any) *Search {
+	s := &Search{validator: validator, known: map[*apiserver.Schema]*knowledge{}, anything: apiserver.Anything()}
+	for _, example := range examples {
+		if _, refusals := validator.Write(example); len(refusals) == 0 {
+			s.examples = append(s.examples, s.learn(example))
+		}
+	}
+	slices.SortStableFunc(s.examples, func(a, b map[string]any) int { return weigh(a) - weigh(b) })
+	return s
 }
 
-// Witness is an object that the old version accepts and the new one refuses.
-type Witness struct {
-	Object map[string]any
-	// Stored is set when Object is accepted on create, and refused as an update of Stored.
-	Stored map[string]any
-	// Status is set when that update goes to the status subresource.
-	Status   bool
-	Refusals []apiserver.Refusal
-}
-
-// New returns a search between two releases of one version.
-func New(old, next *apiserver.Validator) *Search {
-	return &Search{old: old, next: next, known: map[*apiserver.Schema]*knowledge{}, anything: apiserver.Anything(), effort: versionEffort}
+// learn notes the values of an example, and returns it with no metadata but its name.
+func (s *Search) learn(example map[string]any) map[string]any {
+	name, found := apiserver.Location{"metadata", "name"}.In(example)
+	if !found {
+		name = "example"
+	}
+	example = with(s.validator.Schema.Pruned(example).(map[string]any), "metadata", map[string]any{"name": name})
+	for visit := range s.validator.Schema.Visits(example, nil) {
+		if known := s.about(visit.Schema); visit.Value != nil && len(known.examples) < few {
+			known.examples = append(known.examples, visit.Value)
+		}
+	}
+	return example
 }
 
 func (s *Search) about(schema *apiserver.Schema) *knowledge {
 	if s.known[schema] == nil {
-		// The old schema's own limits are there to be kept, so large sizes would only waste effort.
-		hints := HintsOf(schema)
-		hints.sizes = slices.DeleteFunc(hints.sizes, func(size int64) bool { return size >= smallSize })
-		s.known[schema] = &knowledge{hints: hints, hinted: map[*Hints][]any{}, members: map[*Hints][]any{}}
+		s.known[schema] = &knowledge{}
 	}
 	return s.known[schema]
 }
 
-// ascent is the search for one goal: first a value of the changed field, then one of each field around it.
-type ascent struct {
-	*Search
-	Goal
-	// schemas holds the old schema at each depth of Path, the root first.
-	schemas []*apiserver.Schema
-	status  bool
-	left    int
+// Work returns how much the search has done, in values looked at.
+func (s *Search) Work() int { return s.work }
+
+// Goal describes an object to find.
+type Goal struct {
+	// Path leads to a field that the object has.
+	Path manifest.Path
+	// Shows, if set, tests the value there. Values are worth trying for it, beside the usual ones.
+	Shows  func(value any) bool
+	Values []any
+	// Size, if set, is that of the value, and Branch a schema that it meets.
+	Size   *int64
+	Branch *apiserver.Schema
+	// Constraint, if set, is to have one of the Outcomes. It stands Above steps up the path.
+	Constraint *apiserver.Constraint
+	Outcomes   expr.Outcome
+	Above      int
+	// Test, if set, is the way in which a rule is to get that outcome: an expression that must be true.
+	Test *expr.Expr
+	// Update asks for an update, as a rule that reads oldSelf needs.
+	Update bool
+	// Judge, if set, is another release of the CRD. Constraint is one of its own, and it is to refuse
+	// the object, which the search's own release accepts.
+	Judge *apiserver.Validator
+	// Tolerates, if set, says which other constraints may end badly where that cannot be avoided.
+	Tolerates func(expr.Outcome) bool
 }
 
-// Find returns a witness that both validators have confirmed, or nil.
-func (s *Search) Find(goal Goal) *Witness {
-	a := &ascent{Search: s, Goal: goal, schemas: []*apiserver.Schema{s.old.Schema}, left: goalEffort}
-	for _, step := range goal.Path {
-		switch above := a.schemas[len(a.schemas)-1]; {
-		case step.Each && isList(above):
-			a.schemas = append(a.schemas, s.each(above))
-		case s.field(above, KeyFor(above, step)) != nil:
-			a.schemas = append(a.schemas, s.field(above, KeyFor(above, step)))
-		default:
-			return nil
-		}
-	}
-	if s.effort <= 0 {
+// Case is an object, and what the server makes of it.
+type Case struct {
+	Object map[string]any
+	// Stored is set where Object is an update of it. Both have their status written too.
+	Stored map[string]any
+	// Result is the object as the server then has it, where nothing is refused.
+	Result   map[string]any
+	Refusals []apiserver.Refusal
+	// Refusal is the one among them that the goal is about.
+	Refusal apiserver.Refusal
+	// Status is set where it is the write of the status that is refused.
+	Status bool
+	// At is where the goal's field lies in Object.
+	At apiserver.Location
+}
+
+// Find returns a case that the server's validators have confirmed, or nil.
+func (s *Search) Find(goal Goal) *Case {
+	if s.schemaAt(goal.Path) == nil {
 		return nil
 	}
-	defer func() { s.effort -= goalEffort - a.left }()
-	a.status = s.old.HasStatus && len(goal.Path) > 0 && goal.Path[0].Name == "status"
-	if goal.Changes != nil {
-		return a.findUpdate()
+	starts := []*draft{s.carrier(goal.Path)}
+	for _, example := range s.examples {
+		if _, found := locate(s.validator.Schema, example, goal.Path); found && len(starts) < few {
+			starts = append(starts, newDraft(example, nil))
+		}
 	}
-	for object := range a.objects(len(goal.Path), s.plainest(a.schemas[len(goal.Path)]), nil, goal.Shows) {
-		if w := a.confirm(nil, object); w != nil {
-			return w
+	for _, start := range starts {
+		if found := s.findFrom(start, goal); found != nil {
+			return found
 		}
 	}
 	return nil
 }
 
-// objects yields whole objects that the old version accepts, around solutions at one depth.
-func (a *ascent) objects(depth int, start any, keep, want func(any) bool) iter.Seq[map[string]any] {
-	t := task{schema: a.schemas[depth], refusals: refusalsOf(a.schemas[depth]), keep: keep, want: want, effort: &a.left}
-	limit := 1
-	if depth == len(a.Path) {
-		t.hints, limit = []*Hints{a.Hints}, startsPerGoal
+func (s *Search) findFrom(start *draft, goal Goal) *Case {
+	if goal.Update {
+		start = newDraft(start.values[now], start.values[now])
 	}
-	if a.Judge != nil && depth == a.JudgeDepth {
-		t.hints = append(t.hints, a.about(a.Judge).hints)
-		t.want = func(value any) bool { return want(value) && len(a.Judge.Refusals(value)) > 0 }
-	}
-	if depth == 0 {
-		t.refusals = a.rootRefusals
-	}
-	return func(yield func(map[string]any) bool) {
-		if depth < len(a.Path) {
-			// One start that leads nowhere must leave effort for the others.
-			share := a.left / 2
-			rest := a.left - share
-			t.effort = &share
-			defer func() { a.left = min(a.left, rest+share) }()
-		}
-		for value := range a.solutions(t, start) {
-			if !a.enclose(depth, value, t.want, yield) {
-				return
-			}
-			if limit--; limit == 0 {
-				return
-			}
+	t := s.newTask(s.validator.Schema, goal)
+	tries := few
+	for d := range t.solutions(start) {
+		if found := t.confirm(d); found != nil {
+			return found
+		} else if tries--; tries == 0 {
+			break
 		}
 	}
-}
-
-func (a *ascent) enclose(depth int, value any, want func(any) bool, yield func(map[string]any) bool) bool {
-	if depth == 0 {
-		object, ok := value.(map[string]any)
-		return !ok || yield(object)
-	}
-	step := a.Path[depth-1]
-	holds := func(outer any) bool { return slices.ContainsFunc(valuesAt(outer, step), want) }
-	for object := range a.objects(depth-1, a.around(a.schemas[depth-1], step, value), holds, holds) {
-		if !yield(object) {
-			return false
-		}
-	}
-	return true
-}
-
-func valuesAt(outer any, step manifest.Step) []any {
-	var values []any
-	switch outer := outer.(type) {
-	case []any:
-		return outer
-	case map[string]any:
-		for key, value := range outer {
-			if step.Each || key == step.Name {
-				values = append(values, value)
-			}
-		}
-	}
-	return values
-}
-
-func (a *ascent) rootRefusals(value any) int {
-	object, ok := value.(map[string]any)
-	if !ok {
-		return 1
-	}
-	stored, refusals := a.old.Create(object)
-	if a.status && len(refusals) == 0 {
-		_, refusals = a.old.Update(stored, object, true)
-	}
-	return len(refusals)
-}
-
-// confirm asks both validators about the object: on create, or as an update of before.
-func (a *ascent) confirm(before, object map[string]any) *Witness {
-	if a.rootRefusals(object) > 0 {
+	if t.nearest == nil {
 		return nil
 	}
-	w := &Witness{Object: object, Stored: before, Status: a.status}
-	if before == nil && a.status {
-		w.Stored = without(object, "status")
+	return t.confirm(t.nearest)
+}
+
+// schemaAt returns the schema of a path, or nil where that is pruned.
+func (s *Search) schemaAt(path manifest.Path) *apiserver.Schema {
+	at, _ := locate(s.validator.Schema, nil, path)
+	return s.below(s.validator.Schema, at)
+}
+
+// carrier returns a small object that has the path: a valid one, if that can be found.
+func (s *Search) carrier(path manifest.Path) *draft {
+	known := s.about(s.schemaAt(path))
+	if known.carrier != nil && s.schemaAt(path) != s.anything {
+		return known.carrier
 	}
-	if w.Stored == nil {
-		_, w.Refusals = a.next.Create(object)
-	} else if _, refusals := a.old.Update(w.Stored, object, a.status); len(refusals) == 0 {
-		_, w.Refusals = a.next.Update(a.old.Schema.Stored(w.Stored).(map[string]any), object, a.status)
+	found := newDraft(s.plainest(s.validator.Schema), nil)
+	if len(path) > 0 {
+		found = s.carrier(path[:len(path)-1])
+		for found = range s.newTask(s.validator.Schema, Goal{Path: path}).solutions(found) {
+			break
+		}
 	}
-	if len(w.Refusals) == 0 {
+	known.carrier = found
+	return found
+}
+
+// Try returns what the server makes of an object, as an update of stored if that is set.
+// It returns nil where stored is refused.
+func Try(v *apiserver.Validator, stored, object map[string]any) *Case {
+	return try(v, v, stored, object)
+}
+
+// try stores under one release of a CRD, and updates under another.
+func try(first, v *apiserver.Validator, stored, object map[string]any) *Case {
+	c := &Case{Object: object, Stored: stored}
+	if stored == nil {
+		if c.Result, c.Refusals = v.Create(object); len(c.Refusals) > 0 || !v.HasStatus || object["status"] == nil {
+			return c
+		}
+		c.Stored = without(object, "status")
+	}
+	before, refusals := first.Write(c.Stored)
+	if len(refusals) > 0 {
 		return nil
 	}
-	return w
+	c.Result, c.Refusals, c.Status = v.Rewrite(before, object)
+	c.Status = c.Status && len(c.Refusals) > 0
+	return c
+}
+
+// confirm puts a draft to the validators.
+func (t *task) confirm(d *draft) *Case {
+	object, _ := d.values[now].(map[string]any)
+	stored, _ := d.values[before].(map[string]any)
+	t.spend(confirmEffort * t.weight(d))
+	c := Try(t.validator, stored, object)
+	if t.goal.Judge != nil && c != nil {
+		if len(c.Refusals) > 0 {
+			return nil
+		}
+		c = try(t.validator, t.goal.Judge, stored, object)
+	}
+	if c == nil {
+		return nil
+	}
+	c.At, _ = t.locate(d)
+	if t.goal.Judge == nil && (t.goal.Constraint == nil || t.goal.Outcomes == expr.True) {
+		if len(c.Refusals) > 0 {
+			return nil
+		}
+		return c
+	}
+	at := slices.IndexFunc(c.Refusals, func(r apiserver.Refusal) bool {
+		if t.goal.Constraint == nil {
+			return r.IsBelow(c.At)
+		}
+		return t.goal.Constraint.Gave(r, c.At[:len(c.At)-t.goal.Above])
+	})
+	if at < 0 {
+		return nil
+	}
+	c.Refusal = c.Refusals[at]
+	return c
 }

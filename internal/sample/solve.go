@@ -1,79 +1,295 @@
 package sample
 
 import (
-	"encoding/json"
 	"iter"
+	"math"
+	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/expr"
 )
 
-// task asks for values of one schema.
-type task struct {
-	schema   *apiserver.Schema
-	refusals func(value any) int
-	hints    []*Hints
-	// Every value on the way passes keep; a solution passes want too. Nil passes all.
-	keep, want func(value any) bool
-	effort     *int
-}
-
-func refusalsOf(schema *apiserver.Schema) func(any) int {
-	return func(value any) int { return len(schema.Refusals(value)) }
-}
-
-// Large values are slow to check, so they use up the effort sooner, and wait longer for their turn.
+// Effort is counted in values looked at.
 const (
-	bytesPerEffort   = 300
-	maxEffortOfValue = 40
-	bytesPerRank     = 150
+	// Without coming nearer, a task may look at its largest draft this many times, and at taskEffort more values.
+	taskLooks, taskEffort = 30, 5000
+	confirmEffort         = 10
+	// few is how many ways of making one edit are tried, and several how many of mending one constraint.
+	few, several = 3, 12
 )
 
-// solutions yields the values that pass, by editing first those that are nearest to passing.
-func (s *Search) solutions(t task, start any) iter.Seq[any] {
-	return func(yield func(any) bool) {
-		// byDistance holds the values whose edits are yet to be tried.
-		var byDistance [16][]any
-		seen, startSize := map[string]bool{}, len(encode(start))
-		try := func(value any) bool {
-			key := encode(value)
-			if seen[key] {
-				return true
-			}
-			seen[key] = true
-			*t.effort -= 1 + min(len(key)/bytesPerEffort, maxEffortOfValue)
-			if t.keep != nil && !t.keep(value) {
-				return *t.effort > 0
-			}
-			distance := 2 * t.refusals(value)
-			if t.want != nil && !t.want(value) {
-				distance += 3
-			}
-			// Among values as near as each other, the small ones go first.
-			rank := min(distance+min(max(len(key)-startSize, 0)/bytesPerRank, 4), len(byDistance)-1)
-			byDistance[rank] = append(byDistance[rank], value)
-			return (distance > 0 || yield(value)) && *t.effort > 0
-		}
-		if !try(start) {
-			return
-		}
-		for distance := 0; distance < len(byDistance); distance++ {
-			if len(byDistance[distance]) == 0 {
-				continue
-			}
-			value := byDistance[distance][0]
-			byDistance[distance] = byDistance[distance][1:]
-			for _, edited := range s.edits(t.schema, value, t.hints, true) {
-				if !try(edited) {
-					return
+// way yields edited drafts.
+type way func(*draft) iter.Seq[*draft]
+
+func edit(change func(*draft) *draft) way {
+	return func(d *draft) iter.Seq[*draft] { return func(yield func(*draft) bool) { yield(change(d)) } }
+}
+
+// given puts off the choice of a way until the draft is known.
+func given(choose func(*draft) way) way {
+	return func(d *draft) iter.Seq[*draft] { return choose(d)(d) }
+}
+
+// then takes the ways one after another.
+func then(ways ...way) way {
+	if len(ways) == 0 {
+		return edit(func(d *draft) *draft { return d })
+	}
+	return func(d *draft) iter.Seq[*draft] {
+		return func(yield func(*draft) bool) {
+			for next := range atMost(few, ways[0])(d) {
+				for last := range then(ways[1:]...)(next) {
+					if !yield(last) {
+						return
+					}
 				}
 			}
-			distance = -1
 		}
 	}
 }
 
-// encode cannot fail: values hold only JSON's own types.
-func encode(value any) string {
-	text, _ := json.Marshal(value)
-	return string(text)
+// either takes one of the ways. Each gets its turn before any gets a second.
+func either(ways ...way) way {
+	return func(d *draft) iter.Seq[*draft] {
+		return func(yield func(*draft) bool) {
+			var fruitful []way
+			for _, w := range ways {
+				for next := range atMost(1, w)(d) {
+					if fruitful = append(fruitful, w); !yield(next) {
+						return
+					}
+				}
+			}
+			for _, w := range fruitful {
+				isFirst := true
+				for next := range atMost(several, w)(d) {
+					if !isFirst && !yield(next) {
+						return
+					}
+					isFirst = false
+				}
+			}
+		}
+	}
+}
+
+func atMost(count int, w way) way {
+	return func(d *draft) iter.Seq[*draft] {
+		return func(yield func(*draft) bool) {
+			left := count
+			for next := range w(d) {
+				if left--; !yield(next) || left == 0 {
+					return
+				}
+			}
+		}
+	}
+}
+
+// until leaves a draft that passes the test as it is, and keeps those edits of any other that pass it.
+func (t *task) until(passes func(*draft) bool, w way) way {
+	return func(d *draft) iter.Seq[*draft] {
+		return func(yield func(*draft) bool) {
+			if !t.spend(1) {
+				return
+			} else if passes(d) {
+				yield(d)
+				return
+			}
+			for next := range w(d) {
+				if t.allowFor(t.weight(next)); !t.spend(t.weight(next)) || next != d && passes(next) && !yield(next) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// task is the search for one goal, among the values of one schema.
+type task struct {
+	*Search
+	root *apiserver.Schema
+	goal Goal
+	// effort is what is left, and largest the weight of the largest draft that it allows for.
+	effort, largest int
+	// nearest has reached the goal, and breaks the fewest constraints that the goal tolerates.
+	nearest *draft
+}
+
+func (s *Search) newTask(root *apiserver.Schema, goal Goal) *task {
+	return &task{Search: s, root: root, goal: goal, effort: taskEffort}
+}
+
+// allowFor adds the effort that a draft of that weight needs.
+func (t *task) allowFor(weight int) {
+	t.effort, t.largest = t.effort+taskLooks*max(weight-t.largest, 0), max(weight, t.largest)
+}
+
+// spend reports whether any effort is left.
+func (t *task) spend(effort int) bool {
+	t.effort, t.work = t.effort-effort, t.work+effort
+	return t.effort > 0
+}
+
+func (t *task) locate(d *draft) (apiserver.Location, bool) {
+	return locate(t.root, d.values[now], t.goal.Path)
+}
+
+// judged is the view in which the goal's constraint is to have its outcome.
+func (t *task) judged() view {
+	if t.goal.Judge != nil {
+		return view{root: t.goal.Judge.Schema}
+	}
+	return view{root: t.root}
+}
+
+// attempt is a draft, and the ways to mend what is amiss with it.
+type attempt struct {
+	*draft
+	amiss []way
+	// distance weighs what is amiss.
+	distance int
+	// isTolerable is set where the goal is reached, and tolerates the rest.
+	isTolerable bool
+	// wasTried is set once its first edits have led on. Its others wait for a second turn.
+	wasTried bool
+}
+
+// solutions yields the drafts with nothing amiss, by editing first those that are nearest to that.
+func (t *task) solutions(start *draft) iter.Seq[*draft] {
+	return func(yield func(*draft) bool) {
+		t.allowFor(t.weight(start))
+		var queue []*attempt
+		seen, nearest, best := map[string]bool{}, 0, math.MaxInt
+		try := func(d *draft) (distance int, goesOn bool) {
+			key := apiserver.Spell(d.values)
+			if seen[key] {
+				return -1, t.spend(t.weight(d))
+			}
+			seen[key] = true
+			a := t.assess(d)
+			if a.distance == 0 {
+				return 0, yield(d)
+			} else if a.isTolerable && (t.nearest == nil || a.distance < nearest) {
+				t.nearest, nearest = d, a.distance
+			}
+			if a.distance < best {
+				best, t.effort = a.distance, taskEffort+taskLooks*t.largest
+			}
+			queue = append(queue, a)
+			return a.distance, t.effort > 0
+		}
+		for _, goesOn := try(start); goesOn && len(queue) > 0; {
+			a := slices.MinFunc(queue, func(a, b *attempt) int { return a.rank() - b.rank() })
+			ledOn := false
+			for next := range atMost(several*few, either(a.amiss[:min(len(a.amiss), few)]...))(a.draft) {
+				var distance int
+				if distance, goesOn = try(next); !goesOn {
+					return
+				} else if ledOn = !a.wasTried && distance > 0 && distance < a.distance; ledOn {
+					break
+				}
+			}
+			if a.wasTried = ledOn; !ledOn {
+				queue = slices.DeleteFunc(queue, func(other *attempt) bool { return other == a })
+			}
+			goesOn = t.effort > 0
+		}
+	}
+}
+
+func (a *attempt) rank() int {
+	if a.wasTried {
+		return a.distance - 1
+	}
+	return a.distance
+}
+
+// The weights of what can be amiss. A judge's other constraints count least: they only blur its refusal.
+const (
+	judgeWeight, constraintWeight, goalWeight = 2, 4, 14
+)
+
+func (t *task) assess(d *draft) *attempt {
+	a := &attempt{draft: d, isTolerable: true}
+	if unmet := t.unmet(d); unmet != nil {
+		a.amiss, a.distance, a.isTolerable = []way{unmet}, goalWeight, false
+	}
+	views := []view{{t.root, now}}
+	if d.values[before] != nil {
+		views = append(views, view{t.root, before})
+	}
+	if t.goal.Judge != nil {
+		views = append(views, t.judged())
+	}
+	var mends []way
+	for _, v := range views {
+		var earlier any
+		if v.side == now {
+			earlier = d.stored(view{v.root, before})
+		}
+		for visit := range v.root.Visits(d.stored(v), earlier) {
+			t.spend(1 + len(visit.Schema.Rules)*(1+int(apiserver.SizeOf(visit.Value))/several))
+			for _, c := range visit.Schema.Constraints() {
+				if c == t.goal.Constraint && v == t.judged() && t.goal.Outcomes != expr.True {
+					continue
+				}
+				outcome := c.Judge(visit.Value, visit.Before)
+				if outcome&^expr.True == 0 {
+					continue
+				}
+				mends = append(mends, then(t.constrain(c, spot{view: v, at: visit.At}, expr.True, nil), t.regain()))
+				if v.root != t.root {
+					a.distance += judgeWeight
+					continue
+				}
+				a.distance += constraintWeight
+				a.isTolerable = a.isTolerable && v.side == now && t.goal.Tolerates != nil && t.goal.Tolerates(outcome)
+			}
+		}
+	}
+	// Inner values go first: those around them may be amiss only for their sake.
+	slices.Reverse(mends)
+	if len(a.amiss) == 0 {
+		a.amiss = mends
+	}
+	return a
+}
+
+// regain goes back to the goal where a mend has left it.
+func (t *task) regain() way {
+	return given(func(d *draft) way {
+		if unmet := t.unmet(d); unmet != nil {
+			return atMost(2, unmet)
+		}
+		return then()
+	})
+}
+
+// unmet returns the way to the first part of the goal that the draft has not reached, or nil.
+func (t *task) unmet(d *draft) way {
+	at, found := t.locate(d)
+	p := spot{view: view{root: t.root}, at: at}
+	value, _ := d.written(p)
+	stored, _ := d.read(p)
+	judged := spot{view: t.judged(), at: at[:max(len(at)-t.goal.Above, 0)]}
+	switch {
+	case !found:
+		return edit(func(d *draft) *draft { return t.set(d, p, t.plainest(t.schemaOf(p))) })
+	case t.goal.Shows != nil && !t.goal.Shows(value):
+		return t.choose(p, hints{values: t.goal.Values, isDeep: true}, func(d *draft) bool {
+			value, found := p.at.In(d.values[now])
+			return found && t.goal.Shows(value)
+		})
+	case t.goal.Size != nil && apiserver.SizeOf(stored) != *t.goal.Size:
+		return either(t.resize(p, *t.goal.Size), t.choose(p, hints{numbers: []float64{float64(*t.goal.Size)}}, func(d *draft) bool {
+			value, _ := d.read(p)
+			return apiserver.SizeOf(value) == *t.goal.Size
+		}))
+	case t.goal.Branch != nil && !t.goal.Branch.IsMetBy(stored):
+		return t.branch(t.goal.Branch, p, true)
+	case t.goal.Constraint == nil || t.outcome(d, t.goal.Constraint, judged)&t.goal.Outcomes != 0 && (t.goal.Test == nil || t.steering(judged, d).outcome(d, t.goal.Test) == expr.True):
+		return nil
+	}
+	return t.constrain(t.goal.Constraint, judged, t.goal.Outcomes, t.goal.Test)
 }

@@ -23,12 +23,16 @@ func (v Values) proves(goal *apiserver.Schema) bool {
 	// The server applies no keyword but type and enum to a null.
 	v.null = false
 	if values, ok := v.List(); ok {
-		return all(values, goal.Matches)
+		return all(values, passes(goal))
 	}
 	if v.some(func(s *apiserver.Schema) bool { return s.Source.Equal(goal.Source) }) || v.provesKeywords(goal) && v.provesBranches(goal) {
 		return true
 	}
 	for at := range v.choices {
+		// Each case is work, even one that the proof does not come to.
+		if *v.steps -= len(v.choices[at].branches); *v.steps < 0 || len(v.met) > mostMet {
+			return false
+		}
 		if all(v.cases(at), func(c Values) bool { return c.proves(goal) }) {
 			return true
 		}
@@ -100,7 +104,7 @@ func (v Values) refutes(goal *apiserver.Schema) bool {
 	}
 	v.null = false
 	if values, ok := v.List(); ok {
-		return !slices.ContainsFunc(values, goal.Matches)
+		return !slices.ContainsFunc(values, passes(goal))
 	}
 	both := v.meeting(goal)
 	if values, ok := both.List(); ok && len(values) == 0 || both.isEmpty() || slices.ContainsFunc(v.missed, both.proves) {

@@ -28,7 +28,8 @@ type choice struct {
 	exclusive bool
 }
 
-const maxSteps = 2000
+// A proof may take maxSteps, and nest its cases until they have mostMet schemas to meet.
+const maxSteps, mostMet = 1500, 8
 
 // Of returns the values of a field, as they are once the next schema's defaults are filled in.
 func Of(declared, next *apiserver.Schema) Values {
@@ -122,9 +123,19 @@ func (v Values) never(name string) bool {
 func (v Values) some(test func(*apiserver.Schema) bool) bool { return slices.ContainsFunc(v.met, test) }
 
 func (v Values) holds(value any) bool {
-	matches := func(s *apiserver.Schema) bool { return s.Matches(value) }
+	matches := func(s *apiserver.Schema) bool { return passes(s)(value) }
 	return apiserver.KindOf(value)&v.kinds != 0 && !v.some(func(s *apiserver.Schema) bool { return !matches(s) }) &&
-		!slices.ContainsFunc(v.missed, matches) && len(v.declared.Refusals(value)) == 0
+		!slices.ContainsFunc(v.missed, matches) && (apiserver.KindOf(value) == apiserver.String || len(v.declared.Refusals(value)) == 0)
+}
+
+// passes spares a string the library's validator, which reads a whole enum for each value.
+func passes(s *apiserver.Schema) func(value any) bool {
+	return func(value any) bool {
+		if apiserver.KindOf(value) == apiserver.String {
+			return s.IsMetBy(value)
+		}
+		return s.Matches(value)
+	}
 }
 
 // maxListed is the widest range of integers that is tried one by one.

@@ -1,0 +1,206 @@
+// Package proof proves that a CEL rule cannot end in some way, on any value that a schema accepts.
+// It assumes that the rule does end so, splits that into cases, and looks for a contradiction in each.
+// It errs one way only: what it cannot rule out may still be impossible.
+package proof
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/regular"
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// Prover reasons about the objects that one schema accepts, as the rules of another, or the same, see them.
+type Prover struct {
+	root shape
+	// premises has the sides of each rule's && by the fields that they read, and under "" those that read none.
+	premises map[*apiserver.Schema]map[string][]premise
+	strings  regular.Memo
+}
+
+type premise struct {
+	rule *apiserver.Rule
+	test *expr.Expr
+}
+
+// New returns a prover for the objects of old under the rules of next. Both are roots.
+func New(old, next *apiserver.Schema) *Prover {
+	return &Prover{root: shape{old: old, next: next}, premises: map[*apiserver.Schema]map[string][]premise{}}
+}
+
+// Can is false where it is proved that the rule at the path never has one of the outcomes. The old
+// schema's keywords are taken to hold, and each of its other rules to have one of the given outcomes, if any.
+func (p *Prover) Can(rule *apiserver.Rule, path manifest.Path, outcomes, given expr.Outcome) bool {
+	tree := rule.Parsed().Tree
+	if tree == nil {
+		return true
+	}
+	parts := []*expr.Expr{tree}
+	if outcomes&expr.True == 0 && outcomes&expr.False != 0 {
+		parts = tree.Operands(expr.And)
+	}
+	return slices.ContainsFunc(parts, func(part *expr.Expr) bool {
+		q, field, there := p.ask(path, given)
+		q.except = rule
+		return q.isPossible(append(there, claim{q.applied(premise{rule, part}, field), outcomes}, q.applies(rule, field)))
+	})
+}
+
+// CanHold is false where it is proved that no object has the field at the path; or, with a value, has it with that value.
+func (p *Prover) CanHold(path manifest.Path, value any) bool {
+	q, field, there := p.ask(path, expr.True)
+	if value != nil {
+		there = append(there, claim{expr.Call(expr.Equals, field, expr.Constant(value)), expr.True})
+	}
+	return q.isPossible(there)
+}
+
+// question is one search for a contradiction.
+type question struct {
+	*Prover
+	given  expr.Outcome
+	except *apiserver.Rule
+	// fields are those that the question reads. Only rules that read one of them are consulted.
+	fields []string
+	shapes map[string]shape
+	// earlier has, for a variable, the one that stands for its value before an update.
+	earlier map[string]*expr.Expr
+	// passes says of a filter whether any item can pass it.
+	passes map[string]bool
+	splits int
+}
+
+const mostSplits = 1500
+
+// ask returns the field at the path as an expression on the root, and the claims that it is there.
+func (p *Prover) ask(path manifest.Path, given expr.Outcome) (q *question, field *expr.Expr, there []claim) {
+	q = &question{
+		Prover: p, given: given, splits: mostSplits, passes: map[string]bool{},
+		shapes: map[string]shape{expr.Self: p.root, expr.OldSelf: p.root}, earlier: map[string]*expr.Expr{expr.Self: expr.Named(expr.OldSelf)},
+	}
+	field = expr.Named(expr.Self)
+	for _, step := range path {
+		if !step.Each {
+			field = field.Select(expr.Field, step.Name)
+			continue
+		}
+		item, isMember := q.memberOf(field)
+		if there = append(there, isMember...); q.shapeOf(field).isMap() {
+			field, q.earlier[item.Name] = expr.Call(expr.Index, field, item), item
+			continue
+		}
+		// A rule does not run on a null.
+		own := q.shapes[item.Name]
+		own.nullable = false
+		field, q.earlier[item.Name] = item, expr.Named("old"+item.Name)
+		q.shapes[item.Name], q.shapes["old"+item.Name] = own, own
+	}
+	return q, field, append(there, claim{field, expr.Gives})
+}
+
+// before returns a field as it was before an update, or nil where the server would not know that.
+func (q *question) before(field *expr.Expr) *expr.Expr {
+	if field.Contains(func(e *expr.Expr) bool {
+		return e.Op == expr.Literal || e.Op == expr.Variable && q.earlier[e.Name] == nil
+	}) {
+		return nil
+	}
+	return field.Substitute(q.earlier)
+}
+
+// existed is the test that a field from before is there.
+func existed(field *expr.Expr) *expr.Expr {
+	switch {
+	case field.Op == expr.Field:
+		return expr.Call(expr.And, existed(field.Args[0]), field.Presence())
+	case field.Op == expr.Index:
+		return expr.Call(expr.And, existed(field.Args[0]), expr.Call(expr.In, field.Args[1], field.Args[0]))
+	case field.Name == expr.OldSelf:
+		return expr.Named(expr.HasOldSelf)
+	}
+	return expr.Named("has" + field.Name)
+}
+
+// applied returns a rule's test as an expression on the root, or nil.
+func (q *question) applied(p premise, field *expr.Expr) *expr.Expr {
+	values := map[string]*expr.Expr{expr.Self: field}
+	if p.rule.IsTransition() {
+		before := q.before(field)
+		if before == nil {
+			return nil
+		}
+		values[expr.OldSelf], values[expr.HasOldSelf] = before, existed(before)
+	}
+	return p.test.Substitute(values)
+}
+
+// applies is the claim that the server runs the rule.
+func (q *question) applies(rule *apiserver.Rule, field *expr.Expr) claim {
+	if rule.OnCreate() {
+		return claim{field, expr.Gives}
+	}
+	return claim{existed(q.before(field)), expr.True}
+}
+
+// rulesOn returns what the old schema's rules say of a field that is there.
+func (q *question) rulesOn(field *expr.Expr) (claims []claim) {
+	own := q.shapeOf(field)
+	if q.given == 0 || own.old == nil || own.nullable || len(own.old.Rules) == 0 || field.Contains(isEarlier(q.earlier)) {
+		return nil
+	}
+	if q.premises[own.old] == nil {
+		q.premises[own.old] = premisesOf(own.old)
+	}
+	for _, name := range q.fields {
+		for _, p := range q.premises[own.old][name] {
+			test := q.applied(p, field)
+			if test == nil || p.rule == q.except {
+				continue
+			}
+			if !p.rule.OnCreate() {
+				test = expr.Call(expr.Or, expr.Call(expr.Not, existed(q.before(field))), test)
+			}
+			claims = append(claims, claim{test, q.given})
+		}
+	}
+	return claims
+}
+
+func isEarlier(earlier map[string]*expr.Expr) func(*expr.Expr) bool {
+	return func(e *expr.Expr) bool {
+		return e.Op == expr.Variable && earlier[e.Name] == nil &&
+			slices.ContainsFunc(slices.Collect(maps.Values(earlier)), func(before *expr.Expr) bool { return before.Name == e.Name })
+	}
+}
+
+func premisesOf(schema *apiserver.Schema) map[string][]premise {
+	byField := map[string][]premise{}
+	for _, rule := range schema.Rules {
+		if rule.Parsed().Tree == nil {
+			continue
+		}
+		for _, test := range rule.Parsed().Tree.Operands(expr.And) {
+			names := test.Fields()
+			if len(names) == 0 {
+				names = []string{""}
+			}
+			for _, name := range names {
+				byField[name] = append(byField[name], premise{rule, test})
+			}
+		}
+	}
+	return byField
+}
+
+func (q *question) isPossible(claims []claim) bool {
+	q.fields = []string{""}
+	for _, c := range claims {
+		q.fields = append(q.fields, c.Fields()...)
+	}
+	q.fields = slices.Compact(slices.Sorted(slices.Values(q.fields)))
+	b := &branch{question: q, facts: map[string]expr.Outcome{}}
+	return b.assume(claims) && b.isOpen()
+}

@@ -1,0 +1,145 @@
+package proof
+
+import (
+	"reflect"
+	"regexp"
+	"slices"
+
+	"github.com/google/cel-go/common/operators"
+
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/expr"
+)
+
+// shape is what the two schemas say of a value. The zero shape says nothing.
+type shape struct {
+	old, next *apiserver.Schema
+	nullable  bool
+	// isKey is set on the key of a map.
+	isKey bool
+}
+
+// Retyped reports whether CEL sees a field's value as another type under the new schema.
+func Retyped(old, next *apiserver.Schema) bool {
+	return old.Kinds() != next.Kinds() || typedFormat(old) != typedFormat(next) || (old.Value == nil) != (next.Value == nil)
+}
+
+// typedFormat returns a format that turns a string into another CEL type, or "".
+func typedFormat(s *apiserver.Schema) string {
+	if s.Type == "string" && slices.Contains([]string{"byte", "date", "date-time", "duration"}, s.Format) {
+		return s.Format
+	}
+	return ""
+}
+
+func shapeOf(old, next *apiserver.Schema, mayBeNull bool) shape {
+	if old == nil || next == nil || Retyped(old, next) {
+		return shape{}
+	}
+	return shape{old: old, next: next, nullable: mayBeNull && old.Nullable}
+}
+
+func (s shape) isList() bool { return s.old != nil && s.old.Item != nil }
+
+func (s shape) isMap() bool { return s.old != nil && s.old.Value != nil }
+
+// isConverted is true where a rule sees another value than the keywords do.
+func (s shape) isConverted() bool { return s.old != nil && typedFormat(s.old) != "" }
+
+// member returns the shape of a macro's variable.
+func (s shape) member() shape {
+	if s.isList() {
+		return shapeOf(s.old.Item, s.next.Item, true)
+	}
+	return shape{isKey: s.isMap()}
+}
+
+func (q *question) shapeOf(e *expr.Expr) shape {
+	if !e.Is(expr.Field, expr.Index) {
+		if e.Op == expr.Variable {
+			return q.shapes[e.Name]
+		}
+		return shape{}
+	}
+	switch owner := q.shapeOf(e.Args[0]); {
+	case owner.isMap():
+		return shapeOf(owner.old.Value, owner.next.Value, true)
+	case owner.old == nil:
+		return shape{}
+	case e.Op == expr.Index:
+		return owner.member()
+	default:
+		// has() takes a null for an absent field.
+		return shapeOf(owner.old.Fields[e.Property()], owner.next.Fields[e.Property()], false)
+	}
+}
+
+// newDefault returns the value of a field that only the new schema has, or nil.
+func (q *question) newDefault(field *expr.Expr) any {
+	owner := q.shapeOf(field.Args[0])
+	if owner.old == nil || owner.old.Field(field.Property()) != nil {
+		return nil
+	}
+	if next := owner.next.Fields[field.Property()]; next != nil && next.Default != nil && typedFormat(next) == "" && next.Kinds() == apiserver.KindOf(*next.Default) {
+		return *next.Default
+	}
+	return nil
+}
+
+// presence returns what has() can give.
+func (q *question) presence(test *expr.Expr) expr.Outcome {
+	owner, name := q.shapeOf(test.Args[0]), test.Property()
+	if owner.old == nil || owner.next.Fields[name] == nil {
+		return expr.Gives
+	}
+	switch old, next := owner.old.Fields[name], owner.next.Fields[name]; {
+	case old == nil && owner.old.Rest() == nil:
+		return expr.Truth(next.Default != nil)
+	case old != nil && reflect.DeepEqual(old.Default, next.Default) && !old.Nullable && (owner.old.Requires(name) || old.Default != nil):
+		return expr.True
+	}
+	return expr.Gives
+}
+
+// isTyped reports whether a value has the one type that the rule was compiled for.
+func (q *question) isTyped(e *expr.Expr) bool {
+	switch own := q.shapeOf(e); {
+	case e.IsTest(), e.Is(expr.Literal, expr.Size), own.isKey, e.Op == expr.Field && q.newDefault(e) != nil:
+		return true
+	case e.Is(expr.Variable, expr.Field, expr.Index):
+		return own.old != nil && !own.nullable && own.old.Type != "" && !own.old.XIntOrString || own.old == q.root.old
+	case e.Op == expr.Choice:
+		// A side that cannot be reached may read a field that is never there.
+		return !slices.ContainsFunc(e.Args[1:], func(side *expr.Expr) bool { return !q.isTyped(side) && !q.isNeverThere(side) })
+	case e.IsMacro():
+		return q.isTyped(e.Args[0])
+	}
+	return e.Op != "dyn" && !slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return !q.isTyped(arg) })
+}
+
+func (q *question) isNeverThere(e *expr.Expr) bool {
+	return e.Op == expr.Field && (q.presence(e) == expr.False || q.isNeverThere(e.Args[0]))
+}
+
+// isTotal reports whether a call has a value wherever its arguments have and its guard is true.
+func (b *branch) isTotal(e *expr.Expr) bool {
+	if _, isConstant := constant(e); isConstant || e.Is(expr.Literal, expr.Variable, expr.List, expr.Equals) {
+		return true
+	} else if slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return !b.isTyped(arg) }) {
+		return false
+	}
+	switch e.Op {
+	case expr.Field, expr.Has, expr.Less, expr.In, expr.Size, "startsWith", "endsWith", "contains", "lowerAscii", "upperAscii", "trim",
+		"isIP", "isCIDR", "isURL", "isQuantity", "isSemver":
+		return true
+	case expr.Index:
+		return b.guardOf(e) != nil
+	case expr.Add, operators.Subtract:
+		return b.valuesOf(e).isExact()
+	case "matches":
+		pattern, isText := e.Args[1].Value.(string)
+		_, err := regexp.Compile(pattern)
+		return isText && err == nil
+	}
+	return false
+}

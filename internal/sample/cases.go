@@ -1,0 +1,269 @@
+package sample
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/excerpt"
+	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// Named is a case with what it is for.
+type Named struct {
+	*Case
+	Name string
+	// Constraint is the one that the case meets or breaks, if it is about one.
+	Constraint *apiserver.Constraint
+}
+
+// Cases yields the smallest and the fullest valid objects, and for each constraint those that
+// just meet it and those that break it. No two have the same objects.
+func (s *Search) Cases() iter.Seq[Named] {
+	return func(yield func(Named) bool) {
+		seen, names := map[string]bool{}, map[string]int{}
+		add := func(name string, about *apiserver.Constraint, c *Case) bool {
+			const largest = 1 << 20 // well within what etcd stores
+			if c == nil {
+				return true
+			}
+			key := apiserver.Spell([]any{c.Stored, c.Object})
+			if seen[key] || len(key) > largest {
+				return true
+			}
+			if seen[key], names[name] = true, names[name]+1; names[name] > 1 {
+				name = fmt.Sprintf("%s (%d)", name, names[name])
+			}
+			return yield(Named{c, name, about})
+		}
+		if !add("accepts the smallest object", nil, s.Find(Goal{})) {
+			return
+		}
+		for _, c := range s.Full() {
+			if !add(c.Name, nil, c.Case) {
+				return
+			}
+		}
+		for path, schema := range s.validator.Schema.Paths() {
+			for _, g := range goalsOf(path, schema) {
+				if !add(g.name, g.about, s.Find(g.Goal)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+type namedGoal struct {
+	Goal
+	name  string
+	about *apiserver.Constraint
+}
+
+// mostOptions bounds the cases for one enum, and mostWays those for one outcome of a rule.
+const mostOptions, mostWays = 32, 4
+
+func goalsOf(path manifest.Path, schema *apiserver.Schema) (goals []namedGoal) {
+	place := cmp.Or(path.String(), "an object")
+	showing := func(name string, about *apiserver.Constraint, value any) {
+		want := apiserver.Spell(value)
+		goals = append(goals, namedGoal{Goal{Path: path, Values: []any{value}, Shows: func(value any) bool { return apiserver.Spell(value) == want }}, name, about})
+	}
+	if schema.Nullable && len(path) > 0 {
+		showing("accepts null for "+place, nil, nil)
+	}
+	for _, c := range schema.Constraints() {
+		if c.Implied {
+			continue
+		}
+		what := describe(c)
+		meets := namedGoal{Goal{Path: path, Constraint: c, Outcomes: expr.True}, fmt.Sprintf("accepts %s that meets %s", place, what), c}
+		breaks := namedGoal{Breaking(path, c), fmt.Sprintf("refuses %s that breaks %s", place, what), c}
+		switch edge, isSize := c.Edge(true); {
+		case c.Rule != nil:
+			goals = append(goals, ruleGoals(meets, breaks)...)
+			continue
+		case c.Keyword == "enum":
+			for _, option := range schema.Enum[:min(len(schema.Enum), mostOptions)] {
+				showing(fmt.Sprintf("accepts %s for %s", excerpt.Start(apiserver.Spell(option), 60), place), c, option)
+			}
+		case c.Keyword == "required":
+			breaks.name = fmt.Sprintf("refuses %s without %s", place, c.Node.Value)
+		case c.Keyword == "minimum" && !schema.ExclusiveMinimum, c.Keyword == "maximum" && !schema.ExclusiveMaximum:
+			showing(fmt.Sprintf("accepts %s at its %s", place, what), c, apiserver.ValueOf(c.Node))
+		case isSize:
+			goals = append(goals, namedGoal{Goal{Path: path, Size: &edge}, fmt.Sprintf("accepts %s at its %s", place, what), c})
+		case c.Keyword == "oneOf", c.Keyword == "anyOf":
+			for _, branch := range c.Branches[:min(len(c.Branches), mostOptions)] {
+				goals = append(goals, namedGoal{Goal{Path: path, Branch: branch}, meets.name, c})
+			}
+		}
+		goals = append(goals, meets, breaks)
+	}
+	return goals
+}
+
+// Breaking is the goal of an object that breaks a constraint, and no other where that can be helped.
+func Breaking(path manifest.Path, c *apiserver.Constraint) Goal {
+	return Goal{
+		Path: path, Constraint: c, Outcomes: expr.False, Update: c.Rule != nil && !c.Rule.OnCreate(),
+		Tolerates: func(expr.Outcome) bool { return true },
+	}
+}
+
+// ruleGoals takes each way in which a rule can be true and false, on create and on update.
+func ruleGoals(meets, breaks namedGoal) (goals []namedGoal) {
+	rule := meets.Constraint.Rule
+	if rule.Parsed().Tree == nil {
+		return nil
+	}
+	for _, update := range []bool{false, true} {
+		if update && !rule.IsTransition() || !update && !rule.OnCreate() {
+			continue
+		}
+		for _, g := range []namedGoal{meets, breaks} {
+			if g.Update = update; update {
+				g.name = strings.Replace(g.name, " ", " an update of ", 1)
+			}
+			goals = append(goals, g)
+			if tests := waysTo(rule.Parsed().Tree, g.Outcomes == expr.True); len(tests) > 1 {
+				for _, g.Test = range tests {
+					g.Tolerates = nil
+					goals = append(goals, g)
+				}
+			}
+		}
+	}
+	return goals
+}
+
+// waysTo returns tests that each give the expression that truth, for a reason of their own.
+func waysTo(e *expr.Expr, truth bool) (tests []*expr.Expr) {
+	is := func(e *expr.Expr, truth bool) *expr.Expr {
+		if truth {
+			return e
+		}
+		return expr.Call(expr.Not, e)
+	}
+	under := func(context []*expr.Expr, e *expr.Expr, truth bool) {
+		for _, test := range waysTo(e, truth) {
+			tests = append(tests, expr.Call(expr.And, append(slices.Clip(context), test)...))
+		}
+	}
+	switch {
+	case e.Op == expr.Not:
+		return waysTo(e.Args[0], !truth)
+	case e.Value == !truth:
+	case e.Is(expr.And, expr.Or) && truth == (e.Op == expr.Or):
+		var passed []*expr.Expr
+		for _, operand := range e.Args {
+			under(passed, operand, truth)
+			passed = append(passed, is(operand, !truth))
+		}
+	case e.Op == expr.Choice:
+		under([]*expr.Expr{e.Args[0]}, e.Args[1], truth)
+		under([]*expr.Expr{is(e.Args[0], false)}, e.Args[2], truth)
+	case e.Is(expr.All, expr.Exists) && e.IsMacro() && truth == (e.Op == expr.All):
+		// An empty list would do, and show nothing.
+		tests = []*expr.Expr{is(e, truth)}
+		for _, test := range waysTo(e.Args[1], truth) {
+			tests = append(tests, expr.Call(expr.And, expr.Macro(expr.Exists, e.Args[0], e.Name, test), tests[0]))
+		}
+	default:
+		tests = []*expr.Expr{is(e, truth)}
+	}
+	if len(tests) > mostWays {
+		return append(tests[:mostWays-1], tests[len(tests)-1])
+	}
+	return tests
+}
+
+func describe(c *apiserver.Constraint) string {
+	switch {
+	case c.Rule != nil:
+		return "the rule: " + excerpt.Start(strings.Join(strings.Fields(cmp.Or(c.Rule.Message, c.Rule.Rule)), " "), 100)
+	case c.Node.Is(manifest.Number), c.Keyword == "format":
+		return c.Keyword + " " + c.Node.Value
+	case strings.HasPrefix(c.Keyword, "x-"):
+		return "list type " + c.Node.Value
+	}
+	return c.Keyword
+}
+
+// Full returns valid objects that between them set every field. The first sets as many as one object can.
+func (s *Search) Full() (cases []Named) {
+	root := s.validator.Schema
+	isSet := map[*apiserver.Schema]bool{}
+	add := func(name string, c *Case) {
+		if c == nil {
+			return
+		}
+		cases = append(cases, Named{Case: c, Name: name})
+		for visit := range root.Visits(c.Object, nil) {
+			isSet[visit.Schema] = true
+		}
+	}
+	add("accepts the fullest object", s.findFrom(newDraft(s.fullest(root), nil), Goal{}))
+	for path, schema := range root.Paths() {
+		if isSet[schema] || len(path) == 0 || path[0].Name == "metadata" {
+			continue
+		}
+		goal, start := Goal{Path: path}, s.carrier(path)
+		at, _ := locate(root, start.values[now], path)
+		c := s.findFrom(s.newTask(root, goal).set(start, spot{view: view{root: root}, at: at}, s.fullest(schema)), goal)
+		if c == nil {
+			c = s.Find(goal)
+		}
+		add("accepts an object with "+path.String(), c)
+	}
+	return cases
+}
+
+// fullest returns a value with each field set that the others leave room for.
+func (s *Search) fullest(schema *apiserver.Schema) any {
+	known := s.about(schema)
+	if known.fullest != nil {
+		return known.fullest
+	}
+	known.fullest = s.plainest(schema)
+	var full any
+	switch plain := known.fullest.(type) {
+	case []any:
+		full = append([]any{s.fullest(s.below(schema, apiserver.Location{0}))}, plain[min(len(plain), 1):]...)
+	case map[string]any:
+		object := maps.Clone(plain)
+		for _, name := range schema.Names {
+			if !schema.Resource || !slices.Contains([]string{"apiVersion", "kind", "metadata"}, name) {
+				object[name] = s.fullest(schema.Fields[name])
+			}
+		}
+		if key := KeyFor(schema, manifest.Step{Each: true}); schema.Value != nil || schema.XPreserveUnknownFields != nil {
+			object[key] = s.fullest(s.below(schema, apiserver.Location{key}))
+		}
+		full = object
+	default:
+		// A value that is the default, or a zero, would not show that the field is kept.
+		full = plain
+		for _, value := range append([]any{plain}, s.scalars(schema)...) {
+			if !IsZero(value) && (schema.Default == nil || value != any(*schema.Default)) && math.Abs(apiserver.FloatOf(value)) < math.MaxInt32 {
+				full = value
+				break
+			}
+		}
+	}
+	if mended, ok := s.mended(schema, full); ok {
+		known.fullest = mended
+	}
+	return known.fullest
+}
+
+// IsZero reports whether a value is one that Go's omitempty leaves out.
+func IsZero(value any) bool {
+	return value == nil || value == false || value == int64(0) || apiserver.KindOf(value)&(apiserver.String|apiserver.List|apiserver.Object) != 0 && apiserver.SizeOf(value) == 0
+}

@@ -1,0 +1,87 @@
+//go:build corpus
+
+package sample_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+func TestMostRulesOfRealCRDsAreBroken(t *testing.T) {
+	for _, set := range []struct {
+		name, files string
+		percent     int
+	}{{"gateway-api", "gateway-api/crds/*.yaml", 90}, {"openshift", "openshift/*/crd.yaml", 85}, {"istio", "istio/new/*.yaml", 85}} {
+		t.Run(set.name, func(t *testing.T) {
+			files, _ := filepath.Glob(filepath.Join("../../../shared/corpus", set.files))
+			isBroken := map[string]bool{}
+			cases, keywords, brokenKeywords := 0, 0, 0
+			for _, file := range files {
+				start := time.Now()
+				for _, validator := range validatorsIn(t, file) {
+					broken := map[*apiserver.Constraint]bool{}
+					for c := range sample.New(validator).Cases() {
+						cases++
+						broken[c.Constraint] = broken[c.Constraint] || len(c.Refusals) > 0
+					}
+					for path, schema := range validator.Schema.Paths() {
+						for _, c := range schema.Constraints() {
+							switch {
+							case c.Rule != nil:
+								isBroken[c.Rule.Rule] = isBroken[c.Rule.Rule] || broken[c]
+							case broken[c]:
+								keywords, brokenKeywords = keywords+1, brokenKeywords+1
+							case !c.Implied:
+								keywords++
+								t.Logf("keyword: %s %s %s", validator.Kind, path, c.Keyword)
+							}
+						}
+					}
+				}
+				if time.Since(start) > time.Second {
+					t.Log("slow", file, time.Since(start))
+				}
+			}
+			count := 0
+			for rule, broken := range isBroken {
+				if broken {
+					count++
+				} else {
+					t.Logf("not broken: %q", rule)
+				}
+			}
+			t.Logf("%d cases break %d of %d distinct rules, and %d of %d keywords", cases, count, len(isBroken), brokenKeywords, keywords)
+			if len(files) == 0 || count*100 < len(isBroken)*set.percent {
+				t.Errorf("fewer than %d%% of the rules are broken", set.percent)
+			}
+		})
+	}
+}
+
+func validatorsIn(t *testing.T, file string) (validators []*apiserver.Validator) {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	objects, err := manifest.Parse(file, text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, d := range crd.Among(objects) {
+		for _, version := range d.VersionNames() {
+			validator, err := apiserver.New(d, version)
+			if err != nil {
+				t.Fatal(err)
+			}
+			validators = append(validators, validator)
+		}
+	}
+	return validators
+}

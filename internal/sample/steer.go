@@ -1,0 +1,288 @@
+package sample
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/expr"
+)
+
+// steering edits a draft until a CEL expression has some outcome.
+type steering struct {
+	*task
+	// variables has where each variable's value lies.
+	variables map[string]spot
+}
+
+func (t *task) steering(p spot, d *draft) steering {
+	s := steering{t, map[string]spot{expr.Self: p}}
+	if then, found := d.earlier(p); found {
+		s.variables[expr.OldSelf] = then
+	}
+	return s
+}
+
+func (t *task) rule(c *apiserver.Constraint, p spot, want expr.Outcome, test *expr.Expr) way {
+	tree := c.Rule.Parsed().Tree
+	if tree == nil {
+		return either()
+	}
+	// What a rule on oldSelf reads must be in both objects.
+	paired := edit(func(d *draft) *draft {
+		if _, found := d.earlier(p); c == t.goal.Constraint && t.goal.Update && !found {
+			return newDraft(d.values[now], d.values[now])
+		}
+		return d
+	})
+	return then(paired, given(func(d *draft) way {
+		s := t.steering(p, d)
+		if test != nil {
+			return s.to(test, expr.True)
+		}
+		return either(s.to(tree, want&expr.Gives), s.to(tree, want&expr.Fails))
+	}))
+}
+
+func (s steering) binding(name string, p spot) steering {
+	s.variables = maps.Clone(s.variables)
+	s.variables[name] = p
+	return s
+}
+
+func (s steering) value(d *draft, e *expr.Expr) ref.Val {
+	s.spend(1)
+	return s.root.Evaluate(e.Text, func(name string) ref.Val {
+		p, isBound := s.variables[name]
+		if name == expr.HasOldSelf {
+			_, has := s.variables[expr.OldSelf]
+			return types.Bool(has)
+		} else if !isBound {
+			return nil
+		}
+		value, found := d.read(p)
+		if schema := p.root.At(p.at); found && schema != nil && !p.isKey {
+			return schema.CELValue(value)
+		} else if found {
+			return types.DefaultTypeAdapter.NativeToValue(value)
+		}
+		return types.NewErr("absent")
+	})
+}
+
+// outcome works out the logic itself, so that only the tests inside it are parsed.
+func (s steering) outcome(d *draft, e *expr.Expr) expr.Outcome {
+	switch e.Op {
+	case expr.Not:
+		return s.outcome(d, e.Args[0]).Negated()
+	case expr.And, expr.Or:
+		result := expr.Truth(e.Op == expr.And)
+		for _, operand := range e.Args {
+			if outcome := s.outcome(d, operand); outcome == expr.Truth(e.Op == expr.Or) {
+				return outcome
+			} else if outcome == expr.Fails {
+				result = outcome
+			}
+		}
+		return result
+	case expr.Choice:
+		if test := s.outcome(d, e.Args[0]); test != expr.Fails {
+			return s.outcome(d, e.Args[map[expr.Outcome]int{expr.True: 1, expr.False: 2}[test]])
+		}
+		return expr.Fails
+	case expr.Has:
+		if p, ok := s.spotOf(d, e.Presence()); ok {
+			if owner, _ := d.read(p.above()); owner == nil {
+				return expr.Fails
+			}
+			value, _ := d.read(p)
+			return expr.Truth(value != nil)
+		}
+	}
+	return expr.OutcomeOf(s.value(d, e))
+}
+
+// spotOf returns where the value of an expression lies, if it plainly names a part of the object.
+func (s steering) spotOf(d *draft, e *expr.Expr) (spot, bool) {
+	switch e.Op {
+	case expr.Variable:
+		p, ok := s.variables[e.Name]
+		return p, ok
+	case expr.Field:
+		p, ok := s.spotOf(d, e.Args[0])
+		return p.below(e.Property()), ok && !p.isKey
+	case expr.Index:
+		if p, ok := s.spotOf(d, e.Args[0]); ok {
+			switch key := s.value(d, e.Args[1]).(type) {
+			case types.Int:
+				return p.below(int(key)), true
+			case types.String:
+				return p.below(string(key)), true
+			}
+		}
+	case "dyn":
+		return s.spotOf(d, e.Args[0])
+	}
+	return spot{}, false
+}
+
+// to yields drafts on which the expression has one outcome.
+func (s steering) to(e *expr.Expr, want expr.Outcome) way {
+	if want == 0 {
+		return either()
+	}
+	return s.until(func(d *draft) bool { return s.outcome(d, e)&want != 0 }, given(func(d *draft) way { return s.moves(d, e, want) }))
+}
+
+func (s steering) moves(d *draft, e *expr.Expr, want expr.Outcome) way {
+	both := func(first *expr.Expr, is expr.Outcome, second *expr.Expr, want expr.Outcome) way {
+		return then(s.to(first, is), s.to(second, want))
+	}
+	branches := func(test, then, otherwise *expr.Expr) way {
+		ways := []way{both(test, expr.True, then, want), both(test, expr.False, otherwise, want), s.to(test, want&expr.Fails)}
+		if s.outcome(d, test) == expr.False {
+			ways[0], ways[1] = ways[1], ways[0]
+		}
+		return either(ways...)
+	}
+	switch {
+	case e.Op == expr.Not:
+		return s.to(e.Args[0], want.Negated())
+	case e.Is(expr.And, expr.Or):
+		return s.logic(e, want)
+	case e.Op == expr.Choice:
+		return branches(e.Args[0], e.Args[1], e.Args[2])
+	case e.Op == expr.Has && want != expr.Fails:
+		if p, ok := s.spotOf(d, e.Presence()); ok && want == expr.True {
+			return s.choose(p, hints{}, func(d *draft) bool { value, _ := d.read(p); return value != nil })
+		} else if ok {
+			return edit(func(d *draft) *draft { return s.remove(s.ensure(d, p.above()), p) })
+		}
+	case e.Is(expr.All, expr.Exists, expr.ExistsOne) && e.IsMacro():
+		return either(s.quantify(e, want), s.leaf(e, want))
+	case e.Op == expr.In && want != expr.Fails && e.Args[1].Op != expr.List:
+		const item = "item"
+		return either(s.quantify(expr.Macro(expr.Exists, e.Args[1], item, expr.Call(expr.Equals, expr.Named(item), e.Args[0])), want), s.leaf(e, want))
+	case e.Op == expr.Equals && want != expr.Fails && (e.Args[0].IsTest() || e.Args[1].IsTest()):
+		return either(both(e.Args[0], expr.True, e.Args[1], want), both(e.Args[0], expr.False, e.Args[1], want.Negated()))
+	case e.Is(expr.Equals, expr.Less) && want != expr.Fails && slices.ContainsFunc(e.Args, isCount):
+		return either(s.compareCounts(e, want), s.leaf(e, want))
+	case e.InnerChoice() != nil:
+		return branches(e.Lift())
+	case want == expr.Fails:
+		// A macro inside a call fails with any one of its items.
+		ways := []way{s.leaf(e, want)}
+		for part := range e.Parts() {
+			if part.IsMacro() {
+				ways = append(ways, s.quantify(part, want))
+			}
+		}
+		return either(ways...)
+	}
+	return s.leaf(e, want)
+}
+
+func (s steering) logic(e *expr.Expr, want expr.Outcome) way {
+	undecided := expr.Truth(e.Op == expr.And)
+	var ways []way
+	for at, operand := range e.Args {
+		w := s.to(operand, want)
+		if want != undecided {
+			// The operands before it may be its guards, and the others must not hide its failure.
+			others := e.Args[:at]
+			if want == expr.Fails {
+				others = slices.Delete(slices.Clone(e.Args), at, at+1)
+			}
+			guarded := then(s.each(others, undecided|want&expr.Fails), w)
+			w = either(guarded, w)
+		}
+		ways = append(ways, w)
+	}
+	if want == undecided {
+		// A later operand may undo an earlier one.
+		return then(then(ways...), then(ways...))
+	}
+	return either(ways...)
+}
+
+// each gives every expression one of the outcomes.
+func (s steering) each(operands []*expr.Expr, want expr.Outcome) way {
+	ways := make([]way, len(operands))
+	for at, operand := range operands {
+		ways[at] = s.until(func(d *draft) bool { return s.outcome(d, operand)&want != 0 }, s.to(operand, want&expr.Gives))
+	}
+	return then(ways...)
+}
+
+// leaf tries other values for each field that a test reads.
+func (s steering) leaf(e *expr.Expr, want expr.Outcome) way {
+	passes := func(d *draft) bool { return s.outcome(d, e)&want != 0 }
+	tryValues := given(func(d *draft) way {
+		reads := s.reads(d, e)
+		h := s.hintsFor(d, e, reads)
+		var ways []way
+		for _, p := range reads {
+			ways = append(ways, s.choose(p, h, passes))
+		}
+		return s.until(passes, either(ways...))
+	})
+	fill := edit(func(d *draft) *draft {
+		for _, p := range s.reads(d, e) {
+			d = s.ensure(d, p)
+		}
+		return d
+	})
+	// Where two strings are parsed, no change to one of them is enough.
+	parsable := edit(func(d *draft) *draft {
+		samples := samplesFor(e)
+		for at, p := range s.reads(d, e) {
+			if value, _ := d.read(p); apiserver.KindOf(value) == apiserver.String && len(samples) > 0 && s.outcome(d, e) == expr.Fails {
+				d = s.set(d, p, samples[at%len(samples)])
+			}
+		}
+		return d
+	})
+	if want != expr.Fails {
+		return either(then(fill, tryValues), then(fill, parsable, tryValues))
+	}
+	return then(fill, given(func(d *draft) way {
+		var ways []way
+		for _, p := range s.reads(d, e) {
+			for p.isKey = false; len(p.at) > 0 && !s.isVariable(p); p = p.above() {
+				gone := p
+				ways = append(ways, s.until(passes, edit(func(d *draft) *draft { return s.remove(d, gone) })))
+			}
+		}
+		return either(append(ways, tryValues)...)
+	}))
+}
+
+func (s steering) isVariable(p spot) bool {
+	for _, own := range s.variables {
+		if own.view == p.view && slices.Equal(own.at, p.at) {
+			return true
+		}
+	}
+	return false
+}
+
+// reads returns the parts of the object that an expression names.
+func (s steering) reads(d *draft, e *expr.Expr) (spots []spot) {
+	if p, ok := s.spotOf(d, e); ok {
+		if spots = []spot{p}; e.Op != expr.Index {
+			return spots
+		}
+		return append(spots, s.reads(d, e.Args[1])...)
+	}
+	for _, arg := range e.Args {
+		for _, p := range s.reads(d, arg) {
+			if !slices.ContainsFunc(spots, func(other spot) bool { return other.view == p.view && slices.Equal(other.at, p.at) }) {
+				spots = append(spots, p)
+			}
+		}
+	}
+	return spots
+}

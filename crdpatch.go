@@ -45,6 +45,8 @@ type Options struct {
 	Stdin io.Reader
 	// Kubeconfig and Context name the cluster for the target auto.
 	Kubeconfig, Context string
+	// FailOn, if it is report.SeverityWarning, makes an error of each warning that no entry allows. Diff has its own.
+	FailOn report.Severity
 }
 
 // Result is a build, in memory.

@@ -16,6 +16,11 @@ type ServerTraits struct {
 	BuildsFromModule bool
 	// DeletesCRDsTwice is set while the cleanup of a CRD ends with another delete of its name.
 	DeletesCRDsTwice bool
+	// DryRun and ServerSideApply are set once the server takes such requests.
+	DryRun, ServerSideApply bool
+	// Ratchets is set once an update may keep an invalid value as it is, and RatchetsStatus
+	// once that holds for CEL rules in a write to the status subresource.
+	Ratchets, RatchetsStatus bool
 }
 
 // Server returns the traits of the release's API server.
@@ -27,6 +32,10 @@ func (v Version) Server() ServerTraits {
 		OneCondaPackage:   v < 17,
 		BuildsFromModule:  v >= 26,
 		DeletesCRDsTwice:  v < 17,
+		DryRun:            v >= 13,
+		ServerSideApply:   v >= 16,
+		Ratchets:          v >= 30,
+		RatchetsStatus:    v >= 33,
 	}
 }
 
@@ -50,3 +59,6 @@ func LastPatches() map[Version]int {
 func (v Version) TakesEmptyStringForNull(goVersion string) bool {
 	return v == 20 && version.Compare(goVersion, "go1.16") >= 0
 }
+
+// EarlyPatchFault explains a failure that a patch release, such as 1.25.0, is known for. It returns "" for any other.
+func EarlyPatchFault(release, said string) string { return "" }

@@ -1,8 +1,11 @@
 package envtest
 
 import (
+	"cmp"
 	"slices"
 	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
@@ -14,6 +17,7 @@ import (
 type definition struct {
 	crd.Definition
 	validators map[string]func() (*apiserver.Validator, error)
+	specimens  sync.Map
 }
 
 // definitions returns the CRDs among the objects.
@@ -50,6 +54,43 @@ func (d *definition) failureAt(place crd.Place, rule, message string) report.Fin
 		finding.Path, finding.Version = field.Path().String(), version
 	}
 	return finding
+}
+
+// failureAtField returns an error finding about a field of the custom resource, at the nearest schema that the CRD has for it.
+func (d *definition) failureAtField(version string, path manifest.Path, rule, message string) report.Finding {
+	finding, schema := d.failure(rule, message), d.Schema(version)
+	for _, step := range path {
+		if step.Each {
+			schema = cmp.Or(schema.Get("items"), schema.Get("additionalProperties"))
+		} else {
+			schema = schema.Get("properties", step.Name)
+		}
+		if file, line := schema.Position(); line > 0 {
+			finding.File, finding.Line = file, line
+		}
+	}
+	finding.Version, finding.Path = version, path.String()
+	return finding
+}
+
+func (d *definition) validator(version string) (*apiserver.Validator, error) {
+	if read, ok := d.validators[version]; ok {
+		return read()
+	}
+	return apiserver.New(d.Definition, version)
+}
+
+// specimensOf returns the objects made for a version. The first caller's examples are where the search starts.
+func (d *definition) specimensOf(version string, examples []*manifest.Object) *specimens {
+	made, _ := d.specimens.LoadOrStore(version, newSpecimens(func() (*apiserver.Validator, error) { return d.validator(version) }, d, examples))
+	return made.(*specimens)
+}
+
+// statusOf returns refusals of an object as a server would send them.
+func (d *definition) statusOf(version string, object *manifest.Node, refusals []apiserver.Refusal) *metav1.Status {
+	validator, _ := d.validator(version) // the refusals are its own
+	value, _ := apiserver.ValueOf(object).(map[string]any)
+	return validator.Status(value, refusals)
 }
 
 func (d *definition) locate(place string) crd.Place {

@@ -34,6 +34,13 @@ func installationOf(installed []installation, name string) (installation, bool) 
 func (r *run) install(ctx context.Context, crds []*definition, tell func(...report.Finding)) ([]installation, error) {
 	var created []*definition
 	err := each(ctx, crds, func(ctx context.Context, d *definition) error {
+		var asNew []report.Finding
+		var err error
+		if slices.Contains(r.crds, d) && !r.isSetup {
+			if asNew, err = r.applyCRD(ctx, d, "as a new one"); err != nil {
+				return err
+			}
+		}
 		reply, err := r.client.CreateCRD(ctx, d.Object)
 		switch {
 		case err != nil:
@@ -47,6 +54,7 @@ func (r *run) install(ctx context.Context, crds []*definition, tell func(...repo
 			tell(serverWarnings(d.failure(verifyrule.ServerWarning, ""), reply.Warnings)...)
 			r.mu.Lock()
 			defer r.mu.Unlock()
+			r.notApplied[d] = asNew
 			created, r.present = append(created, d), append(r.present, d)
 		}
 		return nil
@@ -91,13 +99,36 @@ func (r *run) readBack(d installation) error {
 				continue
 			}
 		}
-		r.add(d.failureAt(gap.sent, verifyrule.Dropped, d.keyword(gap.sent)+" "+gap.fate("was silently dropped by the server")))
+		finding := d.failureAt(gap.sent, verifyrule.Dropped, d.keyword(gap.sent)+" "+gap.fate("was silently dropped by the server"))
+		if at := slices.IndexFunc(r.Losses, func(f report.Finding) bool { return isLeft(f, finding) }); at >= 0 {
+			finding.Severity, finding.Allowed, finding.Reason = report.SeverityInfo, true, r.Losses[at].Reason
+		}
+		r.add(finding)
+		// Server-side apply refuses an unknown field, which would only say the same again.
+		r.mu.Lock()
+		delete(r.notApplied, d.definition)
+		r.mu.Unlock()
 	}
 	return nil
 }
 
+// isLeft reports whether a note of the build says that `leave` kept what the server dropped.
+func isLeft(note, dropped report.Finding) bool {
+	return note.Allowed && note.Effect == "" && note.CRD == dropped.CRD && note.File == dropped.File && note.Line == dropped.Line
+}
+
 // applyAgain applies the CRD over itself, as each run of a GitOps tool does.
 func (r *run) applyAgain(ctx context.Context, d installation) error {
+	r.mu.Lock()
+	findings, isWhole := r.notApplied[d.definition]
+	r.mu.Unlock()
+	var err error
+	if isWhole && len(findings) == 0 {
+		if findings, err = r.applyCRD(ctx, d.definition, "over a client-side one"); err != nil {
+			return err
+		}
+	}
+	r.add(findings...)
 	reply, err := r.client.Apply(ctx, d.Object, d.Object, d.stored)
 	if err != nil {
 		return err

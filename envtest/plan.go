@@ -30,6 +30,31 @@ type planner struct {
 	hasEmbedded bool
 }
 
+// plan plans apart the outputs that name servers of their own, and gives each server one job.
+func (s settings) plan(variants []variant) (jobs []job, err error) {
+	var errs []error
+	for len(variants) > 0 {
+		var own []variant
+		section := variants[0].evidence.output.Verify
+		own, variants = partition(variants, func(v variant) bool {
+			return len(s.Servers) > 0 || slices.Equal(v.evidence.output.Verify.Servers, section.Servers)
+		})
+		p, err := s.plannerFor(section)
+		if err != nil {
+			return nil, err
+		}
+		planned, err := p.plan(own)
+		for _, j := range planned {
+			for _, v := range j.variants {
+				jobs = assign(jobs, j.spec, v)
+			}
+		}
+		errs = append(errs, err)
+	}
+	slices.SortStableFunc(jobs, func(a, b job) int { return cmp.Compare(a.spec.Minor, b.spec.Minor) })
+	return jobs, errors.Join(errs...)
+}
+
 func (p planner) plan(variants []variant) ([]job, error) {
 	var jobs []job
 	var errs []error
@@ -55,7 +80,6 @@ func (p planner) plan(variants []variant) ([]job, error) {
 			}
 		}
 	}
-	slices.SortStableFunc(jobs, func(a, b job) int { return cmp.Compare(a.spec.Minor, b.spec.Minor) })
 	return jobs, errors.Join(errs...)
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/crdpatch/crdpatch/envtest/internal/client"
 	"github.com/crdpatch/crdpatch/internal/crd"
@@ -24,10 +25,19 @@ type sample struct {
 	body *manifest.Node
 	// title names it in findings.
 	title string
+	// expectedError is part of the refusal that an invalid sample must get.
+	expectedError string
+	isGenerated   bool
 }
+
+// errKey holds an invalid sample's expected error, as in Istio's tests.
+const errKey = "_err"
 
 func newSample(d *definition, object *manifest.Object, valid bool) sample {
 	s := sample{definition: d, version: versionOf(object), valid: valid, body: client.Fresh(object.Root)}
+	if expected := s.body.Delete(errKey); expected != nil {
+		s.expectedError = cmp.Or(expected.Text(), expected.Value)
+	}
 	metadata := s.body.Ensure("metadata")
 	s.title = strings.TrimSpace(object.Kind() + " " + cmp.Or(object.Name(), metadata.Get("generateName").Text()))
 	if !d.IsNamespaced() {
@@ -132,10 +142,13 @@ func (r *run) prepare(ctx context.Context, samples []sample) error {
 			namespaces = append(namespaces, s.namespace())
 		}
 	}
-	if err := each(ctx, crds, func(ctx context.Context, d *definition) error { return r.client.Age(ctx, d.Object) }); err != nil {
+	var isAged atomic.Bool
+	err := each(ctx, crds, func(ctx context.Context, d *definition) error {
+		wasYoung, err := r.client.Age(ctx, d.Object)
+		isAged.CompareAndSwap(false, wasYoung)
 		return err
-	}
-	if err := each(ctx, namespaces, r.client.EnsureNamespace); err != nil {
+	})
+	if err = cmp.Or(err, each(ctx, namespaces, r.client.EnsureNamespace)); err != nil || !isAged.Load() {
 		return err
 	}
 	return r.client.Settle(ctx)
@@ -145,23 +158,22 @@ func (r *run) prepare(ctx context.Context, samples []sample) error {
 func (r *run) trySamples(ctx context.Context, d *definition, all []sample) error {
 	samples := slices.DeleteFunc(slices.Clone(all), func(s sample) bool { return s.definition != d })
 	if !d.HasWebhook() {
-		return r.trySideBySide(ctx, samples, false)
+		return r.trySideBySide(ctx, samples)
 	}
-	r.add(withHint(asWarning(d.failureAt(d.locate("spec.conversion"), verifyrule.ConversionOff,
-		"the CRD was installed as built, but no conversion webhook runs here: samples are tried with conversion off")),
-		"Test the webhook's conversions apart."))
+	if r.server.webhook == nil {
+		r.add(withHint(asWarning(d.failureAt(d.locate("spec.conversion"), verifyrule.ConversionOff,
+			"the CRD was installed as built, but no conversion webhook runs here: samples are tried with conversion off")),
+			"Give --webhook-command to test the conversions."))
+	}
 	for _, version := range d.Served() {
 		own := slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return s.version != version })
 		if len(own) == 0 {
 			continue
 		}
-		if err := r.client.DisableConversion(ctx, d.Object, version); err != nil {
+		if err := r.arrange(ctx, d, version, version, false); err != nil {
 			return err
 		}
-		if err := r.client.Settle(ctx); err != nil {
-			return err
-		}
-		if err := r.trySideBySide(ctx, own, true); err != nil {
+		if err := r.trySideBySide(ctx, own); err != nil {
 			return err
 		}
 	}
@@ -170,27 +182,19 @@ func (r *run) trySamples(ctx context.Context, d *definition, all []sample) error
 
 // trySideBySide lets samples that share a name take turns. They are not renamed, since a
 // CRD may have rules about names.
-func (r *run) trySideBySide(ctx context.Context, samples []sample, tidy bool) error {
-	var queues [][]sample
-	index := map[string]int{}
-	for _, s := range samples {
-		key := s.namespace() + "/" + s.name()
-		if _, seen := index[key]; !seen {
-			index[key], queues = len(queues), append(queues, nil)
+func (r *run) trySideBySide(ctx context.Context, samples []sample) error {
+	return inTurns(ctx, samples, func(s sample) string { return s.namespace() + "/" + s.name() }, func(ctx context.Context, s sample) error {
+		stored, err := r.trySample(ctx, s)
+		if err != nil || stored == nil {
+			return err
 		}
-		queues[index[key]] = append(queues[index[key]], s)
-	}
-	return each(ctx, queues, func(ctx context.Context, queue []sample) error {
-		for at, s := range queue {
-			stored, err := r.trySample(ctx, s)
-			// One with a finalizer would keep its CRD from being removed.
-			if err == nil && stored != nil && (tidy || at < len(queue)-1 || stored.Get("metadata", "finalizers") != nil) {
-				err = r.client.Remove(ctx, s.pathOf(stored))
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+		return r.client.Remove(ctx, s.pathOf(stored))
 	})
+}
+
+// in returns the sample as an object of another CRD or version.
+func (s sample) in(d *definition, version string) sample {
+	s.definition, s.version = d, version
+	s.body = client.Fresh(s.body).Set("apiVersion", manifest.NewString(d.Group()+"/"+version))
+	return s
 }

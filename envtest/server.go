@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"k8s.io/client-go/rest"
@@ -36,6 +37,11 @@ type Server struct {
 	hasNamespaces bool
 	client        *client.Client
 	process       *servers.Server
+	// installed are the variants that Install has put there, the latest first.
+	installed []variant
+	// webhook is nil until one runs.
+	webhook                    *webhook
+	webhookCommand, webhookDir string
 }
 
 // T is the part of *testing.T and GinkgoT() that Setup uses.
@@ -101,17 +107,22 @@ func start(ctx context.Context, store *servers.Store, spec servers.Spec) (*Serve
 }
 
 // Stop ends the server and removes its files. It may be called again.
-func (s *Server) Stop() error { return s.process.Stop() }
+func (s *Server) Stop() error {
+	s.stopWebhook()
+	return s.process.Stop()
+}
 
 // Install builds CRDs, and returns once they are served. Of a target's variants it takes the
 // one for this server; with no target, it lowers them for this server's release. Conversion
-// webhooks are turned off, as none runs here.
+// webhooks are turned off, unless ServeWebhook serves one.
 func (s *Server) Install(ctx context.Context, build crdpatch.Options) error {
+	build.KeepOriginals = true
 	variant, err := s.variantOf(ctx, build)
 	if err != nil {
 		return err
 	}
 	r := s.newRun(Trial{CRDs: variant.Objects})
+	r.isSetup = true
 	installed, err := r.install(ctx, r.crds, r.add)
 	if err != nil {
 		return err
@@ -121,7 +132,7 @@ func (s *Server) Install(ctx context.Context, build crdpatch.Options) error {
 	}
 	err = each(ctx, installed, func(ctx context.Context, d installation) error {
 		if d.HasWebhook() {
-			if err := s.client.DisableConversion(ctx, d.Object, ""); err != nil {
+			if err := r.rearrange(ctx, d.definition, arrangement{storage: d.Storage(), hook: s.webhook}, false); err != nil {
 				return err
 			}
 		}
@@ -130,22 +141,24 @@ func (s *Server) Install(ctx context.Context, build crdpatch.Options) error {
 				return err
 			}
 		}
-		return s.client.Age(ctx, d.Object)
+		_, err := s.client.Age(ctx, d.Object)
+		return err
 	})
 	if err != nil {
 		return err
 	}
+	s.installed = slices.Insert(s.installed, 0, variant)
 	return s.client.Settle(ctx)
 }
 
 func (s *Server) variantOf(ctx context.Context, build crdpatch.Options) (variant, error) {
 	rebuild := replayable(build)
-	variants, findings, err := buildVariants(ctx, rebuild())
+	variants, built, err := buildVariants(ctx, rebuild())
 	if err != nil {
 		return variant{}, err
 	}
-	if report.Failed(findings) {
-		return variant{}, failures(findings)
+	if err := errors.Join(built.Refused, failures(built.Findings)); err != nil {
+		return variant{}, err
 	}
 	var targets []string
 	for _, v := range variants {

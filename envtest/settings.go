@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 
+	"runtime"
+
+	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/pipeline"
 	"github.com/crdpatch/crdpatch/internal/servers"
 )
@@ -14,58 +16,85 @@ import (
 // A server wants a core and half a gigabyte, and more of them gain little.
 const mostJobs = 4
 
-// settings are the options, with the config's verify section for those that are not set.
+// settings are the options, with their defaults and the config.
 type settings struct {
 	Options
-	valid, invalid []input
-	upgradeFrom    input
-	planner        planner
+	config *config.Config
 }
 
-func settle(options Options) (settings, error) {
-	s := settings{Options: options}
-	if s.Jobs < 0 {
+func settle(options Options) (s settings, err error) {
+	s.Options = options
+	streams := slices.Concat(s.Build.Inputs, s.Valid, s.Invalid, s.earlier())
+	switch {
+	case s.Jobs < 0:
 		return s, fmt.Errorf("--jobs is %d; it must be at least 1", s.Jobs)
+	case slices.Contains(streams[slices.Index(streams, "-")+1:], "-"):
+		return s, errors.New("standard input (-) can be read only once")
+	case s.MinCoverage != nil && !(*s.MinCoverage >= 0 && *s.MinCoverage <= 100):
+		return s, fmt.Errorf("--min-coverage is %v; it must be from 0 to 100", *s.MinCoverage)
+	case s.WebhookCommand != "" && s.Webhook != nil:
+		return s, errors.New("give a webhook's command or its handler, not both")
 	}
 	s.Jobs = cmp.Or(s.Jobs, min(runtime.GOMAXPROCS(0), mostJobs))
 	if s.Progress == nil {
 		s.Progress = func(string) {}
 	}
+	if s.Watch == nil {
+		s.Watch = func(step Step) { s.tell(step) }
+	}
 	if s.EmbeddedCommand == nil {
 		s.EmbeddedCommand = installedCommand()
 	}
-	if streams := slices.Concat(s.Build.Inputs, s.Valid, s.Invalid, []string{s.UpgradeFrom}); slices.Contains(streams[slices.Index(streams, "-")+1:], "-") {
-		return s, errors.New("standard input (-) can be read only once")
-	}
-	cfg, err := pipeline.LoadConfig(pipeline.Options(s.Build))
-	if err != nil {
+	if _, err := servers.ParseSpecs(s.Servers); err != nil {
 		return s, err
 	}
-	section, dir := cfg.Verify, cfg.Dir
-	s.valid = s.choose(s.Valid, section.Valid, dir)
-	s.invalid = s.choose(s.Invalid, section.Invalid, dir)
-	if s.upgradeFrom = (input{s.UpgradeFrom, s.Build.Dir}); s.UpgradeFrom == "" {
-		s.upgradeFrom = input{section.UpgradeFrom, dir}
+	s.config, err = pipeline.LoadConfig(pipeline.Options(s.Build))
+	return s, err
+}
+
+// tell gives Progress the steps that are worth a line.
+func (s settings) tell(step Step) {
+	if line := step.Line(); line != "" {
+		s.Progress(line)
 	}
-	s.planner = planner{everyMinor: s.Available, hasEmbedded: len(s.EmbeddedCommand) > 0}
+}
+
+// earlier returns the releases to upgrade through, the oldest first.
+func (o Options) earlier() []string {
+	if o.UpgradeFrom == "" {
+		return o.UpgradeHistory
+	}
+	return append(slices.Clip(o.UpgradeHistory), o.UpgradeFrom)
+}
+
+// plannerFor takes an output's servers from the flags, or else from its verify section.
+func (s settings) plannerFor(section config.Verify) (p planner, err error) {
+	p = planner{everyMinor: s.Available, hasEmbedded: len(s.EmbeddedCommand) > 0}
 	named := s.Servers
 	if len(named) == 0 {
 		named = section.Servers
 		// The config's servers are for all of its outputs, which flags can set aside.
-		s.planner.lenient = len(s.Build.Only)+len(s.Build.Targets)+len(s.Build.Inputs) > 0
+		p.lenient = len(s.Build.Only)+len(s.Build.Targets)+len(s.Build.Inputs) > 0
 	}
-	s.planner.named, err = servers.ParseSpecs(named)
-	return s, err
+	p.named, err = servers.ParseSpecs(named)
+	return p, err
 }
 
-func (s settings) choose(flags, configured []string, configDir string) []input {
-	paths, dir := flags, s.Build.Dir
+// input is a path, and the folder that it is relative to.
+type input struct {
+	path, dir string
+	// isOptional is set for a path of the config when the run leaves outputs out.
+	isOptional bool
+}
+
+func (s settings) choose(flags, configured []string) []input {
+	paths, in := flags, input{dir: s.Build.Dir}
 	if len(flags) == 0 {
-		paths, dir = configured, configDir
+		paths, in = configured, input{dir: s.config.Dir, isOptional: len(s.Build.Only) > 0}
 	}
 	var inputs []input
-	for _, path := range paths {
-		if in := (input{path, dir}); !slices.Contains(inputs, in) {
+	for _, in.path = range paths {
+		if !slices.Contains(inputs, in) {
 			inputs = append(inputs, in)
 		}
 	}

@@ -2,7 +2,6 @@ package envtest
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/envtest/internal/client"
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/suite"
 	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -63,22 +63,72 @@ func (s sample) expected() *manifest.Node {
 
 // trySample reports what is wrong with the server's answer, and returns what it stored.
 func (r *run) trySample(ctx context.Context, s sample) (*manifest.Node, error) {
+	var findings, asNew []report.Finding
+	var err error
+	if s.valid {
+		if asNew, err = r.applySample(ctx, s, nil); err != nil {
+			return nil, err
+		}
+	}
 	result, err := r.store(ctx, s)
-	var findings []report.Finding
 	switch {
 	case err != nil:
 		return nil, err
 	case s.valid:
-		findings, err = r.judgeValid(s, result)
+		// What is wrong with a plain create would only be said again.
+		if findings, err = r.judgeValid(s, result); err == nil && !slices.ContainsFunc(findings, func(f report.Finding) bool { return f.Rule != verifyrule.ServerWarning }) {
+			if asNew == nil {
+				asNew, err = r.applySample(ctx, s, result.stored)
+			}
+			findings = append(findings, asNew...)
+		}
 	case result.refusal == nil:
 		findings, err = r.explainAccepted(s)
-	case result.refusal.Code != http.StatusUnprocessableEntity && result.refusal.Code != http.StatusBadRequest:
+	case !isForContent(result.refusal):
 		findings = sampleRefusals(s, verifyrule.InvalidAccepted, "the invalid sample "+s.title+" was refused, but not for being invalid", result.refusal)
 	default:
-		findings, err = r.doubtRefusal(s, result.refusal)
+		findings, err = r.judgeRefusal(s, result)
 	}
 	r.add(findings...)
+	if !report.Failed(findings) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.held = append(r.held, r.asTest(s, false))
+		if s.writesStatus() && result.stored != nil {
+			r.held = append(r.held, r.asTest(s, true))
+		}
+	}
 	return result.stored, err
+}
+
+// asTest returns the sample as a case: its create, or the write of its status.
+func (r *run) asTest(s sample, ofStatus bool) test {
+	c := &suite.Case{Suite: &suite.Suite{Source: s.body}, Name: s.title, Initial: s.body, ExpectedError: s.expectedError, Source: s.body}
+	if ofStatus {
+		c.Updated, c.ExpectedError, c.ExpectedStatusError = s.body, "", s.expectedError
+		s.body = client.Fresh(s.body)
+		s.body.Delete("status")
+		c.Initial = s.body
+	}
+	return test{Case: c, sample: s, original: r.originalOf(s.definition), patched: r.originalOf(s.definition)}
+}
+
+// judgeRefusal notes why an invalid sample was refused, and holds that to its _err.
+func (r *run) judgeRefusal(s sample, result outcome) ([]report.Finding, error) {
+	note := report.Refusal{Sample: s.title, Message: result.refusal.Message}
+	note.File, note.Line = s.body.Position()
+	r.mu.Lock()
+	r.result.Refusals = append(r.result.Refusals, note)
+	r.mu.Unlock()
+	if s.expectedError == "" {
+		return r.doubtRefusal(s, result.refusal)
+	}
+	t := r.asTest(s, result.stored != nil)
+	finding, err := r.judgeTest(t, answer{step: t.refusedAt(), sent: s.body, refusal: result.refusal})
+	if finding == nil {
+		return nil, err
+	}
+	return []report.Finding{*finding}, err
 }
 
 // doubtRefusal warns of an invalid sample that any CRD would refuse, such as one with a bad name.

@@ -1,5 +1,12 @@
 package report
 
+import (
+	"fmt"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/internal/excerpt"
+)
+
 // Coverage says whether the cases of a run exercised one constraint of a schema.
 type Coverage struct {
 	CRD     string `json:"crd"`
@@ -14,4 +21,88 @@ type Coverage struct {
 	// Accepted is set when some case met the constraint, and Refused when some case broke it.
 	Accepted bool `json:"accepted"`
 	Refused  bool `json:"refused"`
+}
+
+func (c Coverage) isCovered() bool { return c.Accepted && c.Refused }
+
+// gap says what no case did to the constraint.
+func (c Coverage) gap() string {
+	what := c.Keyword
+	if c.Rule != "" {
+		what = "the rule " + excerpt.Start(strings.Join(strings.Fields(c.Rule), " "), 80)
+	}
+	switch {
+	case c.Accepted:
+		return "no case broke " + what
+	case c.Refused:
+		return "no case met " + what
+	}
+	return "no case met or broke " + what
+}
+
+func (c Coverage) place() string {
+	return Finding{File: c.File, Line: c.Line, Source: c.Source}.place()
+}
+
+// figures returns how many of the CEL rules, and of the other constraints, were both met and broken.
+func figures(all []Coverage) (rules, keywords string) {
+	share := func(own []Coverage, noun string) string {
+		if len(own) == 0 {
+			return "no " + noun + "s"
+		}
+		covered := tally(own, Coverage.isCovered)
+		return fmt.Sprintf("%d of %s (%d%%)", covered, counted(len(own), noun), 100*covered/len(own))
+	}
+	ofRules, others := partition(all, func(c Coverage) bool { return c.Rule != "" })
+	return share(ofRules, "CEL rule"), share(others, "other constraint")
+}
+
+func (p *page) coverageText(all []Coverage) {
+	if len(all) == 0 {
+		return
+	}
+	var rows [][]cell
+	for _, own := range groupBy(all, func(c Coverage) string { return c.CRD }) {
+		rules, keywords := figures(own)
+		rows = append(rows, []cell{{bold, own[0].CRD}, {plain, rules}, {plain, keywords}})
+		_, gaps := partition(own, Coverage.isCovered)
+		if len(gaps) == 0 {
+			continue
+		}
+		p.heading("Not covered in " + own[0].CRD)
+		ofRules, others := partition(gaps, func(c Coverage) bool { return c.Rule != "" })
+		shown := append(ofRules, others...)
+		if !p.style.Verbose {
+			shown = shown[:len(ofRules)+min(len(others), screenful)]
+		}
+		for _, c := range shown {
+			p.linef("%s: %s: %s", p.paint(bold, c.place()), oneLine(joinWords(" ", c.Version, Finding{Path: c.Path}.belowRoot())), oneLine(c.gap()))
+		}
+		if len(shown) < len(gaps) {
+			p.linef("%s", p.paint(faint, "... and "+counted(len(gaps)-len(shown), "more constraint")+"; --verbose lists them"))
+		}
+	}
+	p.heading("Both met and broken")
+	p.table("  ", rows)
+}
+
+func (p *page) coverageMarkdown(all []Coverage) {
+	if len(all) == 0 {
+		return
+	}
+	var rows, gaps [][]string
+	for _, own := range groupBy(all, func(c Coverage) string { return c.CRD }) {
+		rules, keywords := figures(own)
+		rows = append(rows, []string{mdCode(own[0].CRD), rules, keywords})
+	}
+	for _, c := range all {
+		if !c.isCovered() && (c.Rule != "" || p.style.Verbose) {
+			gaps = append(gaps, []string{mdCode(c.place()), mdCode(c.Path), mdText(c.gap())})
+		}
+	}
+	p.mdHeading("Coverage: both met and broken")
+	p.mdTable([]string{"CRD", "Rules", "Keywords"}, rows)
+	if len(gaps) > 0 {
+		p.mdTable([]string{"Where", "Field", "Not covered"}, gaps)
+	}
 }

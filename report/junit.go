@@ -6,14 +6,24 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 )
 
 type junitCounts struct {
-	Tests    int `xml:"tests,attr"`
-	Failures int `xml:"failures,attr"`
-	Errors   int `xml:"errors,attr"`
-	Skipped  int `xml:"skipped,attr"`
+	Tests    int     `xml:"tests,attr"`
+	Failures int     `xml:"failures,attr"`
+	Errors   int     `xml:"errors,attr"`
+	Skipped  int     `xml:"skipped,attr"`
+	Time     seconds `xml:"time,attr"`
+}
+
+// seconds is a duration as JUnit's readers take it.
+type seconds time.Duration
+
+func (s seconds) MarshalText() ([]byte, error) {
+	return strconv.AppendFloat(nil, time.Duration(s).Seconds(), 'f', 3, 64), nil
 }
 
 type junitRun struct {
@@ -32,6 +42,7 @@ type junitSuite struct {
 type junitCase struct {
 	Name    string        `xml:"name,attr"`
 	Class   string        `xml:"classname,attr"`
+	Time    seconds       `xml:"time,attr"`
 	Failure *junitOutcome `xml:"failure"`
 	Error   *junitOutcome `xml:"error"`
 	Skipped *junitOutcome `xml:"skipped"`
@@ -44,7 +55,7 @@ type junitOutcome struct {
 	Text    string `xml:",chardata"`
 }
 
-// writeJUnit makes each CRD a test case, in a suite for each server or else for the command.
+// writeJUnit makes each CRD and each test a test case, in a suite for each server or else for the command.
 func (r *Report) writeJUnit(w io.Writer) error {
 	run := junitRun{Name: joinWords(" ", "crdpatch", r.Command)}
 	rest := r.Findings
@@ -71,16 +82,39 @@ func (s Server) gave(f Finding) bool {
 
 func (s Server) suite(findings []Finding) junitSuite {
 	name := joinWords(" ", "Kubernetes", s.Version, s.Output)
-	suite := newSuite(name, "server", slices.Sorted(maps.Keys(s.CRDs)), findings)
+	// A finding about a test goes with that test alone.
+	ofTests, others := partition(findings, func(f Finding) bool {
+		return f.Test != "" && slices.ContainsFunc(s.Cases, func(c Case) bool { return c.Finding != nil && c.Name == f.Test })
+	})
+	suite := newSuite(name, "server", slices.Sorted(maps.Keys(s.CRDs)), others)
+	suite.Time = seconds(s.Took)
 	for at := range suite.Cases {
 		c := &suite.Cases[at]
 		switch result := cmp.Or(s.CRDs[c.Name], s.Result); {
 		case c.Failure != nil || c.Error != nil:
+		case slices.ContainsFunc(ofTests, func(f Finding) bool { return f.CRD == c.Name && isError(f) }):
 		case result == NotTried:
 			c.Skipped = &junitOutcome{Message: Printable(cmp.Or(s.Message, "not tried"))}
 		case result == FailedResult && (s.CRDs[c.Name] != "" || len(suite.Cases) == 1):
 			c.Failure = &junitOutcome{Message: Printable(cmp.Or(s.Message, "failed"))}
 		}
+	}
+	for _, c := range s.Cases {
+		test := junitCase{Name: oneLine(c.Suite + ": " + c.Name), Class: className(name) + "." + className(c.CRD), Time: seconds(c.Took)}
+		if c.Finding != nil {
+			// The report's own copy may have been given its Go line, or made an error.
+			at := slices.IndexFunc(ofTests, func(f Finding) bool {
+				return f.CRD == c.CRD && f.Line == c.Finding.Line && f.Message == c.Finding.Message
+			})
+			own := []Finding{*c.Finding}
+			if at >= 0 {
+				own = ofTests[at : at+1]
+			}
+			if test.Skipped = outcomeOf(own); isError(own[0]) {
+				test.Failure, test.Skipped = test.Skipped, nil
+			}
+		}
+		suite.Cases = append(suite.Cases, test)
 	}
 	return suite
 }
@@ -102,12 +136,15 @@ func newSuite(name, other string, crds []string, findings []Finding) junitSuite 
 		failures, others := partition(own[n], isError)
 		errs, failures := partition(failures, isFault)
 		suite.Cases = append(suite.Cases, junitCase{
-			Name: oneLine(n), Class: suite.Name,
+			Name: oneLine(n), Class: className(suite.Name),
 			Failure: outcomeOf(failures), Error: outcomeOf(errs), Output: accountOf(others),
 		})
 	}
 	return suite
 }
+
+// className has no dot, at which Jenkins would split it into a package and a class.
+func className(name string) string { return strings.ReplaceAll(oneLine(name), ".", "_") }
 
 func outcomeOf(findings []Finding) *junitOutcome {
 	if len(findings) == 0 {
@@ -139,5 +176,5 @@ func (run *junitRun) add(suite junitSuite) {
 			}
 		}
 	}
-	run.Suites = append(run.Suites, suite)
+	run.Time, run.Suites = run.Time+suite.Time, append(run.Suites, suite)
 }

@@ -1,5 +1,7 @@
 package report
 
+import "time"
+
 // Report is the whole result of one command.
 type Report struct {
 	// Command is build, check, cost, verify or diff. It picks the layout of the formats for people.
@@ -60,6 +62,39 @@ type Server struct {
 	Samples Samples           `json:"samples"`
 	// Upgrades are those that were tried after the fresh install.
 	Upgrades []Upgrade `json:"upgrades,omitempty"`
+	// Tests counts the cases of suites, and Generated those made from the schemas.
+	Tests     *Tests `json:"tests,omitempty"`
+	Generated *Tests `json:"generated,omitempty"`
+	// Conversions counts the objects that went through the conversion webhook and back.
+	Conversions int `json:"conversions,omitempty"`
+	// Refusals say why each invalid sample was refused.
+	Refusals []Refusal `json:"refusals,omitempty"`
+	// Cases and Took are for JUnit.
+	Cases []Case        `json:"-"`
+	Took  time.Duration `json:"-"`
+}
+
+// Tests counts cases. An excused one fails only because of a reported loss, or of what the release lacks.
+type Tests struct {
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Excused int `json:"excused"`
+}
+
+// Case is one test that a server ran.
+type Case struct {
+	CRD, Suite, Name string
+	Took             time.Duration
+	// Finding says why it failed or was excused. It is nil for a pass.
+	Finding *Finding
+}
+
+// Refusal is what a server said of an invalid sample.
+type Refusal struct {
+	Sample  string `json:"sample"`
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Message string `json:"message"`
 }
 
 // Upgrade counts the earlier CRDs that a trial replaced, and the objects that it had stored under them.

@@ -78,12 +78,39 @@ func (s Samples) String() string {
 	return fmt.Sprintf("samples: %d valid, %d invalid, %d skipped", s.Valid, s.Invalid, s.Skipped)
 }
 
-func (s Server) upgrades(separator string) string {
-	texts := make([]string, len(s.Upgrades))
-	for at, u := range s.Upgrades {
-		texts[at] = fmt.Sprintf("upgrade from %s: %s, %s", oneLine(u.From), counted(u.CRDs, "CRD"), counted(u.Objects, "object"))
+// story says what the server did beyond installs and samples.
+func (s Server) story(separator string) string {
+	texts := []string{s.Tests.summary("tests"), s.Generated.summary("generated cases")}
+	if s.Conversions > 0 {
+		texts = append(texts, "conversions: "+counted(s.Conversions, "object")+" there and back")
 	}
-	return strings.Join(texts, separator)
+	for _, u := range s.Upgrades {
+		texts = append(texts, fmt.Sprintf("upgrade from %s: %s, %s", oneLine(u.From), counted(u.CRDs, "CRD"), counted(u.Objects, "object")))
+	}
+	return joinWords(separator, texts...)
+}
+
+func (t *Tests) summary(name string) string {
+	if t == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s: %d passed, %d failed, %d excused", name, t.Passed, t.Failed, t.Excused)
+}
+
+// refusals says, with Verbose, why each invalid sample was refused.
+func (p *page) refusals(servers []Server) {
+	var notes []Finding
+	for _, s := range servers {
+		for _, r := range s.Refusals {
+			notes = append(notes, Finding{Rule: "refused", File: r.File, Line: r.Line, Message: r.Message, Server: s.Version})
+		}
+	}
+	if p.style.Verbose && len(notes) > 0 {
+		p.heading("Why the invalid samples were refused")
+		for _, e := range merge(notes) {
+			p.linef("%s: %s %s", p.paint(bold, e.place()), oneLine(e.Message), p.paint(faint, e.scope()))
+		}
+	}
 }
 
 func (s Server) variant() string {
@@ -95,6 +122,8 @@ func (s Server) variant() string {
 
 func (p *page) verifyText(r *Report) {
 	entries := merge(r.Findings)
+	p.refusals(r.Servers)
+	p.coverageText(r.Coverage)
 	p.problems(entries)
 	for _, g := range gridsOf(r.Servers) {
 		p.gap()
@@ -146,7 +175,7 @@ func (p *page) trials(servers []Server) {
 		if p.style.Verbose || len(servers) <= wideColumns {
 			own = s.Version
 		}
-		return fmt.Sprint(own, 0, s.Result, 0, s.Source, 0, s.Target, 0, s.Message, s.Samples, s.Upgrades)
+		return fmt.Sprint(own, 0, s.Result, 0, s.Source, 0, s.Target, 0, s.Message, s.Samples, s.story("\n"))
 	})
 	rows := make([][]cell, len(alike))
 	for at, same := range alike {
@@ -162,7 +191,7 @@ func (p *page) trials(servers []Server) {
 	}
 	for at, line := range p.align(rows) {
 		p.linef("%s", line)
-		p.indented("  ", joinWords("\n", alike[at][0].Message, alike[at][0].upgrades("\n")))
+		p.indented("  ", joinWords("\n", alike[at][0].Message, alike[at][0].story("\n")))
 	}
 }
 
@@ -192,7 +221,7 @@ func (p *page) verifyMarkdown(r *Report) {
 		for _, s := range g.servers {
 			header = append(header, mdText(s.heading("1.")))
 			trials = append(trials, []string{
-				mdText(s.Version), mdText(s.Source), mdText(s.Target), mdText(joinWords("; ", joinWords(": ", string(s.Result), s.Message), s.upgrades("; "))),
+				mdText(s.Version), mdText(s.Source), mdText(s.Target), mdText(joinWords("; ", joinWords(": ", string(s.Result), s.Message), s.story("; "))),
 				strconv.Itoa(s.Samples.Valid), strconv.Itoa(s.Samples.Invalid), strconv.Itoa(s.Samples.Skipped),
 			})
 		}
@@ -206,5 +235,6 @@ func (p *page) verifyMarkdown(r *Report) {
 		p.mdTable(header, rows)
 		p.mdTable([]string{"Server", "Source", "Built for", "Result", "Valid samples", "Invalid samples", "Skipped"}, trials)
 	}
+	p.coverageMarkdown(r.Coverage)
 	p.mdProblems(entries)
 }

@@ -14,9 +14,11 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metavalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/cel/common"
 
@@ -125,6 +127,22 @@ func (v *Validator) Update(stored, object map[string]any, status bool) (after ma
 	}
 	refusals = append(refusalsOf(KeywordCheck, errs), refusalsOf(ScaleCheck, v.checkReplicas(after))...)
 	return after, sorted(v.Schema.withRules(refusals, after, before, cel.WithRatcheting(pair)))
+}
+
+// Status returns the refusals of an object as a server sends them, or nil for none.
+func (v *Validator) Status(object map[string]any, refusals []Refusal) *metav1.Status {
+	if len(refusals) == 0 {
+		return nil
+	}
+	var errs field.ErrorList
+	for _, refusal := range refusals {
+		errs = append(errs, refusal.Error)
+	}
+	if v.Schema.hasRules && slices.ContainsFunc(refusals, Refusal.blocksRules) {
+		errs = append(errs, field.Invalid(nil, nil, "some validation rules were not checked because the object was invalid; correct the existing errors to complete validation"))
+	}
+	name, _, _ := unstructured.NestedString(object, "metadata", "name")
+	return &apierrors.NewInvalid(schema.FromAPIVersionAndKind(v.APIVersion, v.Kind).GroupKind(), name, errs).ErrStatus
 }
 
 func (v *Validator) decode(object map[string]any) (map[string]any, []Refusal) {

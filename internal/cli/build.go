@@ -61,6 +61,7 @@ git:REF:PATH. With neither INPUT nor -o, each output of crdpatch.yaml is built.`
 	cmd.Flags().BoolVar(&flags.Helm, "helm", false, "write Helm templates, with a branch for each variant")
 	cmd.Flags().BoolVar(&check, "check", false, "write nothing; exit 1 with a diff if the files on disk are stale")
 	cmd.Flags().BoolVar(&flags.FailOnLoss, "fail-on-loss", false, "exit 1 on any weakened finding that allowLoss does not cover")
+	in.AddFailOn(cmd)
 	return cmd
 }
 

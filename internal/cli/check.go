@@ -32,5 +32,6 @@ and checked, against its own target unless --target names another.`,
 		},
 	}
 	cmd.Flags().StringArrayVar(&targets, "target", nil, "demand that all of this `TARGET` accepts the CRDs: 1.24, 1.25.., chart:DIR or auto (repeatable)")
+	in.AddFailOn(cmd)
 	return cmd
 }

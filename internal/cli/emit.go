@@ -40,7 +40,7 @@ func (in *Invocation) Progress(text string) {
 	}
 	in.printing.Lock()
 	defer in.printing.Unlock()
-	_, _ = fmt.Fprintln(in.stderr, report.Printable(text))
+	in.redraw(report.Printable(text) + "\n")
 }
 
 // finish prints the report and the errors, and returns the exit code.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/pipeline"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -28,12 +29,14 @@ type Invocation struct {
 	verbose    bool
 	quiet      bool
 
+	failOn     config.Threshold
 	formatFlag string
 	varFlags   []string
 
 	stdout, stderr io.Writer
 	// printing keeps the lines of parallel work whole.
 	printing sync.Mutex
+	board    board
 	// writing is held while outputs are replaced, so that a signal waits for the whole set.
 	writing sync.Mutex
 	// command is the name of the command that runs.
@@ -92,5 +95,14 @@ func (in *Invocation) Options(inputs []string) pipeline.Options {
 		Stdin:      os.Stdin,
 		Kubeconfig: in.kubeconfig,
 		Context:    in.context,
+		FailOn:     report.Severity(in.failOn),
 	}
+}
+
+// AddFailOn gives a command the flag --fail-on.
+func (in *Invocation) AddFailOn(cmd *cobra.Command) {
+	cmd.Flags().Func("fail-on", "the least `SEVERITY` that fails the run: error (the default) or warning", func(text string) error {
+		return in.failOn.UnmarshalText([]byte(text))
+	})
+	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions([]string{"error", "warning"}, cobra.ShellCompDirectiveNoFileComp))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -24,8 +25,9 @@ type Config struct {
 	Top Output
 	// Outputs are in the file's order, each with all that it inherits.
 	Outputs []Output
-	Verify  Verify
-	Diff    Diff
+	Check   Check
+	// FailOn is error, warning or empty.
+	FailOn Threshold
 }
 
 // document is the file as it is written.
@@ -34,8 +36,8 @@ type document struct {
 	Vars    edit.Entries[string, Var] `json:"vars" doc:"Values for ${name}. --var NAME=VALUE wins."`
 	Settings
 	Outputs edit.Entries[string, Output] `json:"outputs" doc:"What build writes, by name."`
-	Verify  Verify                       `json:"verify" doc:"The defaults of crdpatch verify."`
-	Diff    Diff                         `json:"diff" doc:"The defaults of crdpatch diff."`
+	Check   Check                        `json:"check" doc:"The defaults of crdpatch check."`
+	FailOn  Threshold                    `json:"failOn" doc:"The least severity that fails build, check and verify: error, the default, or warning."`
 }
 
 // Settings are the keys that an output inherits.
@@ -51,6 +53,10 @@ type Settings struct {
 	Header    string       `json:"header" doc:"A file whose text becomes a comment at the top of each YAML file."`
 	Size      *Size        `json:"size" doc:"A size budget for each CRD."`
 	Helm      *Helm        `json:"helm" doc:"Makes the output a Helm chart template."`
+	// Gates is nil only when no level has the key.
+	Gates  []string `json:"gates" doc:"The gates of +crdpatch:gate and +crdpatch:if markers that are on. An output's list replaces the inherited one."`
+	Verify Verify   `json:"verify" doc:"The defaults of crdpatch verify. In an output, each key replaces the inherited one."`
+	Diff   Diff     `json:"diff" doc:"The defaults of crdpatch diff. In an output, each key replaces the inherited one."`
 
 	// HeaderText is the content of the Header file.
 	HeaderText string `json:"-"`
@@ -118,18 +124,49 @@ type Helm struct {
 
 // Verify holds the defaults of the verify command.
 type Verify struct {
-	Servers     []string `json:"servers" doc:"Kubernetes versions, or embedded. The default is both ends of each variant."`
-	Valid       []string `json:"valid" doc:"Files or folders of objects that a server must accept."`
-	Invalid     []string `json:"invalid" doc:"Files or folders of objects that a server must refuse."`
-	UpgradeFrom string   `json:"upgradeFrom" doc:"An earlier release of the CRDs to upgrade from, such as git:v1.4.0:config/crd/bases."`
+	Servers     []string    `json:"servers" doc:"Kubernetes versions, or embedded. The default is both ends of each variant."`
+	Valid       []string    `json:"valid" doc:"Files or folders of objects that a server must accept."`
+	Invalid     []string    `json:"invalid" doc:"Files or folders of objects that a server must refuse."`
+	UpgradeFrom []string    `json:"upgradeFrom" doc:"Earlier releases of the CRDs to upgrade through, the oldest first, such as git:v1.4.0:config/crd/bases."`
+	Tests       []string    `json:"tests" doc:"Files or folders of test suites."`
+	Generate    bool        `json:"generate" doc:"Also runs cases made from the schemas."`
+	MinCoverage *Percent    `json:"minCoverage" doc:"The least share of CEL rules that the cases must both meet and break, in percent."`
+	Allow       []Allowance `json:"allow" doc:"The findings of conversions, upgrades and server-side apply to accept."`
 
 	// Source is the section as it was written, for its lines.
 	Source *manifest.Node `json:"-"`
 }
 
+// Percent is a share from 0 to 100.
+type Percent struct{ Value float64 }
+
+// UnmarshalText reads 80, 80.5 or 80%.
+func (p *Percent) UnmarshalText(text []byte) (err error) {
+	if p.Value, err = strconv.ParseFloat(strings.TrimSuffix(string(text), "%"), 64); err != nil || !(p.Value >= 0 && p.Value <= 100) {
+		return fmt.Errorf("%q is not a percentage from 0 to 100", text)
+	}
+	return nil
+}
+
+// Threshold is the least severity that fails a run.
+type Threshold string
+
+// UnmarshalText reads error or warning.
+func (t *Threshold) UnmarshalText(text []byte) error {
+	if *t = Threshold(text); *t != Threshold(report.SeverityError) && *t != Threshold(report.SeverityWarning) {
+		return fmt.Errorf("%q is not one of error, warning", text)
+	}
+	return nil
+}
+
+// Check holds the defaults of the check command.
+type Check struct {
+	Allow []Allowance `json:"allow" doc:"The warnings to accept."`
+}
+
 // Diff holds the defaults of the diff command.
 type Diff struct {
-	Against string      `json:"against" doc:"The old CRDs, which diff compares with the first output."`
+	Against string      `json:"against" doc:"The old CRDs, which diff compares with the first output, or with the output that has this key."`
 	Allow   []Allowance `json:"allow" doc:"The changes to accept."`
 
 	// Source is the section as it was written, for its lines.

@@ -84,11 +84,10 @@ func FromNode(root *manifest.Node, dir string, vars map[string]string) (*Config,
 	d.expandAll(root, vars)
 	var file document
 	d.decodeStruct(root, "the file", reflect.ValueOf(&file).Elem())
-	config := &Config{Dir: dir, Top: Output{Settings: file.Settings, Source: root}, Verify: file.Verify, Diff: file.Diff}
+	config := &Config{Dir: dir, Top: Output{Settings: file.Settings, Source: root}, Check: file.Check, FailOn: file.FailOn}
 	d.finish(&config.Top)
 	config.Outputs = d.resolve(config.Top, file.Outputs)
-	d.checkAllowances(config.Diff.Allow)
-	d.checkServers(root.Get("verify", "servers"))
+	d.checkAllowances(config.Check.Allow)
 	return config, inOrder(d.errs)
 }
 

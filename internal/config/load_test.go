@@ -57,7 +57,7 @@ target: [1.20, &v 1.30, *v, "${oldest}.."]
 patches: [{labels: {v: 1.10, flag: on}, since: 1.20, before: 1.30}]
 verify: {servers: 1.20}`, nil, nil)
 	equal(t, "target", config.Top.Target, []string{"1.20", "1.30", "1.30", "1.30.."})
-	equal(t, "servers", config.Verify.Servers, []string{"1.20"})
+	equal(t, "servers", config.Top.Verify.Servers, []string{"1.20"})
 	equal(t, "gates", edit.Gates(config.Top.Patches), []compat.Version{20, 30})
 	labels := config.Top.Patches[0].Labels
 	equal(t, "labels", []string{*labels[0].Value, *labels[1].Value}, []string{"1.10", "on"})

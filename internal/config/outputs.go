@@ -1,6 +1,8 @@
 package config
 
 import (
+	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -13,7 +15,7 @@ import (
 func (d *decoder) finish(level *Output) {
 	for _, node := range listOf(level.Source.Get("target")) {
 		// A chart or a cluster is asked only when its output is built.
-		if text := literal(node); text != "" && text != "auto" && !strings.HasPrefix(text, "chart:") {
+		if text := literal(node); text != "" && text != "auto" && !strings.HasPrefix(text, "chart:") && !strings.HasPrefix(text, "bundle:") {
 			if _, _, err := compat.ParseTarget(text); err != nil {
 				d.fail(node, "", "%v", err)
 			}
@@ -31,7 +33,11 @@ func (d *decoder) finish(level *Output) {
 	if level.AllowLoss == nil && level.Source.Get("allowLoss") != nil {
 		level.AllowLoss = []Allowance{}
 	}
-	d.checkAllowances(slices.Concat(level.AllowLoss, level.Leave))
+	if level.Gates == nil && level.Source.Get("gates") != nil {
+		level.Gates = []string{}
+	}
+	d.checkAllowances(slices.Concat(level.AllowLoss, level.Leave, level.Diff.Allow, level.Verify.Allow))
+	d.checkServers(level.Source.Get("verify", "servers"))
 	level.Patches = slices.DeleteFunc(level.Patches, func(patch edit.Patch) bool { return patch.Source == nil || d.hasFault(patch.Source) })
 	level.Doubtful = slices.ContainsFunc(level.Source.Entries(), func(entry *manifest.Node) bool {
 		// The key itself may be what is misspelt.
@@ -129,6 +135,12 @@ func (o Output) inherit(parent Output) Output {
 	if inherits("helm") {
 		o.Helm = parent.Helm
 	}
+	if inherits("gates") {
+		o.Gates = parent.Gates
+	}
+	inheritKeys(&o.Verify, parent.Verify, o.Source.Get("verify"))
+	inheritKeys(&o.Diff, parent.Diff, o.Source.Get("diff"))
+	o.Verify.Source, o.Diff.Source = cmp.Or(o.Verify.Source, parent.Verify.Source), cmp.Or(o.Diff.Source, parent.Diff.Source)
 	o.Doubtful = o.Doubtful || parent.Doubtful
 	o.Inputs = slices.Concat(parent.Inputs, o.Inputs)
 	if parent.AllowLoss != nil {
@@ -148,4 +160,14 @@ func (o Output) inherit(parent Output) Output {
 	}
 	o.Source = &source
 	return o
+}
+
+// inheritKeys gives a section each of the parent's keys that it was written without.
+func inheritKeys[T any](section *T, parent T, written *manifest.Node) {
+	keys, fields := keysOf(reflect.TypeFor[T]())
+	for at, key := range keys {
+		if written.Get(key) == nil {
+			reflect.ValueOf(section).Elem().FieldByIndex(fields[at].Index).Set(reflect.ValueOf(parent).FieldByIndex(fields[at].Index))
+		}
+	}
 }

@@ -125,6 +125,20 @@ func (s *step) adopt(target *subject, patched *manifest.Node, err error) {
 	}
 }
 
+// ApplyJSONPatch returns a copy of an object after a list of JSON 6902 operations.
+func ApplyJSONPatch(object *manifest.Object, operations *manifest.Node) (*manifest.Object, error) {
+	patch, err := jsonpatch.DecodePatch(operations.JSON())
+	if err != nil {
+		return nil, err
+	}
+	object = object.Clone()
+	patched, err := applyOperations(object.Root, patch)
+	if err == nil {
+		object.Root.Adopt(patched)
+	}
+	return object, err
+}
+
 // applyOperations uses the library that kustomize uses. Its own filter around it would
 // round every whole number above 2^53, in all of the object.
 func applyOperations(root *manifest.Node, operations jsonpatch.Patch) (*manifest.Node, error) {

@@ -18,6 +18,8 @@ import (
 	"k8s.io/apiserver/pkg/util/webhook"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+
+	"github.com/crdpatch/crdpatch/internal/certificate"
 )
 
 const anyLoopbackPort = "127.0.0.1:0"
@@ -65,11 +67,11 @@ func newAPIServer(etcdURL string) (*generic.GenericAPIServer, error) {
 
 // listen admits one client: whoever holds the token with which the server calls itself.
 func listen(config *generic.Config) error {
-	certificate, key, err := selfSigned()
+	cert, key, err := certificate.ForLoopback()
 	if err != nil {
 		return err
 	}
-	serving, err := dynamiccertificates.NewStaticCertKeyContent("serving", certificate, key)
+	serving, err := dynamiccertificates.NewStaticCertKeyContent("serving", cert, key)
 	if err != nil {
 		return err
 	}
@@ -82,7 +84,7 @@ func listen(config *generic.Config) error {
 	config.LoopbackClientConfig = &rest.Config{
 		Host:            "https://" + config.ExternalAddress,
 		BearerToken:     rand.Text(),
-		TLSClientConfig: rest.TLSClientConfig{CAData: certificate},
+		TLSClientConfig: rest.TLSClientConfig{CAData: cert},
 		QPS:             -1,
 	}
 	config.Authentication.Authenticator = authenticatorfactory.NewFromTokens(nil, nil)

@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/crdpatch/crdpatch/internal/excerpt"
 )
 
 // maxDiffLines keeps the diff of a regenerated megabyte readable in a CI log.
@@ -49,7 +51,7 @@ func Compare(file File) (*Difference, error) {
 	return &Difference{
 		Message: "the file is out of date",
 		Line:    firstDifferentLine(before, after),
-		Diff:    shorten(udiff.Unified(name+" (on disk)", name+" (built)", before, after)),
+		Diff:    excerpt.Lines(udiff.Unified(name+" (on disk)", name+" (built)", before, after), maxDiffLines),
 	}, nil
 }
 
@@ -61,12 +63,4 @@ func firstDifferentLine(a, b string) int {
 		same++
 	}
 	return 1 + strings.Count(a[:same], "\n")
-}
-
-func shorten(diff string) string {
-	lines := strings.SplitAfterN(diff, "\n", maxDiffLines+1)
-	if len(lines) <= maxDiffLines || lines[maxDiffLines] == "" {
-		return diff
-	}
-	return fmt.Sprintf("%s... and %d more lines of diff\n", strings.Join(lines[:maxDiffLines], ""), strings.Count(lines[maxDiffLines], "\n"))
 }

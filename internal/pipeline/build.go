@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"sync/atomic"
 
@@ -21,7 +22,11 @@ func Build(ctx context.Context, options Options) (*Result, error) {
 	if err != nil {
 		return nil, withLaterErrors(ctx, err, cfg, options)
 	}
-	return newRun(cfg, options).build(ctx)
+	result, err := newRun(cfg, options).build(ctx)
+	if err == nil {
+		result.Finish(&report.Report{Findings: result.Findings}, options.FailOn)
+	}
+	return result, err
 }
 
 // run holds what the outputs of one run share.
@@ -49,7 +54,7 @@ func newRun(cfg *config.Config, options Options) *run {
 }
 
 func (p *run) build(ctx context.Context) (*Result, error) {
-	chosen, skipped, err := selectOutputs(p.config, p.options)
+	chosen, skipped, err := SelectOutputs(p.config, p.options)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +62,7 @@ func (p *run) build(ctx context.Context) (*Result, error) {
 }
 
 func (p *run) buildOutputs(ctx context.Context, chosen, skipped []config.Output) (*Result, error) {
-	result := &Result{}
+	result := &Result{run: p}
 	losses := &lossPolicy{strict: p.options.FailOnLoss}
 	var errs []error
 	for _, out := range chosen {
@@ -143,4 +148,9 @@ func (p *run) withoutUnknownKeys(objects []*manifest.Object) ([]*manifest.Object
 	}
 	p.refused = errors.Join(p.refused, err)
 	return rest, nil
+}
+
+// SourceOptions say how an input is read for an output.
+func SourceOptions(out config.Output, dir string, stdin io.Reader) source.Options {
+	return source.Options{Dir: dir, Stdin: stdin, ControllerGen: out.ControllerGen}
 }

@@ -60,7 +60,7 @@ func chartCRDs(options Options) []string {
 	for _, text := range options.Targets {
 		if chart, ok := strings.CutPrefix(text, chartPrefix); ok {
 			folder := filepath.Join(helm.ChartFolder(chart), "crds")
-			if _, err := os.Stat(within(options.Dir, folder)); err == nil {
+			if _, err := os.Stat(Within(options.Dir, folder)); err == nil {
 				folders = append(folders, folder)
 			}
 		}
@@ -82,7 +82,7 @@ type subject struct {
 }
 
 func (p *run) inputSubjects(ctx context.Context) ([]subject, error) {
-	chosen, _, err := selectOutputs(p.config, p.options)
+	chosen, _, err := SelectOutputs(p.config, p.options)
 	if err != nil {
 		return nil, err
 	}

@@ -36,41 +36,86 @@ func Diff(ctx context.Context, options Options, failOn FailOn) (*report.Report, 
 		return nil, err
 	}
 	p := newRun(cfg, options)
-	sides, err := p.readSides(ctx)
+	outputs, err := p.comparedOutputs()
 	if err != nil {
 		return nil, err
 	}
-	r := &report.Report{Command: "diff", Findings: sides.failures}
-	if len(sides.failures) > 0 {
-		return r, nil
+	r := &report.Report{Command: "diff"}
+	needed := &lossPolicy{}
+	for _, out := range outputs {
+		findings, err := p.diffOutput(ctx, out, failOn, needed)
+		if err != nil {
+			return nil, err
+		}
+		for at := range findings {
+			if len(outputs) > 1 {
+				findings[at].Output = out.Name
+			}
+		}
+		r.Findings = append(r.Findings, findings...)
+	}
+	r.Findings = append(r.Findings, needed.unused(nil)...)
+	return r, nil
+}
+
+// comparedOutputs returns the top level for two inputs; else the first output, and each other with a diff section of its own.
+func (p *run) comparedOutputs() ([]config.Output, error) {
+	inputs := p.options.Inputs
+	switch {
+	case len(inputs) == 2 && inputs[0] == "-" && inputs[1] == "-":
+		return nil, errors.New("only one of OLD and NEW can be standard input")
+	case len(inputs) == 2 && len(p.options.Only) > 0:
+		return nil, errors.New("--only picks an output of the config, which does not apply with OLD and NEW")
+	case len(inputs) == 2:
+		return []config.Output{p.config.Top}, nil
+	case len(inputs) == 0:
+		chosen, _, err := SelectOutputs(p.config, p.options)
+		var compared []config.Output
+		for at, out := range chosen {
+			isOwn := out.Diff.Source != p.config.Top.Diff.Source &&
+				!slices.ContainsFunc(compared, func(other config.Output) bool { return other.Diff.Source == out.Diff.Source })
+			if out.Diff.Against != "" && (at == 0 || isOwn) {
+				compared = append(compared, out)
+			}
+		}
+		if err != nil || len(compared) > 0 {
+			return compared, err
+		}
+	}
+	return nil, &report.InputError{
+		Message: fmt.Sprintf("diff needs two inputs, OLD and NEW, and got %d", len(inputs)),
+		Hint:    "With none, it compares `diff.against` in crdpatch.yaml with the first output.",
+	}
+}
+
+func (p *run) diffOutput(ctx context.Context, out config.Output, failOn FailOn, needed *lossPolicy) ([]report.Finding, error) {
+	sides, err := p.readSides(ctx, out)
+	if err != nil || len(sides.failures) > 0 {
+		return sides.failures, err
 	}
 	crds := slices.Concat(sides.old, sides.next)
 	if !slices.ContainsFunc(crds, (*manifest.Object).IsCRD) {
 		return nil, errors.New("neither OLD nor NEW holds a CustomResourceDefinition")
 	}
-	if r.Findings, err = diff.Compare(ctx, p.engine, sides.old, sides.next); err != nil {
+	findings, err := diff.Compare(ctx, p.engine, sides.old, sides.next)
+	if err != nil {
 		return nil, err
 	}
 	if !slices.ContainsFunc(sides.old, (*manifest.Object).IsCRD) {
-		r.Findings = append(r.Findings, report.Finding{Rule: "crd-added", Severity: report.SeverityWarning, Message: "OLD holds no CRD, so nothing was compared"})
+		findings = append(findings, report.Finding{Rule: "crd-added", Severity: report.SeverityWarning, Message: "OLD holds no CRD, so nothing was compared"})
 	}
-	allowed := config.NewAllowances(cfg.Diff.Allow, crds)
-	allowed.AllowChanges(r.Findings)
-	for at := range r.Findings {
-		switch f := &r.Findings[at]; {
+	allowed := config.NewAllowances(out.Diff.Allow, crds)
+	allowed.AllowChanges(findings)
+	needed.record(allowed, false)
+	for at := range findings {
+		switch f := &findings[at]; {
 		case failOn == FailOnAny && !f.Allowed:
 			f.Severity = report.SeverityError
 		case f.Severity == report.SeverityError && (f.Allowed || failOn == FailOnNever):
 			f.Severity = report.SeverityWarning
 		}
 	}
-	r.Findings = append(r.Findings, sides.warnings...)
-	for entry, isUsed := range allowed.All() {
-		if !isUsed {
-			r.Findings = append(r.Findings, entry.Unused())
-		}
-	}
-	return r, nil
+	return append(findings, sides.warnings...), nil
 }
 
 // sides are the two sets to compare, or the errors that kept the new one from being built.
@@ -79,22 +124,12 @@ type sides struct {
 	warnings, failures []report.Finding
 }
 
-func (p *run) readSides(ctx context.Context) (s sides, err error) {
+func (p *run) readSides(ctx context.Context, out config.Output) (s sides, err error) {
 	inputs := p.options.Inputs
-	switch {
-	case len(inputs) == 0 && p.config.Diff.Against != "":
-		return p.configuredSides(ctx)
-	case len(inputs) != 2:
-		return s, &report.InputError{
-			Message: fmt.Sprintf("diff needs two inputs, OLD and NEW, and got %d", len(inputs)),
-			Hint:    "With none, it compares `diff.against` in crdpatch.yaml with the first output.",
-		}
-	case inputs[0] == "-" && inputs[1] == "-":
-		return s, errors.New("only one of OLD and NEW can be standard input")
-	case len(p.options.Only) > 0:
-		return s, errors.New("--only picks an output of the config, which does not apply with OLD and NEW")
+	if len(inputs) == 0 {
+		return p.configuredSides(ctx, out)
 	}
-	options := source.Options{Dir: p.options.Dir, Stdin: p.options.Stdin, ControllerGen: p.config.Top.ControllerGen}
+	options := SourceOptions(out, p.options.Dir, p.options.Stdin)
 	var oldErr, nextErr error
 	var both sync.WaitGroup
 	both.Go(func() { s.old, s.warnings, oldErr = source.ReadAsServer(ctx, inputs[0], options) })
@@ -103,13 +138,9 @@ func (p *run) readSides(ctx context.Context) (s sides, err error) {
 	return s, errors.Join(oldErr, nextErr)
 }
 
-func (p *run) configuredSides(ctx context.Context) (sides, error) {
-	chosen, _, err := selectOutputs(p.config, p.options)
-	if err != nil {
-		return sides{}, err
-	}
-	old, warnings, readErr := source.ReadAsServer(ctx, p.config.Diff.Against, source.Options{Dir: p.config.Dir, Stdin: p.options.Stdin, ControllerGen: chosen[0].ControllerGen})
-	built, buildErr := p.buildOutput(ctx, newPlan(chosen[0], p.config.Dir, p.options))
+func (p *run) configuredSides(ctx context.Context, out config.Output) (sides, error) {
+	old, warnings, readErr := source.ReadAsServer(ctx, out.Diff.Against, SourceOptions(out, p.config.Dir, p.options.Stdin))
+	built, buildErr := p.buildOutput(ctx, newPlan(out, p.config.Dir, p.options))
 	if err := errors.Join(readErr, buildErr); err != nil {
 		return sides{}, err
 	}

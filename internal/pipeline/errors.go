@@ -20,7 +20,7 @@ func withLaterErrors(ctx context.Context, err error, rest *config.Config, option
 	if rest == nil {
 		return err
 	}
-	chosen, _, _ := selectOutputs(rest, options) // the problem may be why --only finds nothing
+	chosen, _, _ := SelectOutputs(rest, options) // the problem may be why --only finds nothing
 	chosen = slices.DeleteFunc(chosen, func(out config.Output) bool { return out.Doubtful || len(out.Inputs)+len(options.Inputs) == 0 })
 	_, later := newRun(rest, options).buildOutputs(ctx, chosen, nil)
 	if ctx.Err() != nil {
@@ -57,7 +57,7 @@ func atInputEntries(err error, cfg *config.Config) error {
 			continue
 		}
 		if found := slices.IndexFunc(entries, func(entry *manifest.Node) bool {
-			return entry.Text() == input.File || within(cfg.Dir, entry.Text()) == filepath.Clean(input.File)
+			return entry.Text() == input.File || Within(cfg.Dir, entry.Text()) == filepath.Clean(input.File)
 		}); found >= 0 {
 			placed := edit.ErrorAt(entries[found], "%s: %s", input.File, input.Message)
 			placed.Hint, errs[at] = input.Hint, placed

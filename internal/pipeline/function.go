@@ -96,7 +96,7 @@ func functionConfig(settings *manifest.Node, options *Options) (cfg *config.Conf
 	}
 	chosen := []config.Output{cfg.Top}
 	if len(options.Only) > 0 {
-		chosen, _, err = selectOutputs(cfg, *options)
+		chosen, _, err = SelectOutputs(cfg, *options)
 	}
 	switch {
 	case err != nil:

@@ -36,7 +36,7 @@ type plan struct {
 
 // LoadConfig returns an empty config where there is no file.
 func LoadConfig(options Options) (cfg *config.Config, err error) {
-	path := within(options.Dir, options.Config)
+	path := Within(options.Dir, options.Config)
 	if path == "" && !options.NoConfig {
 		if path, err = config.Find(cmp.Or(options.Dir, ".")); err != nil {
 			return nil, err
@@ -48,15 +48,16 @@ func LoadConfig(options Options) (cfg *config.Config, err error) {
 	return config.Load(path, options.Vars)
 }
 
-func within(dir, path string) string {
+// Within returns a path that starts at a folder.
+func Within(dir, path string) string {
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(dir, path)
 }
 
-// selectOutputs returns the outputs to build, and those that Options.Only leaves out.
-func selectOutputs(cfg *config.Config, options Options) (chosen, skipped []config.Output, err error) {
+// SelectOutputs returns the outputs to build, and those that Options.Only leaves out.
+func SelectOutputs(cfg *config.Config, options Options) (chosen, skipped []config.Output, err error) {
 	switch onlyTop := len(options.Inputs) > 0 || options.Output != ""; {
 	case onlyTop && len(options.Only) > 0:
 		return nil, nil, errors.New("--only picks outputs of the config, which do not apply with INPUT or -o")

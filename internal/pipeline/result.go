@@ -28,6 +28,7 @@ type Options struct {
 	Dir                 string
 	Stdin               io.Reader
 	Kubeconfig, Context string
+	FailOn              report.Severity
 }
 
 // Result is a build, in memory.
@@ -39,6 +40,7 @@ type Result struct {
 
 	// skipped are the paths of the outputs that Options.Only left out.
 	skipped []output.Path
+	run     *run
 }
 
 // Output is one of the config's outputs.
@@ -56,3 +58,9 @@ type Variant struct {
 	Originals []*manifest.Object
 	Findings  []report.Finding
 }
+
+// Gates returns those that are on, and nil where the output has no such key.
+func (o Output) Gates() []string { return o.plan.Gates }
+
+// Finish completes a report about the build: it points at Go source, and fails on warnings where that is asked.
+func (r *Result) Finish(about *report.Report, failOn report.Severity) { r.run.finish(about, failOn) }

@@ -34,7 +34,7 @@ type resolution struct {
 }
 
 func newResolver(options Options) *resolver {
-	return &resolver{kubeconfig: within(options.Dir, options.Kubeconfig), context: options.Context, known: map[[2]string]resolution{}}
+	return &resolver{kubeconfig: Within(options.Dir, options.Kubeconfig), context: options.Context, known: map[[2]string]resolution{}}
 }
 
 // resolve returns the targets in order of release, without repeats, and the zero target for none.
@@ -58,7 +58,7 @@ func (r *resolver) resolve(ctx context.Context, texts []string, dir string) ([]c
 
 func (r *resolver) resolveOne(ctx context.Context, text, dir string) ([]compat.Target, error) {
 	if chart, ok := strings.CutPrefix(text, chartPrefix); ok {
-		targets, warning, err := helm.ChartTargets(within(dir, cmp.Or(chart, ".")))
+		targets, warning, err := helm.ChartTargets(Within(dir, cmp.Or(chart, ".")))
 		if err == nil {
 			r.say(report.SeverityInfo, fmt.Sprintf("the target %s is %s, from its kubeVersion", text, spell(targets)))
 			r.say(report.SeverityWarning, warning)

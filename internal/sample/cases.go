@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -19,6 +17,7 @@ import (
 type Named struct {
 	*Case
 	Name string
+	Path manifest.Path
 	// Constraint is the one that the case meets or breaks, if it is about one.
 	Constraint *apiserver.Constraint
 }
@@ -28,7 +27,7 @@ type Named struct {
 func (s *Search) Cases() iter.Seq[Named] {
 	return func(yield func(Named) bool) {
 		seen, names := map[string]bool{}, map[string]int{}
-		add := func(name string, about *apiserver.Constraint, c *Case) bool {
+		add := func(name string, g namedGoal, c *Case) bool {
 			const largest = 1 << 20 // well within what etcd stores
 			if c == nil {
 				return true
@@ -40,19 +39,19 @@ func (s *Search) Cases() iter.Seq[Named] {
 			if seen[key], names[name] = true, names[name]+1; names[name] > 1 {
 				name = fmt.Sprintf("%s (%d)", name, names[name])
 			}
-			return yield(Named{c, name, about})
+			return yield(Named{c, name, g.Path, g.about})
 		}
-		if !add("accepts the smallest object", nil, s.Find(Goal{})) {
+		if !add("accepts the smallest object", namedGoal{}, s.Find(Goal{})) {
 			return
 		}
 		for _, c := range s.Full() {
-			if !add(c.Name, nil, c.Case) {
+			if !add(c.Name, namedGoal{}, c.Case) {
 				return
 			}
 		}
 		for path, schema := range s.validator.Schema.Paths() {
 			for _, g := range goalsOf(path, schema) {
-				if !add(g.name, g.about, s.Find(g.Goal)) {
+				if !add(g.name, g, s.Find(g.Goal)) {
 					return
 				}
 			}
@@ -72,8 +71,7 @@ const mostOptions, mostWays = 32, 4
 func goalsOf(path manifest.Path, schema *apiserver.Schema) (goals []namedGoal) {
 	place := cmp.Or(path.String(), "an object")
 	showing := func(name string, about *apiserver.Constraint, value any) {
-		want := apiserver.Spell(value)
-		goals = append(goals, namedGoal{Goal{Path: path, Values: []any{value}, Shows: func(value any) bool { return apiserver.Spell(value) == want }}, name, about})
+		goals = append(goals, namedGoal{having(path, value), name, about})
 	}
 	if schema.Nullable && len(path) > 0 {
 		showing("accepts null for "+place, nil, nil)
@@ -194,76 +192,4 @@ func describe(c *apiserver.Constraint) string {
 		return "list type " + c.Node.Value
 	}
 	return c.Keyword
-}
-
-// Full returns valid objects that between them set every field. The first sets as many as one object can.
-func (s *Search) Full() (cases []Named) {
-	root := s.validator.Schema
-	isSet := map[*apiserver.Schema]bool{}
-	add := func(name string, c *Case) {
-		if c == nil {
-			return
-		}
-		cases = append(cases, Named{Case: c, Name: name})
-		for visit := range root.Visits(c.Object, nil) {
-			isSet[visit.Schema] = true
-		}
-	}
-	add("accepts the fullest object", s.findFrom(newDraft(s.fullest(root), nil), Goal{}))
-	for path, schema := range root.Paths() {
-		if isSet[schema] || len(path) == 0 || path[0].Name == "metadata" {
-			continue
-		}
-		goal, start := Goal{Path: path}, s.carrier(path)
-		at, _ := locate(root, start.values[now], path)
-		c := s.findFrom(s.newTask(root, goal).set(start, spot{view: view{root: root}, at: at}, s.fullest(schema)), goal)
-		if c == nil {
-			c = s.Find(goal)
-		}
-		add("accepts an object with "+path.String(), c)
-	}
-	return cases
-}
-
-// fullest returns a value with each field set that the others leave room for.
-func (s *Search) fullest(schema *apiserver.Schema) any {
-	known := s.about(schema)
-	if known.fullest != nil {
-		return known.fullest
-	}
-	known.fullest = s.plainest(schema)
-	var full any
-	switch plain := known.fullest.(type) {
-	case []any:
-		full = append([]any{s.fullest(s.below(schema, apiserver.Location{0}))}, plain[min(len(plain), 1):]...)
-	case map[string]any:
-		object := maps.Clone(plain)
-		for _, name := range schema.Names {
-			if !schema.Resource || !slices.Contains([]string{"apiVersion", "kind", "metadata"}, name) {
-				object[name] = s.fullest(schema.Fields[name])
-			}
-		}
-		if key := KeyFor(schema, manifest.Step{Each: true}); schema.Value != nil || schema.XPreserveUnknownFields != nil {
-			object[key] = s.fullest(s.below(schema, apiserver.Location{key}))
-		}
-		full = object
-	default:
-		// A value that is the default, or a zero, would not show that the field is kept.
-		full = plain
-		for _, value := range append([]any{plain}, s.scalars(schema)...) {
-			if !IsZero(value) && (schema.Default == nil || value != any(*schema.Default)) && math.Abs(apiserver.FloatOf(value)) < math.MaxInt32 {
-				full = value
-				break
-			}
-		}
-	}
-	if mended, ok := s.mended(schema, full); ok {
-		known.fullest = mended
-	}
-	return known.fullest
-}
-
-// IsZero reports whether a value is one that Go's omitempty leaves out.
-func IsZero(value any) bool {
-	return value == nil || value == false || value == int64(0) || apiserver.KindOf(value)&(apiserver.String|apiserver.List|apiserver.Object) != 0 && apiserver.SizeOf(value) == 0
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
@@ -14,7 +13,7 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-func TestMostRulesOfRealCRDsAreBroken(t *testing.T) {
+func TestCorpusRulesAreMostlyBroken(t *testing.T) {
 	for _, set := range []struct {
 		name, files string
 		percent     int
@@ -24,14 +23,14 @@ func TestMostRulesOfRealCRDsAreBroken(t *testing.T) {
 			isBroken := map[string]bool{}
 			cases, keywords, brokenKeywords := 0, 0, 0
 			for _, file := range files {
-				start := time.Now()
+
 				for _, validator := range validatorsIn(t, file) {
 					broken := map[*apiserver.Constraint]bool{}
 					for c := range sample.New(validator).Cases() {
 						cases++
 						broken[c.Constraint] = broken[c.Constraint] || len(c.Refusals) > 0
 					}
-					for path, schema := range validator.Schema.Paths() {
+					for _, schema := range validator.Schema.Paths() {
 						for _, c := range schema.Constraints() {
 							switch {
 							case c.Rule != nil:
@@ -40,13 +39,9 @@ func TestMostRulesOfRealCRDsAreBroken(t *testing.T) {
 								keywords, brokenKeywords = keywords+1, brokenKeywords+1
 							case !c.Implied:
 								keywords++
-								t.Logf("keyword: %s %s %s", validator.Kind, path, c.Keyword)
 							}
 						}
 					}
-				}
-				if time.Since(start) > time.Second {
-					t.Log("slow", file, time.Since(start))
 				}
 			}
 			count := 0

@@ -2,7 +2,10 @@
 
 package servers
 
-import "os/exec"
+import (
+	"os/exec"
+	"strconv"
+)
 
 // leash does nothing here: envtest's Stop kills a server at once, and a console's Ctrl-C reaches it.
 type leash struct{}
@@ -14,3 +17,12 @@ func (*leash) tie(server string, _ []string) (string, error) { return server, ni
 func (*leash) cut() {}
 
 func detach(*exec.Cmd) {}
+
+func leashedShell(command string) (child *exec.Cmd, cut func(), err error) {
+	child = exec.Command("cmd", "/C", command)
+	return child, func() {
+		if child.Process != nil {
+			_ = exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(child.Process.Pid)).Run()
+		}
+	}, nil
+}

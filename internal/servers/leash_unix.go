@@ -67,3 +67,19 @@ func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\'
 
 // detach keeps a signal to our process group from a child that must outlive us to tidy up.
 func detach(child *exec.Cmd) { child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }
+
+// webhookScript runs a command, and kills its whole process group when its standard input closes,
+// which only we hold open.
+const webhookScript = `exec 3<&0 </dev/null
+{ read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 &
+exec /bin/sh -c "$1" 3<&-
+`
+
+// leashedShell prepares a shell command that ends, with all that it starts, on cut or with this process.
+func leashedShell(command string) (child *exec.Cmd, cut func(), err error) {
+	theirs, ours, err := os.Pipe()
+	child = exec.Command("/bin/sh", "-c", webhookScript, "sh", command)
+	child.Stdin = theirs
+	detach(child)
+	return child, func() { _, _ = ours.Close(), theirs.Close() }, err
+}

@@ -4,12 +4,14 @@ package servers
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // Where a server came from.
@@ -164,6 +166,9 @@ func (s *Store) Start(ctx context.Context, spec Spec) (*Server, error) {
 		}
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
+		}
+		if full := cmp.Or(fullDisk(log), noRoom()); full != nil || errors.Is(err, syscall.ENOSPC) {
+			return nil, &StartError{Spec: spec, Source: installed.Source, Err: errNoSpace()}
 		}
 		// Another program can take a port between its choice and its use.
 		if attempt == portAttempts || !strings.Contains(log.String(), "address already in use") {

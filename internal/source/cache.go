@@ -28,9 +28,12 @@ func (r reader) key(input string) cacheKey {
 	case input != "":
 		key.input = r.path(input)
 	}
-	key.generatorOptions = string(r.ControllerGen.JSON())
+	key.generatorOptions = r.Key()
 	return key
 }
+
+// Key is equal for options under which Go packages give the same CRDs.
+func (o Options) Key() string { return string(o.ControllerGen.JSON()) }
 
 func (c *Cache) load(key cacheKey, read func() ([]*manifest.Object, error)) ([]*manifest.Object, error) {
 	if c == nil {

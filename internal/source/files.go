@@ -184,3 +184,28 @@ func realPath(path string) (string, error) {
 	}
 	return filepath.EvalSymlinks(absolute)
 }
+
+// ReadDocuments returns the YAML document of a file, or those of a folder to any depth.
+// A file of several documents is passed over in a folder.
+func ReadDocuments(input, dir string) (documents []*manifest.Node, isFolder bool, err error) {
+	r := reader{Options: Options{Dir: dir}, label: func(path string) string { return path }}
+	paths := []string{r.path(input)}
+	info, err := os.Stat(paths[0])
+	if err != nil {
+		return nil, false, r.unreadable(paths[0], err)
+	} else if isFolder = info.IsDir(); isFolder {
+		paths, err = r.listDeep(paths[0], map[string]bool{})
+	}
+	errs := []error{err}
+	for _, path := range paths {
+		data, err := readFile(path)
+		if err != nil {
+			errs = append(errs, r.unreadable(path, err))
+		} else if root, err := manifest.ParseNode(path, data); err == nil && root != nil {
+			documents = append(documents, root)
+		} else if _, notObjects := manifest.Parse(path, data); !isFolder || notObjects != nil {
+			errs = append(errs, err)
+		}
+	}
+	return documents, isFolder, errors.Join(errs...)
+}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -31,6 +32,9 @@ type Client struct {
 	minor compat.Version
 	// settling gives one caller at a time the marker CRD.
 	settling sync.Mutex
+	// aged has the names of the CRDs that Age has backdated.
+	aged    sync.Map
+	columns atomic.Int64
 }
 
 // New returns a client, without a rate limit, for a server of the release.
@@ -100,6 +104,31 @@ func (c *Client) Replace(ctx context.Context, path string, object *manifest.Node
 		return reply, err
 	}
 	return c.Get(ctx, path)
+}
+
+// Overwrite is Replace for an object that a project's own controller may write too, or for its subresource.
+func (c *Client) Overwrite(ctx context.Context, path, subresource string, object *manifest.Node) (reply Reply, err error) {
+	for range attempts {
+		if reply, err = c.Replace(ctx, path+subresource, object); err != nil || !reply.Refused(http.StatusConflict) {
+			break
+		}
+		stored, err := c.Fetch(ctx, path)
+		if err != nil {
+			return reply, err
+		}
+		object.Get("metadata").Set("resourceVersion", stored.Get("metadata", "resourceVersion").Clone())
+	}
+	return reply, err
+}
+
+// TryCreate is Create, but stores nothing.
+func (c *Client) TryCreate(ctx context.Context, collection string, object *manifest.Node) (Reply, error) {
+	return send(ctx, withBody(c.rest.Post().AbsPath(collection).Param("dryRun", metav1.DryRunAll), object))
+}
+
+// TryApply sends an object by server-side apply, as a manager of its own, and stores nothing.
+func (c *Client) TryApply(ctx context.Context, path string, object *manifest.Node) (Reply, error) {
+	return send(ctx, c.rest.Patch(types.ApplyPatchType).AbsPath(path).Param("fieldManager", "crdpatch-apply").Param("dryRun", metav1.DryRunAll).Body(object.JSON()))
 }
 
 // metItself is true of a write that conflicts with its own earlier attempt.

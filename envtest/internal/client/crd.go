@@ -1,12 +1,17 @@
 package client
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -19,6 +24,7 @@ func PathOf(crd *manifest.Object) string { return collectionOf(crd) + "/" + crd.
 
 // CreateCRD sends a CRD as kubectl create would.
 func (c *Client) CreateCRD(ctx context.Context, crd *manifest.Object) (Reply, error) {
+	c.aged.Delete(crd.Name())
 	return c.Create(ctx, collectionOf(crd), Fresh(crd.Root))
 }
 
@@ -50,31 +56,55 @@ func condition(crd *manifest.Node, kind string) *manifest.Node {
 	return conditions[at]
 }
 
-// Age backdates a CRD's Established condition. For the sake of clusters with several API
-// servers, a server holds each create for two seconds while that condition is young.
-func (c *Client) Age(ctx context.Context, crd *manifest.Object) error {
+// Age backdates a CRD's Established condition, and reports whether it had to. For the sake of clusters
+// with several API servers, a server holds each create for two seconds while that condition is young.
+func (c *Client) Age(ctx context.Context, crd *manifest.Object) (wasYoung bool, err error) {
+	if _, isAged := c.aged.Load(crd.Name()); isAged {
+		return false, nil
+	}
+	defer c.aged.Store(crd.Name(), true)
 	past := time.Now().Add(-time.Minute).UTC().Format(time.RFC3339)
-	return c.Edit(ctx, PathOf(crd), "/status", func(stored *manifest.Node) {
+	return true, c.Edit(ctx, PathOf(crd), "/status", func(stored *manifest.Node) {
 		if established := condition(stored, "Established"); established != nil {
 			established.Set("lastTransitionTime", manifest.NewString(past))
 		}
 	})
 }
 
-// DisableConversion takes a CRD's webhook away, and stores its objects in the named version,
-// or where they were when that is "". With no webhook, another storage version's schema
-// would prune them.
-func (c *Client) DisableConversion(ctx context.Context, crd *manifest.Object, storage string) error {
+// DisableConversion takes a CRD's webhook away.
+func (c *Client) DisableConversion(ctx context.Context, crd *manifest.Object) error {
 	return c.Edit(ctx, PathOf(crd), "", func(stored *manifest.Node) {
 		stored.Get("spec").Set("conversion", manifest.NewMap().Set("strategy", manifest.NewString("None")))
-		if !slices.Contains(crd.VersionNames(), storage) {
-			return
-		}
-		for _, version := range stored.Get("spec", "versions").Items() {
-			version.Set("storage", manifest.NewBool(version.Get("name").Text() == storage))
-		}
 	})
 }
+
+// Rearrange edits a CRD, and returns once the server handles its objects by the new spec. The server gives
+// no signal of that, so the CRD gets a printer column with a new name, which shows in a listing.
+func (c *Client) Rearrange(ctx context.Context, d crd.Definition, change func(stored *manifest.Node)) error {
+	column, served := fmt.Sprintf("%s%d", columnPrefix, c.columns.Add(1)), ""
+	err := c.Edit(ctx, PathOf(d.Object), "", func(stored *manifest.Node) {
+		change(stored)
+		now := crd.Of(&manifest.Object{Root: stored})
+		if served = cmp.Or(now.Served()...); served != "" && d.API() == compat.V1 {
+			now.Version(served).Get("additionalPrinterColumns").DeleteFunc(func(old *manifest.Node) bool { return strings.HasPrefix(old.Get("name").Text(), columnPrefix) })
+			crd.AppendTo(now.Version(served), "additionalPrinterColumns",
+				manifest.NewMap().Set("name", manifest.NewString(column)).Set("type", manifest.NewString("string")).Set("jsonPath", manifest.NewString(".metadata.uid")))
+		}
+	})
+	if err != nil || served == "" {
+		return err
+	} else if d.API() != compat.V1 {
+		return c.Settle(ctx)
+	}
+	return poll(ctx, "the server to act on the new spec of "+d.Name(), func() (bool, error) {
+		// The selector spares the server from reading, and converting, any object.
+		reply, err := send(ctx, c.rest.Get().AbsPath("/apis", d.Group(), served, d.Plural()).Param("fieldSelector", "metadata.name=-").
+			SetHeader("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io, application/json;as=Table;v=v1beta1;g=meta.k8s.io"))
+		return bytes.Contains(reply.body, []byte(`"`+column+`"`)), err
+	})
+}
+
+const columnPrefix = "crdpatch-"
 
 // AwaitDiscovery waits until discovery lists a resource, which clients that map kinds need.
 func (c *Client) AwaitDiscovery(ctx context.Context, apiVersion, plural string) error {

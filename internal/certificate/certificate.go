@@ -1,4 +1,5 @@
-package embedded
+// Package certificate makes the certificates of test servers and webhooks.
+package certificate
 
 import (
 	"crypto/ecdsa"
@@ -14,8 +15,8 @@ import (
 	"k8s.io/client-go/util/keyutil"
 )
 
-// selfSigned makes a certificate for loopback. The library's own RSA keys are slow to generate.
-func selfSigned() (certificate, key []byte, err error) {
+// ForLoopback makes a self-signed certificate for 127.0.0.1. The library's own RSA keys are slow to generate.
+func ForLoopback() (certificate, key []byte, err error) {
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, nil, err

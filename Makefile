@@ -56,6 +56,7 @@ docs: build
 probes:
 	go run ./internal/dev/recorder $(SERVERS)
 	go run ./internal/dev/recorder -file testdata/edge-probes.jsonl $(SERVERS)
+	go run ./internal/dev/recorder -file testdata/format-probes.jsonl $(SERVERS)
 
 tools: $(TEST_TOOLS) bin/controller-gen
 

@@ -132,6 +132,12 @@ func Check(ctx context.Context, options Options) (*report.Report, error) {
 	return pipeline.Check(ctx, pipeline.Options(options))
 }
 
+// Cost gives each CEL rule's estimated cost on the target's worst release, and bounds for those that do not fit.
+// It takes its CRDs as Check does, but never lowers them.
+func Cost(ctx context.Context, options Options) (*report.Report, error) {
+	return pipeline.Cost(ctx, pipeline.Options(options))
+}
+
 // Diff says what changed in meaning between two sets of CRDs. Options.Inputs are the old and the
 // new, taken as they are. Without them, the old is the config's diff.against, and the new is its
 // first output, built in memory. A change that diff.allow covers is never an error.

@@ -21,6 +21,8 @@ type ServerTraits struct {
 	// Ratchets is set once an update may keep an invalid value as it is, and RatchetsStatus
 	// once that holds for CEL rules in a write to the status subresource.
 	Ratchets, RatchetsStatus bool
+	// ChecksStatusLists is set once a write to the status subresource is held to list types.
+	ChecksStatusLists bool
 }
 
 // Server returns the traits of the release's API server.
@@ -36,6 +38,7 @@ func (v Version) Server() ServerTraits {
 		ServerSideApply:   v >= 16,
 		Ratchets:          v >= 30,
 		RatchetsStatus:    v >= 33,
+		ChecksStatusLists: v >= 26,
 	}
 }
 

@@ -40,8 +40,11 @@ func TestARangeSplitsOnlyWhereNoAPIVersionSpansIt(t *testing.T) {
 }
 
 func TestATargetLacksWhatAnyOfItsReleasesDoes(t *testing.T) {
-	if !(Target{From: 18, To: 22}).Support(V1).Lacks(EmptyStringDefault) || (Target{From: 21, To: 22}).Support(V1).Lacks(EmptyStringDefault) {
-		t.Error("only 1.20 refuses an empty default")
+	if !(Target{From: 24, To: 26}).Support(V1).Lacks(CEL) || (Target{From: 25, To: 26}).Support(V1).Lacks(CEL) {
+		t.Error("1.25 is the first release with CEL")
+	}
+	if Only(20).Support(V1).Lacks(EmptyStringDefault) {
+		t.Error("1.20 takes an empty default, unless it was compiled with a later Go than its own")
 	}
 	if Only(16).Support(V1).Lacks(UniqueListItems) {
 		t.Error("a feature that is only ignored can stay")

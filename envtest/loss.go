@@ -140,7 +140,7 @@ func locateViolation(refusal apiserver.Refusal, sent, admitted, schema *manifest
 
 func brokenRule(schema *manifest.Node, message string) *manifest.Node {
 	for _, rule := range schema.Get(crd.XValidations).Items() {
-		if text := strings.TrimSpace(cmp.Or(rule.Get("message").Text(), rule.Get("rule").Text())); strings.HasSuffix(message, text) {
+		if text := strings.TrimSpace(cmp.Or(rule.Get("message").Text(), rule.Get("rule").Text())); message == text || strings.HasSuffix(message, "rule: "+text) {
 			return rule
 		}
 	}

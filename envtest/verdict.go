@@ -10,6 +10,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/yaml"
 
 	"github.com/crdpatch/crdpatch/envtest/internal/client"
@@ -156,6 +157,10 @@ func (r *run) excuse(t test, ideal, got answer) (cause string, loss *report.Find
 		}
 		return because(loss)
 	}
+	isDuplicate := func(r apiserver.Refusal) bool {
+		return r.Type == field.ErrorTypeDuplicate && r.Check != apiserver.RuleCheck
+	}
+	isUnchecked := ideal.step != creating && ideal.step != updating && !r.server.minor.Server().ChecksStatusLists && slices.ContainsFunc(ideal.reasons, isDuplicate)
 	isReworded := got.refusal != nil && got.step == ideal.step
 	violations := r.violations(t.sample, ideal.sent, ideal.stored, ideal.reasons, lowered.reasons, isReworded)
 	explained, unexplained := partition(violations, func(v violation) bool { return v.loss != nil })
@@ -163,6 +168,8 @@ func (r *run) excuse(t test, ideal, got answer) (cause string, loss *report.Find
 	switch {
 	case len(explained) > 0 && (isReworded || isKept):
 		return because(explained[0].loss)
+	case isUnchecked && isKept:
+		return "because this release does not look for duplicates in a write of the status", nil, nil
 	case isReworded && isKept && blamesSameFields(got.refusal, ideal.reasons):
 		return "because this release has words of its own for that constraint", nil, nil
 	}

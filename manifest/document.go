@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/crdpatch/crdpatch/report"
 )
 
 // document is one YAML document, or one value of a JSON stream.
@@ -24,6 +26,7 @@ type document struct {
 	root       *origin
 	hasAliases bool
 	faults     []error
+	repeats    []*report.InputError
 }
 
 // documents returns those of the file that are not empty.

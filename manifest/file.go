@@ -21,6 +21,8 @@ type file struct {
 	encoded []byte
 	newline string
 	isJSON  bool
+	// takesRepeats lets the last of a repeated key win.
+	takesRepeats bool
 	// isManifest is false for a file that only lends values, such as a config: its style is not copied.
 	isManifest bool
 	// preamble is the length of the comments above the first document separator.

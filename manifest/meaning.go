@@ -108,7 +108,11 @@ func (d *document) closeMap(o *origin) {
 			if entry.key == "true" || entry.key == "false" {
 				err.Hint = "Quote keys such as y, n, on and off: kubectl reads them as true and false."
 			}
-			d.fault(err)
+			if merges = merges || d.file.takesRepeats; d.file.takesRepeats {
+				d.repeats = append(d.repeats, err)
+			} else {
+				d.fault(err)
+			}
 		}
 	}
 	if merges {

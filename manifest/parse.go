@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"strings"
+
+	"github.com/crdpatch/crdpatch/report"
 )
 
 // ErrNoObject is wrapped by Parse's error when a file is well-formed, but no part of it looks like a Kubernetes object.
@@ -44,20 +46,31 @@ func (c classified) Is(target error) bool { return target == c.class }
 
 // ParseNode reads a file of one document, of any shape. An empty file is null.
 func ParseNode(name string, data []byte) (*Node, error) {
+	node, _, err := parseNode(name, data, false)
+	return node, err
+}
+
+// ParseNodeWithRepeats is ParseNode for a format in which the last of a repeated key wins. It returns each repeat.
+func ParseNodeWithRepeats(name string, data []byte) (*Node, []*report.InputError, error) {
+	return parseNode(name, data, true)
+}
+
+func parseNode(name string, data []byte, takesRepeats bool) (*Node, []*report.InputError, error) {
 	f, err := newFile(name, data)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	f.takesRepeats = takesRepeats
 	documents, err := f.documents()
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, nil, err
 	case len(documents) == 0:
-		return &Node{origin: &origin{file: f, line: 1}}, nil
+		return &Node{origin: &origin{file: f, line: 1}}, nil, nil
 	case len(documents) > 1:
-		return nil, f.errorf(int(documents[1].root.line), "a second document starts here, but the file may have only one")
+		return nil, nil, f.errorf(int(documents[1].root.line), "a second document starts here, but the file may have only one")
 	}
-	return documents[0].root.tree(), nil
+	return documents[0].root.tree(), documents[0].repeats, nil
 }
 
 type objectList struct {

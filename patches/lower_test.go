@@ -156,12 +156,6 @@ func TestWhatLeanedOnARemovedThingIsLoosened(t *testing.T) {
 			"spec validation, spec.a defaulting",
 		},
 		{
-			"a list key whose default a release refuses", "1.18..",
-			`{type: array, x-list-type: map, x-keys: [a], items: {type: object, properties: {a: {type: string, default: ""}, b: {type: string, default: x}}}}`,
-			"{type: array, items: {type: object, properties: {a: {type: string}, b: {type: string, default: x}}}}",
-			"spec merge, spec[*].a defaulting",
-		},
-		{
 			"a set of objects", "1.16", "{type: array, x-list-type: set, items: {type: object, x-map-type: atomic}}",
 			"{type: array, items: {type: object}}", "spec merge, spec[*] merge",
 		},

@@ -24,7 +24,13 @@ type verdict struct {
 	Result  report.Verdict `json:"result"`
 	Fields  []string       `json:"fields"`
 	Kubectl string         `json:"kubectl"`
+	Objects map[string]struct {
+		Refused json.RawMessage `json:"refused"`
+	} `json:"objects"`
 }
+
+// formatProbes have each format, alone and in each junctor.
+const formatProbes = "../testdata/format-probes.jsonl"
 
 func readProbes(t *testing.T) []probe {
 	t.Helper()
@@ -79,7 +85,7 @@ func parseTarget(t *testing.T, text string) compat.Target {
 
 func TestCheckGivesEachRecordedVerdict(t *testing.T) {
 	engine := NewEngine()
-	for _, p := range append(readProbes(t), readEdgeProbes(t)...) {
+	for _, p := range slices.Concat(readProbes(t), readEdgeProbes(t), readProbeFile(t, formatProbes)) {
 		t.Run(p.Name, func(t *testing.T) {
 			result, _ := engine.Check(p.object(t), compat.Target{})
 			for _, recorded := range p.Verdicts {
@@ -163,5 +169,30 @@ func assertSettled(t *testing.T, engine *Engine, lowered *manifest.Object, targe
 	}
 	if second := manifest.WriteYAML([]*manifest.Object{again}); !bytes.Equal(text, second) {
 		t.Errorf("%s for %s changed when lowered again:\n%s\nthen:\n%s", lowered.Name(), target, text, second)
+	}
+}
+
+func TestLoweringMendsEachJunctorThatAReleaseMisjudgesAFormatIn(t *testing.T) {
+	engine, mended := NewEngine(), 0
+	for _, p := range readProbeFile(t, formatProbes) {
+		verdicts := slices.DeleteFunc(slices.Clone(p.Verdicts), func(v verdict) bool { return v.Objects == nil })
+		newest := slices.MaxFunc(verdicts, func(a, b verdict) int { return strings.Compare(a.On[len(a.On)-2:], b.On[len(b.On)-2:]) })
+		for _, recorded := range verdicts {
+			// The first sample is one that no format takes, and the junctor's other branch does.
+			for sample, field := range map[string]string{"anyof-0": "anyOf", "oneof-0": "oneOf", "not-0": "not"} {
+				if recorded.Objects[sample].Refused == nil || newest.Objects[sample].Refused != nil {
+					continue
+				}
+				for minor := range strings.FieldsSeq(recorded.On) {
+					findings := engine.Lower(p.object(t), parseTarget(t, minor), nil)
+					if mended++; !slices.ContainsFunc(findings, func(f report.Finding) bool { return f.Path == "spec.f."+field && f.Effect != "" }) {
+						t.Errorf("%s on %s: %s is left as it is", p.Name, minor, field)
+					}
+				}
+			}
+		}
+	}
+	if mended == 0 {
+		t.Error("no recording shows such a junctor")
 	}
 }

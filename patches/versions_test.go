@@ -88,7 +88,7 @@ func TestSplitCutsOnlyWhereAReleaseGainsByIt(t *testing.T) {
 		plain:                                   "[1.11..1.14 1.15 1.16..]",
 		"{type: object, x-map-type: atomic}":    "[1.11..1.14 1.15..1.16 1.17..]",
 		"{type: string, pattern: '(?<name>a)'}": "[1.11..1.14 1.15 1.16..]",
-		"{type: string, default: '', maxLength: 9, x-kubernetes-validations: [{rule: self != 'a'}]}": "[1.11..1.14 1.15 1.16..1.19 1.20 1.21..1.24 1.25..]",
+		"{type: string, default: '', maxLength: 9, x-kubernetes-validations: [{rule: self != 'a'}]}": "[1.11..1.14 1.15 1.16..1.24 1.25..]",
 	} {
 		if got := fmt.Sprint(NewEngine().Split([]*manifest.Object{oneVersion(t, schema)}, compat.All())); got != want {
 			t.Errorf("%s: got %s, want %s", schema, got, want)
@@ -145,7 +145,6 @@ func TestCheckWarnsOfACRDThatInstallsAndThenMisbehaves(t *testing.T) {
 		{"{type: array, items: {type: object, properties: {items: {type: string}}}}", "1.16", "a key named items"},
 		{"{type: string, enum: [a, null]}", "1.22", "on Kubernetes 1.22 before 1.22.3"},
 		{"{type: object, properties: {big: {type: string, description: " + strings.Repeat("a", ApplyLimit) + "}}}", "1.30", "largest fields are spec.big (257 KiB)"},
-		{"{type: string, description: " + strings.Repeat("a", etcdLimit) + "}", "1.30", "etcd"},
 	} {
 		_, findings := NewEngine().Check(oneVersion(t, c.schema), parseTarget(t, c.target))
 		warns := func(f report.Finding) bool {
@@ -154,6 +153,13 @@ func TestCheckWarnsOfACRDThatInstallsAndThenMisbehaves(t *testing.T) {
 		if report.Failed(findings) || !slices.ContainsFunc(findings, warns) {
 			t.Errorf("no warning %q among %+v", c.want, findings)
 		}
+	}
+}
+
+func TestACRDOverEtcdsLimitIsRejected(t *testing.T) {
+	result, findings := NewEngine().Check(oneVersion(t, "{type: string, description: "+strings.Repeat("a", etcdLimit)+"}"), parseTarget(t, "1.30"))
+	if finding := findingOf(t, findings, "size"); result.Versions["1.30"] != report.Rejected || !strings.Contains(finding.Message, "etcd") {
+		t.Errorf("%s: %+v", result.Versions["1.30"], finding)
 	}
 }
 

@@ -109,7 +109,17 @@ func (c condition) replace(leaf func(condition) condition) condition {
 	return c.with(parts...)
 }
 
-func allOf(parts ...condition) condition { return join(allKind, parts) }
+func allOf(parts ...condition) condition {
+	c := join(allKind, parts)
+	at := slices.IndexFunc(c.parts, func(part condition) bool { return part.operands(notKind)[0].equals(matching(":")) })
+	for other := 0; c.kind == allKind && at >= 0 && other < len(c.parts); other++ {
+		if family := ofFamily(c.parts[other], c.parts[at]); !family.equals(c.parts[other]) {
+			c.parts[other] = family
+			return allOf(slices.Delete(c.parts, at, at+1)...)
+		}
+	}
+	return c
+}
 
 func anyOf(parts ...condition) condition {
 	c := join(anyKind, parts)

@@ -133,7 +133,9 @@ func (s *schemaSizes) EstimateSize(node checker.AstNode) *checker.SizeEstimate {
 		if limits := cmp.Or(field.schema, &schema.Structural{}).ValueValidation; limits != nil && limits.MaxLength != nil {
 			size = min(size, uint64(*limits.MaxLength))
 		}
-		size = min(size, s.longest, cmp.Or(s.guarded[node.Expr().ID()], size))
+		if size = min(size, s.longest); node.Expr() != nil {
+			size = min(size, cmp.Or(s.guarded[node.Expr().ID()], size))
+		}
 	}
 	return &checker.SizeEstimate{Max: size}
 }

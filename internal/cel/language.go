@@ -30,6 +30,17 @@ func address(v4Suffix, v6Suffix string) condition {
 	return anyOf(matching(`^`+ipv4Address+v4Suffix+`$`), allOf(matching(`^`+ipv6Address+v6Suffix+`$`), negate(matching(ipv6Refused))))
 }
 
+// ofFamily keeps, of the two families of an address, the one that has a colon, or that has none. It leaves any other condition alone.
+func ofFamily(c, colon condition) condition {
+	switch {
+	case c.kind != anyKind || len(c.parts) != 2 || !strings.HasPrefix(c.parts[0].value.Text(), "^"+ipv4Address):
+		return c
+	case colon.kind == notKind:
+		return c.parts[0]
+	}
+	return c.parts[1]
+}
+
 // parsedBy returns the strings that a function such as ip() takes, by the name of the function that tests for them.
 func parsedBy(test string) (condition, bool) {
 	switch test {

@@ -164,9 +164,12 @@ func (l *lowering) lowerExpression(at entry, key string) bool {
 	}
 	lowered, blamed := x.spelledFor(l.on), needs[0]
 	left := lowered.lacking(l.on)
-	// Blame what the user wrote, and not what a rewrite brought in.
-	if at := slices.IndexFunc(needs, func(u use) bool { return len(left) > 0 && u.feature == left[0].feature }); at >= 0 {
-		blamed = left[0]
+	// Blame what the user wrote, and not what a rewrite brought in; a function before the syntax around it.
+	for _, stubborn := range slices.Concat(left, rewrite(x, syntaxRewrites(l.on)).lacking(l.on)) {
+		if slices.ContainsFunc(needs, func(u use) bool { return u.feature == stubborn.feature }) {
+			blamed = stubborn
+			break
+		}
 	}
 	why := blamed.refusal()
 	if _, outruns := at.outruns(lowered, x); len(left) == 0 && (!outruns || key != ruleKey) {

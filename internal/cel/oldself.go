@@ -83,7 +83,7 @@ func withPlainOldSelf(x *expression) *expression {
 	if plain.failure != "" {
 		return nil
 	}
-	return rewrite(plain, []rewriter{presentOldSelf, foldBooleans})
+	return rewriteWhile(plain, []rewriter{presentOldSelf, foldBooleans}, func(*expression) bool { return true })
 }
 
 // presentOldSelf simplifies what is done to optional.of(oldSelf).
@@ -118,8 +118,11 @@ func foldBooleans(t *term) []edit {
 	return nil
 }
 
-// without leaves the neutral operands out of a chain.
+// without leaves the neutral operands out of a chain, or gives its value where one operand decides it.
 func without(t *term, neutral types.Bool, operator string, level binding) []edit {
+	if slices.ContainsFunc(t.args, func(operand *term) bool { return operand.literal() == !neutral }) {
+		return t.rewrittenAs(word(fmt.Sprint(!bool(neutral))))
+	}
 	rest := slices.DeleteFunc(slices.Clone(t.args), func(operand *term) bool { return operand.literal() == neutral })
 	if len(rest) == 0 || len(rest) == len(t.args) {
 		return nil

@@ -62,11 +62,16 @@ func costRewrites() []rewriter { return []rewriter{compareQuantities, fuseFilter
 
 // rewrite applies one rewriter at a time until none applies. Each step is compiled, so the next has types to go by.
 func rewrite(x *expression, rewriters []rewriter) *expression {
+	// A rule that no longer names oldSelf would start to run on new objects.
+	return rewriteWhile(x, rewriters, func(next *expression) bool { return next.usesOldSelf == x.usesOldSelf || x.isMessage })
+}
+
+func rewriteWhile(x *expression, rewriters []rewriter, isSound func(*expression) bool) *expression {
 	// A rewrite may repeat an operand, so nested ones can grow without a useful end.
 	const mostSteps, mostGrowth, mostPatterns = 200, 8, 16 << 10
 	longest := len(x.text)*mostGrowth + mostPatterns
 	for range mostSteps {
-		next := rewriteOnce(x, rewriters)
+		next := rewriteOnce(x, rewriters, isSound)
 		if next == nil || len(next.text) > longest {
 			break
 		}
@@ -76,7 +81,7 @@ func rewrite(x *expression, rewriters []rewriter) *expression {
 }
 
 // rewriteOnce makes all the edits of one rewriter at once, so that a long rule takes no more steps than a short one.
-func rewriteOnce(x *expression, rewriters []rewriter) *expression {
+func rewriteOnce(x *expression, rewriters []rewriter, isSound func(*expression) bool) *expression {
 	root := x.terms()
 	for _, rewriter := range rewriters {
 		var each [][]edit
@@ -94,9 +99,7 @@ func rewriteOnce(x *expression, rewriters []rewriter) *expression {
 			each = slices.Insert(each, 0, slices.Concat(each...))
 		}
 		for _, edits := range each {
-			// A rule that no longer names oldSelf would start to run on new objects.
-			next := x.respelled(root.text.edited(edits...))
-			if next.failure == "" && (next.usesOldSelf == x.usesOldSelf || x.isMessage) {
+			if next := x.respelled(root.text.edited(edits...)); next.failure == "" && isSound(next) {
 				return next
 			}
 		}

@@ -38,7 +38,7 @@ func parsedStringAsPattern(lacks func(compat.Feature) bool) rewriter {
 		}
 		parses := call(test.parser, test.text.code())
 		switch polarity := t.polarity(); {
-		case t.isGuardedBy(parses):
+		case t.isGuardedBy(parses), t.followsParse(test):
 			return t.rewrittenAs(value)
 		case polarity > 0:
 			return t.rewrittenAs(and(parses, value))
@@ -63,6 +63,17 @@ func stringTestAsPattern(lacks func(compat.Feature) bool) rewriter {
 		if !ok || test.parser != "" || !lacks(cmp.Or(parserFeature(t.name), compat.CELNamedFormats)) {
 			return nil
 		}
+		if t.parent != nil && t.parent.calls(operators.LogicalAnd) {
+			for _, colon := range []condition{matching(":"), negate(matching(":"))} {
+				if slices.ContainsFunc(t.parent.args, func(other *term) bool { return other.code().text == colon.code(test.text.code()).text }) {
+					test.passes = ofFamily(test.passes, colon)
+				}
+			}
+		}
+		if t.parent != nil && t.parent.calls(operators.LogicalNot) {
+			test.passes = negate(test.passes)
+			return t.parent.rewrittenAs(test.code())
+		}
 		return t.rewrittenAs(test.code())
 	}
 }
@@ -70,6 +81,27 @@ func stringTestAsPattern(lacks func(compat.Feature) bool) rewriter {
 func (s stringTest) code() code {
 	field, _ := s.text.shape()
 	return s.passes.among(field).code(s.text.code())
+}
+
+// followsParse reports whether an earlier side of the same && refuses each string that the test's parser does.
+func (t *term) followsParse(test stringTest) bool {
+	bare := func(t *term) *term {
+		if t.calls(operators.LogicalNot) {
+			return t.args[0]
+		}
+		return t
+	}
+	side := t
+	if t.parent != nil && t.parent.calls(operators.LogicalNot) {
+		side = t.parent
+	}
+	if side.parent == nil || !side.parent.calls(operators.LogicalAnd) || !side.parent.onlyTruthCounts() {
+		return false
+	}
+	return slices.ContainsFunc(side.parent.args[:slices.Index(side.parent.args, side)], func(earlier *term) bool {
+		other, ok := bare(earlier).newerStringTest()
+		return ok && other.parser == test.parser && other.text.code() == test.text.code()
+	})
 }
 
 // isGuardedBy reports whether the term's value counts only where the test is true.

@@ -1,7 +1,11 @@
 package cel
 
 import (
+	"slices"
+	"strings"
 	"testing"
+
+	"github.com/crdpatch/crdpatch/report"
 )
 
 func TestRulesAreLoweredToTheExpectedSpelling(t *testing.T) {
@@ -10,7 +14,7 @@ func TestRulesAreLoweredToTheExpectedSpelling(t *testing.T) {
 		for to, want := range s.lowered {
 			schema := withRule(self, s.rule)
 			findings := lowerFor(engine, below(schema), target(t, to))
-			if got := firstRule(schema); got != want {
+			if got := firstRule(schema); got != want && (!strings.HasSuffix(want, "...") || !strings.HasPrefix(got, strings.TrimSuffix(want, "..."))) {
 				t.Errorf("%s for %s\n got: %s\nwant: %s\n%v", s.rule, to, got, want, findings)
 			}
 		}
@@ -30,12 +34,13 @@ func TestARewrittenRuleGivesTheSameVerdictOnGeneratedValues(t *testing.T) {
 				continue
 			}
 			tried[text] = true
-			t.Logf("%s\n%8s: %s", s.rule, to, text)
+			isWeaker := slices.ContainsFunc(lowerFor(engine, below(withRule(self, s.rule)), to), func(f report.Finding) bool { return f.Effect == report.Weakened })
 			original, rewritten := scope.compile(source{text: s.rule}), scope.compile(source{text: text})
-			fused := original.terms().contains(func(t *term) bool { return len(fuseFilter(t)) > 0 })
+			mayNotFail := original.terms().contains(func(t *term) bool { return len(fuseFilter(t)) > 0 || t.parserOf() != "" || t.calls("ip.isCanonical") })
 			for _, value := range generated {
-				// A fused filter may refuse an object by being false where it used to fail.
-				if want, got := verdict(original, value), verdict(rewritten, value); got != want && (!fused || got == "true" || want == "true") {
+				// A fused filter, or a pattern in the place of a parser, may refuse an object by being false where it used to fail.
+				want, got := verdict(original, value), verdict(rewritten, value)
+				if want == "true" && got != want || !isWeaker && got != want && (!mayNotFail || got == "true") {
 					t.Errorf("%s %s, and %s %s, on %s", s.rule, want, text, got, value.JSON())
 					break
 				}

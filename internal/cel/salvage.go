@@ -23,7 +23,8 @@ func (l *lowering) salvage(at entry, rule, why string, mayKeepCEL bool) {
 		keywords = placement{}
 		for _, part := range x.conjuncts() {
 			stays, moves := l.salvagePart(at, part, x.usesOldSelf)
-			if stays != nil {
+			// The test that a string parses may be left of several sides.
+			if stays != nil && !slices.Contains(kept, stays.terms().code()) {
 				kept = append(kept, stays.terms().code())
 			}
 			keywords.demands, keywords.unchecked = append(keywords.demands, moves.demands...), append(keywords.unchecked, moves.unchecked...)

@@ -67,7 +67,7 @@ func (tr translator) test(t *term) verdicts {
 		return tr.branches(t.args[0], func(tr translator, side int) verdicts { return tr.test(t.args[side]) })
 	case t.isMacro("exists_one") && t.trueItems() != nil:
 		return tr.count(t, t.trueItems(), func(count int64) bool { return count == 1 })
-	case t.isMacro("all", "exists") && len(t.variables) == 1:
+	case t.isMacro("all", "exists") && len(t.variables) == 1 && t.eachPiece() == nil:
 		return tr.items(t)
 	}
 	operand, operator, other := t.comparison()

@@ -23,6 +23,18 @@ func (tr translator) atom(t *term) verdicts {
 		return tr.at(path[:len(path)-1], certain(there))
 	}
 	operand, v, ok := tr.valueTest(t)
+	for ok {
+		operand = tr.resolve(operand)
+		if part, isPiece := operand.piece(); isPiece {
+			v, ok = part.ofWhole(v)
+			operand = part.text
+		} else if separator, most, isSplit := operand.splitting(); isSplit {
+			v, ok = ofPieces(separator, most, v)
+			operand = operand.target
+		} else {
+			break
+		}
+	}
 	if !ok {
 		return unknown(t)
 	}
@@ -182,6 +194,9 @@ func (t *term) olderStringTest() *stringTest {
 			found.passes = negate(found.passes)
 		}
 		return found
+	}
+	if t.kind == macroTerm {
+		return t.eachPiece()
 	}
 	if t.calls("isURL") {
 		return &stringTest{text: t.args[0], passes: uri()}

@@ -33,7 +33,12 @@ func TestAnEntryCoversWhatMatchesAllOfItsKeys(t *testing.T) {
 	} {
 		entries := mustLoad(t, "allowLoss:\n- "+test.entry[:len(test.entry)-1]+", reason: Fine.}", nil, nil).Top.AllowLoss
 		findings := []report.Finding{test.finding}
-		used := Allow(findings, entries, crds)
+		allowances := NewAllowances(entries, crds)
+		allowances.AllowChanges(findings)
+		var used []bool
+		for _, isUsed := range allowances.All() {
+			used = append(used, isUsed)
+		}
 		equal(t, test.entry, []bool{used[0], findings[0].Allowed, findings[0].Reason == "Fine."}, []bool{test.covered, test.covered, test.covered})
 		equal(t, "the warning's line", entries[0].Unused().Line, 2)
 	}

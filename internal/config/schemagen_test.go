@@ -58,6 +58,10 @@ func (m schemaMaker) describe(t reflect.Type) *jsonschema.Schema {
 	case Bytes:
 		return orVar(anyOf(&jsonschema.Schema{Const: "apply"}, &jsonschema.Schema{Type: "integer", Minimum: "1"},
 			&jsonschema.Schema{Type: "string", Pattern: bytesPattern.String()}))
+	case Threshold:
+		return orVar(&jsonschema.Schema{Enum: []any{"error", "warning"}})
+	case Percent:
+		return orVar(anyOf(&jsonschema.Schema{Type: "number", Minimum: "0", Maximum: "100"}, &jsonschema.Schema{Type: "string", Pattern: `^[\d.]+%?$`}))
 	case edit.Place:
 		return orVar(&jsonschema.Schema{Enum: []any{edit.InMetadata, edit.InTemplates, edit.InSelectors}})
 	case Var:

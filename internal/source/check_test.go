@@ -63,7 +63,7 @@ func TestEachProbeAndCaseIsWellShaped(t *testing.T) {
 			t.Fatal(err)
 		}
 		crd := &manifest.Object{Root: probe.Get("crd")}
-		if err := Check([]*manifest.Object{crd}); err != nil || !crd.IsCRD() {
+		if unknown, err := Check([]*manifest.Object{crd}); err != nil || len(unknown) > 0 || !crd.IsCRD() {
 			t.Errorf("%s: %v", probe.Get("name").Text(), err)
 		}
 	}

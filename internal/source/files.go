@@ -185,9 +185,14 @@ func realPath(path string) (string, error) {
 	return filepath.EvalSymlinks(absolute)
 }
 
-// ReadDocuments returns the YAML document of a file, or those of a folder to any depth.
-// A file of several documents is passed over in a folder.
-func ReadDocuments(input, dir string) (documents []*manifest.Node, isFolder bool, err error) {
+// Text is a file as it was read.
+type Text struct {
+	Path string
+	Data []byte
+}
+
+// ReadTexts returns a file, or the YAML and JSON files of a folder to any depth.
+func ReadTexts(input, dir string) (texts []Text, isFolder bool, err error) {
 	r := reader{Options: Options{Dir: dir}, label: func(path string) string { return path }}
 	paths := []string{r.path(input)}
 	info, err := os.Stat(paths[0])
@@ -198,14 +203,11 @@ func ReadDocuments(input, dir string) (documents []*manifest.Node, isFolder bool
 	}
 	errs := []error{err}
 	for _, path := range paths {
-		data, err := readFile(path)
-		if err != nil {
+		if data, err := readFile(path); err != nil {
 			errs = append(errs, r.unreadable(path, err))
-		} else if root, err := manifest.ParseNode(path, data); err == nil && root != nil {
-			documents = append(documents, root)
-		} else if _, notObjects := manifest.Parse(path, data); !isFolder || notObjects != nil {
-			errs = append(errs, err)
+		} else {
+			texts = append(texts, Text{path, data})
 		}
 	}
-	return documents, isFolder, errors.Join(errs...)
+	return texts, isFolder, errors.Join(errs...)
 }

@@ -15,12 +15,15 @@ import (
 
 // Read returns the suites of a file, or of a folder to any depth, and warnings of their unknown keys.
 func Read(path, dir string) ([]*Suite, []report.Finding, error) {
-	documents, isFolder, err := source.ReadDocuments(path, dir)
+	texts, isFolder, err := source.ReadTexts(path, dir)
 	r := &reader{errs: []error{err}}
 	var suites []*Suite
-	for _, root := range documents {
+	for _, text := range texts {
 		// CRDs and samples often lie beside the suites.
-		if !isFolder || root.Get("kind") == nil && slices.ContainsFunc(root.Entries(), isOfSuite) {
+		if _, err := manifest.Parse(text.Path, text.Data); isFolder && err == nil {
+			continue
+		}
+		if root := r.parse(text.Path, text.Data); root != nil && (!isFolder || slices.ContainsFunc(root.Entries(), isOfSuite)) {
 			suites = append(suites, r.suite(root))
 		}
 	}
@@ -41,6 +44,18 @@ type reader struct {
 
 func (r *reader) fail(at *manifest.Node, format string, args ...any) {
 	r.errs = append(r.errs, edit.ErrorAt(at, format, args...))
+}
+
+// parse reads YAML as OpenShift's runner does. It returns nil for a fault.
+func (r *reader) parse(file string, data []byte) *manifest.Node {
+	root, repeats, err := manifest.ParseNodeWithRepeats(file, data)
+	for _, repeat := range repeats {
+		r.warnings = append(r.warnings, report.Finding{
+			Rule: verifyrule.SuiteKey, Severity: report.SeverityWarning, File: repeat.File, Line: repeat.Line, Message: repeat.Message + "; only the last counts",
+		})
+	}
+	r.errs = append(r.errs, err)
+	return root
 }
 
 // keys warns of each key of a map but the known ones.
@@ -149,9 +164,7 @@ func (r *reader) object(owner *manifest.Node, key string, isRequired bool) *mani
 		if !strings.Contains(node.Value, "\n") {
 			line--
 		}
-		var err error
-		if object, err = manifest.ParseNode(file, []byte(strings.Repeat("\n", max(line, 0))+node.Value)); err != nil {
-			r.errs = append(r.errs, err)
+		if object = r.parse(file, []byte(strings.Repeat("\n", max(line, 0))+node.Value)); object == nil {
 			return nil
 		}
 	}

@@ -74,7 +74,8 @@ var (
 	goCommas  = regexp.MustCompile(`Duplicate value: \{(?:"(?:\\.|[^"\\])*"|[^"{}])*`)
 	goComma   = regexp.MustCompile(`("(?:\\.|[^"\\])*")|(,) `)
 	tooLong   = regexp.MustCompile(`(may not be) (?:longer|more) than (\d+)(?: (?:byte|character)s?)?`)
-	tooMany   = regexp.MustCompile(`(must have at most 1 item)s`)
+	oneItem   = regexp.MustCompile(`^(Too many: \d+: must have at most 1 item)s?$`)
+	null      = regexp.MustCompile(`^((?:Invalid|Unsupported) value: )(?:null|"null"):`)
 	shownAs   = regexp.MustCompile(`^Invalid value: (?:("(?:\\.|[^"\\])*"|-?\d[\d.e+-]*|true|false|null): )?`)
 	ofKeyword = regexp.MustCompile(`^"?[^ ]*(?: in body |" must )`)
 )
@@ -82,18 +83,24 @@ var (
 // oneSpelling evens out what releases print differently wherever it stands.
 func oneSpelling(text string) string {
 	text = goMap.ReplaceAllString(text, "{")
-	text = goCommas.ReplaceAllStringFunc(text, func(keys string) string { return goComma.ReplaceAllString(keys, "$1$2") })
-	return strings.NewReplacer(`Invalid value: "null": `, "Invalid value: null: ", `Unsupported value: "null": `, "Unsupported value: null: ").Replace(text)
+	return goCommas.ReplaceAllStringFunc(text, func(keys string) string { return goComma.ReplaceAllString(keys, "$1$2") })
 }
 
 // wordings returns a cause as each release would put it.
 func (r Refusal) wordings(cause metav1.StatusCause) (all []string) {
 	message := oneSpelling(cause.Message)
-	messages := []string{message, tooMany.ReplaceAllString(message, "$1"), strings.Replace(message+"\x00", "most 1 item\x00", "most 1 items", 1)}
+	messages := []string{
+		message, oneItem.ReplaceAllString(message, "$1"), oneItem.ReplaceAllString(message, "${1}s"),
+		null.ReplaceAllString(message, "${1}null:"), null.ReplaceAllString(message, `${1}"null":`),
+	}
 	for _, limit := range []string{"longer than $2", "more than $2 bytes", "more than $2 byte", "more than $2 characters", "more than $2 character"} {
 		if strings.HasPrefix(message, "Too long: ") {
 			messages = append(messages, tooLong.ReplaceAllString(message, "$1 "+limit))
 		}
+	}
+	// Until 1.29, a write to the status subresource left status out of a keyword's field.
+	if _, absent := crd.Follow(r.Object, cause.Field); absent != "" && r.Object.Get("status") != nil && r.Object.Get(absent) == nil && strings.HasPrefix(cause.Field, absent) && absent != "spec" {
+		cause.Field = "status." + cause.Field
 	}
 	fields := []string{cause.Field}
 	if shown := shownAs.FindStringSubmatch(message); shown != nil {
@@ -113,7 +120,7 @@ func (r Refusal) wordings(cause metav1.StatusCause) (all []string) {
 	}
 	for _, field := range fields {
 		for _, message := range messages {
-			if wording := field + ": " + strings.TrimSuffix(message, "\x00"); !slices.Contains(all, wording) {
+			if wording := field + ": " + message; !slices.Contains(all, wording) {
 				all = append(all, wording)
 			}
 		}

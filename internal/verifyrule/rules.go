@@ -28,7 +28,7 @@ const (
 	ConversionFailed = "conversion-failed"
 	TestFailed       = "test-failed"
 	TestExcused      = "test-excused"
-	SuiteKey         = "suite-key-unknown"
+	SuiteKey         = "suite-key"
 	NotGenerated     = "not-generated"
 	Coverage         = "coverage"
 	ServerBuild      = "server-build"
@@ -59,7 +59,7 @@ func All() []report.Rule {
 		{Name: ConversionFailed, Doc: "The conversion webhook gave an error, or no answer, for a valid object."},
 		{Name: TestFailed, Doc: "A case of a suite, or a generated one, did not get what it expects."},
 		{Name: TestExcused, Doc: "A case did not get what it expects, as the original CRD would give it, because of a reported loss or of what the release lacks."},
-		{Name: SuiteKey, Doc: "A suite has a key that the format does not."},
+		{Name: SuiteKey, Doc: "A suite has a key that the format does not, or has one twice."},
 		{Name: NotGenerated, Doc: "No valid object was found for a version of a CRD. Give one as a valid sample, and the search starts from it."},
 		{Name: Coverage, Doc: "Fewer CEL rules were both met and broken than --min-coverage asks."},
 		{Name: ServerBuild, Doc: "The server's build or patch release has a known fault, which is no fault of the CRD. What it spoilt counts as not tried."},

@@ -45,7 +45,7 @@
   check: {dropped: 1.25..1.26, rejected: 1.27..1.37}
   lowered: {"1.30": {findings: [error cel-invalid]}}
 - name: a messageExpression with a newer function
-  field: {type: string, maxLength: 9, x-kubernetes-validations: [{rule: self != '', messageExpression: "isIP(self) ? 'a' : 'b'"}]}
+  field: {type: string, maxLength: 9, x-kubernetes-validations: [{rule: self != '', messageExpression: "string(ip(self))"}]}
   check: {dropped: 1.25..1.26, rejected: 1.27..1.30}
   lowered: {"1.29": {findings: [display cel-function], x-kubernetes-validations: [{rule: self != ''}]}}
 - name: a messageExpression with format
@@ -150,7 +150,9 @@
     - {rule: self < 1000}
   check: {rejected: 1.25..1.29}
   lowered:
-    "1.28": {findings: [validation cel-optional-old-self, validation cel-syntax], x-kubernetes-validations: [{rule: self < 1000}]}
+    "1.28":
+      findings: [validation cel-optional-old-self, lossless cel-optional-old-self]
+      x-kubernetes-validations: [{rule: self >= oldSelf}, {rule: "self > 0 || size([oldSelf]) == 0"}, {rule: self < 1000}]
 - name: optionalOldSelf in a rule that also compiles without it
   field:
     type: object

@@ -19,6 +19,7 @@ import (
 	"github.com/crdpatch/crdpatch/envtest"
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/dev/schematest"
+	"github.com/crdpatch/crdpatch/internal/diff"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
@@ -168,6 +169,27 @@ func TestEachOlderSpellingAcceptsWhatTheOriginalDoes(t *testing.T) {
 		if accepted < 2 || accepted == len(s.objects) {
 			t.Errorf("%s accepts %d of %d objects, which proves little", s.rule, accepted, len(s.objects))
 		}
+	}
+}
+
+func TestDiffCallsEachLosslessRewriteCompatible(t *testing.T) {
+	engine, rewritten := patches.NewEngine(), 0
+	for _, s := range append(stringSpellings(t), shapeSpellings(t)...) {
+		for _, release := range []compat.Version{25, 28, 30} {
+			lowered := s.original.Clone()
+			findings := engine.Lower(lowered, compat.Target{From: release, To: compat.Newest}, nil)
+			if len(findings) == 0 || slices.ContainsFunc(findings, func(f report.Finding) bool { return f.Effect != report.Lossless }) {
+				continue
+			}
+			rewritten++
+			changes, err := diff.Compare(t.Context(), engine, []*manifest.Object{s.original}, []*manifest.Object{lowered})
+			if err != nil || report.Failed(changes) {
+				t.Errorf("%s for %s: %v %+v", s.rule, release, err, changes)
+			}
+		}
+	}
+	if rewritten < 60 {
+		t.Errorf("only %d rules were rewritten", rewritten)
 	}
 }
 

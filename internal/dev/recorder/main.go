@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"flag"
@@ -10,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/crdpatch/crdpatch/internal/servers"
@@ -75,6 +77,10 @@ func recordServer(ctx context.Context, store *servers.Store, spec servers.Spec, 
 	for at, p := range probes {
 		was, known := p.verdictOn(server.Minor)
 		now := verdicts[at]
+		// That is a fault of the build, and says nothing of the release.
+		if server.Minor.TakesEmptyStringForNull(server.GoVersion) && bytes.Contains(p.CRD, []byte(`""`)) && strings.Contains(now.String(), "null") {
+			continue
+		}
 		if server.Kubectl == "" && now.sameButKubectl(was) {
 			now = was // what another source's kubectl showed still stands
 		}

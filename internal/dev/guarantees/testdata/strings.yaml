@@ -55,3 +55,16 @@
   rules:
     - isSemver(self)
     - isSemver(self, true)
+
+- seeds: [a.b.c, "*.a", "*.", a, a/b/c, k8s.io/a, x.k8s.io/b, "a@sha256:ab", "a@b@sha256:", ab/, /a, "a\nb/c"]
+  rules:
+    - "self.startsWith('*.') && self.substring(2).matches('^[a-z]+([.][a-z]+)*$')"
+    - self.split('/', 2)[0] != 'k8s.io'
+    - "!self.split('/', 2)[0].endsWith('.k8s.io')"
+    - self.split('/', 2)[1].matches('^[a-z/]+$')
+    - self.split('/')[1].matches('^.+$')
+    - self.split('/')[0].split('.')[1].contains('8')
+    - self.split('/', 2)[0].size() <= 3
+    - self.split('@').size() == 2 && self.split('@')[1].matches('^sha256:[a-f0-9]*$')
+    - self.split('.', 2).all(f, f.matches('^[a-z]+$'))
+    - self.split('.').all(f, f.matches('^[^*]{1,2}$'))

@@ -1,0 +1,156 @@
+package cel
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
+
+	"github.com/crdpatch/crdpatch/internal/regular"
+)
+
+// mostRepeats is the largest count that a pattern may have.
+const mostRepeats = 1000
+
+// piece is a part of a string: text.substring(n), or text.split(separator)[n].
+type piece struct {
+	text *term
+	// before matches all that comes before it. after matches what follows, and any one of its characters.
+	before, after, any string
+	// separator is the character that it cannot hold, or 0.
+	separator rune
+}
+
+// splitting reads text.split(separator) or text.split(separator, most), for one character that is not a letter.
+func (t *term) splitting() (separator rune, most int64, ok bool) {
+	if t == nil || !t.calls("split") {
+		return 0, 0, false
+	}
+	letters, limit := []rune(t.args[0].constantText()), types.Int(mostRepeats+1)
+	if len(t.args) > 1 {
+		limit, _ = t.args[1].literal().(types.Int)
+		if limit > mostRepeats {
+			return 0, 0, false
+		}
+	}
+	if len(letters) != 1 || !unicode.IsPunct(letters[0]) && !unicode.IsSymbol(letters[0]) && letters[0] != ' ' || limit < 1 {
+		return 0, 0, false
+	}
+	return letters[0], int64(limit), true
+}
+
+func repeated(pattern string, times int64) string {
+	if times < 2 {
+		return strings.Repeat(pattern, int(times))
+	}
+	return fmt.Sprintf("(%s){%d}", pattern, times)
+}
+
+func (t *term) piece() (_ piece, ok bool) {
+	const anyCharacter = `[\s\S]`
+	if t.calls("substring") && len(t.args) == 1 {
+		from, ok := t.args[0].literal().(types.Int)
+		return piece{text: t.target, before: repeated(anyCharacter, max(int64(from), 0)), after: "$", any: anyCharacter}, ok && from >= 0 && from <= mostRepeats
+	} else if !t.calls(operators.Index) {
+		return piece{}, false
+	}
+	separator, most, ok := t.args[0].splitting()
+	index, isIndex := t.args[1].literal().(types.Int)
+	if !ok || !isIndex || index < 0 || int64(index) >= most {
+		return piece{}, false
+	}
+	mark := regexp.QuoteMeta(string(separator))
+	p := piece{t.args[0].target, repeated("[^"+mark+"]*"+mark, int64(index)), "(" + mark + "|$)", "[^" + mark + "]", separator}
+	if int64(index) == most-1 { // the last piece takes the rest
+		p.after, p.any, p.separator = "$", anyCharacter, 0
+	}
+	return p, true
+}
+
+// ofWhole turns the verdicts on a piece into those on its string. Where there is no such piece, the term fails.
+func (p piece) ofWhole(v verdicts) (_ verdicts, ok bool) {
+	ok = true
+	ofPattern := func(pattern string) condition {
+		inner, isPlain := regular.PieceOf(pattern, p.separator)
+		ok = ok && isPlain
+		return matching("^" + p.before + map[bool]string{false: p.any + "*"}[inner.AtStart] + inner.Body + map[bool]string{true: p.after}[inner.AtEnd])
+	}
+	translate := func(leaf condition) condition {
+		switch {
+		case leaf.kind != keywordKind:
+			return leaf
+		case leaf.name == "pattern":
+			return ofPattern(leaf.value.Value)
+		case leaf.name == "enum":
+			options := leaf.value.Texts()
+			for at := range options {
+				options[at] = regexp.QuoteMeta(options[at])
+			}
+			return ofPattern("^(" + strings.Join(options, "|") + ")$")
+		case leaf.name == "minLength" && *bound(leaf.value) <= mostRepeats:
+			return matching(fmt.Sprintf("^%s%s{%s}", p.before, p.any, leaf.value.Value))
+		case leaf.name == "maxLength" && *bound(leaf.value) <= mostRepeats:
+			return matching(fmt.Sprintf("^%s%s{0,%s}%s", p.before, p.any, leaf.value.Value, p.after))
+		}
+		ok = false
+		return leaf
+	}
+	exists := holds(true)
+	if p.before != "" {
+		exists = matching("^" + p.before)
+	}
+	within := func(c condition) condition {
+		if c = c.replace(translate); c.kind == keywordKind {
+			return c // it says that the piece is there
+		}
+		return allOf(exists, c)
+	}
+	return verdicts{within(v.yes), within(v.no), v.total && exists.is(true)}, ok
+}
+
+// ofPieces turns the verdicts on the size of text.split(separator) into those on the text.
+func ofPieces(separator rune, most int64, v verdicts) (_ verdicts, ok bool) {
+	ok = true
+	mark := regexp.QuoteMeta(string(separator))
+	atLeast := func(count int64) condition {
+		if ok = ok && count <= mostRepeats; count <= 1 || count > most || !ok {
+			return holds(count <= 1)
+		}
+		return matching("^" + repeated("[^"+mark+"]*"+mark, count-1))
+	}
+	translate := func(leaf condition) condition {
+		switch leaf.name {
+		case "minItems":
+			return atLeast(*bound(leaf.value))
+		case "maxItems":
+			return negate(atLeast(*bound(leaf.value) + 1))
+		}
+		ok = ok && leaf.kind != keywordKind
+		return leaf
+	}
+	return verdicts{v.yes.replace(translate), v.no.replace(translate), v.total}, ok
+}
+
+// eachPiece reads text.split(separator).all(x, x.matches(pattern)), where the pattern is for a whole piece.
+func (t *term) eachPiece() *stringTest {
+	separator, most, ok := t.target.splitting()
+	if !ok || !t.isMacro("all") || len(t.variables) != 1 || !t.args[0].calls("matches") || t.args[0].target == nil ||
+		t.args[0].target.code() != word(t.variables[0]) || !t.args[0].args[0].isText() {
+		return nil
+	}
+	one, isPlain := regular.PieceOf(t.args[0].args[0].constantText(), separator)
+	last, _ := regular.PieceOf(t.args[0].args[0].constantText(), 0)
+	// With a limit, the last piece may hold the separator.
+	if !isPlain || !one.AtStart || !one.AtEnd || most <= mostRepeats && last != one {
+		return nil
+	}
+	passes := matching("^" + one.Body + "(" + regexp.QuoteMeta(string(separator)) + one.Body + ")*$")
+	if most <= mostRepeats {
+		few, _ := ofPieces(separator, mostRepeats+1, certain(limit("maxItems", most)))
+		passes = allOf(passes, few.yes)
+	}
+	return &stringTest{text: t.target.target, passes: passes}
+}

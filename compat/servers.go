@@ -18,6 +18,8 @@ type ServerTraits struct {
 	DeletesCRDsTwice bool
 	// DryRun and ServerSideApply are set once the server takes such requests.
 	DryRun, ServerSideApply bool
+	// AppliesCRDs is set once server-side apply of a CRD no longer conflicts with itself.
+	AppliesCRDs bool
 	// Ratchets is set once an update may keep an invalid value as it is, and RatchetsStatus
 	// once that holds for CEL rules in a write to the status subresource.
 	Ratchets, RatchetsStatus bool
@@ -36,6 +38,7 @@ func (v Version) Server() ServerTraits {
 		DeletesCRDsTwice:  v < 17,
 		DryRun:            v >= 13,
 		ServerSideApply:   v >= 16,
+		AppliesCRDs:       v >= 17,
 		Ratchets:          v >= 30,
 		RatchetsStatus:    v >= 33,
 		ChecksStatusLists: v >= 26,

@@ -180,8 +180,9 @@ func (r *run) isOmittedZero(s sample, lost gap) bool {
 		return false
 	}
 	path, _ := lost.sent.Field(s.definition.Schema(s.version))
-	if isPointer, isKnown := r.isPointer(s.definition.Name(), s.version, path); isKnown {
-		return !isPointer
+	field := s.definition.failureAtField(s.version, path, "", "")
+	if origin, isKnown := r.origin(field.File, field.Line); isKnown && len(value.Children) == 0 {
+		return !origin.IsPointer
 	}
 	return !value.Is(manifest.Number) && !value.Is(manifest.Bool) && !hasZeroScalar(value)
 }

@@ -23,7 +23,7 @@ type tally struct {
 }
 
 // list adds the constraints of a CRD's versions. Variants and outputs share those that they have in common.
-func (t *tally) list(d *definition, versions ...string) {
+func (t *tally) list(output string, d *definition, versions ...string) {
 	for _, version := range versions {
 		validator, err := d.validator(version)
 		if err != nil || t.counted[validator] {
@@ -44,9 +44,13 @@ func (t *tally) list(d *definition, versions ...string) {
 				if key.File, key.Line = c.Node.Position(); c.Rule != nil {
 					key.File, key.Line = cmp.Or(c.Node.Get("rule"), c.Node).Position()
 				}
+				// Channels have the same constraint on different lines.
+				entry := key
+				if entry.Output, key.File, key.Line = output, "", 0; c.Keyword == "allOf" {
+					key.Rule = string(c.Node.JSON())
+				}
 				if t.byKey[key] == nil {
-					t.byKey[key] = new(key)
-					t.entries = append(t.entries, t.byKey[key])
+					t.byKey[key], t.entries = &entry, append(t.entries, &entry)
 				}
 				t.of[c] = t.byKey[key]
 			}
@@ -55,14 +59,14 @@ func (t *tally) list(d *definition, versions ...string) {
 }
 
 // count notes the cases that held on a server. Each counts as the original CRD judges it.
-func (t *tally) count(originals []*definition, tests []test) error {
+func (t *tally) count(output string, originals []*definition, tests []test) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.of == nil {
 		t.byKey, t.of, t.counted = map[report.Coverage]*report.Coverage{}, map[*apiserver.Constraint]*report.Coverage{}, map[any]bool{}
 	}
 	for _, d := range originals {
-		t.list(d, d.Served()...)
+		t.list(output, d, d.Served()...)
 	}
 	for _, own := range tests {
 		key := [2]any{own.Initial, own.original}
@@ -70,7 +74,7 @@ func (t *tally) count(originals []*definition, tests []test) error {
 			continue
 		}
 		t.counted[key] = true
-		t.list(own.original, own.version)
+		t.list(output, own.original, own.version)
 		own.observe = t.note
 		if _, err := own.onLinkedServer(own.patched, own.original); err != nil {
 			return err

@@ -1,7 +1,6 @@
 package envtest
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 
@@ -60,11 +59,7 @@ func (d *definition) failureAt(place crd.Place, rule, message string) report.Fin
 func (d *definition) failureAtField(version string, path manifest.Path, rule, message string) report.Finding {
 	finding, schema := d.failure(rule, message), d.Schema(version)
 	for _, step := range path {
-		if step.Each {
-			schema = cmp.Or(schema.Get("items"), schema.Get("additionalProperties"))
-		} else {
-			schema = schema.Get("properties", step.Name)
-		}
+		schema = crd.Below(schema, step)
 		if file, line := schema.Position(); line > 0 {
 			finding.File, finding.Line = file, line
 		}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/config"
-	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/internal/pipeline"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/internal/suite"
@@ -161,7 +160,7 @@ func (s *shelf) checkSamples(set *sampleSet, variants []variant) error {
 			}
 		}
 		if expected := object.Root.Get(errKey); expected != nil && (set.valid || expected.Is(manifest.Map) || expected.Is(manifest.List)) {
-			return edit.ErrorAt(expected, "%s takes text, and belongs to an invalid sample", errKey)
+			return manifest.ErrorAt(expected, "%s takes text, and belongs to an invalid sample", errKey)
 		}
 	}
 	if !counts && !set.isOptional {
@@ -239,7 +238,8 @@ func (v variant) trial(minor compat.Version) Trial {
 	trial := Trial{
 		CRDs: v.Objects, Losses: v.Findings, Valid: e.objects(true), Invalid: e.objects(false),
 		originals: v.originals, isElsewhere: e.isElsewhere, cases: v.cases(),
-		lower: func(d *manifest.Object) *manifest.Object { return e.lowering.forTarget(d, v.Target) },
+		lower:  func(d *manifest.Object) *manifest.Object { return e.lowering.forTarget(d, v.Target) },
+		output: v.output, origin: v.origin,
 		allow: config.NewAllowances(e.output.Verify.Allow, v.Objects),
 	}
 	if e.generate {

@@ -34,9 +34,10 @@ func installationOf(installed []installation, name string) (installation, bool) 
 func (r *run) install(ctx context.Context, crds []*definition, tell func(...report.Finding)) ([]installation, error) {
 	var created []*definition
 	err := each(ctx, crds, func(ctx context.Context, d *definition) error {
+		// A server of CRDs alone has no authorizer for an apply that creates.
 		var asNew []report.Finding
 		var err error
-		if slices.Contains(r.crds, d) && !r.isSetup {
+		if slices.Contains(r.crds, d) && !r.isSetup && r.server.hasNamespaces {
 			if asNew, err = r.applyCRD(ctx, d, "as a new one"); err != nil {
 				return err
 			}

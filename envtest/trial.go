@@ -11,6 +11,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/envtest/internal/client"
 	"github.com/crdpatch/crdpatch/internal/config"
+	"github.com/crdpatch/crdpatch/internal/gosource"
 	"github.com/crdpatch/crdpatch/internal/suite"
 	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -43,11 +44,12 @@ type Trial struct {
 	generate func(original *definition, version string) (*suite.Suite, error)
 	// lower does to a CRD what was done to the originals.
 	lower func(*manifest.Object) *manifest.Object
-	// isPointer says of a field, where its Go source is known, whether it can hold a zero apart from no value.
-	isPointer func(crd, version string, path manifest.Path) (isPointer, isKnown bool)
-	allow     *config.Allowances
-	progress  *progress
-	tally     *tally
+	// origin returns the Go field behind a line of a CRD, where there is one.
+	origin   func(file string, line int) (gosource.Origin, bool)
+	output   string
+	allow    *config.Allowances
+	progress *progress
+	tally    *tally
 }
 
 // atOnce bounds the requests that one step has in flight.
@@ -80,8 +82,8 @@ func (s *Server) newRun(trial Trial) *run {
 	if trial.originals == nil {
 		trial.originals = definitions(trial.Originals)
 	}
-	if trial.isPointer == nil {
-		trial.isPointer = func(string, string, manifest.Path) (bool, bool) { return false, false }
+	if trial.origin == nil {
+		trial.origin = func(string, int) (gosource.Origin, bool) { return gosource.Origin{}, false }
 	}
 	return &run{
 		Trial: trial, server: s, client: s.client, crds: definitions(trial.CRDs), arranged: map[string]arrangement{}, notTried: map[string]bool{},
@@ -101,7 +103,7 @@ func (s *Server) Try(ctx context.Context, trial Trial) (report.Server, []report.
 		err = cmp.Or(err, r.clear(watched))
 	}
 	if err == nil && r.tally != nil {
-		err = r.tally.count(r.originals, r.held)
+		err = r.tally.count(r.output, r.originals, r.held)
 	}
 	if err != nil && ctx.Err() == nil {
 		err = r.diagnose(err)

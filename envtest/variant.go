@@ -10,8 +10,10 @@ import (
 	"github.com/crdpatch/crdpatch"
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/edit"
+	"github.com/crdpatch/crdpatch/internal/gosource"
 	"github.com/crdpatch/crdpatch/internal/pipeline"
 	"github.com/crdpatch/crdpatch/internal/suite"
+	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -22,6 +24,7 @@ type variant struct {
 	gates           []string
 	crds, originals []*definition
 	evidence        *evidence
+	origin          func(file string, line int) (gosource.Origin, bool)
 	// previous is the output's variant for the releases before, or nil.
 	previous *variant
 }
@@ -43,6 +46,7 @@ func buildVariants(ctx context.Context, build crdpatch.Options) ([]variant, *pip
 		var previous *variant
 		for _, built := range slices.SortedStableFunc(slices.Values(output.Variants), func(a, b pipeline.Variant) int { return int(a.Target.From - b.Target.From) }) {
 			v := variant{Variant: built, output: output.Name, gates: output.Gates(), crds: definitions(built.Objects), originals: definitions(built.Originals)}
+			v.origin = func(file string, line int) (gosource.Origin, bool) { return result.Origin(output.Name, file, line) }
 			// Unlowered variants are all the same.
 			if !build.AsIs {
 				v.previous, previous = previous, &v
@@ -99,7 +103,7 @@ func checkSuites(set *suiteSet, variants []variant) error {
 			for _, d := range crds {
 				names = append(names, d.Name())
 			}
-			problem := edit.ErrorAt(s.Source.Get("crdName"), "no CRD among the inputs is named %s", s.CRDName)
+			problem := manifest.ErrorAt(s.Source.Get("crdName"), "no CRD among the inputs is named %s", s.CRDName)
 			problem.Hint = edit.Suggest(s.CRDName, names)
 			errs = append(errs, problem)
 			continue
@@ -121,21 +125,21 @@ func checkCase(c *suite.Case, variants []variant) error {
 		switch isOwned = isOwned || d != nil; {
 		case d == nil:
 		case c.Suite.CRDName != "" && c.Suite.CRDName != d.Name():
-			return edit.ErrorAt(c.Initial, "%s is not the kind of %s, which the suite names", object.Kind(), c.Suite.CRDName)
+			return manifest.ErrorAt(c.Initial, "%s is not the kind of %s, which the suite names", object.Kind(), c.Suite.CRDName)
 		case c.Storage() != "" && !slices.Contains(d.VersionNames(), c.Storage()):
-			return edit.ErrorAt(c.Suite.Source.Get("version"), "%s has no version %s", d.Name(), c.Storage())
+			return manifest.ErrorAt(c.Suite.Source.Get("version"), "%s has no version %s", d.Name(), c.Storage())
 		case c.Updated != nil && (c.Updated.Get("kind").Text() != object.Kind() || c.Updated.Get("apiVersion").Text() != object.APIVersion()):
-			return edit.ErrorAt(c.Updated, "updated must have the apiVersion and the kind of initial")
+			return manifest.ErrorAt(c.Updated, "updated must have the apiVersion and the kind of initial")
 		case c.CRDPatches != nil:
 			if _, err := edit.ApplyJSONPatch(d.Object, c.CRDPatches); err != nil {
-				return edit.ErrorAt(c.CRDPatches, "initialCRDPatches do not apply to %s: %v", d.Name(), err)
+				return manifest.ErrorAt(c.CRDPatches, "initialCRDPatches do not apply to %s: %v", d.Name(), err)
 			}
 		}
 	}
 	if isOwned {
 		return nil
 	}
-	problem := edit.ErrorAt(c.Initial, "no CRD among the inputs has the kind %s in %s", object.Kind(), object.APIVersion())
+	problem := manifest.ErrorAt(c.Initial, "no CRD among the inputs has the kind %s in %s", object.Kind(), object.APIVersion())
 	if near := lookalike(crdsOf(variants), object); near != nil && !anyDefines(crdsOf(variants), object) {
 		problem.Hint = near.Hint
 	}

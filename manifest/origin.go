@@ -1,6 +1,11 @@
 package manifest
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/report"
+)
 
 // origin is a value as it was read. It never changes, so clones share it,
 // and the writer compares nodes with it to find the edits.
@@ -188,4 +193,10 @@ func (n *Node) KeyLiteral() string {
 		}
 	}
 	return n.Key
+}
+
+// ErrorAt returns an error on the line that a node was read from.
+func ErrorAt(node *Node, format string, args ...any) *report.InputError {
+	file, line := node.Position()
+	return &report.InputError{File: file, Line: line, Message: fmt.Sprintf(format, args...)}
 }

@@ -20,6 +20,7 @@ type Cost struct {
 	File   string  `json:"file,omitempty"`
 	Line   int     `json:"line,omitempty"`
 	Source *Source `json:"source,omitempty"`
+	Output string  `json:"output,omitempty"`
 	Cost   uint64  `json:"cost"`
 	Limit  uint64  `json:"limit"`
 	On     string  `json:"on"`

@@ -18,6 +18,8 @@ type Coverage struct {
 	File   string  `json:"file,omitempty"`
 	Line   int     `json:"line,omitempty"`
 	Source *Source `json:"source,omitempty"`
+	// Output is the first of the config's outputs that has the constraint.
+	Output string `json:"output,omitempty"`
 	// Accepted is set when some case met the constraint, and Refused when some case broke it.
 	Accepted bool `json:"accepted"`
 	Refused  bool `json:"refused"`

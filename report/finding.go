@@ -90,15 +90,6 @@ type Finding struct {
 	Test string `json:"test,omitempty"`
 }
 
-// Source is a line of a Go file, whose path starts at the working directory.
-type Source struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
-	// Text is that line. Text[From:To] is the part at fault.
-	Text     string `json:"-"`
-	From, To int    `json:"-"`
-}
-
 // Failed reports whether any finding is an error.
 func Failed(findings []Finding) bool {
 	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == SeverityError })

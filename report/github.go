@@ -41,10 +41,10 @@ func (p *page) annotation(e entry, more string) {
 		level = string(e.Severity)
 	}
 	var properties []string
-	if e.File != "" {
-		properties = append(properties, "file="+escapeProperty(e.File))
-		if e.Line > 0 {
-			properties = append(properties, "line="+strconv.Itoa(e.Line))
+	if file, line := e.position(); file != "" {
+		properties = append(properties, "file="+escapeProperty(file))
+		if line > 0 {
+			properties = append(properties, "line="+strconv.Itoa(line))
 		}
 	}
 	title := joinWords(" ", "crdpatch", string(e.Effect), string(e.Impact), "("+e.Rule+")")

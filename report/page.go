@@ -108,6 +108,7 @@ func (p *page) findingAt(indent string, f Finding, note string) {
 	line += p.paint(f.Severity.colour(), first) + " " + p.paint(faint, "("+f.Rule+")")
 	p.linef("%s %s", line, p.paint(faint, note))
 	indent += "  "
+	p.sourceLine(indent, f.Source)
 	p.indented(indent, rest)
 	p.indented(indent, f.Hint)
 	p.indented(indent, f.because())

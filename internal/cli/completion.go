@@ -20,7 +20,6 @@ func addCompletions(root *cobra.Command, in *Invocation) {
 	byFlag := map[string]cobra.CompletionFunc{
 		"config":  cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt),
 		"context": cobra.NoFileCompletions,
-		"fail-on": cobra.FixedCompletions([]string{"breaking", "any", "never"}, inOrder),
 		"format":  completeFormat,
 		"jobs":    cobra.NoFileCompletions,
 		"only":    in.completeOutput,

@@ -28,6 +28,6 @@ Without arguments, OLD is diff.against in crdpatch.yaml, and NEW is the first ou
 	cmd.Flags().StringVar(&failOn, "fail-on", string(pipeline.FailOnBreaking), "exit 1 on these `CHANGES`: breaking (and unknown), any, or never")
 	choices := []string{string(pipeline.FailOnBreaking), string(pipeline.FailOnAny), string(pipeline.FailOnNever)}
 	// It fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(choices, inOrder))
 	return cmd
 }

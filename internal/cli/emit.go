@@ -116,19 +116,24 @@ func (in *Invocation) writeReportFile(text []byte) error {
 
 // fromWorkspace names files from the repository's root, where GitHub looks for them.
 func fromWorkspace(r *report.Report, workspace string) *report.Report {
-	moved := *r
-	moved.Findings = slices.Clone(r.Findings)
-	for at, f := range moved.Findings {
-		if _, err := os.Stat(f.File); err != nil {
-			continue // standard input, or a file of another commit
+	rename := func(file string) string {
+		if _, err := os.Stat(file); err != nil {
+			return file // standard input, or a file of another commit
 		}
-		name := filepath.Clean(f.File)
+		name := filepath.Clean(file)
 		if absolute, err := filepath.Abs(name); err == nil && workspace != "" {
 			if relative, err := filepath.Rel(workspace, absolute); err == nil && filepath.IsLocal(relative) {
 				name = relative
 			}
 		}
-		moved.Findings[at].File = filepath.ToSlash(name)
+		return filepath.ToSlash(name)
+	}
+	moved := *r
+	moved.Findings = slices.Clone(r.Findings)
+	for at, f := range moved.Findings {
+		if moved.Findings[at].File = rename(f.File); f.Source != nil {
+			moved.Findings[at].Source = &report.Source{File: rename(f.Source.File), Line: f.Source.Line}
+		}
 	}
 	return &moved
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/gosource"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -47,19 +48,12 @@ func readVersion() versionInfo {
 	info := versionInfo{
 		Version:       "(devel)",
 		Kubernetes:    compat.Target{From: compat.Oldest, To: compat.Newest}.String(),
-		ControllerGen: "(unknown)",
+		ControllerGen: gosource.LinkedVersion(),
 		Go:            runtime.Version(),
 		Platform:      runtime.GOOS + "/" + runtime.GOARCH,
 	}
-	if build, ok := debug.ReadBuildInfo(); ok {
-		if build.Main.Version != "" {
-			info.Version = build.Main.Version
-		}
-		for _, module := range build.Deps {
-			if module.Path == "sigs.k8s.io/controller-tools" {
-				info.ControllerGen = module.Version
-			}
-		}
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		info.Version = build.Main.Version
 	}
 	if release != "" {
 		info.Version = release

@@ -78,9 +78,9 @@ type Output struct {
 // Errorf returns an error at the line of one of the output's keys, or else of the output.
 func (o *Output) Errorf(key, format string, args ...any) *report.InputError {
 	if at := o.Source.Get(key); at != nil {
-		return edit.ErrorAt(at, format, args...)
+		return manifest.ErrorAt(at, format, args...)
 	}
-	return edit.ErrorAt(o.Source, format, args...)
+	return manifest.ErrorAt(o.Source, format, args...)
 }
 
 // Var is text, or the name of a file that holds it.

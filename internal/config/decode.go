@@ -25,7 +25,7 @@ type decoder struct {
 }
 
 func (d *decoder) fail(at *manifest.Node, hint, format string, args ...any) {
-	err := edit.ErrorAt(at, format, args...)
+	err := manifest.ErrorAt(at, format, args...)
 	err.Hint = hint
 	d.errs, d.faulty[at] = append(d.errs, err), true
 }

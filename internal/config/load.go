@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -76,7 +75,7 @@ func FromNode(root *manifest.Node, dir string, vars map[string]string) (*Config,
 	}
 	// Another format's keys would each be an error, and hide the one that matters.
 	if version := root.Get("version"); version != nil && version.Text() != strconv.Itoa(formatVersion) {
-		err := edit.ErrorAt(version, "this crdpatch reads version %d of the file's format, not %s", formatVersion, describe(version))
+		err := manifest.ErrorAt(version, "this crdpatch reads version %d of the file's format, not %s", formatVersion, describe(version))
 		err.Hint = "Upgrade crdpatch. Kubernetes versions go in target."
 		return nil, err
 	}

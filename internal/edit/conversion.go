@@ -16,13 +16,13 @@ func checkConversion(p *Patch) error {
 	_, _, isService := cutService(webhook.Service)
 	switch {
 	case (webhook.Service == "") == (webhook.URL == ""):
-		return ErrorAt(source, "conversion takes either service or url")
+		return manifest.ErrorAt(source, "conversion takes either service or url")
 	case webhook.URL != "" && (webhook.Path != "" || webhook.Port != nil):
-		return ErrorAt(source, "conversion: path and port go with service; a url holds its own")
+		return manifest.ErrorAt(source, "conversion: path and port go with service; a url holds its own")
 	case webhook.Service != "" && !isService:
-		return ErrorAt(source.Get("service"), "conversion: service %q is not NAMESPACE/NAME", webhook.Service)
+		return manifest.ErrorAt(source.Get("service"), "conversion: service %q is not NAMESPACE/NAME", webhook.Service)
 	case webhook.Port != nil && (*webhook.Port == 0 || *webhook.Port > math.MaxUint16):
-		return ErrorAt(source.Get("port"), "conversion: port %d is not between 1 and %d", *webhook.Port, math.MaxUint16)
+		return manifest.ErrorAt(source.Get("port"), "conversion: port %d is not between 1 and %d", *webhook.Port, math.MaxUint16)
 	}
 	return nil
 }

@@ -96,15 +96,15 @@ func keepWords(value *manifest.Node) {
 // even an unknown one: that removes it from an input that should not have it.
 func checkKeys(node *manifest.Node, what string, known map[string]Shape) error {
 	if !node.Is(manifest.Map) {
-		return ErrorAt(node, "%s takes a map of %ss", node.Key, what)
+		return manifest.ErrorAt(node, "%s takes a map of %ss", node.Key, what)
 	}
 	var errs []error
 	for _, entry := range node.Entries() {
 		switch shape, ok := known[entry.Key]; {
 		case !ok && !entry.Is(manifest.Null):
-			errs = append(errs, hinted(ErrorAt(entry, "unknown %s %q", what, entry.Key), Suggest(entry.Key, slices.Collect(maps.Keys(known)))))
+			errs = append(errs, hinted(manifest.ErrorAt(entry, "unknown %s %q", what, entry.Key), Suggest(entry.Key, slices.Collect(maps.Keys(known)))))
 		case !entry.Is(manifest.Null) && !shape.fit(entry):
-			errs = append(errs, ErrorAt(entry, "%s takes %s", entry.Key, shape))
+			errs = append(errs, manifest.ErrorAt(entry, "%s takes %s", entry.Key, shape))
 		}
 	}
 	return errors.Join(errs...)
@@ -114,7 +114,7 @@ func checkSchema(p *Patch) error {
 	var errs []error
 	for _, entry := range p.Schema {
 		if entry.Value.Is(manifest.Null) {
-			errs = append(errs, hinted(ErrorAt(entry.Source, "%s takes a map of keywords", entry.Key), "To remove the field, use remove."))
+			errs = append(errs, hinted(manifest.ErrorAt(entry.Source, "%s takes a map of keywords", entry.Key), "To remove the field, use remove."))
 		} else {
 			errs = append(errs, checkKeywords(entry.Value.Node))
 		}

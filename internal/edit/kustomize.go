@@ -42,18 +42,18 @@ func (p *Patch) loadKustomize(dir string) error {
 			if cause, ok := errors.AsType[*fs.PathError](err); ok {
 				err = cause.Err
 			}
-			return ErrorAt(source, "cannot read the patch %s: %v", p.Path, err)
+			return manifest.ErrorAt(source, "cannot read the patch %s: %v", p.Path, err)
 		}
 		name = p.Path
 	}
 	patch, err := parseKustomize(bytes.TrimPrefix(text, []byte("\ufeff")))
 	switch {
 	case err != nil:
-		return ErrorAt(source, "%s is neither a JSON 6902 patch nor a strategic merge: %v", name, err)
+		return manifest.ErrorAt(source, "%s is neither a JSON 6902 patch nor a strategic merge: %v", name, err)
 	case patch.operations != nil && p.Target == nil && p.CRD == nil && p.Object == nil:
-		return hinted(ErrorAt(source, "%s is a JSON 6902 patch, which needs a target", name), "Add target, crd or object.")
+		return hinted(manifest.ErrorAt(source, "%s is a JSON 6902 patch, which needs a target", name), "Add target, crd or object.")
 	case len(patch.merges) > 1 && p.Target != nil:
-		return ErrorAt(source, "%s holds several strategic merges, so it cannot have a target", name)
+		return manifest.ErrorAt(source, "%s holds several strategic merges, so it cannot have a target", name)
 	}
 	for _, merge := range patch.merges {
 		if p.Options != nil && p.Options.AllowNameChange {

@@ -13,7 +13,7 @@ import (
 
 func checkAnnotations(p *Patch) error {
 	if at := slices.Index(p.In, InSelectors); at >= 0 {
-		return ErrorAt(p.item("in", at), "selectors hold labels, not annotations")
+		return manifest.ErrorAt(p.item("in", at), "selectors hold labels, not annotations")
 	}
 	return nil
 }

@@ -63,7 +63,7 @@ func (r *Run) Unmatched() error {
 				known = append(known, names()...)
 			}
 			hint := Suggest(need.wanted, known) + " If the patch may match nothing, add optional: true."
-			errs = append(errs, hinted(ErrorAt(need.source, "%s", r.actions.spell(need.missing)), strings.TrimSpace(hint)))
+			errs = append(errs, hinted(manifest.ErrorAt(need.source, "%s", r.actions.spell(need.missing)), strings.TrimSpace(hint)))
 		}
 	}
 	return errors.Join(errs...)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/manifest"
-	"github.com/crdpatch/crdpatch/report"
 )
 
 // Patch is one operation and the selectors that say where it applies.
@@ -169,10 +168,4 @@ func (g Glob) Match(names ...string) bool {
 // CRDNames returns what a crd selector may call a CRD: its kind and its full name.
 func CRDNames(crd *manifest.Object) []string {
 	return []string{crd.Root.Get("spec", "names", "kind").Text(), crd.Name()}
-}
-
-// ErrorAt returns an error at the line of a node of the config.
-func ErrorAt(node *manifest.Node, format string, args ...any) *report.InputError {
-	file, line := node.Position()
-	return &report.InputError{File: file, Line: line, Message: fmt.Sprintf(format, args...)}
 }

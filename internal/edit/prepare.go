@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // operation is what one key of a patch does.
@@ -56,7 +58,7 @@ func (p *Patch) Prepare(dir string) error {
 	}
 	name := p.operation.name
 	if value := p.Source.Get(name); name != "conversion" && len(value.Children) == 0 && value.Text() == "" {
-		return ErrorAt(value, "%s is empty", name)
+		return manifest.ErrorAt(value, "%s is empty", name)
 	}
 	errs := []error{p.checkCompanions(), p.checkSelectors()}
 	if p.operation.check != nil {
@@ -78,11 +80,11 @@ func (p *Patch) findOperation() error {
 	}
 	switch len(found) {
 	case 0:
-		return hinted(ErrorAt(p.Source, "the patch has no operation"), "Add one of "+strings.Join(Operations(), ", ")+".")
+		return hinted(manifest.ErrorAt(p.Source, "the patch has no operation"), "Add one of "+strings.Join(Operations(), ", ")+".")
 	case 1:
 		return nil
 	}
-	return hinted(ErrorAt(p.Source, "a patch has one operation, and this one has %s", strings.Join(found, " and ")),
+	return hinted(manifest.ErrorAt(p.Source, "a patch has one operation, and this one has %s", strings.Join(found, " and ")),
 		"Give each its own entry under patches.")
 }
 
@@ -96,7 +98,7 @@ func (p *Patch) checkCompanions() error {
 			}
 		}
 		if takers != nil && !slices.Contains(takers, p.operation.name) {
-			errs = append(errs, ErrorAt(key, "%q goes with %s, not with %s", key.Key, strings.Join(takers, " or "), p.operation.name))
+			errs = append(errs, manifest.ErrorAt(key, "%q goes with %s, not with %s", key.Key, strings.Join(takers, " or "), p.operation.name))
 		}
 	}
 	return errors.Join(errs...)
@@ -107,11 +109,11 @@ func (p *Patch) checkSelectors() error {
 	// An empty selector must not widen the patch to everything.
 	for _, key := range []string{"crd", "version", "object", "in", "if", "before", "since"} {
 		if value := p.Source.Get(key); value != nil && len(value.Children) == 0 && value.Text() == "" {
-			errs = append(errs, ErrorAt(value, "%s is empty", key))
+			errs = append(errs, manifest.ErrorAt(value, "%s is empty", key))
 		}
 	}
 	if p.Before != nil && p.Since != nil && *p.Before <= *p.Since {
-		errs = append(errs, ErrorAt(p.Source.Get("before"), "no version is both before %s and since %s",
+		errs = append(errs, manifest.ErrorAt(p.Source.Get("before"), "no version is both before %s and since %s",
 			p.Source.Get("before").Literal(), p.Source.Get("since").Literal()))
 	}
 	return errors.Join(errs...)
@@ -120,9 +122,9 @@ func (p *Patch) checkSelectors() error {
 func checkDrop(p *Patch) error {
 	switch {
 	case !p.Drop:
-		return ErrorAt(p.Source.Get("drop"), "drop can only be true")
+		return manifest.ErrorAt(p.Source.Get("drop"), "drop can only be true")
 	case p.CRD == nil && p.Object == nil:
-		return ErrorAt(p.Source.Get("drop"), "drop needs crd or object, to say what to leave out")
+		return manifest.ErrorAt(p.Source.Get("drop"), "drop needs crd or object, to say what to leave out")
 	}
 	return nil
 }
@@ -131,7 +133,7 @@ func checkRenames(p *Patch) error {
 	var errs []error
 	for _, rename := range slices.Concat(p.RenameGroup, p.RenameLabel) {
 		if rename.Value == "" || rename.Value == rename.Key {
-			errs = append(errs, ErrorAt(rename.Source, "%s: %s needs a new name", p.operation.name, rename.Key))
+			errs = append(errs, manifest.ErrorAt(rename.Source, "%s: %s needs a new name", p.operation.name, rename.Key))
 		}
 	}
 	return errors.Join(errs...)

@@ -14,7 +14,7 @@ func checkRemove(p *Patch) error {
 	var errs []error
 	for at, pattern := range p.Remove {
 		if text := pattern.String(); text == "." || strings.HasSuffix(text, "[*]") {
-			errs = append(errs, hinted(ErrorAt(p.item("remove", at), "remove: %q is not a named field", text),
+			errs = append(errs, hinted(manifest.ErrorAt(p.item("remove", at), "remove: %q is not a named field", text),
 				"Name the field itself, or use opaque to remove only its schema."))
 		}
 	}

@@ -120,7 +120,7 @@ func (r *Run) pass(objects []*manifest.Object, oldest compat.Version, keepHistor
 }
 
 func (p *Patch) ifWithoutHelm() error {
-	return hinted(ErrorAt(p.Source.Get("if"), `"if" needs an output with helm`),
+	return hinted(manifest.ErrorAt(p.Source.Get("if"), `"if" needs an output with helm`),
 		"Add helm: {} to the output, or move the patch to one that has it.")
 }
 
@@ -176,7 +176,7 @@ func (p *Patch) finding(severity report.Severity, at site, message string) repor
 
 // fail records an error in the config that only the input shows.
 func (s *step) fail(at *manifest.Node, hint, format string, args ...any) {
-	s.errs = append(s.errs, hinted(ErrorAt(at, "%s", s.run.actions.spell(fmt.Sprintf(format, args...))), hint))
+	s.errs = append(s.errs, hinted(manifest.ErrorAt(at, "%s", s.run.actions.spell(fmt.Sprintf(format, args...))), hint))
 }
 
 func hinted(err *report.InputError, hint string) error {

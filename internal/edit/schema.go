@@ -92,7 +92,7 @@ func checkRules(p *Patch) error {
 	var errs []error
 	for _, entry := range p.AddRule {
 		if len(entry.Value) == 0 || slices.ContainsFunc(entry.Value, func(r Rule) bool { return strings.TrimSpace(r.Rule) == "" }) {
-			errs = append(errs, ErrorAt(entry.Source, "addRule: %s needs a rule, as in {rule: self > 0, message: must be positive}", entry.Key))
+			errs = append(errs, manifest.ErrorAt(entry.Source, "addRule: %s needs a rule, as in {rule: self > 0, message: must be positive}", entry.Key))
 		}
 	}
 	return errors.Join(errs...)

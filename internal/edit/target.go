@@ -45,7 +45,7 @@ func (t *KustomizeTarget) check(source *manifest.Node) error {
 	}
 	for _, part := range []KustomizeTarget{*t, {LabelSelector: t.LabelSelector}, {AnnotationSelector: t.AnnotationSelector}} {
 		if _, err := part.selects(mapOf(entry{"kind", manifest.NewString("Any")})); err != nil {
-			return ErrorAt(source, "target: %v", err)
+			return manifest.ErrorAt(source, "target: %v", err)
 		}
 	}
 	return nil

@@ -149,7 +149,7 @@ func (t *Template) markedBody(objects []*manifest.Object, comment string, restyl
 	text, inBlocks := m.fill(escape(string(yaml)))
 	var errs []error
 	for _, fault := range m.errs {
-		errs = append(errs, edit.ErrorAt(t.written(fault.text), "%v", fault.err))
+		errs = append(errs, manifest.ErrorAt(t.written(fault.text), "%v", fault.err))
 	}
 	return text, inBlocks, errors.Join(errs...)
 }

@@ -22,11 +22,19 @@ func Build(ctx context.Context, options Options) (*Result, error) {
 	if err != nil {
 		return nil, withLaterErrors(ctx, err, cfg, options)
 	}
-	result, err := newRun(cfg, options).build(ctx)
-	if err == nil {
-		result.Finish(&report.Report{Findings: result.Findings}, options.FailOn)
+	p := newRun(cfg, options)
+	result, err := p.build(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return result, err
+	result.Findings = append(result.Findings, p.goFindings()...)
+	for _, out := range result.Outputs {
+		for _, variant := range out.Variants {
+			p.finish(&report.Report{Findings: variant.Findings}, options.FailOn)
+		}
+	}
+	p.finish(&report.Report{Findings: result.Findings}, options.FailOn)
+	return result, nil
 }
 
 // run holds what the outputs of one run share.
@@ -36,6 +44,8 @@ type run struct {
 	engine   *patches.Engine
 	resolver *resolver
 	inputs   source.Cache
+	// goSources has what each output read of Go packages, by its name.
+	goSources map[string]*source.GoSources
 	// sawUnknownKey is set once an input has one, which a patch may yet remove.
 	sawUnknownKey atomic.Bool
 	// judgesRest leaves a CRD with an unknown key out, with its error in refused, in place of ending the run.
@@ -50,7 +60,7 @@ type run struct {
 }
 
 func newRun(cfg *config.Config, options Options) *run {
-	return &run{config: cfg, options: options, judgesRest: options.AsIs, engine: patches.NewEngine(), resolver: newResolver(options)}
+	return &run{config: cfg, options: options, judgesRest: options.AsIs, engine: patches.NewEngine(), resolver: newResolver(options), goSources: map[string]*source.GoSources{}}
 }
 
 func (p *run) build(ctx context.Context) (*Result, error) {
@@ -128,9 +138,9 @@ func (p *run) read(ctx context.Context, plan *plan) ([]*manifest.Object, error) 
 			Hint:    "Name a file, a folder or Go packages as INPUT, or list them under `inputs` in crdpatch.yaml.",
 		})
 	}
-	objects, err := source.Read(ctx, plan.Inputs, source.Options{
-		Dir: plan.inputDir, Stdin: p.options.Stdin, ControllerGen: plan.ControllerGen, Cache: &p.inputs, SawUnknownKey: &p.sawUnknownKey,
-	})
+	options := SourceOptions(plan.Output, plan.inputDir, p.options.Stdin)
+	options.Cache, options.SawUnknownKey, options.Go = &p.inputs, &p.sawUnknownKey, p.goSourcesOf(plan.Name)
+	objects, err := source.Read(ctx, plan.Inputs, options)
 	if len(p.options.Inputs) == 0 {
 		err = atInputEntries(err, p.config)
 	}
@@ -152,5 +162,5 @@ func (p *run) withoutUnknownKeys(objects []*manifest.Object) ([]*manifest.Object
 
 // SourceOptions say how an input is read for an output.
 func SourceOptions(out config.Output, dir string, stdin io.Reader) source.Options {
-	return source.Options{Dir: dir, Stdin: stdin, ControllerGen: out.ControllerGen}
+	return source.Options{Dir: dir, Stdin: stdin, ControllerGen: out.ControllerGen, Gates: out.Gates}
 }

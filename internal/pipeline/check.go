@@ -34,6 +34,7 @@ func Check(ctx context.Context, options Options) (*report.Report, error) {
 	var subjects []subject
 	if len(options.Inputs) > 0 {
 		subjects, err = p.inputSubjects(ctx)
+		r.Findings = p.goErrors("")
 	} else {
 		subjects, r.Findings, err = p.outputSubjects(ctx)
 	}
@@ -50,7 +51,8 @@ func Check(ctx context.Context, options Options) (*report.Report, error) {
 		r.Findings = append(r.Findings, s.findings...)
 	}
 	report.Sort(r.Findings)
-	r.Findings = slices.Concat(p.resolver.findings, r.Findings)
+	r.Findings = slices.Concat(p.resolver.findings, p.goFindings(), r.Findings)
+	p.finish(r, options.FailOn)
 	return r, p.refused
 }
 

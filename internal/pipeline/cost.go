@@ -32,8 +32,12 @@ func Cost(ctx context.Context, options Options) (*report.Report, error) {
 		for _, variant := range out.Variants {
 			for _, d := range crd.Among(variant.Objects) {
 				costs, findings := costsOf(engine, d, variant.Target)
-				r.Findings = append(r.Findings, findings...)
+				for _, f := range findings {
+					f.Output = out.Name
+					r.Findings = append(r.Findings, f)
+				}
 				for _, c := range costs {
+					c.Output = out.Name
 					key := [5]string{c.CRD, c.Version, c.Path, c.Key, c.Rule}
 					if at, seen := worst[key]; !seen {
 						worst[key], r.Costs = len(r.Costs), append(r.Costs, c)
@@ -45,6 +49,8 @@ func Cost(ctx context.Context, options Options) (*report.Report, error) {
 		}
 	}
 	slices.SortStableFunc(r.Costs, func(a, b report.Cost) int { return cmp.Compare(b.Cost, a.Cost) })
+	r.Findings = append(r.Findings, p.goFindings()...)
+	p.finish(r, report.SeverityError)
 	return r, nil
 }
 

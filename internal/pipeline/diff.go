@@ -55,6 +55,8 @@ func Diff(ctx context.Context, options Options, failOn FailOn) (*report.Report, 
 		r.Findings = append(r.Findings, findings...)
 	}
 	r.Findings = append(r.Findings, needed.unused(nil)...)
+	p.finish(r, report.SeverityError)
+	r.Findings = append(r.Findings, p.goFindings()...)
 	return r, nil
 }
 
@@ -133,8 +135,11 @@ func (p *run) readSides(ctx context.Context, out config.Output) (s sides, err er
 	var oldErr, nextErr error
 	var both sync.WaitGroup
 	both.Go(func() { s.old, s.warnings, oldErr = source.ReadAsServer(ctx, inputs[0], options) })
-	s.next, nextErr = source.Read(ctx, inputs[1:], options)
+	next := options
+	next.Go = p.goSourcesOf(out.Name)
+	s.next, nextErr = source.Read(ctx, inputs[1:], next)
 	both.Wait()
+	s.failures = p.goErrors(out.Name)
 	return s, errors.Join(oldErr, nextErr)
 }
 

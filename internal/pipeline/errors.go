@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/config"
-	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -59,7 +58,7 @@ func atInputEntries(err error, cfg *config.Config) error {
 		if found := slices.IndexFunc(entries, func(entry *manifest.Node) bool {
 			return entry.Text() == input.File || Within(cfg.Dir, entry.Text()) == filepath.Clean(input.File)
 		}); found >= 0 {
-			placed := edit.ErrorAt(entries[found], "%s: %s", input.File, input.Message)
+			placed := manifest.ErrorAt(entries[found], "%s: %s", input.File, input.Message)
 			placed.Hint, errs[at] = input.Hint, placed
 		}
 	}

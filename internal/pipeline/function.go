@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/config"
-	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/internal/krm"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -45,6 +44,8 @@ func RunFunction(ctx context.Context, options Options) (reply []byte, findings [
 		return nil, nil, err
 	}
 	built := result.Outputs[0]
+	result.Findings = append(result.Findings, p.goFindings()...)
+	p.finish(&report.Report{Findings: result.Findings}, options.FailOn)
 	if len(built.Variants) > 1 {
 		return nil, nil, &report.InputError{
 			Message: fmt.Sprintf("a function returns one manifest, but the target needs %d: %s", len(built.Variants), spell(built.ranges())),
@@ -72,7 +73,7 @@ func functionConfig(settings *manifest.Node, options *Options) (cfg *config.Conf
 		cfg, err = config.FromNode(settings, options.Dir, options.Vars)
 		err = errors.Join(err, bareFractions(settings, false))
 		if outputs := settings.Get("outputs"); outputs != nil && len(options.Only) == 0 {
-			err = errors.Join(err, edit.ErrorAt(outputs, "a function has one output; move that output's keys to the top level"))
+			err = errors.Join(err, manifest.ErrorAt(outputs, "a function has one output; move that output's keys to the top level"))
 		}
 	} else {
 		if target := settings.Delete("target"); target != nil && len(options.Targets) == 0 {
@@ -81,7 +82,7 @@ func functionConfig(settings *manifest.Node, options *Options) (cfg *config.Conf
 			}
 		}
 		if len(settings.Children) > 0 {
-			return nil, out, edit.ErrorAt(settings.Children[0], "beside config or output, the function takes only target; move %s into the config file", settings.Children[0].Key)
+			return nil, out, manifest.ErrorAt(settings.Children[0], "beside config or output, the function takes only target; move %s into the config file", settings.Children[0].Key)
 		}
 		if options.Config == "" {
 			options.Config = file.Text()
@@ -113,7 +114,7 @@ func functionConfig(settings *manifest.Node, options *Options) (cfg *config.Conf
 func bareFractions(node *manifest.Node, isText bool) error {
 	isText = isText || slices.Contains([]string{"target", "before", "since", "vars", "labels", "annotations"}, node.Key)
 	if _, fraction, _ := strings.Cut(node.Value, "."); isText && node.Is(manifest.Number) && len(fraction) == 1 {
-		return edit.ErrorAt(node, "put %s in quotes, as you wrote it: kustomize drops a number's last zero", node.Value)
+		return manifest.ErrorAt(node, "put %s in quotes, as you wrote it: kustomize drops a number's last zero", node.Value)
 	}
 	var errs []error
 	for _, child := range node.Children {

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/gosource"
 	"github.com/crdpatch/crdpatch/internal/output"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -64,3 +65,8 @@ func (o Output) Gates() []string { return o.plan.Gates }
 
 // Finish completes a report about the build: it points at Go source, and fails on warnings where that is asked.
 func (r *Result) Finish(about *report.Report, failOn report.Severity) { r.run.finish(about, failOn) }
+
+// Origin returns what made a line of one of an output's CRDs, where they come from Go packages.
+func (r *Result) Origin(output, file string, line int) (gosource.Origin, bool) {
+	return r.run.origin(output, file, line)
+}

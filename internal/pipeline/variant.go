@@ -31,7 +31,7 @@ func (p *run) buildVariants(ctx context.Context, plan *plan, objects []*manifest
 	for at, target := range ranges {
 		patched, findings, err := edits.Apply(objects, target.From)
 		patched, unknown := p.withoutUnknownKeys(patched)
-		variants[at], errs = Variant{Target: target, Objects: patched, Findings: findings}, append(errs, err, unknown)
+		variants[at], errs = Variant{Target: target, Objects: patched, Findings: append(findings, p.goErrors(plan.Name)...)}, append(errs, err, unknown)
 	}
 	if err := errors.Join(append(errs, edits.Unmatched())...); err != nil {
 		return nil, err

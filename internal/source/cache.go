@@ -1,11 +1,10 @@
 package source
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"sync"
-
-	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // Cache remembers what each input gave. Its zero value is ready, and safe for concurrent use.
@@ -33,12 +32,13 @@ func (r reader) key(input string) cacheKey {
 }
 
 // Key is equal for options under which Go packages give the same CRDs.
-func (o Options) Key() string { return string(o.ControllerGen.JSON()) }
+func (o Options) Key() string { return fmt.Sprintf("%s %q", o.ControllerGen.JSON(), o.Gates) }
 
-func (c *Cache) load(key cacheKey, read func() ([]*manifest.Object, error)) ([]*manifest.Object, error) {
+// remember computes a key's value once for the cache, which may be nil.
+func remember[T any](c *Cache, key any, compute func() (T, error)) (T, error) {
 	if c == nil {
-		return read()
+		return compute()
 	}
-	result, _ := c.results.LoadOrStore(key, sync.OnceValues(read))
-	return result.(func() ([]*manifest.Object, error))()
+	result, _ := c.results.LoadOrStore(key, sync.OnceValues(compute))
+	return result.(func() (T, error))()
 }

@@ -44,11 +44,11 @@ func checkMisnamed(object *manifest.Object) error {
 	group, _, _ := strings.Cut(object.APIVersion(), "/")
 	switch isOwnGroup := group == crdGroup; {
 	case object.Kind() == crdKind && (isOwnGroup || !strings.Contains(group, ".") || manifest.Nearest(group, []string{crdGroup}) != ""):
-		fault := errorAt(object.Root.Get("apiVersion"), "a CRD has no apiVersion %q", object.APIVersion())
+		fault := manifest.ErrorAt(object.Root.Get("apiVersion"), "a CRD has no apiVersion %q", object.APIVersion())
 		fault.Hint = fmt.Sprintf("Use %s or %s.", manifest.CRDV1, manifest.CRDV1beta1)
 		return fault
 	case isOwnGroup && manifest.Nearest(object.Kind(), []string{crdKind}) != "":
-		fault := errorAt(object.Root.Get("kind"), "%s has no kind %q", crdGroup, object.Kind())
+		fault := manifest.ErrorAt(object.Root.Get("kind"), "%s has no kind %q", crdGroup, object.Kind())
 		fault.Hint = fmt.Sprintf("Did you mean %q?", crdKind)
 		return fault
 	}
@@ -63,7 +63,7 @@ type checker struct {
 }
 
 func (c *checker) fail(n *manifest.Node, hint, format string, args ...any) {
-	fault := errorAt(n, format, args...)
+	fault := manifest.ErrorAt(n, format, args...)
 	fault.Hint = hint
 	c.errs = append(c.errs, fault)
 }
@@ -135,7 +135,7 @@ func (c *checker) unknownKey(n *manifest.Node, in *shape, parent *manifest.Node)
 	case in.name == schemaType:
 		hint = "Kubernetes has no such keyword, and kubectl refuses it."
 	}
-	reason := errorAt(n, "unknown key %q", n.Key)
+	reason := manifest.ErrorAt(n, "unknown key %q", n.Key)
 	if reason.Hint = hint; in.name == schemaType {
 		reason.Message = fmt.Sprintf("unknown schema keyword %q", n.Key)
 	} else if parent.Key != "" {

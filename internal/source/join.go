@@ -40,16 +40,16 @@ func join(objects []*manifest.Object) ([]*manifest.Object, error) {
 func checkJoin(first, later *manifest.Object) error {
 	for _, name := range later.VersionNames() {
 		if slices.Contains(first.VersionNames(), name) {
-			fault := errorAt(versionNode(later, name), "version %s of %s is defined twice, first at %s", name, later.Name(), where(versionNode(first, name)))
+			fault := manifest.ErrorAt(versionNode(later, name), "version %s of %s is defined twice, first at %s", name, later.Name(), where(versionNode(first, name)))
 			fault.Hint = "CRDs of one name are joined only when no version repeats. Leave one of them out."
 			return fault
 		}
 	}
 	if len(first.VersionNames()) == 0 || len(later.VersionNames()) == 0 {
-		return errorAt(later.Root, "%s is also defined at %s, and one of the two has no version", later.Name(), where(first.Root))
+		return manifest.ErrorAt(later.Root, "%s is also defined at %s, and one of the two has no version", later.Name(), where(first.Root))
 	}
 	if first.APIVersion() != later.APIVersion() {
-		fault := errorAt(later.Root.Get("apiVersion"), "%s is %s here, and cannot be joined with the %s one at %s",
+		fault := manifest.ErrorAt(later.Root.Get("apiVersion"), "%s is %s here, and cannot be joined with the %s one at %s",
 			later.Name(), later.APIVersion(), first.APIVersion(), where(first.Root))
 		fault.Hint = "The two keep different fields. Convert one first, with `crdpatch build --target`."
 		return fault

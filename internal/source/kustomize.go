@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/crdpatch/crdpatch/internal/guard"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -40,7 +41,7 @@ func (r reader) kustomize(dir string) ([]*manifest.Object, error) {
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionUnspecified
 	var built resmap.ResMap
-	err = guarded(func() (err error) {
+	err = guard.Run(func() (err error) {
 		built, err = krusty.MakeKustomizer(options).Run(disk, root)
 		return err
 	})

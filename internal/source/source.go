@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/crdpatch/crdpatch/internal/gosource"
 	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -27,6 +28,10 @@ type Options struct {
 	Stdin io.Reader
 	// ControllerGen holds options of controller-gen's crd generator, by name.
 	ControllerGen *manifest.Node
+	// Gates are those that are on in Go packages.
+	Gates []string
+	// Go, if set, gathers what the Go inputs gave.
+	Go *GoSources
 	// Samples reads custom resources: folders are searched to any depth, files of other
 	// sorts are skipped, and finding no object is no error.
 	Samples bool
@@ -41,7 +46,18 @@ type Options struct {
 func Read(ctx context.Context, inputs []string, options Options) ([]*manifest.Object, error) {
 	r := reader{Options: options, label: func(path string) string { return path }}
 	objects, err := inParallel(ctx, inputs, func(input string) ([]*manifest.Object, error) {
-		return options.Cache.load(r.key(input), func() ([]*manifest.Object, error) { return r.input(ctx, input) })
+		type reading struct {
+			objects   []*manifest.Object
+			generated *gosource.Generated
+		}
+		read, err := remember(options.Cache, r.key(input), func() (read reading, err error) {
+			own := r
+			own.generated = &read.generated
+			read.objects, err = own.input(ctx, input)
+			return read, err
+		})
+		options.Go.add(read.generated)
+		return read.objects, err
 	})
 	if err != nil {
 		return nil, err
@@ -57,6 +73,8 @@ type reader struct {
 	Options
 	// label gives the name that a path has in messages.
 	label func(path string) string
+	// generated receives what the input gave, where it is Go packages.
+	generated **gosource.Generated
 }
 
 func (r reader) input(ctx context.Context, input string) (objects []*manifest.Object, err error) {
@@ -73,7 +91,7 @@ func (r reader) input(ctx context.Context, input string) (objects []*manifest.Ob
 		name = r.path(input)
 		objects, err = r.local(ctx, input)
 	}
-	if err == nil && len(objects) == 0 && !r.Samples {
+	if err == nil && len(objects) == 0 && !r.Samples && *r.generated == nil {
 		return nil, noObjects(name)
 	}
 	return objects, err
@@ -149,19 +167,4 @@ func inParallel(ctx context.Context, names []string, read func(string) ([]*manif
 		return nil, err
 	}
 	return slices.Concat(objects...), errors.Join(errs...)
-}
-
-// guarded turns a panic into an error: controller-tools and kustomize panic on some input that they do not expect.
-func guarded(run func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%v", cause)
-		}
-	}()
-	return run()
-}
-
-func errorAt(n *manifest.Node, format string, args ...any) *report.InputError {
-	file, line := n.Position()
-	return &report.InputError{File: file, Line: line, Message: fmt.Sprintf(format, args...)}
 }

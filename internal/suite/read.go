@@ -43,7 +43,7 @@ type reader struct {
 }
 
 func (r *reader) fail(at *manifest.Node, format string, args ...any) {
-	r.errs = append(r.errs, edit.ErrorAt(at, format, args...))
+	r.errs = append(r.errs, manifest.ErrorAt(at, format, args...))
 }
 
 // parse reads YAML as OpenShift's runner does. It returns nil for a fault.
@@ -82,7 +82,7 @@ func (r *reader) text(node *manifest.Node) string {
 	case node == nil || node.Is(manifest.Null):
 		return ""
 	case node.Is(manifest.Map) || node.Is(manifest.List):
-		err := edit.ErrorAt(node, "%s must be text", node.Key)
+		err := manifest.ErrorAt(node, "%s must be text", node.Key)
 		err.Hint = `Put quotes around text that has ": " in it, or starts with a bracket.`
 		r.errs = append(r.errs, err)
 		return ""

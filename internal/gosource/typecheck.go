@@ -1,4 +1,4 @@
-package source
+package gosource
 
 import (
 	"context"
@@ -21,11 +21,11 @@ import (
 )
 
 // confirmed asks the compiler, and keeps the suspects on whose lines it finds an error too.
-func confirmed(ctx context.Context, p *loader.Package, suspects []packages.Error) []packages.Error {
+func confirmed(ctx context.Context, p *loader.Package, buildTags []string, suspects []packages.Error) []packages.Error {
 	if len(suspects) == 0 {
 		return nil
 	}
-	compile := exec.CommandContext(ctx, "go", "build", "-gcflags=-e", "-o", os.DevNull, ".")
+	compile := exec.CommandContext(ctx, "go", "build", "-tags="+strings.Join(buildTags, ","), "-gcflags=-e", "-o", os.DevNull, ".")
 	compile.Dir = filepath.Dir(p.GoFiles[0])
 	said, _ := compile.CombinedOutput() // it says nothing of a package that compiles
 	return slices.DeleteFunc(suspects, func(suspect packages.Error) bool {
@@ -36,14 +36,16 @@ func confirmed(ctx context.Context, p *loader.Package, suspects []packages.Error
 
 // suspectedErrors checks a package's own code, and takes each use of an import on trust: loading those would take many
 // times as long as generating. Generated code may be missing or stale, since it is made from the same types.
-func suspectedErrors(p *loader.Package) []packages.Error {
+func suspectedErrors(p *loader.Package, buildTags []string) []packages.Error {
 	if p.NeedSyntax(); len(p.Syntax) == 0 {
 		return nil
 	}
 	p.NeedTypesInfo() // this sets p.Fset
 	files := slices.Clone(p.Syntax)
+	tagged := build.Default
+	tagged.BuildTags = buildTags
 	for _, path := range p.IgnoredFiles {
-		if isBuilt, _ := build.Default.MatchFile(filepath.Split(path)); isBuilt && strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
+		if isBuilt, _ := tagged.MatchFile(filepath.Split(path)); isBuilt && strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
 			if file, err := parser.ParseFile(p.Fset, path, nil, parser.SkipObjectResolution); err == nil {
 				files = append(files, file)
 			}

@@ -1,0 +1,86 @@
+package gosource
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// findDangling reports each rule, column, scale path and list key that names a field which is gated off.
+func (ix *index) findDangling(d crd.Definition) {
+	add := func(version, path string, at *manifest.Node, what, field, gate string) {
+		finding := report.Finding{
+			Rule: GatedFieldRule, Severity: report.SeverityError, CRD: d.Name(), Version: version, Path: path,
+			Message: fmt.Sprintf("%s names the field %s, which exists only with the gate %s", what, field, gate),
+			Hint:    fmt.Sprintf("Gate the marker too: start it with +crdpatch:if:%s: in place of the plus.", gate),
+		}
+		finding.File, finding.Line = at.Position()
+		ix.dangling = append(ix.dangling, finding)
+	}
+	for _, version := range d.VersionNames() {
+		for _, named := range d.FieldPaths(version) {
+			schema := d.Schema(version)
+			for _, step := range named.Steps {
+				if gate := ix.off[schema][step.Name]; gate != "" {
+					add(version, "", named.Node, named.What, step.Name, gate)
+				}
+				schema = crd.Below(schema, step)
+			}
+		}
+	}
+	d.Walk(func(version string, f *manifest.Field) bool {
+		for _, key := range f.Schema.Get(crd.XListMapKeys).Items() {
+			if gate := ix.off[f.Schema.Get("items")][key.Value]; gate != "" {
+				add(version, f.Path().String(), key, "the list's key", key.Value, gate)
+			}
+		}
+		for _, entry := range f.Schema.Get(crd.XValidations).Items() {
+			var field, gate string
+			note := func(owner *manifest.Node, name string) {
+				if gate == "" {
+					field, gate = name, ix.off[owner][name]
+				}
+			}
+			for _, key := range []string{"rule", "messageExpression"} {
+				if tree := expr.Parse(entry.Get(key).Text(), entry.Get("optionalOldSelf").IsTrue()).Tree; tree != nil {
+					follow(tree, map[string]*manifest.Node{expr.Self: f.Schema, expr.OldSelf: f.Schema}, note)
+				}
+			}
+			if gate != "" {
+				add(version, f.Path().String(), entry, "the rule", field, gate)
+			}
+		}
+		return true
+	})
+}
+
+// follow returns the schema of an expression's value, where it has one, and shows each field that it selects.
+func follow(e *expr.Expr, variables map[string]*manifest.Node, selects func(owner *manifest.Node, name string)) *manifest.Node {
+	if len(e.Args) == 0 {
+		return variables[e.Name]
+	}
+	first := follow(e.Args[0], variables, selects)
+	if e.IsMacro() {
+		variables[e.Name] = first.Get("items")
+	}
+	last := first
+	for _, arg := range e.Args[1:] {
+		last = cmp.Or(follow(arg, variables, selects), map[bool]*manifest.Node{true: last}[e.Op == expr.Choice])
+	}
+	switch e.Op {
+	case expr.Field, expr.Has:
+		selects(first, e.Property())
+		return crd.Below(first, manifest.Step{Name: e.Property()})
+	case expr.Index:
+		return crd.Below(first, manifest.Step{Each: true})
+	case expr.Filter:
+		return first
+	case expr.Choice:
+		return last
+	}
+	return nil
+}

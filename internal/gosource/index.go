@@ -1,0 +1,286 @@
+package gosource
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"slices"
+	"strings"
+
+	crdmarkers "sigs.k8s.io/controller-tools/pkg/crd/markers"
+	"sigs.k8s.io/controller-tools/pkg/loader"
+
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// Origin is what stands behind one line of a generated CRD.
+type Origin struct {
+	// Source is the marker that made the line, or else the field. For a type of a dependency, it is the project's own field that brings it in.
+	Source report.Source
+	// IsPointer and IsDuration are for the line of a field. IsForeign is set inside a dependency's type.
+	IsPointer, IsDuration, IsForeign bool
+}
+
+// Origin returns what made a line of a generated file.
+func (g *Generated) Origin(file string, line int) (_ Origin, ok bool) {
+	if !slices.ContainsFunc(g.Objects, func(o *manifest.Object) bool { own, _ := o.Root.Position(); return own == file }) {
+		return Origin{}, false
+	}
+	at, ok := g.index().origins[position{file, line}]
+	if !ok {
+		return Origin{}, false
+	}
+	return Origin{at.source(), at.isPointer, at.isDuration, at.isForeign}, true
+}
+
+type position struct {
+	file string
+	line int
+}
+
+type origin struct {
+	source                           func() report.Source
+	isPointer, isDuration, isForeign bool
+}
+
+// index walks the generated CRDs beside their Go types.
+type index struct {
+	*Packages
+	channel *channel
+	origins map[position]origin
+	// off has the gates of the fields that an object's schema lacks, by name.
+	off      map[*manifest.Node]map[string]string
+	dangling []report.Finding
+}
+
+// placed is a marker that applies, in a package of the project.
+type placed struct {
+	*marker
+	pkg *loader.Package
+}
+
+func (p *Packages) newIndex(c *channel, objects []*manifest.Object) *index {
+	ix := &index{Packages: p, channel: c, origins: map[position]origin{}, off: map[*manifest.Node]map[string]string{}}
+	for _, d := range crd.Among(objects) {
+		ix.definition(d)
+		if len(c.off) > 0 {
+			ix.findDangling(d)
+		}
+	}
+	return ix
+}
+
+// mark gives a node, and all below it, an origin. A later call for a node inside it wins.
+func (ix *index) mark(node *manifest.Node, at origin) {
+	if file, line := node.Position(); line > 0 {
+		ix.origins[position{file, line}] = at
+	}
+	if node != nil {
+		for _, child := range node.Children {
+			ix.mark(child, at)
+		}
+	}
+}
+
+func (ix *index) at(pkg *loader.Package, node ast.Node) origin {
+	return origin{source: func() report.Source { return ix.sourceOf(pkg, node) }}
+}
+
+func (ix *index) atMarker(m placed) origin {
+	return origin{source: func() report.Source { return ix.sourceOfMarker(m.pkg, m.marker) }}
+}
+
+func (ix *index) markersOn(pkg *loader.Package, node ast.Node) (found []placed) {
+	if ix.isOwn(pkg) && ix.marked[pkg] != nil {
+		for _, m := range ix.marked[pkg].on[node] {
+			if m.definition != nil && ix.channel.applies(m) {
+				found = append(found, placed{m, pkg})
+			}
+		}
+	}
+	return found
+}
+
+// kindOf returns the Go type of one version of a CRD.
+func (ix *index) kindOf(d crd.Definition, version string) (_ declared, ok bool) {
+	for _, pkg := range ix.inOrder() {
+		group, name := "", pkg.Name
+		for _, m := range ix.marked[pkg].all {
+			switch text, _ := m.value().(string); m.name() {
+			case "groupName":
+				group = text
+			case "versionName":
+				name = text
+			}
+		}
+		if spec := ix.specsOf(pkg)[d.ResourceKind()]; spec != nil && group == d.Group() && name == version {
+			return declared{pkg, spec}, true
+		}
+	}
+	return declared{}, false
+}
+
+func (ix *index) definition(d crd.Definition) {
+	// What all versions share is said by the stored one, unless another has the marker.
+	versions := slices.DeleteFunc(d.VersionNames(), func(version string) bool { return version == d.Storage() })
+	if kind, ok := ix.kindOf(d, d.Storage()); ok {
+		ix.mark(d.Root, ix.at(kind.pkg, kind.spec.Name))
+	}
+	for _, version := range append(versions, d.Storage()) {
+		kind, ok := ix.kindOf(d, version)
+		if !ok {
+			continue
+		}
+		entry, own := d.Version(version), ix.at(kind.pkg, kind.spec.Name)
+		ix.mark(entry, own)
+		seen := map[string]int{}
+		for _, m := range ix.markersOn(kind.pkg, kind.spec) {
+			nth := func(list *manifest.Node) *manifest.Node {
+				if seen[m.name()]++; seen[m.name()] > len(list.Items()) {
+					return nil
+				}
+				if seen[m.name()] == 1 {
+					ix.mark(list, ix.atMarker(m))
+				}
+				return list.Items()[seen[m.name()]-1]
+			}
+			var nodes []*manifest.Node
+			switch name := strings.TrimPrefix(m.name(), "kubebuilder:"); name {
+			case "printcolumn":
+				nodes = append(nodes, nth(entry.Get("additionalPrinterColumns")))
+			case "selectablefield":
+				nodes = append(nodes, nth(entry.Get("selectableFields")))
+			case "subresource:status", "subresource:scale":
+				nodes = append(nodes, entry.Get("subresources", strings.TrimPrefix(name, "subresource:")))
+			case "deprecatedversion":
+				nodes = append(nodes, entry.Get("deprecated"), entry.Get("deprecationWarning"))
+			case "storageversion":
+				nodes = append(nodes, entry.Get("storage"))
+			case "unservedversion":
+				nodes = append(nodes, entry.Get("served"))
+			case "resource":
+				nodes = append(nodes, d.Spec("names"), d.Spec("scope"))
+			case "metadata":
+				nodes = append(nodes, d.Root.Get("metadata", "annotations"), d.Root.Get("metadata", "labels"))
+			}
+			for _, node := range nodes {
+				ix.mark(node, ix.atMarker(m))
+			}
+		}
+		ix.schema(d.Schema(version), goType{kind.pkg, kind.spec.Name}, own, nil, nil)
+	}
+}
+
+// schema gives origins to one field's keywords, and to the fields below it. given are the markers of its field,
+// and inherited those that its list has for its items.
+func (ix *index) schema(node *manifest.Node, t goType, at origin, given, inherited []placed) {
+	if node == nil {
+		return
+	}
+	_, at.isPointer = t.expr.(*ast.StarExpr)
+	t, names := ix.resolve(t)
+	at.isDuration = false
+	for _, name := range names {
+		given = append(given, ix.markersOn(name.pkg, name.spec)...)
+		at.isDuration = at.isDuration || name.spec.Name.Name == "Duration" && strings.HasSuffix(name.pkg.PkgPath, "apimachinery/pkg/apis/meta/v1")
+	}
+	fields := ix.fieldsOf(t)
+	for _, f := range fields {
+		if f.name == "" && ix.channel.waitsFor(f) == "" {
+			_, embedded := ix.resolve(f.last().goType())
+			given = append(given, ix.markersOn(f.last().pkg, f.last().field)...)
+			for _, name := range embedded {
+				given = append(given, ix.markersOn(name.pkg, name.spec)...)
+			}
+		}
+	}
+	ix.mark(node, at)
+	ofItems := slices.DeleteFunc(slices.Clone(given), func(m placed) bool { return !strings.HasPrefix(m.name(), crdmarkers.ValidationItemsPrefix) })
+	ix.keywords(node, append(inherited, slices.DeleteFunc(given, func(m placed) bool { return slices.Contains(ofItems, m) })...))
+	at.isForeign = at.isForeign || !ix.isOwn(t.pkg)
+	switch e := t.expr.(type) {
+	case *ast.ArrayType:
+		ix.schema(node.Get("items"), goType{t.pkg, e.Elt}, at, nil, ofItems)
+	case *ast.MapType:
+		ix.schema(node.Get("additionalProperties"), goType{t.pkg, e.Value}, at, nil, nil)
+	}
+	ix.properties(node, fields, at)
+}
+
+func (ix *index) properties(node *manifest.Node, fields []goField, owner origin) {
+	done := map[string]bool{}
+	for _, f := range fields {
+		if gate := ix.channel.waitsFor(f); gate != "" && node.Get("properties", f.name) == nil {
+			if ix.off[node] == nil {
+				ix.off[node] = map[string]string{}
+			}
+			ix.off[node][f.name] = gate
+		} else if gate == "" && f.name != "" && !done[f.name] {
+			at := owner
+			for _, step := range f.way {
+				if at.isForeign = !ix.isOwn(step.pkg); !at.isForeign {
+					var name ast.Node = step.field.Type
+					if len(step.field.Names) > 0 {
+						name = step.field.Names[0]
+					}
+					at = ix.at(step.pkg, name)
+				}
+			}
+			own := ix.markersOn(f.last().pkg, f.last().field)
+			done[f.name] = true
+			ix.schema(node.Get("properties", f.name), f.last().goType(), at, own, nil)
+			for _, entry := range node.Get("required").Items() {
+				if entry.Value == f.name {
+					if marker := slices.IndexFunc(own, func(m placed) bool { return strings.HasSuffix(strings.ToLower(m.name()), "required") }); marker >= 0 {
+						at = ix.atMarker(own[marker])
+					}
+					ix.mark(entry, at)
+				}
+			}
+		}
+	}
+}
+
+// keywords gives each keyword that a marker made that marker.
+func (ix *index) keywords(node *manifest.Node, given []placed) {
+	plain := func(name string) string {
+		name = strings.ToLower(strings.NewReplacer("x-kubernetes-", "", "-", "", "structType", "mapType").Replace(name[strings.LastIndex(name, ":")+1:]))
+		return strings.TrimSuffix(strings.TrimPrefix(name, "x"), "s")
+	}
+	for _, keyword := range node.Entries() {
+		if at := slices.IndexFunc(given, func(m placed) bool { return plain(m.name()) == plain(keyword.Key) }); at >= 0 && keyword.Key != "required" {
+			ix.mark(keyword, ix.atMarker(given[at]))
+		}
+	}
+	for _, key := range node.Get(crd.XListMapKeys).Items() {
+		if at := slices.IndexFunc(given, func(m placed) bool { return plain(m.name()) == "listmapkey" && fmt.Sprint(m.value()) == key.Value }); at >= 0 {
+			ix.mark(key, ix.atMarker(given[at]))
+		}
+	}
+	for _, entry := range node.Get(crd.XValidations).Items() {
+		if at := slices.IndexFunc(given, func(m placed) bool { return ix.makes(m, entry) }); at >= 0 {
+			ix.mark(entry, ix.atMarker(given[at]))
+		}
+	}
+	// A keyword that both a field and its type set ends up there.
+	for _, branch := range node.Get("allOf").Items() {
+		ix.keywords(branch, given)
+	}
+}
+
+// makes reports whether a marker gives an entry of x-kubernetes-validations.
+func (ix *index) makes(m placed, entry *manifest.Node) bool {
+	rule := entry.Get("rule").Text()
+	if own, ok := m.value().(crdmarkers.XValidation); ok {
+		return own.Rule == rule && own.Message == entry.Get("message").Text()
+	} else if !isUnion(m.marker) {
+		return m.name() == "k8s:immutable" && strings.Contains(rule, "oldSelf")
+	}
+	left := members(&marker{definition: m.definition, text: cmp.Or(ix.channel.texts[m.marker], m.text)})
+	// The generator's message says which sort of union it is, and lists the fields.
+	sort := strings.ToLower(strings.TrimSuffix(m.name()[strings.LastIndex(m.name(), ":")+1:], "OneOf"))
+	message := entry.Get("message").Text()
+	return strings.HasPrefix(strings.ReplaceAll(message, " ", ""), sort) && strings.Contains(message, fmt.Sprint(left))
+}

@@ -58,7 +58,7 @@ func (p *Packages) idleMarkers() (findings []report.Finding) {
 		for _, path := range pkg.IgnoredFiles {
 			lines := p.linesOf(path)
 			tag := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "//go:build ") })
-			hasKind := slices.ContainsFunc(lines, embedsObjectMeta.MatchString) && slices.Contains(p.runtime.Roots, pkg)
+			hasKind := slices.ContainsFunc(lines, HasKind) && slices.Contains(p.runtime.Roots, pkg)
 			if tag >= 0 && hasKind && !strings.HasSuffix(path, "_test.go") && !strings.Contains(lines[tag], "ignore") && !strings.Contains(lines[tag], "!") {
 				text := strings.TrimSpace(lines[tag])
 				warn(BuildTagRule, report.Source{File: p.fileName(path), Line: tag + 1, Text: text, From: len("//go:build "), To: len(text)},
@@ -69,7 +69,10 @@ func (p *Packages) idleMarkers() (findings []report.Finding) {
 	return findings
 }
 
-var embedsObjectMeta = regexp.MustCompile("^\\s*\\w+\\.ObjectMeta\\s+`")
+var embedsObjectMeta = regexp.MustCompile("(?m)^\\s*\\w+\\.ObjectMeta\\s+`")
+
+// HasKind reports whether Go text that has not been loaded declares a type that can be a kind.
+func HasKind(text string) bool { return embedsObjectMeta.MatchString(text) }
 
 // otherTools are the starts of markers that are not the CRD generator's, and that are near enough to be taken for its own.
 var otherTools = regexp.MustCompile(`^(kubebuilder:(rbac|scaffold|webhook|ac|docs-gen|object:(root|generate)|controller|informers|skip)|(k8s|groupGoName|groupVersion|versions?|optionalOldSelf)\b)`)

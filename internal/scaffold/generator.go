@@ -17,6 +17,8 @@ type generator struct {
 	folder string
 	// makeTarget is the rule that it is in, when that is in the root's Makefile.
 	makeTarget string
+	// version is the release of controller-gen that the script pins, or "".
+	version string
 }
 
 var (
@@ -27,6 +29,9 @@ var (
 	namesTheTool = regexp.MustCompile(`(?i)controller[-_]?gen`)
 	// An option's value may be a list in braces, with commas of its own.
 	optionPattern = regexp.MustCompile(`\w+(?:=(?:\{[^}]*\}|[^,]*))?`)
+	pinnedCall    = regexp.MustCompile(`controller-gen(?:@|,\s*)(v\d+\.\d+\.\d+)\b`)
+	pinVariable   = regexp.MustCompile(`(?i)^controller_?(gen|tools)_?ver(sion)?$`)
+	release       = regexp.MustCompile(`^v?\d+\.\d+\.\d+$`)
 	outputRule    = regexp.MustCompile(`^output:(crd:)?(?:artifacts:config|dir)=([^,]+)`)
 )
 
@@ -57,7 +62,7 @@ func (p *project) findGenerator() generator {
 			if call.folder != "" && path.Ext(name) != ".sh" && path.Ext(name) != ".mk" {
 				call.folder = path.Join(path.Dir(name), call.folder)
 			}
-			call.makeTarget = target
+			call.makeTarget, call.version = target, pinnedVersion(text, values)
 			calls = append(calls, call)
 		}
 		if len(calls) > 0 {
@@ -65,6 +70,21 @@ func (p *project) findGenerator() generator {
 		}
 	}
 	return generator{}
+}
+
+// pinnedVersion returns the release that a script installs or runs, or that a variable of the usual names holds.
+func pinnedVersion(script string, values map[string]string) string {
+	for line := range strings.Lines(script) {
+		if match := pinnedCall.FindStringSubmatch(expand(line, values)); match != nil && !strings.HasPrefix(strings.TrimSpace(line), "#") {
+			return match[1]
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if value := strings.Trim(expand(values[name], values), `"'`); pinVariable.MatchString(name) && release.MatchString(value) {
+			return "v" + strings.TrimPrefix(value, "v")
+		}
+	}
+	return ""
 }
 
 // variables returns what a script sets. It cannot judge make's conditions, so what

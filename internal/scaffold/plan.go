@@ -12,6 +12,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/config"
+	"github.com/crdpatch/crdpatch/internal/gosource"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -35,13 +36,15 @@ type plan struct {
 	samples        string
 	// splits is set when the target needs several manifests.
 	splits bool
+	// gates, where the Go source has any, make a second channel.
+	gates []string
 }
 
 func (p *project) plan(ctx context.Context, options Options) (*plan, error) {
 	splits := len(options.Targets) > 1
 	for _, text := range options.Targets {
 		target, _, err := compat.ParseTarget(text)
-		if err != nil && text != "auto" && !strings.HasPrefix(text, "chart:") {
+		if err != nil && text != "auto" && !strings.Contains(text, ":") {
 			return nil, err
 		}
 		splits = splits || err == nil && len(target.Manifests()) > 1
@@ -51,9 +54,9 @@ func (p *project) plan(ctx context.Context, options Options) (*plan, error) {
 	result := &plan{dir: p.dir, targets: options.Targets, folder: folder, bundle: p.freeName(), splits: splits}
 	result.Packages, result.MakeTarget, result.FromGo = p.packages, call.makeTarget, options.FromGo || files == nil
 	if result.FromGo && p.packages == nil {
-		problem := "found no CRDs, and no Go package with a +groupName marker"
+		problem := "found no CRDs, and no Go package with a +groupName marker and a kind"
 		if files != nil {
-			problem = "--from-go found no Go package with a +groupName marker"
+			problem = "--from-go found no Go package with a +groupName marker and a kind"
 		}
 		return nil, &report.InputError{Message: problem, Hint: "Run init in the project's root, or write " + config.FileName + " by hand."}
 	}
@@ -67,8 +70,12 @@ func (p *project) plan(ctx context.Context, options Options) (*plan, error) {
 		crds = append(crds, p.crdFiles[file]...)
 	}
 	if result.FromGo {
-		result.inputs = p.packages
-		crds = result.tryGenerating(ctx, crds)
+		result.inputs, result.gates = p.packages, p.gates
+		result.keepVersion(call.version)
+		existing := crds
+		if crds = result.tryGenerating(ctx, existing); existing != nil && !splits {
+			result.noteLosses(crds)
+		}
 	}
 	if err := result.importKustomization(p, files, crds); err != nil {
 		return nil, err
@@ -136,6 +143,17 @@ func (p *plan) keepOptions(options []string) {
 		case name != "crdVersions":
 			p.ControllerGen = append(p.ControllerGen, option)
 		}
+	}
+}
+
+// keepVersion lets the project keep its CRDs byte for byte.
+func (p *plan) keepVersion(version string) {
+	switch {
+	case version == "":
+	case p.gates != nil && version != gosource.LinkedVersion():
+		p.note("The project pins controller-gen %s, but gates need the one that crdpatch links, %s.", version, gosource.LinkedVersion())
+	case p.gates == nil:
+		p.ControllerGen = append(p.ControllerGen, "version="+version)
 	}
 }
 

@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
@@ -41,6 +42,9 @@ func (p *plan) render() string {
 	if p.FromGo && p.splits {
 		line("    target: null # the target needs several manifests, and this folder holds one")
 	}
+	if p.FromGo {
+		p.renderChannel(line)
+	}
 	if !p.FromGo || p.patches != nil || p.splits {
 		line("  bundle:\n    path: %s", scalar(p.bundle))
 	}
@@ -61,6 +65,21 @@ func (p *plan) render() string {
 		line("\nverify:\n  valid: %s", flowList([]string{p.samples}))
 	}
 	return text.String()
+}
+
+// renderChannel adds a second output with every gate on, or shows one in a comment.
+func (p *plan) renderChannel(line func(format string, args ...any)) {
+	margin, gates := "  ", p.gates
+	if gates == nil {
+		margin, gates = "  # ", []string{"Experimental"}
+		line("%sA second channel, with the fields and kinds that are marked +crdpatch:gate=Experimental:", margin)
+	}
+	line("%sexperimental:", margin)
+	line("%s  path: %s", margin, scalar(path.Join(path.Dir(p.folder), "experimental")))
+	line("%s  gates: %s", margin, flowList(gates))
+	if !p.splits {
+		line("%s  diff: {against: %s} # crdpatch diff proves that it accepts all that bases does", margin, scalar(p.folder))
+	}
 }
 
 func patchLines(patch *manifest.Node) (lines []string) {

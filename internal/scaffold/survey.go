@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdpatch/crdpatch/internal/gosource"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -22,9 +23,16 @@ type project struct {
 	kustomizations []string
 	// scripts holds the text of each file that may run controller-gen, by its name.
 	scripts map[string]string
+	// grouped has the folders with a +groupName marker, and withKind those with a type that can be a kind.
+	grouped, withKind []string
+	// gates are those that markers name.
+	gates []string
 }
 
-var apiMarker = regexp.MustCompile(`(?m)^//\s*\+(groupName=|kubebuilder:object:root)`)
+var (
+	groupMarker = regexp.MustCompile(`(?m)^//\s*\+groupName=`)
+	gateMarker  = regexp.MustCompile(`(?m)^\s*//\s*\+crdpatch:(?:gate=|if:)["!]*([\w.-]+)`)
+)
 
 func survey(dir string) (*project, error) {
 	p := &project{dir: dir, files: os.DirFS(dir), crdFiles: map[string][]*manifest.Object{}, scripts: map[string]string{}}
@@ -43,8 +51,14 @@ func survey(dir string) (*project, error) {
 		}
 		return nil
 	})
+	for _, folder := range p.grouped {
+		if slices.Contains(p.withKind, folder) {
+			p.packages = append(p.packages, packagePattern(folder))
+		}
+	}
 	slices.Sort(p.packages)
-	p.packages = slices.Compact(p.packages)
+	slices.Sort(p.gates)
+	p.packages, p.gates = slices.Compact(p.packages), slices.Compact(p.gates)
 	return p, err
 }
 
@@ -62,8 +76,14 @@ func (p *project) look(name string) {
 		p.scripts[name] = string(p.read(name))
 	case extension == ".go" && !strings.HasSuffix(base, "_test.go"):
 		text := p.read(name)
-		if apiMarker.Match(text) {
-			p.packages = append(p.packages, packagePattern(path.Dir(name)))
+		if groupMarker.Match(text) {
+			p.grouped = append(p.grouped, path.Dir(name))
+		}
+		if gosource.HasKind(string(text)) {
+			p.withKind = append(p.withKind, path.Dir(name))
+		}
+		for _, match := range gateMarker.FindAllSubmatch(text, -1) {
+			p.gates = append(p.gates, string(match[1]))
 		}
 		if bytes.Contains(text, []byte("//go:generate")) {
 			p.scripts[name] = string(text)

@@ -2,10 +2,13 @@ package scaffold
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/diff"
+	"github.com/crdpatch/crdpatch/internal/excerpt"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
@@ -36,3 +39,30 @@ func (p *plan) tryGenerating(ctx context.Context, existing []*manifest.Object) [
 	}
 	return generated
 }
+
+// noteLosses says what the target will take from the committed CRDs, which the first build writes over.
+func (p *plan) noteLosses(generated []*manifest.Object) {
+	if len(p.targets) != 1 {
+		return
+	}
+	target, _, err := compat.ParseTarget(p.targets[0])
+	if err != nil {
+		p.note("The first build will lower %s in place, for %s. See `crdpatch build --check` first.", p.folder, p.targets[0])
+		return
+	}
+	var losses []string
+	engine := patches.NewEngine()
+	for _, object := range generated {
+		for _, f := range engine.Lower(object.Clone(), target, nil) {
+			if f.Effect == report.Weakened {
+				losses = append(losses, fmt.Sprintf("%s: %s (%s)", strings.TrimSuffix(strings.TrimSpace(f.CRD+" "+f.Path), " ."), f.Message, f.Rule))
+			}
+		}
+	}
+	if len(losses) > 0 {
+		p.note("The target %s takes from the committed files in %s at the first build:\n  %s\n  To keep them whole, set `target: null` on the output bases, and add an output for the target.",
+			target, p.folder, strings.ReplaceAll(strings.TrimSpace(excerpt.Lines(strings.Join(losses, "\n"), lossesToName)), "\n", "\n  "))
+	}
+}
+
+const lossesToName = 5

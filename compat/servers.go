@@ -20,6 +20,8 @@ type ServerTraits struct {
 	DryRun, ServerSideApply bool
 	// AppliesCRDs is set once server-side apply of a CRD no longer conflicts with itself.
 	AppliesCRDs bool
+	// AppliesUntypedFields is set once server-side apply takes any value for a field that has properties and no type.
+	AppliesUntypedFields bool
 	// Ratchets is set once an update may keep an invalid value as it is, and RatchetsStatus
 	// once that holds for CEL rules in a write to the status subresource.
 	Ratchets, RatchetsStatus bool
@@ -30,18 +32,19 @@ type ServerTraits struct {
 // Server returns the traits of the release's API server.
 func (v Version) Server() ServerTraits {
 	return ServerTraits{
-		InsecurePort:      v < 24,
-		SignsTokens:       v >= 20,
-		AdmissionSwitches: v >= 10,
-		OneCondaPackage:   v < 17,
-		BuildsFromModule:  v >= 26,
-		DeletesCRDsTwice:  v < 17,
-		DryRun:            v >= 13,
-		ServerSideApply:   v >= 16,
-		AppliesCRDs:       v >= 17,
-		Ratchets:          v >= 30,
-		RatchetsStatus:    v >= 33,
-		ChecksStatusLists: v >= 26,
+		InsecurePort:         v < 24,
+		SignsTokens:          v >= 20,
+		AdmissionSwitches:    v >= 10,
+		OneCondaPackage:      v < 17,
+		BuildsFromModule:     v >= 26,
+		DeletesCRDsTwice:     v < 17,
+		DryRun:               v >= 13,
+		ServerSideApply:      v >= 16,
+		AppliesCRDs:          v >= 17,
+		AppliesUntypedFields: v >= 26,
+		Ratchets:             v >= 30,
+		RatchetsStatus:       v >= 33,
+		ChecksStatusLists:    v >= 26,
 	}
 }
 

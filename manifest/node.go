@@ -27,6 +27,8 @@ const (
 // Methods that only read take a nil node as an absent one.
 type Node struct {
 	Kind Kind
+	// isRespelt keeps the writer from copying the node's text.
+	isRespelt bool
 	// Key is the name that the node has in its parent map.
 	Key string
 	// Value is a string's text, "true" or "false", or a number as a JSON literal.

@@ -105,7 +105,7 @@ func (o *origin) repeat(name string, target *origin) {
 
 // holds reports whether the node still has the value that was read, in the same order.
 func (o *origin) holds(n *Node) bool {
-	if o.kind != n.Kind || len(o.children) != len(n.Children) {
+	if o.kind != n.Kind || n.isRespelt || len(o.children) != len(n.Children) {
 		return false
 	}
 	if o.value != n.Value && !n.Equal(&Node{Kind: o.kind, Value: o.value}) {

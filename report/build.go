@@ -83,9 +83,12 @@ func (p *page) buildText(r *Report) {
 	changed, others := partition(r.Findings, isChange)
 	entries := merge(changed)
 	summed := !p.style.Verbose && len(entries) > screenful
-	if summed {
+	switch {
+	case !p.style.Verbose && Failed(others):
+		summed = len(changed) > 0 // nothing is written, so only the errors matter
+	case summed:
 		p.changeSums(changesOf(changed))
-	} else {
+	default:
 		p.eachChange(entries)
 	}
 	p.problems(merge(others))

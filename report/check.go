@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -71,19 +72,109 @@ func (v Verdict) colour() colour {
 
 func (p *page) checkText(r *Report) {
 	crds, problems := explainVerdicts(r)
+	p.table("", verdictGrid(crds))
 	for _, c := range crds {
-		p.gap()
-		p.linef("%s: %s", p.paint(bold, c.title()), oneLine(c.needs()))
-		var rows [][]cell
-		for _, run := range c.runs() {
-			rows = append(rows, []cell{{plain, run.String()}, {run.verdict.colour(), string(run.verdict)}, {faint, c.rulesOn(run)}})
+		if p.style.Verbose {
+			p.verdictsInFull(c)
 		}
-		p.table("  ", rows)
-		p.reasons(c)
+	}
+	if !p.style.Verbose {
+		p.highestMinimum(crds)
 	}
 	entries := merge(problems)
-	p.problems(entries)
-	p.conclusion(Failed(r.Findings), joinWords(" ", checkResult(r.CRDs), problemCount(entries)))
+	result := joinWords(" ", checkResult(r.CRDs), problemCount(entries))
+	if !p.style.Verbose {
+		entries = foldByCause(entries)
+	}
+	full := &page{style: p.style}
+	full.problems(entries)
+	if p.style.Verbose || Failed(r.Findings) || len(entries) <= examplesOfRule && len(crds) == 1 || strings.Count(p.String()+full.String(), "\n")+3 <= screenLines {
+		p.problems(entries)
+	} else {
+		p.briefProblems(entries)
+		result += " --verbose shows each with its proof and its fix."
+	}
+	p.conclusion(Failed(r.Findings), result)
+}
+
+// highestMinimum answers, where no target was given, what keeps the CRDs off older releases.
+func (p *page) highestMinimum(crds []checked) {
+	var floor []Finding
+	var highest compat.Version
+	for _, c := range crds {
+		if minimum := minorOf(c.MinVersion); c.Asked == "" && minimum > highest {
+			highest, floor = minimum, slices.Clone(c.floor)
+		} else if c.Asked == "" && minimum == highest {
+			floor = append(floor, c.floor...)
+		}
+	}
+	fields := groupBy(floor, func(f Finding) [3]string { return [3]string{f.CRD, f.Path, f.Message} })
+	for at, same := range fields {
+		if at == 0 {
+			p.gap()
+		} else if at == examplesOfRule-1 && len(fields) > at+1 {
+			p.linef("%s", p.paint(faint, fmt.Sprintf("... and %d more that need %s; --verbose lists them", len(fields)-at, highest)))
+			break
+		}
+		p.linef("%s", oneLine(same[0].sentence()))
+	}
+}
+
+// screenLines is the height of a small terminal, which a passing check should fit.
+const screenLines = 25
+
+// foldByCause keeps the first of the warnings that say the same, and counts the others with it.
+func foldByCause(entries []entry) (folded []entry) {
+	type cause struct {
+		rule, message, reason string
+		// alone keeps apart what fails the run.
+		alone int
+	}
+	count := 0
+	for _, same := range groupBy(entries, func(e entry) cause {
+		if count++; isError(e.Finding) {
+			return cause{alone: count}
+		}
+		return cause{rule: e.Rule, message: e.Message, reason: e.because()}
+	}) {
+		same[0].alike = len(same) - 1
+		folded = append(folded, same[0])
+	}
+	return folded
+}
+
+// briefProblems gives each rule one line, with its first place.
+func (p *page) briefProblems(entries []entry) {
+	notes, warnings := partition(entries, func(e entry) bool { return isNote(e.Finding) })
+	p.problems(notes)
+	var rows [][]cell
+	for _, kin := range groupBy(warnings, func(e entry) string { return e.Rule + e.because() }) {
+		places := 0
+		for _, e := range kin {
+			places += 1 + e.alike
+		}
+		rows = append(rows, []cell{{yellow, kin[0].Rule}, {plain, counted(places, "place")}, {plain, cmp.Or(kin[0].because(), kin[0].sentence())}})
+	}
+	if len(rows) > 0 {
+		p.heading("Warnings")
+		p.table("", rows)
+	}
+}
+
+func (p *page) verdictsInFull(c checked) {
+	p.gap()
+	p.linef("%s: %s", p.paint(bold, c.title()), oneLine(c.needs()))
+	var rows [][]cell
+	for _, run := range c.runs() {
+		rows = append(rows, []cell{{plain, run.String()}, {run.verdict.colour(), string(run.verdict)}, {faint, c.rulesOn(run)}})
+	}
+	p.table("  ", rows)
+	for _, f := range c.floor {
+		f.CRD = "" // it is in the heading
+		p.linef("  %s", oneLine(f.sentence()))
+	}
+	notes, _ := partition(c.reasons, isNote)
+	p.list("  ", merge(notes))
 }
 
 // rulesOn names the rules whose findings hold on some release of the run.
@@ -97,29 +188,6 @@ func (c checked) rulesOn(run verdictRun) string {
 		return f.holdsIn(run.Target) && (f.Severity != SeverityWarning || run.From > minimum)
 	})
 	return strings.Join(distinct(inRun, func(f Finding) string { return f.Rule }), ", ")
-}
-
-// reasons lists the fields that set the minimum. Errors and warnings follow all the CRDs.
-func (p *page) reasons(c checked) {
-	var floor []Finding
-	for _, same := range groupBy(c.floor, func(f Finding) [2]string { return [2]string{f.Path, f.Message} }) {
-		if !p.style.Verbose {
-			same = same[:1] // the same field in the CRD's other versions
-		}
-		floor = append(floor, same...)
-	}
-	for at, f := range floor {
-		if !p.style.Verbose && at == examplesOfRule && len(floor) > at+1 {
-			p.linef("  %s", p.paint(faint, fmt.Sprintf("... and %d more that need %s; --verbose lists them", len(floor)-at, c.MinVersion)))
-			break
-		}
-		f.CRD = "" // it is in the heading
-		p.linef("  %s", oneLine(f.sentence()))
-	}
-	if p.style.Verbose {
-		notes, _ := partition(c.reasons, isNote)
-		p.list("  ", merge(notes))
-	}
 }
 
 // checkResult names the releases that accept all the CRDs.

@@ -88,6 +88,14 @@ type sample struct {
 
 func (f Finding) samples() []sample {
 	switch {
+	case len(f.Steps) > 0:
+		steps := []sample{{"Create", f.Steps[0]}}
+		for _, step := range f.Steps[1:] {
+			steps = append(steps, sample{"Update", step})
+		}
+		return steps
+	case f.Effect == "" && f.Server == "" && len(f.Witness) > 0:
+		return []sample{{"Such as", f.Witness}}
 	case f.Update != nil && f.Update.Status:
 		return []sample{{"Accepted before, now refused at /status", f.Update.Object}}
 	case f.Update != nil:

@@ -10,6 +10,8 @@ import (
 type entry struct {
 	Finding
 	outputs, targets, servers []string
+	// alike counts the other places that it stands for.
+	alike int
 }
 
 // merge folds the findings that differ only in their variant or server.
@@ -45,6 +47,9 @@ func (e entry) scope() string {
 		on = "on " + listServers(e.servers)
 	case len(e.targets) > 0 && !strings.Contains(e.Message+" ", " "+joinRanges(e.targets)+" "):
 		on = "on " + joinRanges(e.targets)
+	}
+	if e.alike > 0 {
+		on = joinWords(", ", on, "and at "+counted(e.alike, "more place"))
 	}
 	return joinWords(" ", in, on)
 }

@@ -34,6 +34,8 @@ type CRD struct {
 	MinVersion string `json:"minVersion"`
 	// Versions holds a verdict for each known minor, such as "1.25".
 	Versions map[string]Verdict `json:"versions"`
+	// Asked has the releases that were asked about, as in "1.16..1.17, 1.25..". It is empty for all.
+	Asked string `json:"-"`
 }
 
 // Result is the outcome of a trial on a server.

@@ -1,5 +1,7 @@
 package report
 
+import "github.com/crdpatch/crdpatch/internal/excerpt"
+
 // Above a screenful of findings, a report shows only the first few of each rule.
 const (
 	screenful      = 12
@@ -67,10 +69,25 @@ func (p *page) list(indent string, entries []entry) {
 				e.Hint = "" // said once, under the last finding that it holds for
 			}
 			p.findingAt(indent, e.Finding, e.scope())
+			p.proof(indent+"  ", e.Finding)
 		}
 		if part.more != "" {
 			p.linef("%s%s", indent, p.paint(faint, part.more))
 		}
+	}
+}
+
+// proof shows the objects behind a warning of check, each on a line.
+func (p *page) proof(indent string, f Finding) {
+	if f.Effect != "" || f.Server != "" {
+		return
+	}
+	for _, s := range f.samples() {
+		text := string(s.object)
+		if !p.style.Verbose {
+			text = excerpt.Start(text, longestSample)
+		}
+		p.linef("%s%s %s", indent, p.paint(faint, s.title+":"), oneLine(text))
 	}
 }
 

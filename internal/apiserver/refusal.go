@@ -98,3 +98,13 @@ func sorted(refusals []Refusal) []Refusal {
 	})
 	return refusals
 }
+
+// EvaluationError returns the error that a rule ended in, and "" for a rule that is false or too costly, or any other refusal.
+func (r Refusal) EvaluationError() string {
+	for _, mark := range []string{" evaluating rule: ", ": call arguments did not match a supported operator"} {
+		if cause, _, found := strings.Cut(r.Detail, mark); found && r.Check == RuleCheck {
+			return strings.Trim(cause, "'")
+		}
+	}
+	return ""
+}

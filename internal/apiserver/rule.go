@@ -45,6 +45,9 @@ func (r *Rule) Parsed() expr.Parsed {
 	return r.parsed.get(func() expr.Parsed { return r.schema.evaluator.Parse(r.Rule, r.OptionalOldSelf != nil) })
 }
 
+// Self returns the schema that the rule stands on.
+func (r *Rule) Self() *Schema { return r.schema }
+
 // IsTransition reports whether the rule reads oldSelf.
 func (r *Rule) IsTransition() bool {
 	return strings.Contains(r.Rule, expr.OldSelf) && r.Parsed().Transition

@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"maps"
@@ -54,6 +55,18 @@ func (s *Schema) At(location Location) *Schema {
 			s = s.Field(name)
 		} else if s != nil {
 			s = s.Each()
+		}
+	}
+	return s
+}
+
+// Below returns the schema of one of the paths that Paths yields.
+func (s *Schema) Below(path manifest.Path) *Schema {
+	for _, step := range path {
+		if step.Each {
+			s = cmp.Or(s.Item, s.Value)
+		} else {
+			s = s.Fields[step.Name]
 		}
 	}
 	return s

@@ -10,6 +10,7 @@ import (
 	"github.com/crdpatch/crdpatch/internal/diff"
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/internal/gosource"
+	"github.com/crdpatch/crdpatch/internal/lint"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -78,7 +79,7 @@ func explanations() []report.Rule {
 		}
 		rules = append(rules, explained)
 	}
-	return slices.Concat(rules, verifyrule.All(), diff.Rules(), gosource.Rules(), runRules())
+	return slices.Concat(rules, lint.Rules(), verifyrule.All(), diff.Rules(), gosource.Rules(), runRules())
 }
 
 // runRules are the findings about a run, as against those about a feature of a CRD.

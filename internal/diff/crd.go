@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/crd"
@@ -45,6 +46,10 @@ func (p *pair) compareIdentity() {
 			breaking("names", fromTo(list[1], name, ""), fmt.Sprintf("In scripts, use %s in place of %s.", p.next.NameOf("plural"), name), spec.Get("names"))
 		}
 		for _, name := range missing(after, before) {
+			if holder := p.holderOf(name); holder != "" && list[0] == "shortNames" {
+				breaking("names", fromTo(list[1], "", name)+", which is already "+holder+", so the update leaves NamesAccepted=False", "Take it out, or choose another.", spec.Get("names", list[0]))
+				continue
+			}
 			p.add("", change{rule: "names", effect: report.Compatible, message: fromTo(list[1], "", name), at: spec.Get("names", list[0])})
 		}
 	}
@@ -103,4 +108,17 @@ func (p *pair) compareConversion() {
 		ch.hint = "Deploy the webhook before the CRD. What it does cannot be seen from here, and requests fail while it is down."
 	}
 	p.add("", ch)
+}
+
+// holderOf says what else in the CRD's group has a name that it asks for as a short one, or returns "".
+func (p *pair) holderOf(short string) string {
+	names := p.next.Names()
+	if at := slices.IndexFunc(names, func(name crd.Name) bool { return name.IsShort && name.Text == short }); at >= 0 {
+		for _, d := range p.neighbours {
+			if held, ok := d.Holds(names[at]); ok && d.Group() == p.next.Group() {
+				return "the " + held.Role + " of " + d.Name()
+			}
+		}
+	}
+	return ""
 }

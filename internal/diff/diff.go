@@ -69,6 +69,7 @@ func crdsOf(objects []*manifest.Object) ([]crd.Definition, error) {
 func match(old, next []crd.Definition) []*pair {
 	old, next = slices.Clone(old), slices.Clone(next)
 	var pairs []*pair
+	all := slices.Clone(next)
 	for _, identity := range []func(crd.Definition) string{
 		crd.Definition.Name,
 		func(d crd.Definition) string { return d.Group() + "/" + d.ResourceKind() },
@@ -95,6 +96,9 @@ func match(old, next []crd.Definition) []*pair {
 	}
 	for _, d := range next {
 		pairs = append(pairs, newPair(crd.Definition{}, d))
+	}
+	for _, p := range pairs {
+		p.neighbours = all
 	}
 	slices.SortFunc(pairs, func(a, b *pair) int { return strings.Compare(a.name, b.name) })
 	return pairs

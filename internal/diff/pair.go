@@ -19,8 +19,10 @@ type pair struct {
 	name      string
 	rules     *cel.Engine
 	old, next crd.Definition
-	findings  []report.Finding
-	errs      []error
+	// neighbours are all the CRDs of NEW.
+	neighbours []crd.Definition
+	findings   []report.Finding
+	errs       []error
 
 	validators map[versionOf]*apiserver.Validator
 	searches   map[string]*sample.Search

@@ -26,6 +26,7 @@ type Patch struct {
 	Conversion   *Conversion                         `json:"conversion" doc:"Sets the conversion webhook. null removes it."`
 	RenameGroup  Entries[string, string]             `json:"renameGroup" doc:"Moves CRDs from one API group to another."`
 	Drop         bool                                `json:"drop" doc:"Leaves out the objects that crd or object selects."`
+	Respell      bool                                `json:"respell" doc:"Quotes or respells each bare scalar that YAML readers differ on, keeping the meaning that kubectl gives it."`
 	Labels       Entries[string, *string]            `json:"labels" doc:"Sets labels. null removes one."`
 	Annotations  Entries[string, *string]            `json:"annotations" doc:"Sets annotations. null removes one."`
 	RenameLabel  Entries[string, string]             `json:"renameLabel" doc:"Renames a label key wherever it is set or selected on."`

@@ -34,6 +34,7 @@ func operations() []operation {
 		{name: "conversion", check: checkConversion, apply: (*step).setConversion},
 		{name: "renameGroup", takes: []string{"keepOld"}, check: checkRenames, apply: (*step).renameGroup},
 		{name: "drop", anyObject: true, check: checkDrop, apply: (*step).drop},
+		{name: "respell", anyObject: true, check: checkRespell, apply: (*step).respell},
 		{name: "labels", anyObject: true, takes: []string{"in", "if"}, apply: (*step).setLabels},
 		{name: "annotations", anyObject: true, takes: []string{"in", "if"}, check: checkAnnotations, apply: (*step).setAnnotations},
 		{name: "renameLabel", anyObject: true, check: checkRenames, apply: (*step).renameLabels},

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/helm"
 	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -41,7 +42,11 @@ func Check(ctx context.Context, options Options) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := parallel.For(ctx, len(subjects), func(at int) { subjects[at].check() }); err != nil {
+	err = parallel.For(ctx, len(subjects), func(at int) {
+		subjects[at].check()
+		subjects[at].lint(p)
+	})
+	if err != nil {
 		return nil, err
 	}
 	for _, s := range subjects {
@@ -52,6 +57,7 @@ func Check(ctx context.Context, options Options) (*report.Report, error) {
 	}
 	report.Sort(r.Findings)
 	r.Findings = slices.Concat(p.resolver.findings, p.goFindings(), r.Findings)
+	r.Findings = append(r.Findings, p.allowWarnings(r.Findings, subjects)...)
 	p.finish(r, options.FailOn)
 	return r, p.refused
 }
@@ -75,6 +81,9 @@ type subject struct {
 	engine  *patches.Engine
 	object  *manifest.Object
 	targets []compat.Target
+	// original is a CRD before lowering, and neighbours are those that come with it.
+	original   crd.Definition
+	neighbours []crd.Definition
 	// output and variant are set for an object that was built.
 	output  string
 	variant compat.Target
@@ -93,9 +102,9 @@ func (p *run) inputSubjects(ctx context.Context) ([]subject, error) {
 	objects, readErr := p.read(ctx, plan)
 	objects, unknown := p.withoutUnknownKeys(objects)
 	engine := p.leaving(plan, objects)
-	subjects := make([]subject, len(objects))
+	subjects, crds := make([]subject, len(objects)), crd.Among(objects)
 	for at, object := range objects {
-		subjects[at] = subject{engine: engine, object: object, targets: targets}
+		subjects[at] = subject{engine: engine, object: object, targets: targets, original: crd.Of(object), neighbours: crds}
 	}
 	return subjects, errors.Join(plan.at("target", targetErr), readErr, unknown)
 }
@@ -104,7 +113,7 @@ func (p *run) inputSubjects(ctx context.Context) ([]subject, error) {
 func (p *run) outputSubjects(ctx context.Context) (subjects []subject, failures []report.Finding, err error) {
 	// Lowering for the very releases that are asked about would make every answer yes.
 	asked, targetErr := p.resolver.resolve(ctx, p.options.Targets, p.options.Dir)
-	p.options.Targets, p.ignoreLoss = nil, true
+	p.options.Targets, p.options.KeepOriginals, p.ignoreLoss = nil, true, true
 	result, err := p.build(ctx)
 	if err := errors.Join(targetErr, err); err != nil {
 		return nil, nil, err
@@ -124,8 +133,13 @@ func (p *run) outputSubjects(ctx context.Context) (subjects []subject, failures 
 				continue
 			}
 			engine := p.leaving(out.plan, variant.Objects)
+			originals := crd.Among(variant.Originals)
 			for _, object := range variant.Objects {
-				subjects = append(subjects, subject{engine: engine, object: object, targets: targets, output: out.Name, variant: variant.Target})
+				s := subject{engine: engine, object: object, targets: targets, output: out.Name, variant: variant.Target, neighbours: originals}
+				if at := slices.IndexFunc(originals, func(d crd.Definition) bool { return d.Name() == object.Name() }); at >= 0 {
+					s.original = originals[at]
+				}
+				subjects = append(subjects, s)
 			}
 		}
 	}
@@ -159,7 +173,7 @@ func (s *subject) check() {
 	for _, target := range s.targets {
 		var findings []report.Finding
 		s.verdicts, findings = s.engine.Check(s.object, target)
-		s.verdicts.Output, s.verdicts.Target = s.output, s.variant.String()
+		s.verdicts.Output, s.verdicts.Target, s.verdicts.Asked = s.output, s.variant.String(), spell(s.targets)
 		findings = slices.DeleteFunc(findings, func(f report.Finding) bool {
 			return seen[sameness{f.Rule, f.Version, f.Path, f.Message, f.Line}]
 		})

@@ -1,0 +1,167 @@
+package lint
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+var celBypass = rule{
+	name: "cel-bypass",
+	doc: "A transition rule, such as self == oldSelf, runs only where the field is there before and after an update. If the field, or a " +
+		"parent of it, can be removed, two updates do what one may not. The finding has those steps, and a rule for the nearest parent that is always there.",
+	inField: func(v *version, path manifest.Path, schema *apiserver.Schema) {
+		anchor := v.alwaysThere(path)
+		if len(anchor) == len(path) {
+			return
+		}
+		for _, c := range ruleConstraints(schema) {
+			if !c.Rule.IsTransition() {
+				continue
+			}
+			goal := sample.Breaking(path, c)
+			goal.Update = true
+			refused := v.search.Find(goal)
+			if refused == nil || refused.Stored == nil {
+				continue
+			}
+			if between, removed := v.wayRound(refused, len(anchor)); between != nil {
+				v.warnAt(path, c.Node, report.Finding{
+					Message: fmt.Sprintf("the rule is got round by removing %s in one update, and setting it again in the next", path[:removed]),
+					Steps:   []json.RawMessage{spell(refused.Stored), spell(between), spell(refused.Object)},
+					Refusal: refused.Refusal.Error.Error(), Hint: v.closingHint(anchor, path, c),
+				})
+			}
+		}
+	},
+}
+
+// alwaysThere returns the longest start of a path that no object lacks.
+func (v *version) alwaysThere(path manifest.Path) manifest.Path {
+	schema := v.Schema
+	for at, step := range path {
+		field := schema.Fields[step.Name]
+		if step.Each || field.Nullable || !schema.Requires(step.Name) && field.Default == nil {
+			return path[:at]
+		}
+		schema = field
+	}
+	return path
+}
+
+// wayRound returns an object that the server takes between the two of a refused update, and how long the path is that it lacks.
+func (v *version) wayRound(refused *sample.Case, least int) (between map[string]any, removed int) {
+	stored, _ := v.Write(refused.Stored)
+	leadsOn := func(between map[string]any) bool {
+		after, refusals, _ := v.Rewrite(stored, between)
+		if len(refusals) == 0 {
+			_, refusals, _ = v.Rewrite(after, refused.Object)
+		}
+		return len(refusals) == 0
+	}
+	for removed = len(refused.At); removed > least; removed-- {
+		at := refused.At[:removed]
+		candidates := []any{without(refused.Stored, at, false), without(refused.Object, at, false)}
+		if v.Schema.At(at).Nullable {
+			candidates = append(candidates, without(refused.Stored, at, true))
+		}
+		// Its removal may take other changes, as with a member of a union.
+		if smallest := v.search.Find(sample.Goal{Path: pathOf(v.Schema, at[:removed-1])}); smallest != nil {
+			if _, has := at.In(smallest.Object); !has {
+				other := maps.Clone(smallest.Object)
+				other["metadata"] = refused.Stored["metadata"]
+				candidates = append(candidates, other)
+			}
+		}
+		for _, candidate := range candidates {
+			if between = candidate.(map[string]any); leadsOn(between) {
+				return between, removed
+			}
+		}
+	}
+	return nil, 0
+}
+
+func pathOf(schema *apiserver.Schema, at apiserver.Location) (path manifest.Path) {
+	for _, step := range at {
+		name, _ := step.(string)
+		if schema.Fields[name] == nil {
+			name = ""
+		}
+		path, schema = append(path, manifest.Step{Name: name, Each: name == ""}), schema.At(apiserver.Location{step})
+	}
+	return path
+}
+
+// without returns a copy of a value that lacks what is at the location, or has null there.
+func without(value any, at apiserver.Location, isNull bool) any {
+	if len(at) == 0 {
+		return nil
+	}
+	isDropped := len(at) == 1 && !isNull
+	switch whole := value.(type) {
+	case []any:
+		if index, _ := at[0].(int); index < len(whole) && isDropped {
+			return slices.Delete(slices.Clone(whole), index, index+1)
+		} else if index < len(whole) {
+			return slices.Replace(slices.Clone(whole), index, index+1, without(whole[index], at[1:], isNull))
+		}
+	case map[string]any:
+		name, _ := at[0].(string)
+		object := maps.Clone(whole)
+		if inner, has := whole[name]; isDropped {
+			delete(object, name)
+		} else if has {
+			object[name] = without(inner, at[1:], isNull)
+		}
+		return object
+	}
+	return value
+}
+
+func (v *version) closingHint(anchor, path manifest.Path, c *apiserver.Constraint) string {
+	test, message := staysSet(v.Schema.Below(anchor), path[len(anchor):], expr.OldSelf, expr.Self, nil), path.String()+" cannot be removed once it is set"
+	if v.isGenerated(c.Node) {
+		return markerHint("Close the way on the type of "+cmp.Or(anchor.String(), v.Kind), "kubebuilder:validation:XValidation:rule="+goText(test)+",message="+goText(message))
+	}
+	return v.fieldPatchHint("Close the way", fmt.Sprintf("addRule: {%s: {rule: %s, message: %s}}", patchPath(anchor), yamlText(test), yamlText(message)))
+}
+
+// staysSet spells the rule that whatever the path led to before an update, it still leads to. needs are the tests that make now readable.
+func staysSet(schema *apiserver.Schema, path manifest.Path, was, now string, needs []string) string {
+	if len(path) == 0 {
+		return cmp.Or(strings.Join(needs, " && "), "true")
+	}
+	depth := strconv.Itoa(len(path))
+	switch step := path[0]; {
+	case !step.Each:
+		field := schema.Fields[step.Name]
+		was, now = expr.Named(was).Select(expr.Field, step.Name).Text, expr.Named(now).Select(expr.Field, step.Name).Text
+		if !field.Nullable && (schema.Requires(step.Name) || field.Default != nil) {
+			return staysSet(field, path[1:], was, now, needs)
+		}
+		return "!has(" + was + ") || " + staysSet(field, path[1:], was, now, append(needs, "has("+now+")"))
+	case schema.Item == nil:
+		key := "k" + depth
+		return fmt.Sprintf("%s.all(%s, %s)", was, key, staysSet(schema.Value, path[1:], was+"["+key+"]", now+"["+key+"]", append(needs, key+" in "+now)))
+	}
+	old, next := "old"+depth, "new"+depth
+	var same []string
+	for _, key := range schema.XListMapKeys {
+		same = append(same, expr.Named(next).Select(expr.Field, key).Text+" == "+expr.Named(old).Select(expr.Field, key).Text)
+	}
+	if rest := staysSet(schema.Item, path[1:], old, next, nil); rest != "true" {
+		same = append(same, "("+rest+")")
+	}
+	return fmt.Sprintf("%s.all(%s, %s)", was, old, strings.Join(append(needs, fmt.Sprintf("%s.exists(%s, %s)", now, next, strings.Join(same, " && "))), " && "))
+}

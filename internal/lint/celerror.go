@@ -1,0 +1,73 @@
+package lint
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/cel"
+	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+var celError = rule{
+	name: "cel-error",
+	doc: "A CEL rule ends in an evaluation error on an object that the rest of the schema allows: it reads an optional field without has(), " +
+		"an index past the end, or a string that does not convert, or it divides by zero. The server then refuses the object with the " +
+		"error in place of the rule's message. The finding has that object, and the rule with the missing tests.",
+	inField: func(v *version, path manifest.Path, schema *apiserver.Schema) {
+		for _, c := range ruleConstraints(schema) {
+			if !v.prover.Can(c.Rule, path, expr.Fails, expr.True|expr.Fails) {
+				continue
+			}
+			if found := v.findError(path, c); found != nil {
+				v.warnAt(path, c.Node, v.errorFinding(found, c))
+			}
+		}
+	},
+}
+
+func ruleConstraints(schema *apiserver.Schema) []*apiserver.Constraint {
+	if len(schema.Rules) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(schema.Constraints()), func(c *apiserver.Constraint) bool { return c.Rule == nil || c.Rule.Parsed().Tree == nil })
+}
+
+// findError returns a case that is refused for evaluation errors alone, the rule's among them.
+func (v *version) findError(path manifest.Path, c *apiserver.Constraint) *sample.Case {
+	for _, update := range []bool{false, true} {
+		if update && !c.Rule.IsTransition() || !update && !c.Rule.OnCreate() {
+			continue
+		}
+		found := v.search.Find(sample.Goal{Path: path, Constraint: c, Outcomes: expr.Fails, Update: update, Tolerates: func(o expr.Outcome) bool { return o == expr.Fails }})
+		if found != nil && !slices.ContainsFunc(found.Refusals, func(r apiserver.Refusal) bool { return r.EvaluationError() == "" }) {
+			return found
+		}
+	}
+	return nil
+}
+
+func (v *version) errorFinding(found *sample.Case, c *apiserver.Constraint) report.Finding {
+	f := report.Finding{Witness: spell(found.Object), Refusal: found.Refusal.Error.Error()}
+	write := "an object"
+	if found.Status {
+		write = "a status"
+	}
+	if found.Stored != nil && !c.Rule.OnCreate() || found.Stored != nil && !found.Status {
+		write, f.Steps = "an update", []json.RawMessage{spell(found.Stored), f.Witness}
+	}
+	f.Message = fmt.Sprintf("the rule ends in an error on %s that the schema allows: %s", write, found.Refusal.EvaluationError())
+	switch guarded := cel.Guarded(c.Rule); {
+	case guarded == "":
+		f.Hint = "Test for that case first in the rule, or rule it out with a keyword."
+	case v.isGenerated(c.Node):
+		f.Hint = "Test first, in the marker:\n  rule=" + goText(guarded)
+	default:
+		f.Hint = "Test first:\n  rule: " + yamlText(guarded)
+	}
+	return f
+}

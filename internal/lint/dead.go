@@ -1,0 +1,130 @@
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+var celDead = rule{
+	name: "cel-dead",
+	doc: "A CEL rule is proved never to fail, or never to pass, on values that meet the schema's keywords; or no valid object can have a field, " +
+		"or one of an enum's values. One of the constraints most likely says something other than what was meant.",
+	inField: func(v *version, path manifest.Path, schema *apiserver.Schema) {
+		if slices.ContainsFunc(v.dead, func(dead manifest.Path) bool { return len(dead) < len(path) && slices.Equal(dead, path[:len(dead)]) }) {
+			return
+		}
+		isRead := v.isReadAbove(path)
+		if v.deadRules(path, schema) || v.deadField(path, schema, isRead) {
+			v.dead = append(v.dead, path)
+			return
+		}
+		v.deadOptions(path, schema, isRead)
+	},
+}
+
+// deadRules reports whether one of the field's rules refuses every value.
+func (v *version) deadRules(path manifest.Path, schema *apiserver.Schema) (isDead bool) {
+	for _, c := range ruleConstraints(schema) {
+		var f report.Finding
+		switch {
+		case !v.prover.Can(c.Rule, path, expr.True, 0):
+			f.Message, isDead = "the rule can never pass", isDead || c.Rule.OnCreate()
+		// A stored value need not meet today's keywords, so a transition rule may be there for an old one.
+		case !c.Rule.IsTransition() && !v.prover.Can(c.Rule, path, expr.False|expr.Fails, 0):
+			f.Message = "the rule can never fail: every value that the keywords allow meets it"
+		default:
+			continue
+		}
+		f.Hint = v.removalHint("Correct the rule, or remove it", c.Node)
+		v.warnAt(path, c.Node, f)
+	}
+	return isDead
+}
+
+// isReadAbove reports whether a rule of a parent names the field. Only such a rule can rule it out.
+func (v *version) isReadAbove(path manifest.Path) bool {
+	name := ""
+	for _, step := range path {
+		name = cmp.Or(step.Name, name)
+	}
+	for at := range path {
+		if slices.ContainsFunc(v.Schema.Below(path[:at]).Rules, func(r *apiserver.Rule) bool {
+			return r.Parsed().Tree != nil && r.Parsed().Tree.Contains(func(e *expr.Expr) bool { return e.Is(expr.Field, expr.Has) && e.Property() == name })
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+func (v *version) deadField(path manifest.Path, schema *apiserver.Schema, isRead bool) bool {
+	why := contradiction(schema)
+	if why == "" && (isRead || len(schema.Rules) > 1) && !v.prover.CanHold(path, nil) {
+		why = "the rules on it and above it leave it no value"
+	}
+	if why == "" {
+		return false
+	}
+	f := report.Finding{Message: "no valid object can have this field: " + why, Hint: "Correct the constraints, or remove the field."}
+	if len(path) > 0 && !path[len(path)-1].Each && !v.isGenerated(schema.Source) {
+		f.Hint = v.fieldPatchHint("Correct the constraints. Or else remove the field, and what names it", "remove: "+patchPath(path))
+	}
+	v.warnAt(path, schema.Source, f)
+	return true
+}
+
+// contradiction says how a field's own keywords rule out every value of its type, or returns "".
+func contradiction(s *apiserver.Schema) string {
+	crosses := func(least, most *int64) bool { return least != nil && most != nil && *least > *most }
+	switch {
+	case s.Type == "string" && crosses(s.MinLength, s.MaxLength):
+		return "minLength is over maxLength"
+	case s.Type == "array" && crosses(s.MinItems, s.MaxItems):
+		return "minItems is over maxItems"
+	case s.Type == "object" && crosses(s.MinProperties, s.MaxProperties):
+		return "minProperties is over maxProperties"
+	case s.Kinds()&^apiserver.Number == 0 && s.Minimum != nil && s.Maximum != nil &&
+		(*s.Minimum > *s.Maximum || *s.Minimum == *s.Maximum && (s.ExclusiveMinimum || s.ExclusiveMaximum)):
+		return "no number lies between its minimum and maximum"
+	}
+	if at := slices.IndexFunc(s.Required, func(name string) bool { return s.Field(name) == nil }); at >= 0 && s.Type == "object" {
+		return "it requires " + s.Required[at] + ", which it does not declare, so that is pruned first"
+	}
+	return ""
+}
+
+func (v *version) deadOptions(path manifest.Path, schema *apiserver.Schema, isRead bool) {
+	for at, option := range schema.Source.Get("enum").Items() {
+		value, why := schema.Enum[at], ""
+		if apiserver.KindOf(value)&(apiserver.String|apiserver.Number|apiserver.Boolean) == 0 {
+			continue
+		}
+		for _, c := range schema.Constraints() {
+			if (c.Rule == nil || !c.Rule.IsTransition()) && (apiserver.Visit{Value: value}).Breaks(c) {
+				why = cmp.Or(why, "the field's "+map[bool]string{true: "rule", false: c.Keyword}[c.Rule != nil]+" refuses it")
+			}
+		}
+		if why == "" && isRead && apiserver.KindOf(value) != apiserver.Fraction && !v.prover.CanHold(path, value) {
+			why = "the rules above the field refuse it"
+		}
+		if why != "" {
+			v.warnAt(path, option, report.Finding{
+				Message: fmt.Sprintf("no valid object can have the enum value %s: %s", option.JSON(), why),
+				Hint:    v.removalHint("Correct the constraint, or take the value out", option),
+			})
+		}
+	}
+}
+
+func (r *run) removalHint(what string, node *manifest.Node) string {
+	if r.isGenerated(node) {
+		return what + "."
+	}
+	return r.patchHint(what, removal(r.Original.Root, node))
+}

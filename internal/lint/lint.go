@@ -1,0 +1,117 @@
+// Package lint finds the bugs of a CRD that installs cleanly. It reports only what it can prove:
+// by an object that the server's own validators have judged, or by reasoning that errs towards silence.
+package lint
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/cel/proof"
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/gosource"
+	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// rule is one kind of bug. It has one of the three ways to look.
+type rule struct {
+	name, doc string
+	inVersion func(*version)
+	inField   func(*version, manifest.Path, *apiserver.Schema)
+	inFile    func(*run)
+}
+
+func rules() []rule {
+	return []rule{celError, celBypass, celDead, deadPath, prunedMetadata, nameClash, laxDuration, untypedObject, emptyStatus, ambiguousScalar}
+}
+
+// Rules explains each of them.
+func Rules() (explained []report.Rule) {
+	for _, r := range rules() {
+		explained = append(explained, report.Rule{Name: r.name, Commands: "check", Doc: r.doc})
+	}
+	return explained
+}
+
+// Subject is a CRD to look at.
+type Subject struct {
+	// Original is the CRD before lowering, and Written the one that users get. They may be one.
+	Original, Written crd.Definition
+	// Neighbours are the CRDs that are installed with it, itself included, in order.
+	Neighbours []crd.Definition
+	// Targets are the releases that it is for. The zero target is all.
+	Targets []compat.Target
+	// Origin returns the Go source behind a node, where the CRD was generated.
+	Origin func(*manifest.Node) (gosource.Origin, bool)
+}
+
+type run struct {
+	Subject
+	rule     string
+	findings []report.Finding
+}
+
+// version is one served version of the CRD.
+type version struct {
+	*run
+	*apiserver.Validator
+	name   string
+	search *sample.Search
+	prover *proof.Prover
+	// dead has the fields that are known to be impossible, below which nothing more is said.
+	dead []manifest.Path
+}
+
+// Check returns the warnings about a CRD that some release accepts.
+func Check(s Subject) []report.Finding {
+	r := &run{Subject: s}
+	for _, name := range s.Original.Served() {
+		validator, err := apiserver.New(s.Original, name)
+		if err != nil {
+			continue // check says why no server takes it
+		}
+		v := &version{run: r, Validator: validator, name: name, search: sample.New(validator), prover: proof.New(validator.Schema, validator.Schema)}
+		all := rules()
+		for path, schema := range validator.Schema.Paths() {
+			for _, each := range all {
+				if r.rule = each.name; each.inField != nil && !schema.Implied {
+					each.inField(v, path, schema)
+				}
+			}
+		}
+		for _, each := range all {
+			if r.rule = each.name; each.inVersion != nil {
+				each.inVersion(v)
+			}
+		}
+	}
+	for _, each := range rules() {
+		if r.rule = each.name; each.inFile != nil {
+			each.inFile(r)
+		}
+	}
+	return r.findings
+}
+
+func (r *run) warn(at *manifest.Node, f report.Finding) {
+	f.Rule, f.Severity, f.CRD, f.Path = r.rule, report.SeverityWarning, r.Original.Name(), cmp.Or(f.Path, ".")
+	if f.File, f.Line = at.Position(); f.Line == 0 {
+		f.File, f.Line = r.Original.Root.Position()
+	}
+	r.findings = append(r.findings, f)
+}
+
+func (v *version) warnAt(path manifest.Path, at *manifest.Node, f report.Finding) {
+	f.Version, f.Path = v.name, path.String()
+	v.warn(at, f)
+}
+
+func (r *run) isGenerated(node *manifest.Node) bool {
+	_, ok := r.Origin(node)
+	return ok
+}
+
+func spell(object map[string]any) json.RawMessage { return json.RawMessage(apiserver.Spell(object)) }

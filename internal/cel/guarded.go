@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/cel-go/common"
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
@@ -20,17 +19,12 @@ import (
 // Guarded returns a rule with a test before each step that can end in an error, or "" where it knows of none.
 // A comparison that stands alone then holds only for what is there. Among alternatives, what is absent equals nothing.
 func Guarded(rule *apiserver.Rule) string {
-	// With no macros, the tree prints as it was written.
-	reader, err := parser.NewParser(parser.EnableOptionalSyntax(true), parser.EnableIdentEscapeSyntax(true))
-	if err != nil {
+	tree := expr.Syntax(rule.Rule)
+	if tree == nil {
 		return ""
 	}
-	tree, errs := reader.Parse(common.NewTextSource(rule.Rule))
-	if len(errs.GetErrors()) > 0 {
-		return ""
-	}
-	g := &guarding{ExprFactory: ast.NewExprFactory(), reader: reader, variables: map[string]*apiserver.Schema{expr.Self: rule.Self(), expr.OldSelf: rule.Self()}}
-	if guarded := g.spell(g.test(tree.Expr(), nil, true)); guarded != g.spell(tree.Expr()) {
+	g := &guarding{ExprFactory: ast.NewExprFactory(), variables: map[string]*apiserver.Schema{expr.Self: rule.Self(), expr.OldSelf: rule.Self()}}
+	if guarded := g.spell(g.test(tree, nil, true)); guarded != g.spell(tree) {
 		return guarded
 	}
 	return ""
@@ -38,7 +32,6 @@ func Guarded(rule *apiserver.Rule) string {
 
 type guarding struct {
 	ast.ExprFactory
-	reader    *parser.Parser
 	variables map[string]*apiserver.Schema
 }
 
@@ -51,8 +44,7 @@ func (g *guarding) spell(e ast.Expr) string {
 }
 
 func (g *guarding) parse(format string, args ...any) ast.Expr {
-	tree, _ := g.reader.Parse(common.NewTextSource(fmt.Sprintf(format, args...)))
-	return tree.Expr()
+	return cmp.Or(expr.Syntax(fmt.Sprintf(format, args...)), g.NewUnspecifiedExpr(0))
 }
 
 func calls(e ast.Expr, functions ...string) bool {

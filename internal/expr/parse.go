@@ -27,28 +27,37 @@ var macroFree = sync.OnceValues(func() (*parser.Parser, error) {
 	return parser.NewParser(parser.EnableOptionalSyntax(true), parser.EnableIdentEscapeSyntax(true))
 })
 
-// Parse reads a rule or a messageExpression.
-func Parse(text string, optionalOldSelf bool) Parsed {
-	parsed := Parsed{Spelling: strings.TrimSpace(text)}
+// Syntax returns CEL text as the library's tree, with has(), all() and their kin as calls; or nil.
+func Syntax(text string) ast.Expr {
 	p, err := macroFree()
-	if err != nil || parsed.Spelling == "" {
-		return parsed
+	if err != nil || strings.TrimSpace(text) == "" {
+		return nil
 	}
 	tree, errs := p.Parse(common.NewTextSource(text))
 	if len(errs.GetErrors()) > 0 {
+		return nil
+	}
+	return tree.Expr()
+}
+
+// Parse reads a rule or a messageExpression.
+func Parse(text string, optionalOldSelf bool) Parsed {
+	parsed := Parsed{Spelling: strings.TrimSpace(text)}
+	tree := Syntax(text)
+	if tree == nil {
 		return parsed
 	}
 	isPlain := true
-	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
+	ast.PostOrderVisit(tree, ast.NewExprVisitor(func(e ast.Expr) {
 		isPlain = isPlain && e.Kind() != ast.StructKind
 		parsed.Transition = parsed.Transition || e.Kind() == ast.IdentKind && e.AsIdent() == OldSelf
 		if e.Kind() == ast.SelectKind {
 			e.SetKindCase(ast.NewExprFactory().NewSelect(e.ID(), e.AsSelect().Operand(), oneSpelling(e.AsSelect().FieldName())))
 		}
 	}))
-	if spelling, err := parser.Unparse(tree.Expr(), nil, parser.WrapOnOperators()); err == nil {
+	if spelling, err := parser.Unparse(tree, nil, parser.WrapOnOperators()); err == nil {
 		if parsed.Spelling = spelling; isPlain {
-			parsed.Tree = reader{optionalOldSelf}.read(tree.Expr())
+			parsed.Tree = reader{optionalOldSelf}.read(tree)
 		}
 	}
 	return parsed
@@ -56,8 +65,10 @@ func Parse(text string, optionalOldSelf bool) Parsed {
 
 // Property returns the name in the schema of the field that the expression selects.
 func (e *Expr) Property() string {
-	if name, ok := apiservercel.Unescape(e.Name); ok {
-		return name
+	if strings.Contains(e.Name, "__") {
+		if name, ok := apiservercel.Unescape(e.Name); ok {
+			return name
+		}
 	}
 	return strings.Trim(e.Name, "`")
 }

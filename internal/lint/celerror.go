@@ -20,7 +20,7 @@ var celError = rule{
 		"error in place of the rule's message. The finding has that object, and the rule with the missing tests.",
 	inField: func(v *version, path manifest.Path, schema *apiserver.Schema) {
 		for _, c := range ruleConstraints(schema) {
-			if !v.prover.Can(c.Rule, path, expr.Fails, expr.True|expr.Fails) {
+			if !v.prover.Can(c.Rule, path, expr.Fails, 0) {
 				continue
 			}
 			if found := v.findError(path, c); found != nil {

@@ -28,11 +28,16 @@ var celDead = rule{
 	},
 }
 
+// longestRule keeps check quick: a longer one would run out of splits.
+const longestRule = 600
+
 // deadRules reports whether one of the field's rules refuses every value.
 func (v *version) deadRules(path manifest.Path, schema *apiserver.Schema) (isDead bool) {
 	for _, c := range ruleConstraints(schema) {
 		var f report.Finding
 		switch {
+		case len(c.Rule.Rule) > longestRule:
+			continue
 		case !v.prover.Can(c.Rule, path, expr.True, 0):
 			f.Message, isDead = "the rule can never pass", isDead || c.Rule.OnCreate()
 		// A stored value need not meet today's keywords, so a transition rule may be there for an old one.
@@ -120,11 +125,4 @@ func (v *version) deadOptions(path manifest.Path, schema *apiserver.Schema, isRe
 			})
 		}
 	}
-}
-
-func (r *run) removalHint(what string, node *manifest.Node) string {
-	if r.isGenerated(node) {
-		return what + "."
-	}
-	return r.patchHint(what, removal(r.Original.Root, node))
 }

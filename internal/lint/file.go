@@ -62,7 +62,7 @@ var emptyStatus = rule{
 		}
 		r.warn(status, report.Finding{
 			Message: "the generator's empty status conflicts under server-side apply, and keeps Argo CD out of sync",
-			Hint:    r.patchHint("Delete it, by hand or", removal(r.Written.Root, status)),
+			Hint:    r.patchHint("Delete it by hand, or", removal(r.Written.Root, status)),
 		})
 	},
 }
@@ -74,9 +74,9 @@ var ambiguousScalar = rule{
 	inFile: func(r *run) {
 		for node := range r.Written.Root.All() {
 			if literal, difference := node.Ambiguity(); literal != "" {
-				what := "Quote it, by hand or"
+				what := "Quote it by hand, or"
 				if node.Kind != manifest.String || literal != node.Value {
-					what = "If it is text, quote it. Else spell it out, by hand or"
+					what = "If it is text, quote it. Else spell it out by hand, or"
 				}
 				r.warn(node, report.Finding{Message: fmt.Sprintf("a bare %s: %s", literal, difference), Hint: r.patchHint(what, "respell: true")})
 			}

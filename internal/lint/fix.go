@@ -3,6 +3,7 @@ package lint
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -55,11 +56,6 @@ func pointerTo(root, node *manifest.Node) string {
 	return ""
 }
 
-// removal and replacement spell a JSON patch.
-func removal(root, node *manifest.Node) string {
-	return "patch: " + yamlText(fmt.Sprintf("[{op: remove, path: %s}]", pointerTo(root, node)))
-}
-
 func replacement(root, node *manifest.Node, value string) string {
 	return "patch: " + yamlText(fmt.Sprintf("[{op: replace, path: %s, value: %s}]", pointerTo(root, node), apiserver.Spell(value)))
 }
@@ -70,4 +66,45 @@ func suggest(wrong string, known []string) string {
 		return nearest
 	}
 	return ""
+}
+
+// removed is an entry that the hint of a finding takes out.
+type removed struct {
+	node    *manifest.Node
+	finding int
+}
+
+// removalHint starts the hint of the next finding. spellRemovals ends it.
+func (r *run) removalHint(what string, node *manifest.Node) string {
+	for holder := range r.Original.Root.All() {
+		if slices.Contains(holder.Children, node) && !r.isGenerated(node) {
+			r.removals[holder] = append(r.removals[holder], removed{node, len(r.findings)})
+			return what
+		}
+	}
+	return what + "."
+}
+
+// spellRemovals gives all that goes from one list a single patch, since each removal shifts the items after it.
+func (r *run) spellRemovals() {
+	for holder, entries := range r.removals {
+		var gone []*manifest.Node
+		for _, child := range slices.Backward(holder.Children) {
+			if slices.ContainsFunc(entries, func(entry removed) bool { return entry.node == child }) {
+				gone = append(gone, child)
+			}
+		}
+		for _, entry := range entries {
+			f := &r.findings[entry.finding]
+			f.Hint = r.patchHint(f.Hint, removal(r.Original.Root, gone...))
+		}
+	}
+}
+
+func removal(root *manifest.Node, nodes ...*manifest.Node) string {
+	var operations []string
+	for _, node := range nodes {
+		operations = append(operations, "{op: remove, path: "+pointerTo(root, node)+"}")
+	}
+	return "patch: " + yamlText("["+strings.Join(operations, ", ")+"]")
 }

@@ -5,6 +5,7 @@ package lint
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/apiserver"
@@ -52,6 +53,8 @@ type run struct {
 	Subject
 	rule     string
 	findings []report.Finding
+	// removals has, for each list or map, the entries that hints take out of it.
+	removals map[*manifest.Node][]removed
 }
 
 // version is one served version of the CRD.
@@ -62,38 +65,57 @@ type version struct {
 	search *sample.Search
 	prover *proof.Prover
 	// dead has the fields that are known to be impossible, below which nothing more is said.
-	dead []manifest.Path
+	dead    []manifest.Path
+	atFault []manifest.Path
 }
+
+// splits keeps check quick. What takes a longer proof is no slip that a person would see.
+const splits = 40
 
 // Check returns the warnings about a CRD that some release accepts.
 func Check(s Subject) []report.Finding {
-	r := &run{Subject: s}
+	r := &run{Subject: s, removals: map[*manifest.Node][]removed{}}
+	var done []*version
 	for _, name := range s.Original.Served() {
 		validator, err := apiserver.New(s.Original, name)
 		if err != nil {
 			continue // check says why no server takes it
 		}
 		v := &version{run: r, Validator: validator, name: name, search: sample.New(validator), prover: proof.New(validator.Schema, validator.Schema)}
-		all := rules()
-		for path, schema := range validator.Schema.Paths() {
-			for _, each := range all {
-				if r.rule = each.name; each.inField != nil && !schema.Implied {
-					each.inField(v, path, schema)
-				}
-			}
-		}
-		for _, each := range all {
-			if r.rule = each.name; each.inVersion != nil {
-				each.inVersion(v)
-			}
-		}
+		v.prover.Splits = splits
+		v.check(done)
+		done = append(done, v)
 	}
 	for _, each := range rules() {
 		if r.rule = each.name; each.inFile != nil {
 			each.inFile(r)
 		}
 	}
+	r.spellRemovals()
 	return r.findings
+}
+
+func (v *version) check(earlier []*version) {
+	// Versions often share a schema, and then only the fields that were at fault need another look.
+	twin := slices.IndexFunc(earlier, func(other *version) bool {
+		return other.HasStatus == v.HasStatus && v.Original.Schema(other.name).Equal(v.Original.Schema(v.name))
+	})
+	all := rules()
+	for path, schema := range v.Schema.Paths() {
+		if schema.Implied || twin >= 0 && !slices.ContainsFunc(earlier[twin].atFault, func(other manifest.Path) bool { return slices.Equal(other, path) }) {
+			continue
+		}
+		for _, each := range all {
+			if v.rule = each.name; each.inField != nil {
+				each.inField(v, path, schema)
+			}
+		}
+	}
+	for _, each := range all {
+		if v.rule = each.name; each.inVersion != nil {
+			each.inVersion(v)
+		}
+	}
 }
 
 func (r *run) warn(at *manifest.Node, f report.Finding) {
@@ -106,6 +128,7 @@ func (r *run) warn(at *manifest.Node, f report.Finding) {
 
 func (v *version) warnAt(path manifest.Path, at *manifest.Node, f report.Finding) {
 	f.Version, f.Path = v.name, path.String()
+	v.atFault = append(v.atFault, path)
 	v.warn(at, f)
 }
 

@@ -15,6 +15,9 @@ import (
 
 // Prover reasons about the objects that one schema accepts, as the rules of another, or the same, see them.
 type Prover struct {
+	// Splits is how many choices one question may take apart before it is given up.
+	Splits int
+
 	root shape
 	// premises has the sides of each rule's && by the fields that they read, and under "" those that read none.
 	premises map[*apiserver.Schema]map[string][]premise
@@ -28,7 +31,7 @@ type premise struct {
 
 // New returns a prover for the objects of old under the rules of next. Both are roots.
 func New(old, next *apiserver.Schema) *Prover {
-	return &Prover{root: shape{old: old, next: next}, premises: map[*apiserver.Schema]map[string][]premise{}}
+	return &Prover{Splits: mostSplits, root: shape{old: old, next: next}, premises: map[*apiserver.Schema]map[string][]premise{}}
 }
 
 // Can is false where it is proved that the rule at the path never has one of the outcomes. The old
@@ -37,6 +40,12 @@ func (p *Prover) Can(rule *apiserver.Rule, path manifest.Path, outcomes, given e
 	tree := rule.Parsed().Tree
 	if tree == nil {
 		return true
+	}
+	if outcomes == expr.Fails && !rule.IsTransition() {
+		q, _, _ := p.ask(nil, 0)
+		if q.shapes[expr.Self] = q.shapeAt(path); (&branch{question: q}).isGuarded(tree, nil) {
+			return false
+		}
 	}
 	parts := []*expr.Expr{tree}
 	if outcomes&expr.True == 0 && outcomes&expr.False != 0 {
@@ -78,7 +87,7 @@ const mostSplits = 1500
 // ask returns the field at the path as an expression on the root, and the claims that it is there.
 func (p *Prover) ask(path manifest.Path, given expr.Outcome) (q *question, field *expr.Expr, there []claim) {
 	q = &question{
-		Prover: p, given: given, splits: mostSplits, passes: map[string]bool{},
+		Prover: p, given: given, splits: p.Splits, passes: map[string]bool{},
 		shapes: map[string]shape{expr.Self: p.root, expr.OldSelf: p.root}, earlier: map[string]*expr.Expr{expr.Self: expr.Named(expr.OldSelf)},
 	}
 	field = expr.Named(expr.Self)

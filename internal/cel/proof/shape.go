@@ -9,6 +9,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // shape is what the two schemas say of a value. The zero shape says nothing.
@@ -72,6 +73,17 @@ func (q *question) shapeOf(e *expr.Expr) shape {
 		// has() takes a null for an absent field.
 		return shapeOf(owner.old.Fields[e.Property()], owner.next.Fields[e.Property()], false)
 	}
+}
+
+// shapeAt returns the shape of the self of a rule at a path, which is never null.
+func (q *question) shapeAt(path manifest.Path) shape {
+	own := q.root
+	for _, step := range path {
+		if own.old != nil {
+			own = shapeOf(own.old.Below(manifest.Path{step}), own.next.Below(manifest.Path{step}), false)
+		}
+	}
+	return own
 }
 
 // newDefault returns the value of a field that only the new schema has, or nil.

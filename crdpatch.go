@@ -17,7 +17,7 @@ type Options struct {
 	// Inputs are files, folders, Go packages, kustomizations, git:REF:PATH, or "-" for Stdin.
 	// With Inputs or Output, only the config's top level applies.
 	Inputs []string
-	// Targets are releases or ranges of them, chart:DIR, or auto.
+	// Targets are releases or ranges of them, chart:DIR, bundle:DIR, or auto.
 	Targets []string
 	// Output is the file or folder that Result.Write fills.
 	Output string

@@ -49,15 +49,3 @@ func numbers(match []string) (major, minor int) {
 	minor, _ = strconv.Atoi(match[2])
 	return major, minor
 }
-
-func openShift(major, minor int) (Version, error) {
-	switch {
-	case major == 3 && minor <= 11:
-		return Version(minor), nil
-	case major == 4 && (minor == 1 || minor == 2):
-		return Version(minor + 12), nil
-	case major == 4 && minor >= 3: // 4.3 skipped Kubernetes 1.15
-		return Version(minor + 13), nil
-	}
-	return 0, fmt.Errorf("openshift-%d.%d is not a known release; name its Kubernetes version", major, minor)
-}

@@ -81,6 +81,7 @@ func (s *shelf) evidenceFor(ctx context.Context, output config.Output) *evidence
 			return &sampleSet{in, at < len(valid), objects}
 		}))
 	}
+	e.addBundleExamples(ctx)
 	for _, in := range s.choose(s.Tests, section.Tests) {
 		e.suites = append(e.suites, shelve(&s.suites, func(set *suiteSet) bool { return set.input == in }, func() *suiteSet {
 			suites, warnings, err := suite.Read(in.path, in.dir)

@@ -30,6 +30,7 @@ git:REF:PATH. With neither INPUT nor -o, each output of crdpatch.yaml is built.`
 		Example: `  crdpatch build config/crd/bases --target 1.24 > crds.yaml
   crdpatch build ./api/... --target 1.11.. -o dist
   crdpatch build ./api/... --target chart:charts/app --helm -o charts/app/templates/crds.yaml
+  crdpatch build --target bundle:bundle -o bundle/manifests
   crdpatch build --check`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if in.reportsToFile() && flags.Output != "" && output.Identity(flags.Output) == output.Identity(in.reportFile) {
@@ -55,7 +56,7 @@ git:REF:PATH. With neither INPUT nor -o, each output of crdpatch.yaml is built.`
 			return errors.Join(in.Emit(cmd, &report.Report{Findings: slices.Concat(result.Findings, onDisk)}), err)
 		},
 	}
-	cmd.Flags().StringArrayVar(&flags.Targets, "target", nil, "lower for this `TARGET`: 1.24, 1.11..1.21, 1.25.., openshift-3.11, chart:DIR or auto (repeatable)")
+	cmd.Flags().StringArrayVar(&flags.Targets, "target", nil, "lower for this `TARGET`: 1.24, 1.11..1.21, 1.25.., openshift-3.11, chart:DIR, bundle:DIR or auto (repeatable)")
 	cmd.Flags().StringVarP(&flags.Output, "output", "o", "", "write to this folder or file `PATH`, and not to standard output")
 	cmd.Flags().BoolVar(&flags.Split, "split", false, "write the fewest variants that give each version the strongest CRDs it can take")
 	cmd.Flags().BoolVar(&flags.Helm, "helm", false, "write Helm templates, with a branch for each variant")

@@ -20,7 +20,8 @@ No patch applies to an INPUT. Without one, each output of crdpatch.yaml is built
 and checked, against its own target unless --target names another.`,
 		Example: `  crdpatch check config/crd/bases
   crdpatch check ./api/... --target 1.28..
-  crdpatch check --target chart:charts/app`,
+  crdpatch check --target chart:charts/app
+  crdpatch check --target bundle:bundle`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options := in.Options(args)
 			options.Targets = targets
@@ -31,7 +32,7 @@ and checked, against its own target unless --target names another.`,
 			return errors.Join(in.Emit(cmd, r), err)
 		},
 	}
-	cmd.Flags().StringArrayVar(&targets, "target", nil, "demand that all of this `TARGET` accepts the CRDs: 1.24, 1.25.., chart:DIR or auto (repeatable)")
+	cmd.Flags().StringArrayVar(&targets, "target", nil, "demand that all of this `TARGET` accepts the CRDs: 1.24, 1.25.., chart:DIR, bundle:DIR or auto (repeatable)")
 	in.AddFailOn(cmd)
 	return cmd
 }

@@ -75,10 +75,13 @@ func completeTarget(_ *cobra.Command, _ []string, typed string) ([]string, cobra
 		}
 		return append([]string{first + ".."}, minorsFrom(from+1, first+"..", "")...), inOrder
 	}
-	if typed != "" && strings.HasPrefix("chart:", typed) {
-		return []string{"chart:"}, inOrder | cobra.ShellCompDirectiveNoSpace
+	prefixes := []string{"bundle:", "chart:"}
+	for _, prefix := range prefixes {
+		if typed != "" && strings.HasPrefix(prefix, typed) {
+			return []string{prefix}, inOrder | cobra.ShellCompDirectiveNoSpace
+		}
 	}
-	return slices.Concat(minorsFrom(compat.Oldest, "", ""), minorsFrom(compat.Oldest, "", ".."), []string{"auto", "chart:"}), inOrder
+	return slices.Concat(minorsFrom(compat.Oldest, "", ""), minorsFrom(compat.Oldest, "", ".."), []string{"auto"}, prefixes), inOrder
 }
 
 func minorsFrom(first compat.Version, prefix, suffix string) []string {

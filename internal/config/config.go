@@ -44,7 +44,7 @@ type document struct {
 type Settings struct {
 	Inputs        []string       `json:"inputs" doc:"Files, folders, Go packages, kustomizations or git:REF:PATH. They follow the inherited ones."`
 	ControllerGen *manifest.Node `json:"controllerGen" doc:"Options of controller-gen's crd generator, for Go inputs."`
-	Target        []string       `json:"target" doc:"The Kubernetes versions to build for, such as 1.25.. or chart:DIR."`
+	Target        []string       `json:"target" doc:"The Kubernetes versions to build for, such as 1.25.., chart:DIR or bundle:DIR."`
 	Split         bool           `json:"split" doc:"Writes the fewest variants that give each version the strongest CRD it can take."`
 	// AllowLoss is nil only when no level has the key.
 	AllowLoss []Allowance  `json:"allowLoss" doc:"The weakened findings to accept. Once this key is there, any other fails the build."`
@@ -88,29 +88,30 @@ type Var struct {
 	File string `json:"file" doc:"A file whose trimmed text is the value."`
 }
 
-// Size is a budget for each CRD, as compact JSON.
+// Size is a budget for each CRD, as compact JSON, or for the chart that holds them.
 type Size struct {
-	Max    Bytes `json:"max" doc:"Bytes, such as 200Ki, or apply: what a client-side kubectl apply can take. The default is apply."`
+	Max    Bytes `json:"max" doc:"Bytes, such as 200Ki, or apply: what a client-side kubectl apply can take, or helm: what Helm can load and store of the whole chart. The default is apply."`
 	Shrink bool  `json:"shrink" doc:"Removes descriptions, the deepest first, until the CRD fits."`
 }
 
-// Bytes is a size: a count, or whatever fits a client-side kubectl apply.
+// Bytes is a size: a count, whatever fits a client-side kubectl apply, or whatever fits Helm.
 type Bytes struct {
 	Count int
 	Apply bool
+	Helm  bool
 }
 
 var bytesPattern = regexp.MustCompile(`^(\d{1,10}(?:\.\d+)?) ?(|k|K|M|Ki|Mi)B?$`)
 
-// UnmarshalText reads 262144, 200Ki, 1.5Mi, 250k or apply.
+// UnmarshalText reads 262144, 200Ki, 1.5Mi, 250k, apply or helm.
 func (b *Bytes) UnmarshalText(text []byte) error {
-	*b = Bytes{Apply: string(text) == "apply"}
+	*b = Bytes{Apply: string(text) == "apply", Helm: string(text) == "helm"}
 	if match := bytesPattern.FindStringSubmatch(string(text)); match != nil {
 		number, _ := strconv.ParseFloat(match[1], 64)
 		b.Count = int(number * map[string]float64{"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "Ki": 1 << 10, "Mi": 1 << 20}[match[2]])
 	}
-	if !b.Apply && b.Count <= 0 {
-		return fmt.Errorf("%q is not a size; write a number of bytes, 200Ki, 1Mi or apply", text)
+	if !b.Apply && !b.Helm && b.Count <= 0 {
+		return fmt.Errorf("%q is not a size; write a number of bytes, 200Ki, 1Mi, apply or helm", text)
 	}
 	return nil
 }

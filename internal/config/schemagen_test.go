@@ -56,7 +56,7 @@ func (m schemaMaker) describe(t reflect.Type) *jsonschema.Schema {
 	case uint:
 		return orVar(&jsonschema.Schema{Type: "integer", Minimum: "0"})
 	case Bytes:
-		return orVar(anyOf(&jsonschema.Schema{Const: "apply"}, &jsonschema.Schema{Type: "integer", Minimum: "1"},
+		return orVar(anyOf(&jsonschema.Schema{Enum: []any{"apply", "helm"}}, &jsonschema.Schema{Type: "integer", Minimum: "1"},
 			&jsonschema.Schema{Type: "string", Pattern: bytesPattern.String()}))
 	case Threshold:
 		return orVar(&jsonschema.Schema{Enum: []any{"error", "warning"}})

@@ -1,4 +1,5 @@
-// Package helm turns built objects into chart templates, and reads the releases that a chart claims.
+// Package helm turns built objects into chart templates, and reads a chart as Helm does:
+// the releases that it claims, its CRDs, and its size.
 package helm
 
 import (
@@ -14,6 +15,8 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
+const chartFile = "Chart.yaml"
+
 // A constraint is tried on each release up to these. One that admits lastMinor has no end.
 const (
 	lastMinor compat.Version = 99
@@ -22,7 +25,7 @@ const (
 
 // ChartFolder takes a chart's folder or its Chart.yaml, and returns the folder.
 func ChartFolder(path string) string {
-	if filepath.Base(path) == "Chart.yaml" {
+	if filepath.Base(path) == chartFile {
 		return filepath.Dir(path)
 	}
 	return path
@@ -31,7 +34,7 @@ func ChartFolder(path string) string {
 // IsUntemplated reports whether a file would lie in a chart's crds folder, which Helm installs as it is.
 func IsUntemplated(file string) bool {
 	for dir := filepath.Dir(file); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(filepath.Dir(dir), "Chart.yaml")); err == nil {
+		if _, err := os.Stat(filepath.Join(filepath.Dir(dir), chartFile)); err == nil {
 			return filepath.Base(dir) == "crds"
 		}
 	}
@@ -40,7 +43,7 @@ func IsUntemplated(file string) bool {
 
 // ChartTargets returns the runs of releases that a chart's kubeVersion admits, oldest first.
 func ChartTargets(chart string) (targets []compat.Target, warning string, err error) {
-	file := filepath.Join(ChartFolder(chart), "Chart.yaml")
+	file := filepath.Join(ChartFolder(chart), chartFile)
 	data, err := os.ReadFile(file)
 	if err != nil {
 		return nil, "", &report.InputError{File: file, Message: errors.Unwrap(err).Error(), Hint: "The target chart:DIR names the folder that holds a Chart.yaml."}

@@ -59,46 +59,29 @@ type Branch struct {
 	Objects []*manifest.Object
 }
 
-// Render returns one file. The branches are in order of release; the first has no lower bound.
-func (t *Template) Render(comment string, branches []Branch) ([]byte, error) {
+// Render returns one file, with no name. The branches are in order of release; the first has no lower bound.
+func (t *Template) Render(comment string, branches []Branch) (File, error) {
 	var bodies []string
 	var since []compat.Version
 	for _, branch := range branches {
 		body, err := t.body(branch.Objects, comment)
 		if err != nil {
-			return nil, err
+			return File{}, err
 		}
 		if len(bodies) == 0 || body != bodies[len(bodies)-1] {
 			bodies, since = append(bodies, body), append(since, branch.Since)
 		}
 	}
-	var text strings.Builder
-	text.WriteString(escape(comment))
+	text := branched(bodies, since)
 	if t.guard != "" {
-		fmt.Fprintf(&text, "{{- if %s }}\n", t.guard)
+		text = fmt.Sprintf("{{- if %s }}\n%s{{- end }}\n", t.guard, text)
 	}
-	keyword := "if"
-	for at, body := range slices.Backward(bodies) {
-		switch {
-		case at > 0:
-			// Without the -0, a provider's v1.29.4-eks-1a2b is a pre-release that matches nothing.
-			fmt.Fprintf(&text, "{{- %s semverCompare \">=%s.0-0\" .Capabilities.KubeVersion.Version }}\n%s", keyword, since[at], body)
-			keyword = "else if"
-		case len(bodies) == 1:
-			text.WriteString(body)
-		case body == "":
-			text.WriteString("{{- end }}\n")
-		default:
-			fmt.Fprintf(&text, "{{- else }}\n%s{{- end }}\n", body)
-		}
-	}
-	if t.guard != "" {
-		text.WriteString("{{- end }}\n")
-	}
+	text = escape(comment) + text
 	if slices.ContainsFunc(bodies, func(body string) bool { return strings.Contains(body, "\r\n") }) {
-		return []byte(strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(text.String())), nil
+		text = strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(text)
 	}
-	return []byte(text.String()), nil
+	largest := slices.MaxFunc(bodies, func(a, b string) int { return len(a) - len(b) })
+	return File{Data: []byte(text), Rendered: []byte(comment + largest)}, nil
 }
 
 // body writes the objects as YAML with marks in them, escapes all of it, and then fills in the marks.

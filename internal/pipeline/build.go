@@ -108,6 +108,7 @@ func (p *run) buildOutputs(ctx context.Context, chosen, skipped []config.Output)
 		}
 	}
 	result.Refused = p.refused
+	p.fitCharts(result)
 	result.Findings = slices.Concat(p.resolver.findings, result.Findings, losses.unused(skipped))
 	return result, nil
 }
@@ -123,6 +124,7 @@ func (p *run) buildOutput(ctx context.Context, plan *plan) (Output, error) {
 	if err := errors.Join(plan.at("target", targetErr), plan.at("path", pathErr), readErr); err != nil {
 		return Output{}, err
 	}
+	plan.read = objects
 	variants, err := p.buildVariants(ctx, plan, objects)
 	return Output{Name: plan.Name, Variants: variants, plan: plan}, err
 }

@@ -3,14 +3,10 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/crd"
-	"github.com/crdpatch/crdpatch/internal/helm"
 	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
@@ -26,14 +22,15 @@ func Check(ctx context.Context, options Options) (*report.Report, error) {
 		}
 		return nil, err
 	}
-	if len(options.Inputs) == 0 && len(cfg.Top.Inputs) == 0 && len(cfg.Outputs) == 0 {
-		options.Inputs = chartCRDs(options)
-	}
 	p := newRun(cfg, options)
 	p.judgesRest = true
+	isPackaged, err := p.readPackaged()
+	if err != nil {
+		return nil, err
+	}
 	r := &report.Report{Command: "check"}
 	var subjects []subject
-	if len(options.Inputs) > 0 {
+	if len(options.Inputs) > 0 || isPackaged {
 		subjects, err = p.inputSubjects(ctx)
 		r.Findings = p.goErrors("")
 	} else {
@@ -56,24 +53,10 @@ func Check(ctx context.Context, options Options) (*report.Report, error) {
 		r.Findings = append(r.Findings, s.findings...)
 	}
 	report.Sort(r.Findings)
-	r.Findings = slices.Concat(p.resolver.findings, p.goFindings(), r.Findings)
+	r.Findings = slices.Concat(p.resolver.findings, p.goFindings(), r.Findings, p.claimFindings(options, r))
 	r.Findings = append(r.Findings, p.allowWarnings(r.Findings, subjects)...)
 	p.finish(r, options.FailOn)
 	return r, p.refused
-}
-
-// chartCRDs returns the crds folder of each chart among the targets.
-func chartCRDs(options Options) []string {
-	var folders []string
-	for _, text := range options.Targets {
-		if chart, ok := strings.CutPrefix(text, chartPrefix); ok {
-			folder := filepath.Join(helm.ChartFolder(chart), "crds")
-			if _, err := os.Stat(Within(options.Dir, folder)); err == nil {
-				folders = append(folders, folder)
-			}
-		}
-	}
-	return folders
 }
 
 // subject is an object to check, and what was found.

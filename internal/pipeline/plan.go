@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/internal/helm"
+	"github.com/crdpatch/crdpatch/internal/olm"
 	"github.com/crdpatch/crdpatch/internal/output"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -26,6 +28,8 @@ type plan struct {
 	// targets holds the zero target when there is none.
 	targets []compat.Target
 	path    output.Path
+	// read holds the objects before any edit.
+	read []*manifest.Object
 	// template is nil but for a Helm output.
 	template *helm.Template
 	// left has the matches of Leave in each variant.
@@ -95,6 +99,11 @@ func newPlan(out config.Output, configDir string, options Options) *plan {
 	if p.pathIsFlag = options.Output != ""; p.pathIsFlag {
 		p.Path, p.pathDir = options.Output, options.Dir
 	}
+	if len(p.Inputs) == 0 {
+		for _, dir := range p.targetFolders(bundlePrefix) {
+			p.Inputs, p.inputDir = append(p.Inputs, olm.Manifests(dir)), p.targetDir
+		}
+	}
 	p.Split = p.Split || options.Split
 	if options.Helm && p.Helm == nil {
 		p.Helm = &config.Helm{}
@@ -103,6 +112,16 @@ func newPlan(out config.Output, configDir string, options Options) *plan {
 		p.Patches, p.AllowLoss, p.Size, p.Helm, p.Split = nil, nil, nil, nil, false
 	}
 	return p
+}
+
+// targetFolders returns the DIR of each target of one kind, such as chart:DIR. They start at targetDir.
+func (p *plan) targetFolders(prefix string) (dirs []string) {
+	for _, text := range p.Target {
+		if dir, ok := strings.CutPrefix(text, prefix); ok && !slices.Contains(dirs, cmp.Or(dir, ".")) {
+			dirs = append(dirs, cmp.Or(dir, "."))
+		}
+	}
+	return dirs
 }
 
 // at puts errors that have no line on the line of the output's key, unless a flag stood in for the key.

@@ -39,8 +39,8 @@ func (r *Result) Files() ([]File, error) {
 	files := make([]File, len(drafts))
 	errs := make([]error, len(drafts))
 	err = parallel.For(context.Background(), len(drafts), func(at int) {
-		files[at] = File{Path: drafts[at].path, Output: drafts[at].output.Name}
-		files[at].Data, errs[at] = drafts[at].render()
+		file, err := drafts[at].render()
+		files[at], errs[at] = File{Path: drafts[at].path, Data: file.Data, Output: drafts[at].output.Name}, err
 	})
 	if err := errors.Join(errors.Join(errs...), err); err != nil {
 		return nil, err
@@ -84,6 +84,8 @@ func (o Output) drafts() ([]draft, error) {
 		return nil, errors.New("the path has {range}, but there is no target")
 	case isHelm && !path.IsFolder() && output.IsJSON(o.plan.Path):
 		return nil, errors.New("a Helm template is YAML, so its path cannot end in .json")
+	case o.plan.writesBundle():
+		return o.bundleDrafts()
 	case isHelm:
 		return o.templateDrafts()
 	case len(o.Variants) > 1 && path.IsStdout():
@@ -91,6 +93,10 @@ func (o Output) drafts() ([]draft, error) {
 	case len(o.Variants) > 1 || len(o.plan.Target) > 1 || o.plan.Split:
 		path = path.PerVariant()
 	}
+	return o.plainDrafts(path)
+}
+
+func (o Output) plainDrafts(path output.Path) ([]draft, error) {
 	var drafts []draft
 	var errs []error
 	for _, variant := range o.Variants {
@@ -162,26 +168,30 @@ func pick(objects []*manifest.Object, indexes []int) []*manifest.Object {
 	return picked
 }
 
-func (d draft) render() ([]byte, error) {
+func (d draft) render() (helm.File, error) {
 	plan := d.output.plan
 	comment := output.Comment(plan.HeaderText)
 	if plan.template != nil {
-		text, err := plan.template.Render(comment, d.branches())
-		return text, plan.at("patches", err)
+		file, err := plan.template.Render(comment, d.branches())
+		return file, plan.at("patches", err)
 	}
+	return helm.File{Data: d.plainText(comment)}, nil
+}
+
+func (d draft) plainText(comment string) []byte {
 	objects := d.objects[0]
 	wantsJSON := output.IsJSON(d.path)
 	if comment == "" || wantsJSON {
 		// A file keeps the form that it was read in, unless the user named it for the other.
 		text := manifest.Write(objects)
-		if output.LooksLikeJSON(text) == wantsJSON || !wantsJSON && (d.path == "" || plan.path.IsFolder()) {
-			return text, nil
+		if output.LooksLikeJSON(text) == wantsJSON || !wantsJSON && (d.path == "" || d.output.plan.path.IsFolder()) {
+			return text
 		}
 	}
 	if wantsJSON {
-		return manifest.WriteJSON(objects), nil
+		return manifest.WriteJSON(objects)
 	}
-	return output.WithComment(comment, manifest.WriteYAML(objects)), nil
+	return output.WithComment(comment, manifest.WriteYAML(objects))
 }
 
 // branches gives each release a variant, also outside the target: whether a chart

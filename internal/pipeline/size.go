@@ -21,6 +21,9 @@ func fitSize(crd *manifest.Object, budget *config.Size) []report.Finding {
 	if budget == nil {
 		return patches.SizeWarnings(crd)
 	}
+	if budget.Max.Helm { // fitCharts holds all CRDs to it together
+		return nil
+	}
 	measure, limit := patches.Size, budget.Max.Count
 	limitText := fmt.Sprintf("the budget of %d", limit)
 	if budget.Max.Apply {

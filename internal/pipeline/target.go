@@ -11,19 +11,23 @@ import (
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/cluster"
 	"github.com/crdpatch/crdpatch/internal/helm"
+	"github.com/crdpatch/crdpatch/internal/olm"
 	"github.com/crdpatch/crdpatch/report"
 )
 
 const (
-	targetRule  = "target"
-	chartPrefix = "chart:"
-	autoTarget  = "auto"
+	targetRule   = "target"
+	chartPrefix  = "chart:"
+	bundlePrefix = "bundle:"
+	autoTarget   = "auto"
 )
 
-// resolver turns the text of targets into releases. It asks a cluster, and reads a chart, once.
+// resolver turns the text of targets into releases. It asks a cluster, and reads a chart or a bundle, once.
 type resolver struct {
 	kubeconfig, context string
 	known               map[[2]string]resolution
+	// bundles are those that were read, by their folders.
+	bundles map[string]*olm.Bundle
 	// findings say what a target came to, where the user did not spell it out.
 	findings []report.Finding
 }
@@ -34,14 +38,11 @@ type resolution struct {
 }
 
 func newResolver(options Options) *resolver {
-	return &resolver{kubeconfig: Within(options.Dir, options.Kubeconfig), context: options.Context, known: map[[2]string]resolution{}}
+	return &resolver{kubeconfig: Within(options.Dir, options.Kubeconfig), context: options.Context, known: map[[2]string]resolution{}, bundles: map[string]*olm.Bundle{}}
 }
 
 // resolve returns the targets in order of release, without repeats, and the zero target for none.
 func (r *resolver) resolve(ctx context.Context, texts []string, dir string) ([]compat.Target, error) {
-	if len(texts) == 0 {
-		return []compat.Target{{}}, nil
-	}
 	var targets []compat.Target
 	var errs []error
 	for _, text := range texts {
@@ -53,10 +54,16 @@ func (r *resolver) resolve(ctx context.Context, texts []string, dir string) ([]c
 		}
 		targets, errs = append(targets, found.targets...), append(errs, found.err)
 	}
+	if len(targets) == 0 {
+		targets = []compat.Target{{}}
+	}
 	return inOrder(targets), errors.Join(errs...)
 }
 
 func (r *resolver) resolveOne(ctx context.Context, text, dir string) ([]compat.Target, error) {
+	if bundle, ok := strings.CutPrefix(text, bundlePrefix); ok {
+		return r.resolveBundle(ctx, text, Within(dir, cmp.Or(bundle, ".")))
+	}
 	if chart, ok := strings.CutPrefix(text, chartPrefix); ok {
 		targets, warning, err := helm.ChartTargets(Within(dir, cmp.Or(chart, ".")))
 		if err == nil {

@@ -44,7 +44,7 @@ func (p *project) plan(ctx context.Context, options Options) (*plan, error) {
 	splits := len(options.Targets) > 1
 	for _, text := range options.Targets {
 		target, _, err := compat.ParseTarget(text)
-		if err != nil && text != "auto" && !strings.Contains(text, ":") {
+		if err != nil && text != "auto" && !strings.HasPrefix(text, "chart:") && !strings.HasPrefix(text, "bundle:") {
 			return nil, err
 		}
 		splits = splits || err == nil && len(target.Manifests()) > 1

@@ -60,7 +60,7 @@ schemas. Servers run on loopback and end with the command; no cluster of yours i
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&targets, "target", nil, "build for this `TARGET`: 1.24, 1.11..1.21, 1.25.., chart:DIR or auto (repeatable)")
+	flags.StringArrayVar(&targets, "target", nil, "build for this `TARGET`: 1.24, 1.11..1.21, 1.25.., chart:DIR, bundle:DIR or auto (repeatable)")
 	flags.BoolVar(&split, "split", false, "build the fewest variants that give each release its strongest CRDs")
 	flags.BoolVar(&asIs, "as-is", false, "try the CRDs as they are, without patches or lowering")
 	flags.StringSliceVar(&options.Servers, "server", nil, "try this `VERSION`: 1.25, 1.25.3, 1.25..1.30 or embedded (repeatable; default: both ends of each variant)")

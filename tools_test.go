@@ -2,6 +2,7 @@ package crdpatch_test
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -58,8 +59,8 @@ func buildAndWrite(t *testing.T, options crdpatch.Options) *crdpatch.Result {
 	return result
 }
 
-// runProgram returns a program's standard output. The program knows no cluster but one that its arguments name.
-func runProgram(t *testing.T, program string, args ...string) []byte {
+// tryProgram returns a program's standard output. The program knows no cluster but one that its arguments name.
+func tryProgram(t *testing.T, program string, args ...string) ([]byte, error) {
 	t.Helper()
 	home := t.TempDir()
 	cmd := exec.CommandContext(t.Context(), program, args...)
@@ -68,20 +69,34 @@ func runProgram(t *testing.T, program string, args ...string) []byte {
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		t.Fatalf("%s %q: %v\n%s%s", program, args, err, out, &stderr)
+		err = fmt.Errorf("%s %q: %w\n%s%s", program, args, err, out, &stderr)
+	}
+	return out, err
+}
+
+func runProgram(t *testing.T, program string, args ...string) []byte {
+	t.Helper()
+	out, err := tryProgram(t, program, args...)
+	if err != nil {
+		t.Fatal(err)
 	}
 	return out
 }
 
-func runHelm(t *testing.T, args ...string) []byte {
+func helmProgram(t *testing.T) string {
 	t.Helper()
 	for _, name := range []string{absolute(t, "bin/helm"), "helm"} {
 		if path, err := exec.LookPath(name); err == nil {
-			return runProgram(t, path, args...)
+			return path
 		}
 	}
 	t.Fatal("helm is not installed; run `make tools`")
-	return nil
+	return ""
+}
+
+func runHelm(t *testing.T, args ...string) []byte {
+	t.Helper()
+	return runProgram(t, helmProgram(t), args...)
 }
 
 func startServer(t *testing.T, version string) *servers.Server {

@@ -29,7 +29,7 @@ INPUT is a YAML or JSON file, a folder of them, -, Go packages, a kustomization,
 git:REF:PATH. With neither INPUT nor -o, each output of crdpatch.yaml is built.`,
 		Example: `  crdpatch build config/crd/bases --target 1.24 > crds.yaml
   crdpatch build ./api/... --target 1.11.. -o dist
-  crdpatch build ./api/... --target chart:charts/app --helm -o charts/app/templates/crds.yaml
+  crdpatch build ./api/... --target chart:charts/app --helm -o charts/app/templates/crds
   crdpatch build --target bundle:bundle -o bundle/manifests
   crdpatch build --check`,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -21,6 +21,8 @@ const (
 	ReleaseLimit = 1 << 20
 	// ReleaseBudget leaves room for the user's values, and for what templates make of them.
 	ReleaseBudget = ReleaseLimit * 9 / 10
+	// recordAdds is about what the rest of the record takes: its name, status and times.
+	recordAdds = 400
 )
 
 // With returns the chart as it will be once the files are written.
@@ -83,7 +85,7 @@ func (c Chart) ReleaseSize() (int, error) {
 	var packed bytes.Buffer
 	zipper, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // the level is valid
 	err = errors.Join(json.NewEncoder(zipper).Encode(r), zipper.Close())
-	return base64.StdEncoding.EncodedLen(packed.Len()), err
+	return base64.StdEncoding.EncodedLen(packed.Len()) + recordAdds, err
 }
 
 func (c Chart) render(to *strings.Builder) {

@@ -52,6 +52,9 @@ func (r *resolver) resolveBundle(ctx context.Context, text, dir string) ([]compa
 
 // claimFindings says what each bundle among the targets should claim, by the verdicts of a check.
 func (p *run) claimFindings(options Options, r *report.Report) (findings []report.Finding) {
+	if p.refused != nil {
+		return nil // the CRDs that were left out may need more
+	}
 	chosen, _, _ := SelectOutputs(p.config, options) // the check has met its error
 	for _, out := range chosen {
 		plan := newPlan(out, p.config.Dir, options)
@@ -71,6 +74,15 @@ func (p *run) claimFindings(options Options, r *report.Report) (findings []repor
 	return findings
 }
 
+// claimsAlone returns the report of a check that could not read its CRDs: what is wrong with a bundle's claims, or nil.
+func (p *run) claimsAlone(r *report.Report) *report.Report {
+	if len(p.resolver.bundles) == 0 || !slices.ContainsFunc(p.resolver.findings, func(f report.Finding) bool { return f.Severity == report.SeverityWarning }) {
+		return nil
+	}
+	r.Findings = p.resolver.findings
+	return r
+}
+
 // takingWhole returns the releases that accept some variant of each CRD.
 func takingWhole(crds []report.CRD) []compat.Version {
 	return slices.DeleteFunc(compat.All().Versions(), func(v compat.Version) bool {
@@ -82,7 +94,7 @@ func takingWhole(crds []report.CRD) []compat.Version {
 	})
 }
 
-// lastRun returns the newest run of releases that starts within a target's end, cut at that end; or else the first after it.
+// lastRun returns the newest run of the releases up to a target's end, or of all where none is that old.
 func lastRun(releases []compat.Version, within compat.Target) compat.Target {
 	if within.IsZero() || releases[0] > within.To {
 		within = compat.All()

@@ -69,7 +69,7 @@ func (p *run) shrinkChart(chart *chartWrite, outputs []Output, before chartSize)
 				}
 				f := report.Finding{
 					Rule: sizeRule, Severity: report.SeverityInfo, Effect: report.Requested, CRD: object.Name(), Path: ".", Output: out.Name, Target: variant.Target.String(),
-					Message: fmt.Sprintf("removed descriptions from depth %d down, which takes the chart's release from %d%% to %d%% of its Secret", depth, percentOfRelease(before), percentOfRelease(sizes[depth])),
+					Message: fmt.Sprintf("removed descriptions from depth %d down, for Helm's limits; a release goes from %d%% to %d%% of its Secret", depth, percentOfRelease(before), percentOfRelease(sizes[depth])),
 				}
 				f.File, f.Line = object.Root.Position()
 				variant.Findings, findings = append(variant.Findings, f), append(findings, f)

@@ -37,7 +37,7 @@ func Check(ctx context.Context, options Options) (*report.Report, error) {
 		subjects, r.Findings, err = p.outputSubjects(ctx)
 	}
 	if err != nil {
-		return nil, err
+		return p.claimsAlone(r), err
 	}
 	err = parallel.For(ctx, len(subjects), func(at int) {
 		subjects[at].check()

@@ -32,3 +32,5 @@ changelog:
 
 release:
   github: {owner: crdpatch, name: crdpatch}
+  # A tag with a suffix, such as -rc.1, is published as a pre-release.
+  prerelease: auto

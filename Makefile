@@ -49,6 +49,7 @@ release-check: bin/goreleaser bin/pre-commit
 # Rewrites the files that are made from the code.
 docs: build
 	$(GOTEST) ./patches -run TestDocsAreCurrent -update
+	$(GOTEST) ./compat -run TableOfKinds -update
 	UPDATE_DOCS=1 $(GOTEST) ./internal/config -run CommittedSchema
 	$(MAKE) -C testdata/example manifests CRDPATCH='"$(BIN)/crdpatch"'
 

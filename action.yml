@@ -10,8 +10,8 @@ inputs:
     default: ""
   version:
     description: >-
-      The release to install, such as v1.2.3. By default, the action's own tag. At a branch or a
-      commit, crdpatch is compiled from the action's source, which needs Go.
+      The release to install, such as v1.2.3, or v1 for the newest of those. By default, the action's
+      own tag. At a branch or a commit, crdpatch is compiled from the action's source, which needs Go.
     default: ""
   working-directory:
     description: Where to run.

@@ -104,7 +104,7 @@ var celRows = []row{
 
 	{
 		feature: CELJoinField, title: "CEL join() on a list field", gaps: withCEL(before(27, Misjudged)),
-		earlyPatches: []EarlyPatch{{Minor: 27, Fixed: 2, How: "join() on a list field compiles, and then refuses good objects"}},
+		earlyPatches: []EarlyPatch{{Minor: 27, Fixed: 2, How: "join() on a list field compiles, and then refuses good objects", sign: signOfRule}},
 	},
 	{feature: CELEmptyObject, title: "CEL reading an object that declares no properties", gaps: withCEL(before(29, Misjudged))},
 	{feature: CELSearchPastEnd, title: "CEL indexOf() on an empty string, and a search from past the end", gaps: withCEL(before(32, Misjudged))},
@@ -115,20 +115,20 @@ var celRows = []row{
 
 	{
 		feature: CELCostScalars, title: "CEL cost: a computed number or bool has size 1", gaps: withCEL(),
-		earlyPatches: []EarlyPatch{{Minor: 25, Fixed: 1, How: "a computed number or bool has no known size"}},
+		earlyPatches: []EarlyPatch{{Minor: 25, Fixed: 1, How: "a computed number or bool has no known size", sign: signOfCost}},
 	},
 	{
 		feature: CELCostResults, title: "CEL cost: the result of a string function has a size", gaps: withCEL(before(26, Ignored)),
 		earlyPatches: []EarlyPatch{
-			{Minor: 26, Fixed: 9, How: unsizedResults},
-			{Minor: 27, Fixed: 6, How: unsizedResults},
-			{Minor: 28, Fixed: 2, How: unsizedResults},
+			{Minor: 26, Fixed: 9, How: unsizedResults, sign: signOfCost},
+			{Minor: 27, Fixed: 6, How: unsizedResults, sign: signOfCost},
+			{Minor: 28, Fixed: 2, How: unsizedResults, sign: signOfCost},
 		},
 	},
 	{feature: CELCostHasOperand, title: "CEL cost: the operand of has() is charged", gaps: withCEL(before(28, Ignored))},
 	{
 		feature: CELCostFreeHas, title: "CEL cost: has() itself is free", gaps: withCEL(between(28, 28, Ignored)),
-		earlyPatches: []EarlyPatch{{Minor: 29, Fixed: 1, How: "each has() costs 1 more"}},
+		earlyPatches: []EarlyPatch{{Minor: 29, Fixed: 1, How: "each has() costs 1 more", sign: signOfCost}},
 	},
 	{feature: CELCostRunes, title: "CEL cost: a string literal is measured in characters, not bytes", gaps: withCEL(before(28, Ignored))},
 	{feature: CELCostEnum, title: "CEL cost: an enum bounds the length of a string", gaps: withCEL(before(29, Ignored))},

@@ -74,6 +74,8 @@ type EarlyPatch struct {
 	Fixed int
 	// How completes "Before 1.22.3, ...".
 	How string
+	// sign is part of what verify says when a trial fails for it.
+	sign string
 }
 
 var (

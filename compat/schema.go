@@ -58,21 +58,21 @@ var schemaRows = []row{
 	{feature: Nullable, title: "nullable", gaps: []gap{before(14, Dropped)}},
 	{
 		feature: NullInEnum, title: "null in an enum", gaps: []gap{before(22, Rejected), before(25, KubectlRefuses)},
-		earlyPatches: []EarlyPatch{{Minor: 22, Fixed: 3, How: "null in an enum is refused"}},
+		earlyPatches: []EarlyPatch{{Minor: 22, Fixed: 3, How: nullInEnum, sign: signOfEnum}},
 	},
 	{feature: IntegerInEnumValue, title: "an enum of lists or objects that hold a whole number", gaps: []gap{before(18, Misjudged)}},
 	{feature: IntOrString, title: "x-kubernetes-int-or-string", gaps: []gap{before(15, Dropped)}},
 	{
 		feature: BareIntOrString, title: "x-kubernetes-int-or-string without anyOf",
 		earlyPatches: []EarlyPatch{
-			{Minor: 15, Fixed: 5, How: "an int-or-string without anyOf can make the server panic as it builds its OpenAPI models"},
-			{Minor: 16, Fixed: 2, How: "an int-or-string without anyOf can make the server panic as it builds its OpenAPI models"},
+			{Minor: 15, Fixed: 5, How: "an int-or-string without anyOf can make the server panic as it builds its OpenAPI models", sign: signOfCrash},
+			{Minor: 16, Fixed: 2, How: "an int-or-string without anyOf can make the server panic as it builds its OpenAPI models", sign: signOfCrash},
 		},
 	},
 	{feature: PreserveUnknown, title: "x-kubernetes-preserve-unknown-fields", gaps: []gap{before(15, Dropped)}},
 	{
 		feature: PreserveOnList, title: "x-kubernetes-preserve-unknown-fields on a list",
-		earlyPatches: []EarlyPatch{{Minor: 23, Fixed: 3, How: "the items of a list that keeps unknown fields are pruned"}},
+		earlyPatches: []EarlyPatch{{Minor: 23, Fixed: 3, How: "the items of a list that keeps unknown fields are pruned", sign: signOfPruned}},
 	},
 	{feature: EmbeddedResource, title: "x-kubernetes-embedded-resource", gaps: []gap{before(15, Dropped)}},
 	{feature: ListType, title: "x-kubernetes-list-type", gaps: []gap{before(16, Dropped)}},

@@ -58,9 +58,12 @@ func (v Version) ClusterAdmissionPlugins() []string {
 	return plugins
 }
 
-// LastPatches gives the final patch of each release that is older than envtest's archives.
+// LastPatches gives the final patch of each release whose support has ended.
 func LastPatches() map[Version]int {
-	return map[Version]int{11: 10, 12: 10, 13: 12, 14: 10, 15: 12, 16: 15, 17: 17, 18: 20, 19: 16, 20: 15, 21: 14, 22: 17}
+	return map[Version]int{
+		11: 10, 12: 10, 13: 12, 14: 10, 15: 12, 16: 15, 17: 17, 18: 20, 19: 16, 20: 15, 21: 14, 22: 17,
+		23: 17, 24: 17, 25: 16, 26: 15, 27: 16, 28: 15, 29: 15, 30: 14, 31: 14,
+	}
 }
 
 // TakesEmptyStringForNull reports whether a build of the release refuses "" where null is not allowed.
@@ -68,6 +71,3 @@ func LastPatches() map[Version]int {
 func (v Version) TakesEmptyStringForNull(goVersion string) bool {
 	return v == 20 && version.Compare(goVersion, "go1.16") >= 0
 }
-
-// EarlyPatchFault explains a failure that a patch release, such as 1.25.0, is known for. It returns "" for any other.
-func EarlyPatchFault(release, said string) string { return "" }

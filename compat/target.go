@@ -11,6 +11,8 @@ type Target struct {
 	From, To Version
 	// Open is set when the range runs on to the newest release, as in 1.25..
 	Open bool
+	// libraries is the release whose CEL libraries a cluster opens to new rules, where that is not its own.
+	libraries Version
 }
 
 // Only returns the target of one release.

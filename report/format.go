@@ -54,6 +54,7 @@ func (r *Report) Write(w io.Writer, format Format, style Style) error {
 		p.text(r)
 	case Markdown:
 		p.markdown(r)
+		p.fitSummary(r)
 	case GitHub:
 		p.annotations(r)
 	default:

@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 	"unicode"
 )
 
@@ -150,4 +152,39 @@ func TestUsersTextStaysTextInMarkdown(t *testing.T) {
 			t.Errorf("%s: a code block is left open", r.Command)
 		}
 	}
+}
+
+func TestJUnitHasTimesAndClassNamesThatJenkinsKeepsWhole(t *testing.T) {
+	text := render(t, &Report{Command: "verify", Servers: []Server{{
+		Version: "1.25", Result: Passed, Took: 1500 * time.Millisecond, CRDs: map[string]Result{"widgets.example.com": Passed},
+	}}}, JUnit, Style{})
+	wantParts(t, text, `<testsuite name="Kubernetes 1.25" tests="1" failures="0" errors="0" skipped="0" time="1.500">`,
+		`<testcase name="widgets.example.com" classname="Kubernetes 1_25" time="0.000">`)
+	if got := strings.Count(text, ` time="`); got != 3 {
+		t.Errorf("%d of the three elements have a time:\n%s", got, text)
+	}
+}
+
+func TestMarkdownFitsAJobSummaryAndEndsOutsideAnyBlock(t *testing.T) {
+	for _, command := range []string{"build", "check", "verify", "diff"} {
+		r := &Report{Command: command}
+		for line := range 400 {
+			r.Findings = append(r.Findings, Finding{
+				Rule: "rule", Severity: SeverityError, Effect: Breaking, CRD: "widgets.example.com", File: "a.yaml", Line: line + 1,
+				Path: fmt.Sprint("spec.f", line), Message: fmt.Sprint("fault ", line), Detail: strings.Repeat("```\nmore\n", 500),
+				Witness: json.RawMessage(`[` + strings.Repeat(`"item",`, 500) + `1]`),
+			})
+		}
+		text := render(t, r, Markdown, Style{Verbose: true})
+		if len(text) >= 1<<20 || len(text) < 1000<<10 || !strings.HasSuffix(text, "400 errors and 0 other findings. `--format json` gives them all.\n") ||
+			strings.Count(text, "````")%2 != 0 || strings.Count(text, "<details>") != strings.Count(text, "</details>") {
+			t.Errorf("%s: %d bytes, which end:\n%s", command, len(text), text[max(0, len(text)-300):])
+		}
+	}
+}
+
+func (s *seconds) UnmarshalText(text []byte) error {
+	took, err := time.ParseDuration(string(text) + "s")
+	*s = seconds(took)
+	return err
 }

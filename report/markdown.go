@@ -156,3 +156,40 @@ func longestBackticks(text string) int {
 	}
 	return longest
 }
+
+// summaryLimit is the size above which GitHub shows nothing of a step's summary.
+const summaryLimit = 1 << 20
+
+// fitSummary cuts a page that is too long, outside any block, and says what the whole held.
+func (p *page) fitSummary(r *Report) {
+	text := p.String()
+	if len(text) < summaryLimit {
+		return
+	}
+	const roomForNote = 1 << 10
+	end, at, fence, isFolded := 0, 0, "", false
+	for line := range strings.Lines(text) {
+		if at += len(line); at > summaryLimit-roomForNote {
+			break
+		}
+		switch line = strings.TrimSpace(line); {
+		case fence != "":
+			if line == fence {
+				fence = ""
+			}
+		case strings.HasPrefix(line, "```"):
+			fence = strings.Repeat("`", longestBackticks(line))
+		case strings.HasPrefix(line, "<details>"), line == "</details>":
+			isFolded = line != "</details>"
+		}
+		if fence == "" && !isFolded {
+			end = at
+		}
+	}
+	p.Reset()
+	p.WriteString(text[:end])
+	p.gap()
+	errs, others := partition(r.Findings, isError)
+	p.linef("**The report is cut here, to fit a job summary's 1 MiB.** It has %s and %s. `--format json` gives them all.",
+		counted(len(errs), "error"), counted(len(others), "other finding"))
+}

@@ -2,8 +2,10 @@
 # Puts crdpatch on a GitHub Actions job's PATH: a release's archive, or else this source, compiled.
 set -euo pipefail
 
-releases=${CRDPATCH_RELEASES:-https://github.com/crdpatch/crdpatch/releases/download}
+repository=${CRDPATCH_REPOSITORY:-https://github.com/crdpatch/crdpatch}
+releases=${CRDPATCH_RELEASES:-$repository/releases/download}
 release_pattern='^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$'
+moving_pattern='^v[0-9]+(\.[0-9]+)?$'
 version=${VERSION:-}
 folder=$RUNNER_TEMP/crdpatch-bin
 mkdir -p "$folder"
@@ -47,8 +49,25 @@ download() {
 	fi
 }
 
-if [ -z "$version" ] && [[ ${ACTION_REF:-} =~ $release_pattern ]]; then
+# release_behind prints the release that is on the commit of a tag such as v1.
+release_behind() {
+	git ls-remote --tags --sort=version:refname "$repository" | awk -v tag="$1" '
+		{ name = $2; sub(/^refs\/tags\//, "", name); sub(/\^\{\}$/, "", name); commit[name] = $1; names[NR] = name }
+		END {
+			for (n = NR; n > 0; n--) {
+				name = names[n]
+				if (name ~ /^v[0-9]+\.[0-9]+\.[0-9]+$/ && index(name, tag ".") == 1 && commit[name] == commit[tag]) { print name; exit }
+			}
+		}'
+}
+
+if [ -z "$version" ] && [[ ${ACTION_REF:-} =~ $release_pattern || ${ACTION_REF:-} =~ $moving_pattern ]]; then
 	version=$ACTION_REF
+fi
+if [[ $version =~ $moving_pattern ]]; then
+	tag=$version
+	version=$(release_behind "$tag") || version=
+	[ -n "$version" ] || fail "cannot find the release that $tag stands for; name one in the version input"
 fi
 if [ -z "$version" ]; then
 	command -v go >/dev/null || fail "name a release in the version input, or set up Go first"

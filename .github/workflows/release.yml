@@ -2,7 +2,7 @@ name: release
 
 on:
   push:
-    tags: ["v*"]
+    tags: ["v*.*.*"]
 
 permissions:
   contents: write
@@ -23,3 +23,4 @@ jobs:
       - run: bin/goreleaser release --clean --timeout 90m
         env:
           GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
+      - run: bash .github/action/move-tags.sh "$GITHUB_REF_NAME"

@@ -34,6 +34,14 @@ func (e *Engine) Check(schema *manifest.Node, target compat.Target) []Problem {
 		if finding.Hint = f.hint; f.rule == costRule && f.outcome == compat.Rejected && f.on&on != 0 {
 			finding.Hint = strings.Replace(f.hint, costHint, advice(at, f.key), 1)
 		}
+		if libraries := target.CELLibraries(); libraries != 0 {
+			if f.on &^= release(target.To) &^ on; f.on.has(libraries) && (libraries > target.To || f.isOfLibrary) {
+				f.on |= release(target.To)
+			}
+		}
+		if f.on == 0 {
+			return
+		}
 		problems = append(problems, Problem{Finding: finding, Outcome: f.outcome, Releases: f.on.versions()})
 	}
 	for _, at := range entries {

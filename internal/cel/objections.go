@@ -20,6 +20,8 @@ type objection struct {
 	message, hint string
 	// outlivesLowering is set for a warning that Lower passes on.
 	outlivesLowering bool
+	// isOfLibrary is set where a release refuses the entry for a CEL library that it has yet to open.
+	isOfLibrary bool
 }
 
 func invalid(key string, on releases, message string) objection {
@@ -99,7 +101,10 @@ func (r reading) featureObjections() []objection {
 			if r.isMessage {
 				message = "in the messageExpression, " + message
 			}
-			objections = append(objections, objection{key: r.key, rule: ruleFor(u.feature), outcome: outcome, on: on, message: message, hint: lowerHint})
+			objections = append(objections, objection{
+				key: r.key, rule: ruleFor(u.feature), outcome: outcome, on: on, message: message, hint: lowerHint,
+				isOfLibrary: outcome == compat.Rejected && u.feature.IsCELLibrary(),
+			})
 		}
 		if on := where(u.feature, compat.Rejected) & r.on; on != 0 && u.feature != compat.CELContainsCIDR {
 			add(compat.Rejected, on, u.refusal())

@@ -35,8 +35,14 @@ func having(feature compat.Feature) releases { return where(feature, compat.Work
 
 func everyRelease() releases { return having(compat.CEL) }
 
+// releasesOf returns those that must take a rule for it to work on the target.
 func releasesOf(target compat.Target) releases {
 	var set releases
+	if libraries := target.CELLibraries(); libraries > target.To {
+		return release(libraries) // such a cluster runs that release's code, or newer
+	} else if libraries != 0 {
+		set = release(libraries)
+	}
 	for _, v := range target.Versions() {
 		set |= release(v)
 	}

@@ -10,53 +10,88 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // oidc, and kubectl's advice for the providers that it removed
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 )
 
 const (
-	timeout    = 10 * time.Second
-	answerSize = 1 << 16
+	answerTimeout = 10 * time.Second
+	// loginTimeout leaves a person time for a browser and a second factor.
+	loginTimeout = 5 * time.Minute
+	answerSize   = 1 << 16
 )
 
-// Version returns the gitVersion of a kubeconfig context's cluster, and that context's name.
+// Info is what a cluster says of its version.
+type Info struct {
+	GitVersion string
+	// EmulationMinor and MinCompatibilityMinor are 0 where it names none.
+	EmulationMinor, MinCompatibilityMinor int
+}
+
+// Version asks the cluster of a kubeconfig context, and also returns that context's name.
 // An empty kubeconfig or context is chosen as kubectl chooses it.
-func Version(ctx context.Context, kubeconfig, contextName string) (gitVersion, usedContext string, err error) {
+func Version(ctx context.Context, kubeconfig, contextName string) (info Info, usedContext string, err error) {
 	config, usedContext, err := load(kubeconfig, contextName)
 	if err != nil {
-		return "", "", err
+		return Info{}, "", err
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-
-	// A credential plugin does not watch the context, so the wait for it is bounded here.
-	type answer struct {
-		version string
-		err     error
+	if info, err = askWithin(ctx, config, loginTimeout, answerTimeout); err != nil {
+		return Info{}, usedContext, fmt.Errorf("cannot read the version of context %q at %s: %w", usedContext, config.Host, err)
 	}
-	answers := make(chan answer, 1)
-	go func() {
-		version, err := ask(ctx, config)
-		answers <- answer{version, err}
-	}()
-	var got answer
-	select {
-	case got = <-answers:
-	case <-ctx.Done():
-		got.err = ctx.Err()
-	}
-	if errors.Is(got.err, context.DeadlineExceeded) {
-		got.err = errors.New("it did not answer in time")
-	}
-	if got.err != nil {
-		return "", usedContext, fmt.Errorf("cannot read the version of context %q at %s: %w", usedContext, config.Host, got.err)
-	}
-	return got.version, usedContext, nil
+	return info, usedContext, nil
 }
+
+// askWithin times the login and the cluster apart, so that neither is blamed for the other.
+func askWithin(ctx context.Context, config *rest.Config, login, answer time.Duration) (Info, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	slowLogin := time.AfterFunc(login, func() { cancel(fmt.Errorf("the kubeconfig's login did not finish in %s", login)) })
+	defer slowLogin.Stop()
+	silence := time.AfterFunc(login+answer, func() { cancel(context.DeadlineExceeded) })
+	defer silence.Stop()
+	// client-go wraps its credentials around this, so a request that gets here has them.
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(request *http.Request) (*http.Response, error) {
+			slowLogin.Stop()
+			silence.Reset(answer)
+			response, err := next.RoundTrip(request)
+			if err == nil && response.StatusCode == http.StatusUnauthorized {
+				// A credential plugin would log in again, for a next request that never comes.
+				return nil, errors.Join(fmt.Errorf("it answered %s", response.Status), response.Body.Close())
+			}
+			return response, err
+		})
+	})
+	// A credential plugin does not watch the context, so the wait for it is bounded here.
+	answers := make(chan Info, 1)
+	go func() {
+		if info, err := ask(ctx, config); err != nil {
+			cancel(err)
+		} else {
+			answers <- info
+		}
+	}()
+	select {
+	case info := <-answers:
+		return info, nil
+	case <-ctx.Done():
+	}
+	if errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
+		return Info{}, errors.New("it did not answer in time")
+	}
+	return Info{}, context.Cause(ctx)
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
 
 // load reads the kubeconfig alone: it never falls back to a pod's credentials or to localhost.
 func load(kubeconfig, contextName string) (*rest.Config, string, error) {
@@ -89,34 +124,40 @@ func load(kubeconfig, contextName string) (*rest.Config, string, error) {
 	return config, name, nil
 }
 
-func ask(ctx context.Context, config *rest.Config) (string, error) {
+func ask(ctx context.Context, config *rest.Config) (Info, error) {
 	client, err := rest.HTTPClientFor(config)
 	if err != nil {
-		return "", err
+		return Info{}, err
 	}
 	once := *client
 	once.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	base, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {
-		return "", err
+		return Info{}, err
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, base.JoinPath("version").String(), nil)
 	if err != nil {
-		return "", err
+		return Info{}, err
 	}
 	response, err := once.Do(request)
-	if err != nil {
-		return "", err
+	if withAddress, ok := errors.AsType[*url.Error](err); ok {
+		return Info{}, withAddress.Err
+	} else if err != nil {
+		return Info{}, err
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("it answered %s", response.Status)
+		return Info{}, fmt.Errorf("it answered %s", response.Status)
 	}
-	var info struct {
-		GitVersion string `json:"gitVersion"`
-	}
+	var info struct{ GitVersion, EmulationMinor, MinCompatibilityMinor string }
 	if err := json.NewDecoder(io.LimitReader(response.Body, answerSize)).Decode(&info); err != nil || info.GitVersion == "" {
-		return "", errors.New("its answer holds no Kubernetes version")
+		return Info{}, errors.New("its answer holds no Kubernetes version")
 	}
-	return info.GitVersion, nil
+	return Info{info.GitVersion, minor(info.EmulationMinor), minor(info.MinCompatibilityMinor)}, nil
+}
+
+// minor reads "33", or a provider's "33+". It is 0 for any other text.
+func minor(text string) int {
+	number, _ := strconv.Atoi(strings.TrimSuffix(text, "+"))
+	return number
 }

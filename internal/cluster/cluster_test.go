@@ -80,8 +80,8 @@ func TestOnlyTheVersionOfTheChosenContextIsAsked(t *testing.T) {
 			kubeconfig = ""
 		}
 		version, used, err := Version(t.Context(), kubeconfig, c.chosen)
-		if err != nil || version != "v1.29.4-eks-1a2b" || used != c.used || fake.asked() != c.requests {
-			t.Errorf("got %q, %q, %v after: %s", version, used, err, fake.asked())
+		if err != nil || version != (Info{GitVersion: "v1.29.4-eks-1a2b"}) || used != c.used || fake.asked() != c.requests {
+			t.Errorf("got %v, %q, %v after: %s", version, used, err, fake.asked())
 		}
 	}
 }
@@ -126,5 +126,64 @@ func TestAKubeconfigThatNamesNoClusterAsksNone(t *testing.T) {
 	}
 	if fake.asked() != "" {
 		t.Errorf("asked: %s", fake.asked())
+	}
+}
+
+// logInAs gives the kubeconfig's user other credentials.
+func (c *fakeCluster) logInAs(t *testing.T, user string) {
+	t.Helper()
+	text, err := os.ReadFile(c.kubeconfig)
+	if err == nil {
+		err = os.WriteFile(c.kubeconfig, []byte(strings.Replace(string(text), "{token: mine}", user, 1)), 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAnOIDCTokenIsSentAndRenewed(t *testing.T) {
+	token := func(expiry int64) string {
+		return "e30." + base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, `{"exp":%d}`, expiry)) + ".c2ln"
+	}
+	fresh := token(time.Now().Add(time.Hour).Unix())
+	issuer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = fmt.Fprintf(w, `{"token_endpoint": "http://%s/token", "access_token": "a", "refresh_token": "next", "id_token": %q}`, r.Host, fresh)
+	}))
+	defer issuer.Close()
+	for _, held := range []string{fresh, token(1)} {
+		fake := newCluster(t, "dev", answer(`{"gitVersion": "v1.30.1"}`))
+		fake.logInAs(t, fmt.Sprintf("{auth-provider: {name: oidc, config: {client-id: me, idp-issuer-url: %q, id-token: %s, refresh-token: first}}}", issuer.URL, held))
+		if _, _, err := Version(t.Context(), fake.kubeconfig, ""); err != nil || fake.asked() != "GET /a/version Bearer "+fresh {
+			t.Errorf("got %v after: %s", err, fake.asked())
+		}
+		// An issuer may take each refresh token only once, so kubectl needs the next.
+		if text, _ := os.ReadFile(fake.kubeconfig); strings.Contains(string(text), "refresh-token: next") == (held == fresh) {
+			t.Errorf("the kubeconfig is now:\n%s", text)
+		}
+	}
+}
+
+func TestALoginHasItsOwnTime(t *testing.T) {
+	const credential = `{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "slow"}}`
+	for _, c := range []struct {
+		login, answer time.Duration
+		want          string
+	}{
+		{time.Millisecond, time.Minute, "login did not finish"},
+		{time.Minute, 2 * time.Second, ""},
+	} {
+		fake := newCluster(t, "dev", answer(`{"gitVersion": "v1.30.1"}`))
+		fake.logInAs(t, fmt.Sprintf("{exec: {apiVersion: client.authentication.k8s.io/v1, interactiveMode: Never, command: sh, args: [-c, %q]}}",
+			"sleep 2.2; echo '"+credential+"'"))
+		config, _, err := load(fake.kubeconfig, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := askWithin(t.Context(), config, c.login, c.answer); c.want != "" {
+			wantError(t, err, c.want)
+		} else if err != nil || fake.asked() != "GET /a/version Bearer slow" {
+			t.Errorf("got %v after: %s", err, fake.asked())
+		}
 	}
 }

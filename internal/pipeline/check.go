@@ -133,6 +133,10 @@ func (p *run) outputSubjects(ctx context.Context) (subjects []subject, failures 
 func (o Output) share(variant int, targets []compat.Target) []compat.Target {
 	var parts []compat.Target
 	for _, target := range targets {
+		if target.CELLibraries() != 0 && o.variantFor(target.From) == variant {
+			parts = append(parts, target)
+			continue
+		}
 		for _, v := range target.Versions() {
 			if o.variantFor(v) != variant {
 				continue

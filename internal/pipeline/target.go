@@ -72,23 +72,35 @@ func (r *resolver) resolveOne(ctx context.Context, text, dir string) ([]compat.T
 		}
 		return targets, err
 	}
-	var origin string
 	if text == autoTarget {
-		version, contextName, err := cluster.Version(ctx, r.kubeconfig, r.context)
-		if err != nil {
-			return nil, fmt.Errorf("target auto: %w", err)
-		}
-		text, origin = version, fmt.Sprintf("the cluster of the context %q runs %s", contextName, version)
+		return r.askCluster(ctx)
 	}
 	target, warning, err := compat.ParseTarget(text)
-	switch {
-	case err != nil && origin != "":
-		return nil, fmt.Errorf("target auto: %s: %w", origin, err)
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case origin != "":
-		r.say(report.SeverityInfo, fmt.Sprintf("the target auto is %s: %s", target, origin))
 	}
+	r.say(report.SeverityWarning, warning)
+	return []compat.Target{target}, nil
+}
+
+func (r *resolver) askCluster(ctx context.Context) ([]compat.Target, error) {
+	info, contextName, err := cluster.Version(ctx, r.kubeconfig, r.context)
+	if err != nil {
+		return nil, fmt.Errorf("target auto: %w", err)
+	}
+	origin := fmt.Sprintf("the cluster of the context %q runs %s", contextName, info.GitVersion)
+	binary, warning, err := compat.ParseTarget(info.GitVersion)
+	if err != nil {
+		return nil, fmt.Errorf("target auto: %s: %w", origin, err)
+	}
+	target := binary.Emulating(compat.Version(info.EmulationMinor), compat.Version(info.MinCompatibilityMinor))
+	if target.From != binary.From {
+		origin += ", and emulates " + target.String()
+	}
+	if libraries := target.CELLibraries(); libraries != 0 {
+		origin += ", with the CEL libraries of " + libraries.String()
+	}
+	r.say(report.SeverityInfo, fmt.Sprintf("the target auto is %s: %s", target, origin))
 	r.say(report.SeverityWarning, warning)
 	return []compat.Target{target}, nil
 }

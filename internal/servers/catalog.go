@@ -13,8 +13,20 @@ import (
 type source interface {
 	// releases lists what the source has for this platform.
 	releases(ctx context.Context) ([]Spec, error)
+	// choose returns the release that best meets a spec, given that list, newest first.
+	choose(ctx context.Context, spec Spec, listed []Spec) (release Spec, ok bool)
 	// fetch puts a release's programs into dir. It may use scratch as it likes.
 	fetch(ctx context.Context, release Spec, dir, scratch string) error
+}
+
+// wholeList is a source whose list names all that it has.
+type wholeList struct{}
+
+func (wholeList) choose(_ context.Context, spec Spec, listed []Spec) (Spec, bool) {
+	if at := slices.IndexFunc(listed, spec.admits); at >= 0 {
+		return listed[at], true
+	}
+	return Spec{}, false
 }
 
 // catalog remembers a source's list, or its failure, so that a dead source costs one wait.

@@ -12,7 +12,7 @@ import (
 )
 
 // condaForge installs packages of the conda-forge channel with micromamba, which checks their sums.
-type condaForge struct{}
+type condaForge struct{ wholeList }
 
 const (
 	condaWhole  = "kubernetes"

@@ -23,12 +23,13 @@ type controlPlane struct {
 	envtest.ControlPlane
 	installed Installation
 	rbac      bool
+	flags     map[string]string
 	dir       string
 	leash     *leash
 	etcdLog   logTail
 }
 
-func startControlPlane(ctx context.Context, installed Installation, rbac bool, log *logTail) (*Server, error) {
+func startControlPlane(ctx context.Context, installed Installation, rbac bool, flags map[string]string, log *logTail) (*Server, error) {
 	dir, err := tempDir()
 	if err != nil {
 		return nil, err
@@ -37,7 +38,7 @@ func startControlPlane(ctx context.Context, installed Installation, rbac bool, l
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	plane := &controlPlane{installed: installed, rbac: rbac, dir: dir, leash: leash}
+	plane := &controlPlane{installed: installed, rbac: rbac, flags: flags, dir: dir, leash: leash}
 	server := &Server{Kubeconfig: filepath.Join(dir, "kubeconfig"), log: log, etcdLog: &plane.etcdLog, stop: sync.OnceValue(plane.stop)}
 	if path := program(installed.Dir, kubectl); isFile(path) {
 		server.Kubectl = path
@@ -139,6 +140,9 @@ func (p *controlPlane) configureKubeAPIServer(args *envtest.Arguments) error {
 	args.Set("endpoint-reconciler-type", "none")
 	// Filling a cache for each resource slows the start, and pays only with many clients.
 	args.Set("watch-cache", "false")
+	for name, value := range p.flags {
+		args.Set(name, value)
+	}
 	traits := p.installed.Release.Minor.Server()
 	if !traits.SignsTokens {
 		args.Disable("service-account-issuer").Disable("service-account-signing-key-file")

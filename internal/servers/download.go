@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -20,9 +21,13 @@ const (
 	kubernetesReleases = "https://dl.k8s.io/release"
 	etcdRelease        = "v3.5.21"
 	etcdReleases       = "https://github.com/etcd-io/etcd/releases/download"
+	// Kubernetes builds its server for no other system.
+	hasOwnDownloads = runtime.GOOS == "linux"
 )
 
-// downloads fetches envtest's archives and, for older minors, Kubernetes' and etcd's own releases.
+var errNoChecksum = errors.New("has no published checksum")
+
+// downloads fetches envtest's archives and, for the patches that have none, Kubernetes' and etcd's own releases.
 type downloads struct {
 	web *web
 	// archives holds an archive for each Spec, once releases has read the index.
@@ -58,7 +63,7 @@ func (d *downloads) releases(ctx context.Context) ([]Spec, error) {
 			releases = append(releases, release)
 		}
 	}
-	if runtime.GOOS == "linux" { // Kubernetes builds its server for nothing else
+	if hasOwnDownloads {
 		for minor, last := range compat.LastPatches() {
 			for patch := range last + 1 {
 				releases = append(releases, release(minor, patch))
@@ -68,13 +73,50 @@ func (d *downloads) releases(ctx context.Context) ([]Spec, error) {
 	return releases, nil
 }
 
+// choose prefers a minor's last patch, since envtest's index stops at early ones that have known faults.
+// An archive serves where Kubernetes' own downloads cannot be reached, or a mirror lacks them.
+func (d *downloads) choose(ctx context.Context, spec Spec, listed []Spec) (Spec, bool) {
+	archives := slices.DeleteFunc(slices.Clone(listed), func(release Spec) bool {
+		_, isArchive := d.archives.Load(release)
+		return !isArchive
+	})
+	archived, hasArchive := wholeList{}.choose(ctx, spec, archives)
+	if !hasOwnDownloads || hasArchive && spec.Exact {
+		return archived, hasArchive
+	}
+	own, isListed := wholeList{}.choose(ctx, spec, listed)
+	if spec.Exact {
+		own = spec
+	} else if _, isOver := compat.LastPatches()[spec.Minor]; !isOver {
+		text, _ := d.web.text(ctx, fmt.Sprintf("%s/stable-%s.txt", kubernetesReleases, spec.Minor))
+		if stable, ok := parseRelease(strings.TrimSpace(text)); ok && spec.admits(stable) && stable.Patch >= own.Patch {
+			own = stable
+		}
+	}
+	if !own.Exact || own == archived || isListed && !hasArchive {
+		return own, own.Exact
+	}
+	_, err := d.sumBeside(ctx, ownDownload(own, kubeAPIServer))
+	if err == nil || !hasArchive && !errors.Is(err, errNoChecksum) { // the fetch will name that error
+		return own, true
+	}
+	if hasArchive {
+		d.web.progress(fmt.Sprintf("Taking server %s, since %s cannot be had: %v", archived, own, err))
+	}
+	return archived, hasArchive
+}
+
+func ownDownload(release Spec, name string) string {
+	return fmt.Sprintf("%s/v%s/bin/%s/%s/%s", kubernetesReleases, release, runtime.GOOS, runtime.GOARCH, name)
+}
+
 func (d *downloads) fetch(ctx context.Context, release Spec, dir, scratch string) error {
 	if listed, ok := d.archives.Load(release); ok {
 		archive := listed.(archive)
 		return d.fetchArchive(ctx, archive.URL, checksum{crypto.SHA512, archive.SHA512}, dir, scratch, kubeAPIServer, etcd, kubectl)
 	}
 	for _, name := range []string{kubeAPIServer, kubectl} {
-		url := fmt.Sprintf("%s/v%s/bin/%s/%s/%s", kubernetesReleases, release, runtime.GOOS, runtime.GOARCH, name)
+		url := ownDownload(release, name)
 		sum, err := d.sumBeside(ctx, url)
 		if err != nil {
 			return err
@@ -98,7 +140,7 @@ func (d *downloads) sumBeside(ctx context.Context, url string) (checksum, error)
 			return checksum{kind.hash, digest}, err
 		}
 	}
-	return checksum{}, fmt.Errorf("%s has no published checksum", d.web.shown(url))
+	return checksum{}, fmt.Errorf("%s %w", d.web.shown(url), errNoChecksum)
 }
 
 func (d *downloads) fetchEtcd(ctx context.Context, dir, scratch string) error {
@@ -113,7 +155,7 @@ func (d *downloads) fetchEtcd(ctx context.Context, dir, scratch string) error {
 			return d.fetchArchive(ctx, base+name, checksum{crypto.SHA256, fields[0]}, dir, scratch, etcd)
 		}
 	}
-	return fmt.Errorf("%s has no published checksum", d.web.shown(base+name))
+	return fmt.Errorf("%s %w", d.web.shown(base+name), errNoChecksum)
 }
 
 func (d *downloads) fetchArchive(ctx context.Context, url string, sum checksum, dir, scratch string, programs ...string) error {

@@ -12,7 +12,10 @@ import (
 )
 
 // goModule builds a release's CRD server, and etcd, with the go command, which checks their sums.
-type goModule struct{ progress func(string) }
+type goModule struct {
+	wholeList
+	progress func(string)
+}
 
 const (
 	crdServerModule   = "k8s.io/apiextensions-apiserver"

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -51,11 +50,10 @@ func (s *Store) installFrom(ctx context.Context, from *catalog, spec Spec) (Inst
 	if err != nil {
 		return Installation{}, err
 	}
-	index := slices.IndexFunc(releases, spec.admits)
-	if index < 0 {
+	release, ok := from.choose(ctx, spec, releases)
+	if !ok {
 		return Installation{}, fmt.Errorf("has no %s for %s", spec, platform)
 	}
-	release := releases[index]
 
 	unlock, err := s.lock(ctx, spec.Minor)
 	if err != nil {

@@ -36,6 +36,8 @@ type Options struct {
 	EmbeddedCommand []string
 	// RBAC makes a kube-apiserver authorize as a cluster does. Making its default roles takes a second or so.
 	RBAC bool
+	// Flags are further flags of a kube-apiserver, by name.
+	Flags map[string]string
 	// CacheDir (CRDPATCH_CACHE_DIR) holds installed servers.
 	CacheDir string
 	// Sources (CRDPATCH_SOURCES) lists where a missing server may come from, in order.
@@ -51,6 +53,7 @@ type Store struct {
 	progress        func(string)
 	embeddedCommand []string
 	rbac            bool
+	flags           map[string]string
 	// cache is empty when the user has no cache directory.
 	cache    string
 	folders  []string
@@ -59,7 +62,7 @@ type Store struct {
 
 // Open checks the settings. It writes nothing and asks no source.
 func Open(options Options) (*Store, error) {
-	store := &Store{progress: options.Progress, embeddedCommand: options.EmbeddedCommand, rbac: options.RBAC}
+	store := &Store{progress: options.Progress, embeddedCommand: options.EmbeddedCommand, rbac: options.RBAC, flags: options.Flags}
 	if store.progress == nil {
 		store.progress = func(string) {}
 	}
@@ -150,7 +153,7 @@ func (s *Store) Start(ctx context.Context, spec Spec) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	launch := func(log *logTail) (*Server, error) { return startControlPlane(ctx, installed, s.rbac, log) }
+	launch := func(log *logTail) (*Server, error) { return startControlPlane(ctx, installed, s.rbac, s.flags, log) }
 	if spec.Embedded {
 		launch = func(log *logTail) (*Server, error) { return startEmbedded(ctx, s.embeddedCommand, log) }
 	}

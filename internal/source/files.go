@@ -7,10 +7,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
 )
 
 const stdinName = "<stdin>"
@@ -64,11 +66,25 @@ func readLimited(in io.Reader, size int64) ([]byte, error) {
 }
 
 func (r reader) parse(name string, data []byte) ([]*manifest.Object, error) {
-	objects, err := manifest.Parse(name, data)
+	objects, err := parseFile(name, data)
 	if err != nil {
 		return nil, err
 	}
 	return objects, r.prepare(objects)
+}
+
+// lfsPointer is the start of a file whose content Git LFS keeps elsewhere.
+var lfsPointer = regexp.MustCompile(`^\x{FEFF}?version https://(git-lfs|hawser)\.github\.com/spec/v1\r?\n`)
+
+func parseFile(name string, data []byte) ([]*manifest.Object, error) {
+	if !lfsPointer.Match(data[:min(len(data), 64)]) {
+		return manifest.Parse(name, data)
+	}
+	hint := "Run `git lfs pull`, or set `lfs: true` on a GitHub workflow's checkout."
+	if strings.HasPrefix(name, gitPrefix) {
+		hint = "A revision holds only the pointer. Check it out with `git worktree add`, and name the file there."
+	}
+	return nil, &report.InputError{File: name, Line: 1, Message: "this is a Git LFS pointer, and not the file that it stands for", Hint: hint}
 }
 
 func (r reader) prepare(objects []*manifest.Object) error {

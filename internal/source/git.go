@@ -96,11 +96,33 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 func gitCommand(ctx context.Context, dir string, args ...string) (*exec.Cmd, *bytes.Buffer) {
 	command, stderr := exec.CommandContext(ctx, "git", args...), &bytes.Buffer{}
 	command.Dir, command.Stderr = dir, stderr
-	// A hook gets GIT_DIR alone, under which git takes the working folder for the top of the repository.
-	if os.Getenv("GIT_WORK_TREE") == "" {
-		command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "GIT_DIR=") })
-	}
+	command.Env = gitEnvironment(dir)
 	return command, stderr
+}
+
+// gitEnvironment mends what a hook inherits, which holds only in the folder where the hook started.
+func gitEnvironment(dir string) []string {
+	variables := os.Environ()
+	// Under GIT_DIR alone, git takes its working folder for the top of the repository.
+	if os.Getenv("GIT_WORK_TREE") == "" && isInCheckout(dir) {
+		return slices.DeleteFunc(variables, func(variable string) bool { return strings.HasPrefix(variable, "GIT_DIR=") })
+	}
+	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE"} {
+		if absolute, err := filepath.Abs(os.Getenv(name)); err == nil && os.Getenv(name) != "" {
+			variables = append(variables, name+"="+absolute)
+		}
+	}
+	return variables
+}
+
+func isInCheckout(dir string) bool {
+	dir, _ = realPath(dir)
+	for below := ""; dir != below; dir, below = filepath.Dir(dir), dir {
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			return true
+		}
+	}
+	return false
 }
 
 func gitError(err error, stderr *bytes.Buffer) error {

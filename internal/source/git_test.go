@@ -2,6 +2,7 @@ package source
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -55,4 +56,58 @@ func TestARevisionNeedsARepository(t *testing.T) {
 	if _, err := Read(t.Context(), []string{"git:v1:crds"}, Options{}); err == nil || !strings.Contains(err.Error(), "not a git repository") {
 		t.Errorf("the error is %v", err)
 	}
+}
+
+func TestARevisionIsReadUnderTheVariablesOfAHook(t *testing.T) {
+	inFolder(t, map[string]string{"operator/crds/widgets.yaml": widgets})
+	release(t)
+	linked := filepath.Join(t.TempDir(), "linked")
+	run(t, "git", "worktree", "add", "--quiet", "--detach", linked, "v1")
+	t.Chdir(linked)
+	gitDir := strings.TrimSpace(string(run(t, "git", "rev-parse", "--absolute-git-dir")))
+	for _, variables := range [][2]string{{gitDir, ""}, {".git", "."}} {
+		t.Run(variables[1], func(t *testing.T) {
+			t.Setenv("GIT_DIR", variables[0])
+			if variables[1] != "" {
+				t.Setenv("GIT_WORK_TREE", variables[1])
+			}
+			wantText(t, mustRead(t, Options{Dir: "operator"}, "git:v1:crds"), widgets)
+		})
+	}
+	// Outside any checkout, the variable is all that names the repository.
+	t.Chdir(t.TempDir())
+	t.Setenv("GIT_DIR", gitDir)
+	wantText(t, mustRead(t, Options{}, "git:v1:operator/crds"), widgets)
+}
+
+func TestACloneWithoutTheBranchOrItsFilesHasThemFromItsRemote(t *testing.T) {
+	inFolder(t, map[string]string{"widgets.yaml": widgets})
+	release(t)
+	run(t, "git", "branch", "base")
+	run(t, "git", "config", "uploadpack.allowFilter", "true")
+	origin, err := os.Getwd()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(t.TempDir())
+	run(t, "git", "clone", "--quiet", "--no-checkout", "--filter=blob:none", "file://"+filepath.ToSlash(origin), ".")
+	if !strings.Contains(string(run(t, "git", "rev-list", "--objects", "--missing=print", "v1")), "?") {
+		t.Fatal("the clone is not partial")
+	}
+	wantText(t, mustRead(t, Options{}, "git:base:widgets.yaml"), widgets)
+	wantText(t, mustRead(t, Options{}, "git:base~0:widgets.yaml"), widgets)
+}
+
+func TestAnLFSPointerIsCalledOne(t *testing.T) {
+	const pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"
+	files := map[string]string{"crds/a.yaml": pointer, "built/kustomization.yaml": "resources: [a.yaml]\n", "built/a.yaml": pointer}
+	inFolder(t, files)
+	release(t)
+	writeFiles(t, files)
+	for _, input := range []string{"crds", "built", "git:v1:crds", "git:v1:built"} {
+		wantError(t, Options{}, input, input+"/a.yaml:1: this is a Git LFS pointer")
+		wantError(t, Options{Samples: true}, input, input+"/a.yaml:1: this is a Git LFS pointer")
+	}
+	wantHint(t, "crds", "git lfs pull")
+	wantHint(t, "git:v1:crds", "git worktree add")
 }

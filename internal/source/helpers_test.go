@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
 )
 
 const widgets = `# The widgets.
@@ -155,4 +156,12 @@ func tool(t *testing.T, name string) string {
 	}
 	t.Fatalf("%s is missing: run `make tools`", name)
 	return ""
+}
+
+func wantHint(t *testing.T, input, part string) {
+	t.Helper()
+	_, err := Read(t.Context(), []string{input}, Options{})
+	if bad, ok := errors.AsType[*report.InputError](err); !ok || !strings.Contains(bad.Hint, part) {
+		t.Errorf("%s: the error is %#v\nwant the hint %s", input, err, part)
+	}
 }

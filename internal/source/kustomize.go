@@ -50,7 +50,7 @@ func (r reader) kustomize(dir string) ([]*manifest.Object, error) {
 			return nil, disk.allFaults()
 		}
 		message := strings.ReplaceAll(err.Error(), root, r.label(dir))
-		return nil, &report.InputError{File: r.label(dir), Message: "kustomize failed: " + message}
+		return nil, &report.InputError{File: r.label(dir), Message: "kustomize failed: " + message, Hint: kustomizeHint(message, r.label(dir))}
 	}
 	var objects []*manifest.Object
 	files := map[string]string{}
@@ -67,6 +67,17 @@ func (r reader) kustomize(dir string) ([]*manifest.Object, error) {
 		objects = append(objects, object)
 	}
 	return objects, r.prepare(objects)
+}
+
+func kustomizeHint(message, dir string) string {
+	if !strings.Contains(message, "security; file") {
+		return ""
+	}
+	if strings.HasPrefix(dir, gitPrefix) {
+		dir = "DIR"
+	}
+	return "As in `kustomize build`, a kustomization may name no file outside its folder. " +
+		"To lift that, pipe `kustomize build --load-restrictor LoadRestrictionsNone " + dir + "` to the input `-`."
 }
 
 // watchedDisk parses each file that kustomize reads, and has kustomize note where each object came from.
@@ -101,7 +112,7 @@ func (d *watchedDisk) ReadFile(path string) ([]byte, error) {
 	if isKustomization(path) {
 		return d.kustomization(name, data, filepath.Dir(path) == d.root)
 	}
-	if d.objects[path], err = manifest.Parse(name, data); err != nil && !errors.Is(err, manifest.ErrNoObject) {
+	if d.objects[path], err = parseFile(name, data); err != nil && !errors.Is(err, manifest.ErrNoObject) {
 		d.errs[path] = err
 	}
 	if errors.Is(err, manifest.ErrLimit) {

@@ -50,3 +50,8 @@ func TestABadKustomizationNamesTheFileAtFault(t *testing.T) {
 	wantError(t, Options{}, "broken,missing,syntax,typo", `broken/a.yaml:22: duplicate key "scope"`,
 		"missing: kustomize failed:", "gone.yaml", "syntax/kustomization.yaml:3:", `typo/a.yaml:22: unknown schema keyword "patern"`)
 }
+
+func TestAFileOutsideAKustomizationGetsTheWayToReadIt(t *testing.T) {
+	inFolder(t, map[string]string{"overlay/kustomization.yaml": "resources: [../widgets.yaml]\n", "widgets.yaml": widgets})
+	wantHint(t, "overlay", "`kustomize build --load-restrictor LoadRestrictionsNone overlay` to the input `-`")
+}

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -72,6 +74,15 @@ func randomTarget(random *rand.Rand, holding compat.Version) compat.Target {
 
 func TestRandomSchemasKeepEachGuaranteeOnRandomTargets(t *testing.T) {
 	engine, tried := patches.NewEngine(), 0
+	undrawn := map[string]*regexp.Regexp{
+		"a format in anyOf":     regexp.MustCompile(`"anyOf":\[[^\]]*"format"`),
+		"a format in oneOf":     regexp.MustCompile(`"oneOf":\[[^\]]*"format"`),
+		"a format under not":    regexp.MustCompile(`"not":\{"format"`),
+		"a scale subresource":   regexp.MustCompile(`"specReplicasPath"`),
+		"a rule with isIP":      regexp.MustCompile(`"rule":"[^"]*isIP\(`),
+		"a rule with optionals": regexp.MustCompile(`orValue\(`),
+		"a union":               regexp.MustCompile(`\?1:0\)|x==true`),
+	}
 	for seed := range *seeds {
 		random := rand.New(rand.NewPCG(seed, 1))
 		// Most of the lowering is for old releases, so they are drawn more often.
@@ -79,11 +90,16 @@ func TestRandomSchemasKeepEachGuaranteeOnRandomTargets(t *testing.T) {
 		release := compat.Oldest + compat.Version(min(random.IntN(span), random.IntN(span)))
 		l := newLowering(t, engine, seed, randomTarget(random, release))
 		tried += len(l.objects)
+		text := l.original.Root.JSON()
+		maps.DeleteFunc(undrawn, func(_ string, pattern *regexp.Regexp) bool { return len(l.objects) > 0 && pattern.Match(text) })
 		for _, broken := range []func(*testing.T) string{l.losesDataOrIsStricter, l.doesNotInstall, l.givesUpTooMuch, l.keepsSilent, l.makesNoise} {
 			if how := broken(t); how != "" {
 				t.Fatalf("seed %d %s\n%s", seed, l, how)
 			}
 		}
+	}
+	for what := range undrawn {
+		t.Errorf("no schema had %s", what)
 	}
 	if tried < int(*seeds) {
 		t.Errorf("only %d objects were tried", tried)

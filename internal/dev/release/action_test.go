@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // echoProgram stands where crdpatch would: it prints its arguments, one a line, and exits 1.
@@ -33,6 +35,42 @@ func TestActionInstallsTheReleaseOfItsInputOrItsTag(t *testing.T) {
 		if code != 0 || read(t, folder, "crdpatch") != echoProgram {
 			t.Errorf("with %v: exit %d\n%s", env, code, output)
 		}
+	}
+}
+
+func TestActionAtAMajorTagDownloadsTheNewestPublishedRelease(t *testing.T) {
+	releases, _ := publish(t)
+	origin, checkout := t.TempDir(), t.TempDir()
+	env := []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "CRDPATCH_REPOSITORY=" + origin}
+	git := func(args ...string) {
+		run(t, checkout, env, "git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
+	}
+	git("init", "--quiet", "--bare", origin)
+	git("clone", "--quiet", origin, ".")
+	// After v1.2.3 come a backport, a pre-release, another major, and one whose archives are still being built.
+	for _, tag := range []string{"v1.2.2", "v1.2.3", "v1.1.9", "v1.3.0-rc.1", "v10.0.0", "v1.2.4"} {
+		git("commit", "--quiet", "--allow-empty", "--message", tag)
+		git("tag", "--message", tag, tag)
+		git("push", "--quiet", "origin", tag)
+		if tag != "v1.2.4" {
+			run(t, checkout, env, "bash", filepath.Join(repository(t), ".github/action/move-tags.sh"), tag)
+		}
+	}
+	for _, named := range []string{"ACTION_REF=v1", "ACTION_REF=v1.2", "VERSION=v1"} {
+		folder, output, code := installWithAction(t, releases, append(env, named)...)
+		if code != 0 || read(t, folder, "crdpatch") != echoProgram {
+			t.Errorf("with %s: exit %d\n%s", named, code, output)
+		}
+	}
+	if _, output, code := installWithAction(t, releases, append(env, "ACTION_REF=v1.3")...); code != 2 || !strings.Contains(output, "the release that v1.3 stands for") {
+		t.Errorf("with no such tag: exit %d\n%s", code, output)
+	}
+}
+
+func TestATagWithASuffixIsAPreRelease(t *testing.T) {
+	config, err := manifest.ParseNode(".goreleaser.yaml", []byte(read(t, repository(t), ".goreleaser.yaml")))
+	if err != nil || config.Get("release", "prerelease").Text() != "auto" {
+		t.Errorf("release.prerelease is not auto: %v", err)
 	}
 }
 

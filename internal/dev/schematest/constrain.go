@@ -10,7 +10,7 @@ import (
 // constrain sets one random constraint that suits the schema's type. It may replace a stricter one.
 func (g *Generator) constrain(s *Schema) {
 	switch roll := g.random.IntN(10); {
-	case roll < 2:
+	case roll < 2, roll < 3 && s.Type == "string":
 		if rule := g.rule(s); rule != "" {
 			s.XValidations = append(s.XValidations, apiextensionsv1.ValidationRule{Rule: rule})
 		}
@@ -46,6 +46,8 @@ func (g *Generator) keyword(s, declared *Schema) {
 
 func (g *Generator) stringKeyword(s, declared *Schema) {
 	switch roll := g.random.IntN(9); {
+	case roll < 1 && s != declared && !declared.XIntOrString:
+		s.Format = pick(g, formats)
 	case roll < 2:
 		s.Enum = enum(g, words[:6])
 	case roll < 3:
@@ -128,6 +130,8 @@ func (g *Generator) rule(s *Schema) string {
 			first, second, pick(g, []string{"==", "<="}))
 	case roll == 7 && test != "":
 		return fmt.Sprintf("has(self.%s) && %s ? has(self.%s) : !has(self.%[3]s)", first, test, second)
+	case roll == 5 && s.Properties[first].Type == "integer":
+		return fmt.Sprintf("self.?%s.orValue(%d) < %d", first, g.between(0, 8), g.between(2, 8))
 	case roll == 0:
 		return fmt.Sprintf("has(self.%s) || has(self.%s)", first, second)
 	case roll == 1 && first != second:
@@ -146,8 +150,9 @@ func (g *Generator) test(value string, s *Schema) string {
 	switch {
 	case s.Type == "integer":
 		return fmt.Sprintf("%s %s %d", value, pick(g, []string{"<", "<=", ">", ">=", "!="}), g.between(0, 8))
-	case s.Type == "string" && s.Format == "" && g.oneIn(3):
+	case s.Type == "string" && s.Format == "" && g.oneIn(2):
 		return fmt.Sprintf(pick(g, []string{
+			"isIP(%s)", "isIP(%s) || isCIDR(%[1]s)", "isIP(%s) && ip(%[1]s).family() == 6", "isURL(%s) || %[1]s.matches('^[a-z]*$')",
 			"!isIP(%s)", "isCIDR(%s) || size(%[1]s) < 3", "!isIP(%s) || ip(%[1]s).family() == 4", "!format.dns1123Label().validate(%s).hasValue()",
 			"isQuantity(%s) || %[1]s.contains('a')", "!isSemver(%s, true)", "!isQuantity(%s) || quantity(%[1]s).isLessThan(quantity('5'))",
 		}), value)

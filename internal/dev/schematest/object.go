@@ -11,6 +11,7 @@ import (
 var words = []string{
 	"a", "b", "ab", "abc", "", "a1", "A", "aab", "1", "a b", "abcd", "abcde", "bbbbbbb", "é", "YQ==", "5s",
 	"2024-01-31", "2024-01-31T10:00:00Z", "192.0.2.1", "192.0.2.0/24", "::1", "123e4567-e89b-42d3-a456-426614174000",
+	"2001:db8::/32", "::ffff:192.0.2.1", "192.0.02.1", "fe80::1%a", "1.2.3", "1Gi", "a.b", "https://a/b",
 }
 
 // Objects returns up to count objects that the validator accepts on create; fewer, or none, for
@@ -68,6 +69,9 @@ func (g *Generator) draw(s *apiserver.Schema) any {
 	case apiserver.Fraction:
 		return float64(g.between(-2, 12)) + 0.5
 	case apiserver.String:
+		if g.oneIn(4) {
+			return pick(g, words)
+		}
 		return pick(g, words[:g.between(4, len(words))])
 	case apiserver.List:
 		items := []any{}

@@ -31,7 +31,7 @@ func New(seed uint64) *Generator { return &Generator{rand.New(rand.NewPCG(seed, 
 var (
 	fieldNames = []string{"a", "b", "c", "d", "items", "default"}
 	patterns   = []string{`^[a-z]+$`, `^[a-z0-9]*$`, `^a`, `b$`, `^(a|b|ab)$`, `^[a-z]{1,3}$`, `[0-9]`, `^\S+$`, `(?i)^a+b?$`}
-	formats    = []string{"date", "date-time", "ipv4", "uuid", "byte", "duration", "hostname", "cidr", "k8s-short-name", "k8s-long-name"}
+	formats    = []string{"date", "date-time", "ipv4", "ipv6", "uuid", "byte", "duration", "hostname", "cidr", "k8s-short-name", "k8s-long-name"}
 )
 
 func pick[T any](g *Generator, from []T) T { return from[g.random.IntN(len(from))] }

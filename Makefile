@@ -38,9 +38,12 @@ lint: bin/golangci-lint
 	go vet -tags corpus,release ./...
 
 # Whole processes side by side, then the benchmarks of verify and diff. See docs/performance.md.
+# `make bench ROWS=growth` runs only the rows whose names match.
 bench: build bin/kustomize bin/controller-gen
-	go run ./internal/dev/bench -corpus ../shared/corpus -bin bin
+	go run ./internal/dev/bench -corpus ../shared/corpus -bin bin -run '$(ROWS)'
+ifndef ROWS
 	$(GOTEST) -p 1 -tags corpus -run '^$$' -bench '$(BENCHMARKS)' -benchtime 5x ./envtest .
+endif
 
 # Installs the last commit as users would. It compiles Kubernetes once more for each system.
 release-check: bin/goreleaser bin/pre-commit

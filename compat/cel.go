@@ -104,7 +104,7 @@ var celRows = []row{
 
 	{
 		feature: CELJoinField, title: "CEL join() on a list field", gaps: withCEL(before(27, Misjudged)),
-		earlyPatches: []EarlyPatch{{Minor: 27, Fixed: 2, How: "join() on a list field compiles, and then refuses good objects", sign: signOfRule}},
+		earlyPatches: []EarlyPatch{{Minor: 27, Fixed: 2, How: "join() on a list field compiles, and then refuses good objects", sign: signOfJoin}},
 	},
 	{feature: CELEmptyObject, title: "CEL reading an object that declares no properties", gaps: withCEL(before(29, Misjudged))},
 	{feature: CELSearchPastEnd, title: "CEL indexOf() on an empty string, and a search from past the end", gaps: withCEL(before(32, Misjudged))},

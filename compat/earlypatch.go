@@ -8,10 +8,12 @@ import (
 
 // What a failure says, by its cause.
 const (
-	signOfCost   = "exceeds budget"
-	signOfCrash  = "the server crashed"
-	signOfPanic  = "panic"
-	signOfRule   = "evaluating rule"
+	signOfCost  = "exceeds budget"
+	signOfCrash = "the server crashed"
+	signOfPanic = "panic"
+	signOfJoin  = "interface conversion"
+	// A null is not equal to itself there, so the schema that versions share differs from each of theirs.
+	signOfEnum   = "per-version schemas may not all be set to identical values"
 	signOfPruned = "was pruned"
 )
 
@@ -22,12 +24,11 @@ var unrowedPatches = []EarlyPatch{
 	{Minor: 28, Fixed: 13, How: untypedRule, sign: signOfPanic},
 	{Minor: 29, Fixed: 8, How: untypedRule, sign: signOfPanic},
 	{Minor: 30, Fixed: 4, How: untypedRule, sign: signOfPanic},
-	{Minor: 32, Fixed: 4, How: "containsCIDR() compiles, and then refuses good objects", sign: "no such overload"},
+	{Minor: 32, Fixed: 4, How: "containsCIDR() compiles, and then refuses good objects", sign: "containsCIDR("},
 }
 
 const (
 	nullInEnum  = "null in an enum is refused"
-	signOfEnum  = "enum"
 	untypedRule = "a rule on a schema that has no CEL type can make the request panic"
 )
 

@@ -20,10 +20,16 @@ const never = Newest + 1
 // They come before lifecycleKinds.
 var unlistedKinds = []servedKinds{
 	{"apiregistration.k8s.io/v1beta1", Oldest, 21, nil},
+	{"auditregistration.k8s.io/v1alpha1", never, never, nil},
+	{"authorization.k8s.io/v1", Oldest, Newest, nil},
 	{"autoscaling/v2beta1", Oldest, 24, nil},
 	{"autoscaling/v2beta2", 12, 25, nil},
+	{"certificates.k8s.io/v1beta1", Oldest, 21, []string{"CertificateSigningRequest"}},
+	{"discovery.k8s.io/v1beta1", 17, 24, nil},
 	{"extensions/v1beta1", Oldest, 15, []string{"PodSecurityPolicy"}},
+	{"node.k8s.io/v1beta1", 14, 24, nil},
 	{"policy/v1beta1", Oldest, 24, []string{"PodSecurityPolicy"}},
+	{"settings.k8s.io/v1alpha1", never, never, nil},
 }
 
 // ServesKind reports whether the release serves a kind by default.

@@ -239,7 +239,7 @@ func (v variant) trial(minor compat.Version) Trial {
 	trial := Trial{
 		CRDs: v.Objects, Losses: v.Findings, Valid: e.objects(true), Invalid: e.objects(false),
 		originals: v.originals, isElsewhere: e.isElsewhere, cases: v.cases(),
-		lower:  func(d *manifest.Object) *manifest.Object { return e.lowering.forTarget(d, v.Target) },
+		lower:  e.lowering.like(v.Target, v.Findings),
 		output: v.output, origin: v.origin,
 		allow: config.NewAllowances(e.output.Verify.Allow, v.Objects),
 	}
@@ -289,6 +289,18 @@ type lowering struct {
 	asIs    bool
 	engine  *patches.Engine
 	lowered sync.Map
+}
+
+// like returns a function that lowers as the build with those findings did, with what `leave` kept in place.
+func (l *lowering) like(target compat.Target, findings []report.Finding) func(*manifest.Object) *manifest.Object {
+	if left, _ := partition(findings, func(f report.Finding) bool { return f.Allowed && f.Effect == "" }); len(left) > 0 {
+		l = &lowering{asIs: l.asIs, engine: l.engine.Leaving(func(f *report.Finding) bool {
+			return slices.ContainsFunc(left, func(note report.Finding) bool {
+				return note.Rule == f.Rule && note.CRD == f.CRD && note.Version == f.Version && note.Path == f.Path
+			})
+		})}
+	}
+	return func(d *manifest.Object) *manifest.Object { return l.forTarget(d, target) }
 }
 
 // forCluster returns an earlier CRD as a cluster of the release would have had it.

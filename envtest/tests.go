@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/crdpatch/crdpatch/internal/suite"
-	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -71,7 +70,7 @@ func (s *Server) Run(t Skipper, test Test) {
 	lowering := lowering{engine: patches.NewEngine()}
 	r := s.newRun(Trial{
 		CRDs: v.Objects, Losses: v.Findings, originals: v.originals, cases: []*suite.Case{c},
-		lower: func(d *manifest.Object) *manifest.Object { return lowering.forTarget(d, v.Target) },
+		lower: lowering.like(v.Target, v.Findings),
 	})
 	d := named(r.crds, v.ownerOf(c).Name())
 	err := r.tryCases(t.Context(), d)

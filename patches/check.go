@@ -64,7 +64,9 @@ func grade(finding *report.Finding, p problem, target compat.Target, oldest comp
 	switch {
 	case !target.IsZero() || oldest == 0:
 		finding.Severity = report.SeverityError
-		if finding.Hint == "" && p.feature != "" {
+		if p.feature == compat.OneLetterKind {
+			finding.Hint = longerKindHint
+		} else if finding.Hint == "" && p.feature != "" {
 			finding.Hint = "Change the target, or let `crdpatch build` lower the CRD for it."
 		}
 	case p.releases[len(p.releases)-1] < oldest:

@@ -94,6 +94,10 @@ func float(number *manifest.Node) float64 {
 
 // dropDefaults removes the defaults together, since what relies on one is judged with all in place.
 func (l *lowering) dropDefaults(uses []use) {
+	replicas := map[*manifest.Node][]string{}
+	for _, schema := range l.Schemas() {
+		replicas[schema.Root] = l.scalePaths(schema.Versions, "specReplicasPath")
+	}
 	lost := lostDefaults{own: map[*manifest.Node]bool{}, below: map[*manifest.Node]bool{}}
 	var ancestors []use
 	uses = slices.DeleteFunc(uses, func(u use) bool {
@@ -117,7 +121,7 @@ func (l *lowering) dropDefaults(uses []use) {
 		if above := u.field.Parent; u.field.Via == manifest.ViaProperty && (u.field.Name == "kind" || u.field.Name == "apiVersion") {
 			l.unembed(use{field: above, holder: above.Schema, version: u.version})
 		}
-		if l.isScaleReplicas(u.field, "specReplicasPath") {
+		if isAmong(u.field, replicas[rootOf(u.field).Schema]) {
 			what += "; /scale can fail for an object that omits it"
 		}
 		l.weakened(u, report.Defaulting, what)

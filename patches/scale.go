@@ -32,11 +32,17 @@ var scaleDefaultRule = Rule{
 	Doc: "The first releases with defaults fill a number in as a float, which the scale subresource refuses as a count of replicas. " +
 		"The replicas field loses its default there, and so its place in any default above it. Your controller must then cope with the absent field.",
 	Features: []compat.Feature{compat.ScaleDefault},
-	inSchema: func(c definition, f *manifest.Field) []use {
-		if name := f.Schema.Get("type").Text(); name == "string" || name == "object" || !c.isScaleReplicas(f, "specReplicasPath", "statusReplicasPath") || !getsDefault(f) {
-			return nil
+	inCRD: func(c definition) (uses []use) {
+		for _, schema := range c.Schemas() {
+			paths := c.scalePaths(schema.Versions, "specReplicasPath", "statusReplicasPath")
+			manifest.Walk(schema.Root, func(f *manifest.Field) bool {
+				if name := f.Schema.Get("type").Text(); name != "string" && name != "object" && isAmong(f, paths) && getsDefault(f) {
+					uses = append(uses, use{feature: compat.ScaleDefault, node: crd.DefaultOf(f.Schema), field: f, holder: f.Schema, version: crd.SoleVersion(schema)})
+				}
+				return len(paths) > 0
+			})
 		}
-		return []use{{feature: compat.ScaleDefault, node: crd.DefaultOf(f.Schema)}}
+		return uses
 	},
 	lower: each(func(l *lowering, u use) {
 		for above := u.field.Parent; above != nil; above = above.Parent {
@@ -53,12 +59,21 @@ var scaleDefaultRule = Rule{
 	}),
 }
 
-// isScaleReplicas reports whether one of the keys of a scale subresource names the field.
-func (c definition) isScaleReplicas(f *manifest.Field, keys ...string) bool {
-	return f.Via == manifest.ViaProperty && !f.InBranch && slices.ContainsFunc(c.VersionNames(), func(version string) bool {
-		return slices.ContainsFunc(keys, func(key string) bool {
-			path := c.Scale(version).Get(key).Text()
-			return strings.HasSuffix(path, f.Name) && path == "."+f.Path().String() && c.Schema(version) == rootOf(f).Schema
-		})
+// scalePaths returns what the keys of the versions' scale subresources name.
+func (c definition) scalePaths(versions []string, keys ...string) (paths []string) {
+	for _, version := range versions {
+		scale := c.Scale(version)
+		for _, key := range keys {
+			if path := scale.Get(key).Text(); path != "" {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}
+
+func isAmong(f *manifest.Field, paths []string) bool {
+	return f.Via == manifest.ViaProperty && !f.InBranch && slices.ContainsFunc(paths, func(path string) bool {
+		return strings.HasSuffix(path, f.Name) && path == "."+f.Path().String()
 	})
 }

@@ -106,6 +106,8 @@ var scopeRule = Rule{
 	}),
 }
 
+const longerKindHint = "Raise the target, or give the kind a longer name."
+
 var oneLetterKindRule = Rule{
 	Name:     "one-letter-kind",
 	Doc:      "Some servers crash as they describe a kind of one letter, and again at each start. No lowering can rename a kind, so the build stops.",
@@ -117,6 +119,6 @@ var oneLetterKindRule = Rule{
 		return keyUse(c.Spec("names"), "kind", compat.OneLetterKind)
 	},
 	lower: each(func(l *lowering, u use) {
-		l.stop(u, "the server would crash", "Raise the target, or give the kind a longer name.")
+		l.stop(u, "the server would crash", longerKindHint)
 	}),
 }

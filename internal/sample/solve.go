@@ -14,6 +14,8 @@ const (
 	// Without coming nearer, a task may look at its largest draft this many times, and at taskEffort more values.
 	taskLooks, taskEffort = 30, 5000
 	confirmEffort         = 10
+	// ruleWork is what a rule adds to Work each time that it is judged, with its share of the confirming.
+	ruleWork = 12
 	// few is how many ways of making one edit are tried, and several how many of mending one constraint.
 	few, several = 3, 12
 )
@@ -230,6 +232,7 @@ func (t *task) assess(d *draft) *attempt {
 		}
 		for visit := range v.root.Visits(d.stored(v), earlier) {
 			t.spend(1 + len(visit.Schema.Rules)*(1+int(apiserver.SizeOf(visit.Value))/several))
+			t.work += ruleWork * len(visit.Schema.Rules)
 			for _, c := range visit.Schema.Constraints() {
 				if c == t.goal.Constraint && v == t.judged() && t.goal.Outcomes != expr.True {
 					continue

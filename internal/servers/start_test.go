@@ -131,6 +131,14 @@ func TestAFailureToStartCarriesTheEndOfTheLog(t *testing.T) {
 	wantError[*StartError](t, err, "it exited before it was ready", "out of memory")
 }
 
+func TestAFullDiskIsNamedInPlaceOfThePanicThatItCauses(t *testing.T) {
+	store := folderWith(t, "1.34.0", "echo 'panic: write wal: no space left on device'; echo 'goroutine 1 [running]:'; exit 2")
+	_, err := store.Start(t.Context(), Minor(34))
+	if wantError[*StartError](t, err, "there is no space left in "+os.TempDir(), "TMPDIR"); strings.Contains(err.Error(), "goroutine") {
+		t.Errorf("the panic shows: %v", err)
+	}
+}
+
 func TestATakenPortIsTriedAgain(t *testing.T) {
 	count := filepath.Join(t.TempDir(), "count")
 	store := folderWith(t, "1.34.0", "printf x >>"+quote(count)+"; echo bind: address already in use")

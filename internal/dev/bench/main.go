@@ -19,7 +19,7 @@ import (
 )
 
 func main() {
-	corpus := flag.String("corpus", "", "the `folder` that holds prometheus-operator/crds and gateway-api/crds")
+	corpus := flag.String("corpus", "", "the `folder` that holds prometheus-operator, gateway-api and istio")
 	bin := flag.String("bin", "bin", "the `folder` that holds crdpatch, kustomize and controller-gen")
 	example := flag.String("example", "testdata/example", "the example operator's `folder`")
 	only := flag.String("run", "", "run only the rows whose name matches this `regexp`")
@@ -63,7 +63,7 @@ func run(ctx context.Context, at places, only string, rounds int, out io.Writer)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "row\tcrdpatch\tbeside\t\ttime\tCPU\tmemory\tprivate\tgoal\t")
 	var errs []error
-	for _, r := range rows(at) {
+	for _, r := range append(rows(at), growthRows(at)...) {
 		if !chosen.MatchString(r.name) {
 			continue
 		}
@@ -81,11 +81,10 @@ func run(ctx context.Context, at places, only string, rounds int, out io.Writer)
 func (r row) line(own, peer cost) string {
 	time, memory := own.wall.Seconds()/peer.wall.Seconds(), float64(own.memory)/float64(peer.memory)
 	cpu := own.cpu.Seconds() / peer.cpu.Seconds()
-	judged := time
-	if r.isCold {
-		judged = cpu
+	judged, goal, verdict := time, "time "+spell(r.maxTime), "met"
+	if r.byCPU {
+		judged, goal = cpu, "CPU "+spell(r.maxTime)
 	}
-	goal, verdict := "time "+spell(r.maxTime), "met"
 	if r.maxMemory > 0 {
 		goal += ", memory " + spell(r.maxMemory)
 	}

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,8 @@ type process struct {
 	args []string
 	// output is a folder that is emptied before each run, so that none is spared the writing.
 	output string
+	// exit is the code that it must end with.
+	exit int
 }
 
 type cost struct {
@@ -37,6 +40,11 @@ func (c cost) String() string {
 
 // measure has the sides take turns, so that a change in the machine's load falls on both alike.
 func (r row) measure(ctx context.Context, rounds int) (ownCost, peerCost cost, err error) {
+	if r.prepare != nil {
+		if err := r.prepare(); err != nil {
+			return cost{}, cost{}, err
+		}
+	}
 	var owns, peers []cost
 	for round := range rounds + 1 {
 		a, ownErr := r.own.measure(ctx, round == 0)
@@ -68,8 +76,8 @@ func (p process) measure(ctx context.Context, watch bool) (cost, error) {
 	if watch {
 		private = peakPrivate(cmd.Process.Pid)
 	}
-	if err := cmd.Wait(); err != nil {
-		return cost{}, fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != p.exit {
+		return cost{}, fmt.Errorf("%s: %w\n%s", cmd, cmp.Or(err, errors.New("it found nothing")), &stderr)
 	}
 	c := cost{wall: time.Since(start), cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), private: private}
 	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {

@@ -14,8 +14,12 @@ type row struct {
 	name, beside       string
 	own, peer          process
 	maxTime, maxMemory float64
-	// isCold marks work that takes minutes: it is run once, and judged by CPU time.
+	// isCold marks work that takes minutes: it is run once.
 	isCold bool
+	// byCPU judges CPU time in place of the clock's.
+	byCPU bool
+	// prepare, if set, writes the inputs that only this row reads.
+	prepare func() error
 }
 
 func rows(at places) []row {
@@ -55,7 +59,7 @@ func rows(at places) []row {
 		own:  command(at.scratch, "crdpatch", "version"),
 		peer: command(at.scratch, "kustomize", "version"),
 	}, {
-		name: "compile", beside: "controller-gen", maxTime: 2.2, isCold: true,
+		name: "compile", beside: "controller-gen", maxTime: 2.2, isCold: true, byCPU: true,
 		own: compile("./cmd/crdpatch-lite"), peer: compile("sigs.k8s.io/controller-tools/cmd/controller-gen@" + generatorVersion),
 	}}
 }

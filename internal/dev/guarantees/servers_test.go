@@ -10,6 +10,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/envtest"
+	"github.com/crdpatch/crdpatch/internal/servers"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
@@ -28,7 +29,12 @@ func TestRealServersStoreTheObjectsOfRandomLoweredSchemas(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			tryOn(t, start(t, version), release)
+			server := start(t, version)
+			// A server that is compiled from its module has CRDs alone.
+			if server.Source != servers.SourceGoModule {
+				t.Run("kinds", func(t *testing.T) { compareKinds(t, &servers.Server{Config: server.Config}, release) })
+			}
+			tryOn(t, server, release)
 		})
 	}
 }

@@ -146,6 +146,7 @@ func (r *run) conclude() []report.Finding {
 			r.result.Result, r.result.CRDs[finding.CRD] = report.FailedResult, report.FailedResult
 		}
 	}
+	r.withholdPass(findings)
 	return findings
 }
 

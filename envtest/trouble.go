@@ -62,3 +62,12 @@ func (r *run) excuseBuild(f report.Finding) report.Finding {
 	}
 	return f
 }
+
+// withholdPass keeps a server from passing where a fault of its build left it no CRD to judge.
+func (r *run) withholdPass(findings []report.Finding) {
+	isOfBuild := func(f report.Finding) bool { return f.Rule == verifyrule.ServerBuild }
+	isJudged := func(d *definition) bool { return !r.notTried[d.Name()] }
+	if r.result.Result == report.Passed && slices.ContainsFunc(findings, isOfBuild) && !slices.ContainsFunc(r.crds, isJudged) {
+		r.result.Result, r.result.Message = report.NotTried, "a fault of this build kept it from judging any of the CRDs"
+	}
+}

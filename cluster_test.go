@@ -39,8 +39,37 @@ func judgeForAuto(t *testing.T, kubeconfig, crd string) (checked *report.Report,
 	return checked, string(result.Outputs[0].Variants[0].Objects[0].Root.JSON())
 }
 
+const semver, named, sorted, indexed = "isSemver(self)", "format.uuid().validate(self).hasValue()", "[self].sort()[0] == 'a'", "[self].all(i, s, i == 0)"
+
 func TestTargetAutoTakesWhatARealServerThatEmulatesAnotherTakes(t *testing.T) {
-	store, err := servers.Open(servers.Options{Flags: map[string]string{"emulated-version": "1.33"}})
+	// 1.31 is as far back as 1.34 goes, so it is also its minimum compatibility version.
+	for emulated, rules := range map[string]map[string]bool{
+		"1.33": {semver: false, indexed: true},
+		"1.31": {indexed: false, named: true},
+	} {
+		t.Run(emulated, func(t *testing.T) {
+			server := startEmulating(t, emulated)
+			takes := func(crd string) bool {
+				_, ok := servertest.Send(t, server, http.MethodPost, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions?dryRun=All", crd)
+				return ok
+			}
+			for rule, want := range rules {
+				crd := crdWithRule(rule)
+				checked, built := judgeForAuto(t, server.Kubeconfig, crd)
+				if takes(crd) != want || report.Failed(checked.Findings) == want || !takes(built) {
+					t.Errorf("%s: the server takes it: %t, and once built: %t; check says %+v", rule, takes(crd), takes(built), checked.Findings)
+				}
+				if note := checked.Findings[0].Message; !strings.HasPrefix(note, "the target auto is "+emulated) || !strings.Contains(note, "and emulates "+emulated) {
+					t.Errorf("the note is %q", note)
+				}
+			}
+		})
+	}
+}
+
+func startEmulating(t *testing.T, emulated string) *servers.Server {
+	t.Helper()
+	store, err := servers.Open(servers.Options{Flags: map[string]string{"emulated-version": emulated}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,25 +77,11 @@ func TestTargetAutoTakesWhatARealServerThatEmulatesAnotherTakes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = server.Stop() }()
-	takes := func(crd string) bool {
-		_, ok := servertest.Send(t, server, http.MethodPost, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions?dryRun=All", crd)
-		return ok
-	}
-	for rule, want := range map[string]bool{"isSemver(self)": false, "[self].all(i, s, i == 0)": true} {
-		crd := crdWithRule(rule)
-		checked, built := judgeForAuto(t, server.Kubeconfig, crd)
-		if takes(crd) != want || report.Failed(checked.Findings) == want || !takes(built) {
-			t.Errorf("%s: the server takes it: %t, and once built: %t; check says %+v", rule, takes(crd), takes(built), checked.Findings)
-		}
-		if note := checked.Findings[0].Message; !strings.HasPrefix(note, "the target auto is 1.33:") || !strings.HasSuffix(note, "and emulates 1.33") {
-			t.Errorf("the note is %q", note)
-		}
-	}
+	t.Cleanup(func() { _ = server.Stop() })
+	return server
 }
 
 func TestTargetAutoHasTheCELLibrariesOfTheMinimumCompatibilityVersion(t *testing.T) {
-	const semver, named, sorted = "isSemver(self)", "format.uuid().validate(self).hasValue()", "[self].sort()[0] == 'a'"
 	for _, c := range []struct {
 		binary, emulation, minCompatibility, rule string
 		works                                     bool

@@ -10,6 +10,7 @@ import (
 	"github.com/crdpatch/crdpatch"
 	"github.com/crdpatch/crdpatch/internal/pipeline"
 	"github.com/crdpatch/crdpatch/internal/servers"
+	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -124,6 +125,9 @@ func unpatchedCRDs(ctx context.Context, build crdpatch.Options) []*definition {
 // provedNothing keeps a run from passing that never did what it was asked.
 func provedNothing(result *report.Report, read *shelf) error {
 	if !slices.ContainsFunc(result.Servers, func(s report.Server) bool { return s.Result != report.NotTried }) {
+		if slices.ContainsFunc(result.Findings, func(f report.Finding) bool { return f.Rule == verifyrule.ServerBuild }) {
+			return errors.New("no server could judge the CRDs; take another build of it, as from CRDPATCH_SOURCES=download")
+		}
 		return errors.New("none of the servers is available; `crdpatch servers list` shows those that are")
 	}
 	if len(read.releases) > 0 && !report.Failed(result.Findings) && !slices.ContainsFunc(result.Servers, func(s report.Server) bool {

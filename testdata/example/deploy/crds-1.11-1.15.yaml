@@ -57,6 +57,9 @@ spec:
               items:
                 description: Listener is one open port.
                 properties:
+                  name:
+                    description: Name is the port's name in the Service.
+                    type: string
                   port:
                     description: Port is the port's number.
                     format: int32
@@ -110,9 +113,6 @@ spec:
   - name: v1
     served: true
     storage: true
-  - name: v1alpha1
-    served: true
-    storage: false
 ---
 apiVersion: apiextensions.k8s.io/v1beta1
 kind: CustomResourceDefinition

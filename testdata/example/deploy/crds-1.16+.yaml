@@ -6,6 +6,17 @@ metadata:
     controller-gen.kubebuilder.io/version: v0.23.0
   name: caches.cache.example.com
 spec:
+  conversion:
+    strategy: Webhook
+    webhook:
+      clientConfig:
+        service:
+          name: cache-webhook
+          namespace: cache-system
+          path: /convert
+      conversionReviewVersions:
+      - v1
+      - v1beta1
   group: cache.example.com
   names:
     kind: Cache
@@ -58,6 +69,9 @@ spec:
                 items:
                   description: Listener is one open port.
                   properties:
+                    name:
+                      description: Name is the port's name in the Service.
+                      type: string
                     port:
                       description: Port is the port's number.
                       format: int32
@@ -120,10 +134,10 @@ spec:
     subresources:
       status: {}
   - additionalPrinterColumns:
-    - jsonPath: .spec.replicas
-      name: Replicas
+    - jsonPath: .spec.size
+      name: Size
       type: integer
-    - jsonPath: .status.readyReplicas
+    - jsonPath: .status.ready
       name: Ready
       type: integer
     name: v1alpha1
@@ -164,9 +178,42 @@ spec:
                 description: MaxUnavailable is a number or a percentage of servers
                   that an update may stop.
                 x-kubernetes-int-or-string: true
-              replicas:
+              network:
+                description: Network is how clients reach the servers.
+                properties:
+                  ports:
+                    description: Ports are those that each server opens.
+                    items:
+                      description: Port is one open port.
+                      properties:
+                        name:
+                          description: Name is the port's name in the Service.
+                          type: string
+                        number:
+                          description: Number is the port's number.
+                          format: int32
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                        protocol:
+                          default: TCP
+                          description: Protocol is TCP or UDP.
+                          enum:
+                          - TCP
+                          - UDP
+                          type: string
+                      required:
+                      - number
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - number
+                    - protocol
+                    x-kubernetes-list-type: map
+                type: object
+              size:
                 default: 1
-                description: Replicas is the number of servers.
+                description: Size is the number of servers.
                 format: int32
                 minimum: 0
                 type: integer
@@ -176,8 +223,8 @@ spec:
           status:
             description: CacheStatus is what the operator last saw.
             properties:
-              readyReplicas:
-                description: ReadyReplicas is the number of servers that answer.
+              ready:
+                description: Ready is the number of servers that answer.
                 format: int32
                 type: integer
             type: object

@@ -62,10 +62,16 @@ type Listener struct {
 	// +kubebuilder:default=TCP
 	// +kubebuilder:validation:Enum=TCP;UDP
 	Protocol string `json:"protocol,omitempty"`
+
+	// Name is the port's name in the Service.
+	Name string `json:"name,omitempty"`
 }
 
 // CacheStatus is what the operator last saw.
 type CacheStatus struct {
 	// ReadyReplicas is the number of servers that answer.
-	ReadyReplicas int32 `json:"readyReplicas,omitempty"`
+	ReadyReplicas *int32 `json:"readyReplicas,omitempty"`
 }
+
+// Hub marks this version as the one that the others convert to and from.
+func (*Cache) Hub() {}

@@ -9,8 +9,8 @@ import (
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:printcolumn:name="Replicas",type=integer,JSONPath=`.spec.replicas`
-// +kubebuilder:printcolumn:name="Ready",type=integer,JSONPath=`.status.readyReplicas`
+// +kubebuilder:printcolumn:name="Size",type=integer,JSONPath=`.spec.size`
+// +kubebuilder:printcolumn:name="Ready",type=integer,JSONPath=`.status.ready`
 type Cache struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -25,17 +25,45 @@ type CacheSpec struct {
 	// +kubebuilder:validation:Enum=memcached;valkey
 	Engine string `json:"engine"`
 
-	// Replicas is the number of servers.
+	// Size is the number of servers.
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=0
-	Replicas *int32 `json:"replicas,omitempty"`
+	Size *int32 `json:"size,omitempty"`
 
 	// MaxUnavailable is a number or a percentage of servers that an update may stop.
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
+
+	// Network is how clients reach the servers.
+	Network *Network `json:"network,omitempty"`
+}
+
+// Network is how clients reach the servers.
+type Network struct {
+	// Ports are those that each server opens.
+	// +listType=map
+	// +listMapKey=number
+	// +listMapKey=protocol
+	Ports []Port `json:"ports,omitempty"`
+}
+
+// Port is one open port.
+type Port struct {
+	// Number is the port's number.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	Number int32 `json:"number"`
+
+	// Protocol is TCP or UDP.
+	// +kubebuilder:default=TCP
+	// +kubebuilder:validation:Enum=TCP;UDP
+	Protocol string `json:"protocol,omitempty"`
+
+	// Name is the port's name in the Service.
+	Name string `json:"name,omitempty"`
 }
 
 // CacheStatus is what the operator last saw.
 type CacheStatus struct {
-	// ReadyReplicas is the number of servers that answer.
-	ReadyReplicas int32 `json:"readyReplicas,omitempty"`
+	// Ready is the number of servers that answer.
+	Ready *int32 `json:"ready,omitempty"`
 }

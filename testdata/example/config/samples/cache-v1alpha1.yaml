@@ -4,4 +4,8 @@ metadata:
   name: thumbnails
 spec:
   engine: memcached
+  size: 2
   maxUnavailable: 1
+  network:
+    ports:
+      - number: 11211

@@ -57,6 +57,9 @@ spec:
                 items:
                   description: Listener is one open port.
                   properties:
+                    name:
+                      description: Name is the port's name in the Service.
+                      type: string
                     port:
                       description: Port is the port's number.
                       format: int32
@@ -122,10 +125,10 @@ spec:
     subresources:
       status: {}
   - additionalPrinterColumns:
-    - jsonPath: .spec.replicas
-      name: Replicas
+    - jsonPath: .spec.size
+      name: Size
       type: integer
-    - jsonPath: .status.readyReplicas
+    - jsonPath: .status.ready
       name: Ready
       type: integer
     name: v1alpha1
@@ -166,9 +169,42 @@ spec:
                 description: MaxUnavailable is a number or a percentage of servers
                   that an update may stop.
                 x-kubernetes-int-or-string: true
-              replicas:
+              network:
+                description: Network is how clients reach the servers.
+                properties:
+                  ports:
+                    description: Ports are those that each server opens.
+                    items:
+                      description: Port is one open port.
+                      properties:
+                        name:
+                          description: Name is the port's name in the Service.
+                          type: string
+                        number:
+                          description: Number is the port's number.
+                          format: int32
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                        protocol:
+                          default: TCP
+                          description: Protocol is TCP or UDP.
+                          enum:
+                          - TCP
+                          - UDP
+                          type: string
+                      required:
+                      - number
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - number
+                    - protocol
+                    x-kubernetes-list-type: map
+                type: object
+              size:
                 default: 1
-                description: Replicas is the number of servers.
+                description: Size is the number of servers.
                 format: int32
                 minimum: 0
                 type: integer
@@ -178,8 +214,8 @@ spec:
           status:
             description: CacheStatus is what the operator last saw.
             properties:
-              readyReplicas:
-                description: ReadyReplicas is the number of servers that answer.
+              ready:
+                description: Ready is the number of servers that answer.
                 format: int32
                 type: integer
             type: object

@@ -165,30 +165,11 @@ func (r *run) through(ctx context.Context, s sample, via string) (mishaps []mish
 	}
 	losses, err := r.lostFields(s, s.expected(), now)
 	for _, lost := range losses {
-		if lost.originalKeeps && !r.isOmittedZero(s, lost.gap) {
+		if lost.originalKeeps && !r.isHarmless(s, lost.gap) {
 			mishaps = append(mishaps, mishap{sample: s, via: via, lost: &lost.gap})
 		}
 	}
 	return mishaps, err
-}
-
-// isOmittedZero is true of a value that Go's omitempty may leave out at no cost: an empty one, or
-// the 0 or false of a field that is known not to be a pointer.
-func (r *run) isOmittedZero(s sample, lost gap) bool {
-	value := lost.sent.End()
-	if lost.stored != nil || !isZero(value) {
-		return false
-	}
-	path, _ := lost.sent.Field(s.definition.Schema(s.version))
-	field := s.definition.failureAtField(s.version, path, "", "")
-	if origin, isKnown := r.origin(field.File, field.Line); isKnown && len(value.Children) == 0 {
-		return !origin.IsPointer
-	}
-	return !value.Is(manifest.Number) && !value.Is(manifest.Bool) && !hasZeroScalar(value)
-}
-
-func hasZeroScalar(n *manifest.Node) bool {
-	return n.Is(manifest.Number) || n.Is(manifest.Bool) || slices.ContainsFunc(n.Children, hasZeroScalar)
 }
 
 // removeStored deletes an object through the storage version, which needs no conversion, where that is served.

@@ -238,7 +238,7 @@ func (v variant) trial(minor compat.Version) Trial {
 	e := v.evidence
 	trial := Trial{
 		CRDs: v.Objects, Losses: v.Findings, Valid: e.objects(true), Invalid: e.objects(false),
-		originals: v.originals, isElsewhere: e.isElsewhere, cases: v.cases(),
+		originals: v.originals, unpatched: e.unpatched, isElsewhere: e.isElsewhere, cases: v.cases(),
 		lower:  e.lowering.like(v.Target, v.Findings),
 		output: v.output, origin: v.origin,
 		allow: config.NewAllowances(e.output.Verify.Allow, v.Objects),

@@ -40,3 +40,11 @@ func JudgeOnLinkedServer(t *testing.T, crds []*manifest.Object) func(*suite.Case
 		return finding == nil || finding.Severity != report.SeverityError
 	}
 }
+
+// Generating returns the trial with cases made from its originals. Its one CRD counts as their lowering.
+func (t Trial) Generating() Trial {
+	var g generator
+	t.generate = func(d *definition, version string) (*suite.Suite, error) { return g.suite(d, version, nil) }
+	t.lower = func(*manifest.Object) *manifest.Object { return t.CRDs[0] }
+	return t
+}

@@ -60,7 +60,7 @@ func (r *run) explainAccepted(s sample) ([]report.Finding, error) {
 		switch loss := v.loss; {
 		case loss != nil:
 			finding.Message = fmt.Sprintf("%s because of the loss %s at %s: the original refuses it with %q", accepted, loss.Rule, cmp.Or(loss.Path, "."), v.Message())
-			finding.Hint, finding.Impact, finding.Allowed = describeLoss(loss), loss.Impact, loss.Allowed
+			finding.Hint, finding.Impact, finding.Allowed = r.describeLoss(loss), loss.Impact, loss.Allowed
 			explained = append(explained, asWarning(finding))
 		case strings.HasSuffix(v.Message(), `: "null"`) && original.APIVersion() != s.definition.APIVersion():
 			finding.Message = fmt.Sprintf("%s: v1 drops a null that v1beta1 refuses with %q", accepted, v.Message())
@@ -82,8 +82,10 @@ func (r *run) explainAccepted(s sample) ([]report.Finding, error) {
 	return ignored, nil
 }
 
-func describeLoss(loss *report.Finding) string {
-	if loss.File == "" {
+func (r *run) describeLoss(loss *report.Finding) string {
+	if origin, isKnown := r.origin(loss.File, loss.Line); isKnown {
+		return fmt.Sprintf("%s:%d: %s", origin.Source.File, origin.Source.Line, loss.Message)
+	} else if loss.File == "" {
 		return loss.Message
 	}
 	return fmt.Sprintf("%s:%d: %s", loss.File, loss.Line, loss.Message)

@@ -144,9 +144,9 @@ var _ = Describe("samples", func() {
 })
 
 var _ = Describe("an invalid sample that a lowered CRD lets through", func() {
-	const properties = `low: {type: integer, x-kubernetes-validations: [{rule: self > 0, message: too low}]},
+	const properties = `low: {type: integer, x-kubernetes-validations: [{rule: "self * self != self + self", message: its own double}]},
 high: {type: integer, maximum: 9},
-byName: {type: object, additionalProperties: {type: string, x-kubernetes-validations: [{rule: "self != 'x'"}]}},
+byName: {type: object, additionalProperties: {type: string, x-kubernetes-validations: [{rule: "!self.endsWith(string(size(self)))"}]}},
 tags: {type: array, items: {type: string}, x-kubernetes-list-type: set}`
 	var trial envtest.Trial
 	BeforeEach(func(ctx context.Context) {
@@ -161,7 +161,7 @@ tags: {type: array, items: {type: string}, x-kubernetes-list-type: set}`
 			Expect(result.Result).To(Equal(report.Passed))
 		},
 		Entry("of a CEL rule", "spec: {low: 0}", "cel at spec.low"),
-		Entry("of a rule on a map's values", "spec: {byName: {a.b: x}}", "cel at spec.byName[*]"),
+		Entry("of a rule on a map's values", "spec: {byName: {a.b: x2}}", "cel at spec.byName[*]"),
 		Entry("of a list type", "spec: {tags: [a, a]}", "list-type at spec.tags"),
 	)
 

@@ -39,6 +39,8 @@ type Trial struct {
 	isElsewhere func(*manifest.Object) bool
 	// originals stands in for Originals, so that servers share what has been compiled.
 	originals []*definition
+	// unpatched, if set, returns the CRDs as they were read.
+	unpatched func() []*definition
 	cases     []*suite.Case
 	// generate is nil unless cases are to be made.
 	generate func(original *definition, version string) (*suite.Suite, error)

@@ -326,7 +326,7 @@ func (r *run) lostInUpgrade(from string, s sample, before, now *manifest.Node) (
 	before = client.Fresh(before).Set("apiVersion", s.body.Get("apiVersion").Clone())
 	losses, err := r.lostFields(s, before, now)
 	for _, lost := range losses {
-		if s.definition.HasWebhook() && r.server.webhook != nil && r.isOmittedZero(s, lost.gap) {
+		if s.definition.HasWebhook() && r.server.webhook != nil && r.isHarmless(s, lost.gap) {
 			continue
 		}
 		place, _ := crd.Follow(s.body, lost.sent.String())

@@ -115,7 +115,7 @@ func (r *run) judgeTest(t test, got answer) (*report.Finding, error) {
 	}
 	excused := t.finding(verifyrule.TestExcused, "is excused: "+what+", "+cause)
 	if loss != nil {
-		excused.Hint, excused.Impact, excused.Allowed = describeLoss(loss), loss.Impact, loss.Allowed
+		excused.Hint, excused.Impact, excused.Allowed = r.describeLoss(loss), loss.Impact, loss.Allowed
 	}
 	return &excused, err
 }

@@ -113,6 +113,9 @@ spec:
   - name: v1
     served: true
     storage: true
+  - name: v1alpha1
+    served: false
+    storage: false
 ---
 apiVersion: apiextensions.k8s.io/v1beta1
 kind: CustomResourceDefinition

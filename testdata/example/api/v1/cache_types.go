@@ -2,6 +2,7 @@ package v1
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
@@ -24,9 +25,11 @@ type Cache struct {
 // CacheSpec is what the user asks for.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.quorum) || self.quorum <= self.replicas",message="quorum must not exceed replicas"
+// +crdpatch:if:Persistence:kubebuilder:validation:XValidation:rule="!has(self.disk) || self.engine != 'memcached'",message="memcached cannot use a disk"
 type CacheSpec struct {
 	// Engine is the server program.
 	// +kubebuilder:validation:Enum=memcached;valkey
+	// +crdpatch:if:Persistence:kubebuilder:validation:Enum=memcached;valkey;kvrocks
 	Engine string `json:"engine"`
 
 	// Replicas is the number of servers.
@@ -49,6 +52,10 @@ type CacheSpec struct {
 
 	// PodTemplate is merged into each server's pod.
 	PodTemplate *corev1.PodTemplateSpec `json:"podTemplate,omitempty"`
+
+	// Disk is the size of the volume on which each server keeps its keys.
+	// +crdpatch:gate=Persistence
+	Disk *resource.Quantity `json:"disk,omitempty"`
 }
 
 // Listener is one open port.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/conversion"
 
@@ -19,6 +20,7 @@ const laterKey = "cache.example.com/v1-fields"
 type laterFields struct {
 	Quorum      *int32                  `json:"quorum,omitempty"`
 	PodTemplate *corev1.PodTemplateSpec `json:"podTemplate,omitempty"`
+	Disk        *resource.Quantity      `json:"disk,omitempty"`
 }
 
 // ConvertTo fills a Cache of v1 from this one.
@@ -35,14 +37,13 @@ func (c *Cache) ConvertTo(hub conversion.Hub) error {
 	}
 	to.Spec.Quorum = later.Quorum
 	to.Spec.PodTemplate = later.PodTemplate
+	to.Spec.Disk = later.Disk
 
 	to.Spec.Engine = c.Spec.Engine
 	to.Spec.Replicas = c.Spec.Size
 	to.Spec.MaxUnavailable = c.Spec.MaxUnavailable
-	if c.Spec.Network != nil {
-		for _, port := range c.Spec.Network.Ports {
-			to.Spec.Listeners = append(to.Spec.Listeners, v1.Listener{Port: port.Number, Protocol: port.Protocol, Name: port.Name})
-		}
+	for _, port := range c.Spec.Network.Ports {
+		to.Spec.Listeners = append(to.Spec.Listeners, v1.Listener{Port: port.Number, Protocol: port.Protocol, Name: port.Name})
 	}
 	to.Status.ReadyReplicas = c.Status.Ready
 	return nil
@@ -53,7 +54,7 @@ func (c *Cache) ConvertFrom(hub conversion.Hub) error {
 	from := hub.(*v1.Cache)
 	c.ObjectMeta = *from.ObjectMeta.DeepCopy()
 
-	if later := (laterFields{Quorum: from.Spec.Quorum, PodTemplate: from.Spec.PodTemplate}); later != (laterFields{}) {
+	if later := (laterFields{Quorum: from.Spec.Quorum, PodTemplate: from.Spec.PodTemplate, Disk: from.Spec.Disk}); later != (laterFields{}) {
 		text, err := json.Marshal(later)
 		if err != nil {
 			return err
@@ -64,9 +65,6 @@ func (c *Cache) ConvertFrom(hub conversion.Hub) error {
 	c.Spec.Engine = from.Spec.Engine
 	c.Spec.Size = from.Spec.Replicas
 	c.Spec.MaxUnavailable = from.Spec.MaxUnavailable
-	if len(from.Spec.Listeners) > 0 {
-		c.Spec.Network = &Network{}
-	}
 	for _, listener := range from.Spec.Listeners {
 		c.Spec.Network.Ports = append(c.Spec.Network.Ports, Port{Number: listener.Port, Protocol: listener.Protocol, Name: listener.Name})
 	}

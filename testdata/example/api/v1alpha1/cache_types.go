@@ -23,6 +23,7 @@ type Cache struct {
 type CacheSpec struct {
 	// Engine is the server program.
 	// +kubebuilder:validation:Enum=memcached;valkey
+	// +crdpatch:if:Persistence:kubebuilder:validation:Enum=memcached;valkey;kvrocks
 	Engine string `json:"engine"`
 
 	// Size is the number of servers.
@@ -34,7 +35,8 @@ type CacheSpec struct {
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 
 	// Network is how clients reach the servers.
-	Network *Network `json:"network,omitempty"`
+	// +optional
+	Network Network `json:"network,omitzero"`
 }
 
 // Network is how clients reach the servers.

@@ -6,6 +6,16 @@ metadata:
     controller-gen.kubebuilder.io/version: v0.23.0
   name: caches.cache.example.com
 spec:
+  conversion:
+    strategy: Webhook
+    webhook:
+      clientConfig:
+        service:
+          name: cache-webhook
+          namespace: cache-system
+          path: /convert
+      conversionReviewVersions:
+      - v1
   group: cache.example.com
   names:
     kind: Cache

@@ -1,0 +1,377 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: caches.cache.example.com
+spec:
+  conversion:
+    strategy: Webhook
+    webhook:
+      clientConfig:
+        service:
+          name: cache-webhook
+          namespace: cache-system
+          path: /convert
+      conversionReviewVersions:
+      - v1
+  group: cache.example.com
+  names:
+    kind: Cache
+    listKind: CacheList
+    plural: caches
+    singular: cache
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.replicas
+      name: Replicas
+      type: integer
+    - jsonPath: .status.readyReplicas
+      name: Ready
+      type: integer
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: Cache is a group of in-memory cache servers.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: CacheSpec is what the user asks for.
+            properties:
+              disk:
+                anyOf:
+                - type: integer
+                - type: string
+                description: Disk is the size of the volume on which each server keeps
+                  its keys.
+                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                x-kubernetes-int-or-string: true
+              engine:
+                description: Engine is the server program.
+                enum:
+                - memcached
+                - valkey
+                - kvrocks
+                type: string
+              listeners:
+                description: Listeners are the ports that each server opens.
+                items:
+                  description: Listener is one open port.
+                  properties:
+                    name:
+                      description: Name is the port's name in the Service.
+                      type: string
+                    port:
+                      description: Port is the port's number.
+                      format: int32
+                      maximum: 65535
+                      minimum: 1
+                      type: integer
+                    protocol:
+                      default: TCP
+                      description: Protocol is TCP or UDP.
+                      enum:
+                      - TCP
+                      - UDP
+                      type: string
+                  required:
+                  - port
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - port
+                - protocol
+                x-kubernetes-list-type: map
+              maxUnavailable:
+                anyOf:
+                - type: integer
+                - type: string
+                description: MaxUnavailable is a number or a percentage of servers
+                  that an update may stop.
+                x-kubernetes-int-or-string: true
+              podTemplate:
+                description: PodTemplate is merged into each server's pod.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              quorum:
+                description: Quorum is how many servers must confirm a write.
+                format: int32
+                minimum: 1
+                type: integer
+              replicas:
+                default: 1
+                description: Replicas is the number of servers.
+                format: int32
+                minimum: 0
+                type: integer
+            required:
+            - engine
+            type: object
+            x-kubernetes-validations:
+            - message: quorum must not exceed replicas
+              rule: '!has(self.quorum) || self.quorum <= self.replicas'
+            - message: memcached cannot use a disk
+              rule: '!has(self.disk) || self.engine != ''memcached'''
+          status:
+            description: CacheStatus is what the operator last saw.
+            properties:
+              readyReplicas:
+                description: ReadyReplicas is the number of servers that answer.
+                format: int32
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+  - additionalPrinterColumns:
+    - jsonPath: .spec.size
+      name: Size
+      type: integer
+    - jsonPath: .status.ready
+      name: Ready
+      type: integer
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Cache is a group of in-memory cache servers.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: CacheSpec is what the user asks for.
+            properties:
+              engine:
+                description: Engine is the server program.
+                enum:
+                - memcached
+                - valkey
+                - kvrocks
+                type: string
+              maxUnavailable:
+                anyOf:
+                - type: integer
+                - type: string
+                description: MaxUnavailable is a number or a percentage of servers
+                  that an update may stop.
+                x-kubernetes-int-or-string: true
+              network:
+                description: Network is how clients reach the servers.
+                properties:
+                  ports:
+                    description: Ports are those that each server opens.
+                    items:
+                      description: Port is one open port.
+                      properties:
+                        name:
+                          description: Name is the port's name in the Service.
+                          type: string
+                        number:
+                          description: Number is the port's number.
+                          format: int32
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                        protocol:
+                          default: TCP
+                          description: Protocol is TCP or UDP.
+                          enum:
+                          - TCP
+                          - UDP
+                          type: string
+                      required:
+                      - number
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - number
+                    - protocol
+                    x-kubernetes-list-type: map
+                type: object
+              size:
+                default: 1
+                description: Size is the number of servers.
+                format: int32
+                minimum: 0
+                type: integer
+            required:
+            - engine
+            type: object
+          status:
+            description: CacheStatus is what the operator last saw.
+            properties:
+              ready:
+                description: Ready is the number of servers that answer.
+                format: int32
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: false
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: restores.cache.example.com
+spec:
+  group: cache.example.com
+  names:
+    kind: Restore
+    listKind: RestoreList
+    plural: restores
+    singular: restore
+  scope: Namespaced
+  versions:
+  - name: v1
+    schema:
+      openAPIV3Schema:
+        description: Restore loads a Snapshot onto the disks of its Cache.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: RestoreSpec is what the user asks for.
+            properties:
+              snapshot:
+                description: Snapshot names a Snapshot in the same namespace.
+                minLength: 1
+                type: string
+            required:
+            - snapshot
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: snapshots.cache.example.com
+spec:
+  group: cache.example.com
+  names:
+    kind: Snapshot
+    listKind: SnapshotList
+    plural: snapshots
+    singular: snapshot
+  scope: Namespaced
+  versions:
+  - name: v1
+    schema:
+      openAPIV3Schema:
+        description: Snapshot is a copy of a Cache's keys on disk.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: SnapshotSpec is what the user asks for.
+            properties:
+              cache:
+                description: Cache names a Cache in the same namespace.
+                maxLength: 253
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - message: cache cannot change
+                  rule: self == oldSelf
+              size:
+                anyOf:
+                - type: integer
+                - type: string
+                description: Size is the volume to claim.
+                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                x-kubernetes-int-or-string: true
+            required:
+            - cache
+            type: object
+          status:
+            description: SnapshotStatus is what the operator last saw.
+            properties:
+              finishedAt:
+                description: FinishedAt is when the copy was whole.
+                format: date-time
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -16,14 +16,14 @@ TEST_SERVERS := 1.9 1.15 1.16 1.21 1.25 1.34
 BENCHMARKS := Verify|Diff
 RELEASE_TESTS := GoInstall|PreCommit|SnapshotArchive
 
-.PHONY: build example test corpus lint bench docs probes release-check tools servers clean
+.PHONY: build example test corpus behaviour lint bench docs probes release-check tools servers clean
 
 build:
 	go build -ldflags='-s -w' -o bin/ ./cmd/...
 
-# The main job: generate CRDs from Go types, lower them for 1.11 on, and verify them.
+# The main job: generate CRDs from Go types, lower them for 1.11 on, and verify them with their webhook.
 example: build
-	$(MAKE) -C testdata/example manifests verify CRDPATCH='"$(BIN)/crdpatch"'
+	$(MAKE) -C testdata/example manifests verify-webhook SERVERS=embedded CRDPATCH='"$(BIN)/crdpatch"'
 
 test: tools servers
 	$(GOTEST) ./...
@@ -31,6 +31,10 @@ test: tools servers
 # The tests on other projects' CRDs, which lie in ../shared/corpus.
 corpus: tools servers
 	$(GOTEST) -tags corpus -run '^TestCorpus' $$(git grep -l --untracked '^//go:build.*corpus' -- '*.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
+
+# OpenShift's suites, generated cases and the example's webhook, on several servers each.
+behaviour: servers
+	$(GOTEST) -timeout 1h -tags corpus -run '^TestBehaviour' ./envtest
 
 # The linter's cache holds file paths, so one that another checkout filled brings back that checkout's findings.
 lint: bin/golangci-lint

@@ -33,6 +33,8 @@ func (r *run) applyCRD(ctx context.Context, d *definition, when string) (finding
 	finding := d.failure(verifyrule.ApplyRefused, "server-side apply of the CRD "+when+" was refused: "+shorten(refusal.Message))
 	if d.Root.Get("status") != nil && strings.Contains(refusal.Message, ".status") {
 		finding = withHint(d.failureAt(d.locate("status"), finding.Rule, finding.Message), "Take the generator's empty status out of the file; `crdpatch explain empty-status` has the patch.")
+	} else if strings.Contains(refusal.Message, "conflict") {
+		finding.Hint = "The server leaves out a zero, such as `properties: {}` or `nullable: false`, so the file seems to change the CRD. Take it out, or apply with --force-conflicts."
 	}
 	return []report.Finding{asWarning(finding)}, nil
 }

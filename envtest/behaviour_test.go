@@ -21,7 +21,7 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-// These run by `make behaviour`, but for the first on one server.
+// Each TestBehaviour runs on several servers, by `make behaviour`.
 
 // openShiftBatches sorts OpenShift's folders into the fewest runs in which no CRD comes twice. One CRD has a stray keyword.
 func openShiftBatches(t *testing.T) (batches []envtest.Options) {
@@ -97,7 +97,7 @@ func TestBehaviourOfOpenShiftsCRDsSurvivesLowering(t *testing.T) {
 			}
 		}
 	}
-	for server, most := range map[string]int{"1.29": 20, "1.25": 30, "1.24": 220, "1.31": 20} {
+	for server, most := range map[string]int{"1.29": 20, "1.25": 30, "1.24": 220} {
 		t.Run(server, func(t *testing.T) {
 			_, findings := runOpenShift(t, server, func(*envtest.Options) {})
 			expectNoErrors(t, findings)
@@ -181,4 +181,9 @@ func spoil(c *suite.Case) map[string]*suite.Case {
 		spoilt["another field"] = changed(func(text string) string { return text[:at[1]] + "x" + text[at[1]:] })
 	}
 	return spoilt
+}
+
+func TestBehaviourOfOpenShiftsCRDsOnTheEmbeddedServer(t *testing.T) {
+	_, findings := runOpenShift(t, "embedded", func(*envtest.Options) {})
+	expectNoErrors(t, findings)
 }

@@ -3,6 +3,9 @@
 package envtest_test
 
 import (
+	"bytes"
+	"cmp"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -13,7 +16,12 @@ import (
 	bare "sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/crdpatch/crdpatch"
+	"github.com/crdpatch/crdpatch/envtest"
 	"github.com/crdpatch/crdpatch/internal/servers"
+	"github.com/crdpatch/crdpatch/internal/source"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
 )
 
 // BenchmarkVerify times the whole command on Gateway API, with its samples, against a bare
@@ -73,4 +81,33 @@ func bareRun(g Gomega, binaries, crds string) time.Duration {
 	g.Expect(stopErr).NotTo(HaveOccurred())
 	g.Expect(environment.CRDs).To(HaveLen(10))
 	return time.Since(began)
+}
+
+// BenchmarkVerifyGenerate compares --generate with a plain verify of Gateway API on a cached server.
+// It also takes the CRDs under two groups: twice the cases should add twice the time.
+func BenchmarkVerifyGenerate(b *testing.B) {
+	g := NewWithT(b)
+	crds, copied := filepath.Join(corpus, "gateway-api", "crds"), filepath.Join(b.TempDir(), "copy.yaml")
+	objects, err := source.Read(b.Context(), []string{crds}, source.Options{})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(os.WriteFile(copied, bytes.ReplaceAll(manifest.Write(objects), []byte("gateway.networking.k8s.io"), []byte("gateway.example.com")), 0o600)).To(Succeed())
+	verify := func(generate bool, inputs ...string) float64 {
+		result, err := envtest.Verify(b.Context(), envtest.Options{Build: crdpatch.Options{NoConfig: true, Inputs: inputs}, Servers: []string{"1.34"}, Generate: generate})
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(errorsIn(result.Findings)).To(BeEmpty())
+		return float64(cmp.Or(result.Servers[0].Generated, &report.Tests{}).Passed)
+	}
+	var seconds, cases [3]float64
+	for b.Loop() {
+		for at, inputs := range [][]string{{crds}, {crds}, {crds, copied}} {
+			began := time.Now()
+			cases[at] = verify(at > 0, inputs...)
+			seconds[at] += time.Since(began).Seconds()
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(cases[1], "cases")
+	b.ReportMetric(seconds[0]/float64(b.N), "plain-s")
+	b.ReportMetric(seconds[1]/seconds[0], "generate/plain")
+	b.ReportMetric((seconds[2]-seconds[0])/cases[2]/((seconds[1]-seconds[0])/cases[1]), "per-case-doubled/single")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -107,6 +108,9 @@ func (m mishap) finding() report.Finding {
 	finding := d.failureAt(d.locate("spec.conversion"), verifyrule.ConversionFailed, "")
 	if m.lost == nil {
 		finding.Message = fmt.Sprintf("%s cannot be converted between %s and %s: %s", m.title, m.version, m.via, shorten(m.refusal.Message))
+		if strings.Contains(m.refusal.Message, "internal error occurred during conversion") {
+			finding.Hint = "That is how controller-runtime answers when a conversion panics, most often on a nil pointer."
+		}
 	} else {
 		finding = d.failureAtField(m.version, m.path(), verifyrule.ConversionLost,
 			fmt.Sprintf("the field does not survive the way from %s to %s and back: %s %s", m.version, m.via, m.lost.sent, m.lost.fate("is gone")))

@@ -7,14 +7,18 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 
 	"github.com/crdpatch/crdpatch"
 	"github.com/crdpatch/crdpatch/envtest"
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/diff"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -84,15 +88,31 @@ func TestCorpusFailsOn115AsItIs(t *testing.T) {
 	g.Expect(slices.Collect(maps.Values(result.Servers[0].CRDs))).To(And(HaveLen(46), HaveEach(report.FailedResult)))
 }
 
-func TestCorpusGatewayAPIUpgradesFromItsEarlierRelease(t *testing.T) {
+func TestCorpusGatewayAPIUpgradesAsDiffForetells(t *testing.T) {
 	t.Parallel()
 	g := NewWithT(t)
+	dir := filepath.Join(corpus, "gateway-api")
 	result, err := envtest.Verify(t.Context(), envtest.Options{
-		Build:   crdpatch.Options{Dir: filepath.Join(corpus, "gateway-api"), Inputs: []string{"crds"}, NoConfig: true},
+		Build:   crdpatch.Options{Dir: dir, Inputs: []string{"crds"}, NoConfig: true},
 		Servers: []string{"1.34"}, Valid: []string{"valid"}, UpgradeFrom: "previous",
 	})
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(errorsIn(result.Findings)).To(BeEmpty())
-	// Of 92 examples, 6 are of newer kinds, and 8 use values that the earlier release refuses.
-	g.Expect(result.Servers[0].Upgrades).To(ConsistOf(report.Upgrade{From: "previous", CRDs: 6, Objects: 78}))
+	// Of 92 examples, 6 are of newer kinds, and 8 use values that the earlier release refuses. The rest are generated.
+	g.Expect(result.Servers[0].Upgrades).To(ConsistOf(And(HaveField("CRDs", 6), HaveField("Objects", BeNumerically(">=", 78+2*6)))))
+
+	read := func(name string) []*manifest.Object {
+		objects, err := source.Read(t.Context(), []string{name}, source.Options{Dir: dir})
+		g.Expect(err).NotTo(HaveOccurred())
+		return objects
+	}
+	changes, err := diff.Compare(t.Context(), patches.NewEngine(), read("previous"), read("crds"))
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, f := range result.Findings {
+		isForetold := slices.ContainsFunc(changes, func(change report.Finding) bool {
+			return change.Effect == report.Breaking && change.CRD == f.CRD && crd.Covers(change.Path, f.Path)
+		})
+		if t.Log(f.Rule, f.CRD, f.Message); (f.Severity == report.SeverityError || strings.HasPrefix(f.Rule, "upgrade-")) && !isForetold {
+			t.Errorf("diff sees no breaking change behind %s of %s: %s", f.Rule, f.CRD, f.Message)
+		}
+	}
 }

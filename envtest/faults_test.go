@@ -87,7 +87,7 @@ var _ = Describe("a server that is unwell", func() {
 			})
 			Expect(err).NotTo(HaveOccurred())
 			Expect(findings).To(ConsistOf(anError("invalid-accepted", fields{"Line": Equal(6)})))
-			Expect(result.Upgrades).To(ConsistOf(report.Upgrade{From: "old", CRDs: 1, Objects: 2}))
+			Expect(result.Upgrades).To(ConsistOf(report.Upgrade{From: "old", CRDs: 1, Objects: 4}))
 		},
 		Entry("before etcd has it", "1.16", failWith(http.StatusInternalServerError, brokenReply)),
 		Entry("after etcd has it", "1.16", afterTheWork(failWith(http.StatusInternalServerError, brokenReply))),
@@ -127,7 +127,7 @@ exec '`+server.Kubectl+`' "$@"
 `)
 		Expect(os.Chmod(script, 0o700)).To(Succeed())
 		server.Kubectl = script
-		_, findings, err := server.Try(ctx, envtest.Trial{CRDs: widgetCRD("")})
+		_, findings, err := server.Try(ctx, envtest.Trial{CRDs: widgetCRD("size: {type: integer}")})
 		Expect(err).NotTo(HaveOccurred())
 		Expect(findings).To(BeEmpty())
 	})
@@ -147,7 +147,7 @@ exec '`+server.Kubectl+`' "$@"
 var _ = Describe("a second apply", func() {
 	onPatch := func(f fault) fault {
 		return func(request *http.Request, server http.RoundTripper) (*http.Response, error) {
-			if request.Method == http.MethodPatch {
+			if request.Method == http.MethodPatch && !request.URL.Query().Has("dryRun") {
 				return f(request, server)
 			}
 			return server.RoundTrip(request)
@@ -155,7 +155,7 @@ var _ = Describe("a second apply", func() {
 	}
 	findingsUnder := func(ctx context.Context, f fault) []report.Finding {
 		GinkgoHelper()
-		_, findings, err := faultyServer(ctx, "1.34", onPatch(f)).Try(ctx, envtest.Trial{CRDs: widgetCRD(""), SkipKubectl: true})
+		_, findings, err := faultyServer(ctx, "1.34", onPatch(f)).Try(ctx, envtest.Trial{CRDs: widgetCRD("size: {type: integer}"), SkipKubectl: true})
 		Expect(err).NotTo(HaveOccurred())
 		return findings
 	}

@@ -2,6 +2,7 @@ package envtest_test
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -42,6 +43,7 @@ var _ = Describe("installing a CRD", func() {
 	DescribeTable("catches a refusal that is kubectl's alone",
 		func(ctx context.Context, version, more, message string) {
 			_, findings := tryWithKubectl(ctx, version, envtest.Trial{CRDs: parse("crd.yaml", widgetText(withFields(""))+more)})
+			findings = slices.DeleteFunc(findings, func(f report.Finding) bool { return f.Rule == "apply-refused" })
 			Expect(findings).To(ConsistOf(anError("kubectl-refused", fields{"Message": ContainSubstring(message)})))
 		},
 		Entry("a partial status", "1.16", "status: {acceptedNames: {kind: '', plural: ''}}\n", `missing required field "storedVersions"`),
@@ -73,7 +75,7 @@ spec: {group: example.com, version: v1, names: {kind: Widget, plural: widgets}, 
 			box: {type: object, required: [], properties: {}}`)) + "  preserveUnknownFields: false\n"
 		text = strings.Replace(text, "{name: widgets.example.com}", `{name: widgets.example.com, annotations: {}, creationTimestamp: null, resourceVersion: "7", uid: abc}`, 1)
 		_, findings := try(ctx, "1.34", envtest.Trial{CRDs: parse("crd.yaml", strings.ReplaceAll(text, "\t", ""))})
-		Expect(findings).To(BeEmpty())
+		Expect(findings).To(ConsistOf(aWarning("apply-refused", nil)))
 	})
 
 	It("counts a dropped zero that has a meaning", func(ctx context.Context) {
@@ -100,7 +102,7 @@ spec: {group: example.com, version: v1, names: {kind: Widget, plural: widgets}, 
 		Expect(err).NotTo(HaveOccurred())
 		Expect(server.Stop()).To(Succeed())
 		result, findings, err := server.Try(ctx, envtest.Trial{CRDs: widgetCRD("")})
-		Expect(err).To(MatchError(ContainSubstring("connection refused")))
+		Expect(err).To(MatchError(ContainSubstring("broke off")))
 		Expect(findings).To(BeEmpty())
 		Expect(result.Result).To(Equal(report.NotTried))
 	})

@@ -43,7 +43,8 @@ var _ = Describe("samples", func() {
 	It("counts a null as data only where the original keeps it", func(ctx context.Context) {
 		trial := envtest.Trial{CRDs: widgetCRD("note: {type: string}, mode: {type: string, default: a}"), Valid: widgets("spec: {note: null, mode: null}")}
 		_, findings := try(ctx, "1.34", trial)
-		Expect(findings).To(BeEmpty())
+		// A create drops the null, and server-side apply does not.
+		Expect(findings).To(ConsistOf(aWarning("apply-refused", fields{"Message": ContainSubstring("spec.note")})))
 		trial.Originals = widgetCRD("note: {type: string, nullable: true}, mode: {type: string, default: a}")
 		_, findings = try(ctx, "1.34", trial)
 		Expect(findings).To(ConsistOf(anError("field-pruned", fields{"Path": Equal("spec.note")})))
@@ -138,7 +139,7 @@ var _ = Describe("samples", func() {
 		})
 		Expect(findings).To(ConsistOf(aWarning("conversion-off", nil)))
 		Expect(result.Samples.Valid).To(Equal(2))
-		Expect(result.Upgrades).To(ConsistOf(report.Upgrade{From: "itself", CRDs: 1, Objects: 1}))
+		Expect(result.Upgrades).To(ConsistOf(report.Upgrade{From: "itself", CRDs: 1, Objects: 3}))
 		Expect(calls.Load()).To(BeZero())
 	})
 })

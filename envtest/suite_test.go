@@ -129,7 +129,12 @@ spec:
 }
 
 // withFields is the schema of an object with these properties.
-func withFields(properties string) string { return "{type: object, properties: {" + properties + "}}" }
+func withFields(properties string) string {
+	if properties == "" {
+		return "{type: object}"
+	}
+	return "{type: object, properties: {" + properties + "}}"
+}
 
 func widgetCRD(properties string) []*manifest.Object {
 	GinkgoHelper()

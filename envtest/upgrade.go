@@ -261,14 +261,15 @@ func (r *run) finishUpgrade(ctx context.Context, upgrade Upgrade, l *lineage) (f
 		return nil, err
 	}
 	seen := map[[3]string]bool{}
-	for _, object := range l.residents {
+	generated, own := partition(l.residents, func(object resident) bool { return object.isGenerated })
+	for _, object := range append(own, generated...) {
 		found, err := r.revisit(ctx, upgrade.From, object, d, readable(d))
 		if err != nil {
 			return nil, err
 		}
 		for _, f := range found {
-			// Many generated objects have each field.
-			if key := [3]string{f.Rule, f.Version, f.Path}; !object.isGenerated || !seen[key] {
+			// Many generated objects have each field, and the user's samples, which come first, say it best.
+			if key := [3]string{f.Rule, f.Version, strings.TrimPrefix(f.Message, object.title)}; !object.isGenerated || !seen[key] {
 				seen[key], findings = true, append(findings, f)
 			}
 		}

@@ -27,7 +27,7 @@ spec: {group: example.com, version: v1, names: {kind: Widget, plural: widgets}, 
 			Valid: widgets("spec: {size: 1, mode: b}", "spec: {size: 2}\nstatus: {ready: 1}", "spec: {size: 3}"),
 		})
 		Expect(findings).To(BeEmpty())
-		Expect(result.Upgrades).To(ConsistOf(report.Upgrade{From: "old", CRDs: 1, Objects: 2}))
+		Expect(result.Upgrades).To(ConsistOf(report.Upgrade{From: "old", CRDs: 1, Objects: 4}))
 	})
 
 	It("catches a stored version that is removed", func(ctx context.Context) {
@@ -66,7 +66,7 @@ spec: {group: example.com, version: v1, names: {kind: Widget, plural: widgets}, 
 			"  - {name: v1, served: false, storage: false, schema: {openAPIV3Schema: {type: object}}}\n" +
 			"  conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {service: {namespace: a, name: b}}}}\n"
 		_, findings := try(ctx, "1.34", envtest.Trial{CRDs: parse("crd.yaml", text), Upgrades: from(widgetCRD(size)), Valid: widgets("spec: {size: 1}")})
-		Expect(findings).To(ContainElement(aWarning("upgrade-not-tried", fields{"Message": ContainSubstring("stored as v1 were not read")})))
+		Expect(findings).To(ContainElement(aWarning("upgrade-not-tried", fields{"Message": ContainSubstring("was tried on no object")})))
 	})
 
 	It("does not blame the new CRD for an old one that does not install", func(ctx context.Context) {

@@ -20,7 +20,7 @@ import (
 const repository = "../.."
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"crdpatch": main, "crdpatch-lite": cli.Lite})
+	testscript.Main(m, map[string]func(){"crdpatch": main, "crdpatch-lite": cli.Lite, "relabel": relabel})
 }
 
 // TestScript runs testdata/script/*.txtar. testdata/script/README.md lists what a script can use.

@@ -81,3 +81,32 @@ func TestNoServerSurvivesASignalToVerify(t *testing.T) {
 		})
 	}
 }
+
+func TestNoWebhookSurvivesVerify(t *testing.T) {
+	// Each command starts a helper that ignores polite signals. Both name the test's folder.
+	const helper = `(trap '' INT TERM HUP; exec sh -c 'while sleep 1; do :; done' "$TMPDIR") & `
+	for _, c := range []struct {
+		name, command string
+		exit          int
+	}{
+		{"a pass", `relabel "$TMPDIR"`, 0},
+		{"a failure", `relabel size "$TMPDIR"`, 1},
+		{"its own exit", `exit 3`, 2},
+		{"Ctrl-C", `kill -INT $PPID; relabel "$TMPDIR"`, 2},
+		{"SIGKILL", `relabel "$TMPDIR" & kill -KILL $PPID; wait`, -1},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			temp := t.TempDir()
+			verify := exec.CommandContext(t.Context(), "crdpatch", "verify", "--no-config", "testdata/webhook.yaml", "--webhook-command", helper+c.command)
+			verify.Env = append(os.Environ(), "TMPDIR="+temp)
+			if output, _ := verify.CombinedOutput(); verify.ProcessState.ExitCode() != c.exit {
+				t.Errorf("%v:\n%s", verify.ProcessState, output)
+			}
+			for deadline := time.Now().Add(time.Minute); commandLinesUnder(temp) != ""; time.Sleep(5 * time.Millisecond) {
+				if time.Now().After(deadline) {
+					t.Fatalf("it left:\n%s", commandLinesUnder(temp))
+				}
+			}
+		})
+	}
+}

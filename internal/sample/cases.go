@@ -69,7 +69,10 @@ type namedGoal struct {
 const mostOptions, mostWays = 32, 4
 
 func goalsOf(path manifest.Path, schema *apiserver.Schema) (goals []namedGoal) {
-	place := cmp.Or(path.String(), "an object")
+	place := path.String()
+	if len(path) == 0 {
+		place = "an object"
+	}
 	showing := func(name string, about *apiserver.Constraint, value any) {
 		goals = append(goals, namedGoal{having(path, value), name, about})
 	}

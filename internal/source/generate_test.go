@@ -3,6 +3,7 @@ package source
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/crdpatch/crdpatch/manifest"
@@ -34,6 +35,15 @@ func withGenerator(t *testing.T, options string) Options {
 func TestGoPackagesGiveControllerGensBytes(t *testing.T) {
 	controllerGen := tool(t, "controller-gen")
 	inExample(t, map[string]string{"header.txt": "# Copyright YEAR\n"})
+	// controller-gen knows no gates.
+	types, _ := filepath.Glob("operator/api/*/*_types.go")
+	for _, file := range types {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		writeFiles(t, map[string]string{file: strings.ReplaceAll(string(text), "+crdpatch:", "+other:")})
+	}
 	for arguments, options := range map[string]string{
 		"crd": "",
 		`crd:maxDescLen=20,generateEmbeddedObjectMeta=true,headerFile=header.txt,year="2020"`: "{maxDescLen: 20, generateEmbeddedObjectMeta: true, headerFile: header.txt, year: 2020}",

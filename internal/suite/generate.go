@@ -1,9 +1,11 @@
 package suite
 
 import (
+	"bytes"
+	"errors"
 	"strings"
 
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
@@ -56,38 +58,46 @@ func ownMessage(c *apiserver.Constraint, r apiserver.Refusal) string {
 	return r.Error.Error()
 }
 
+// file and fileCase have OpenShift's keys, in the order in which one reads them.
+type file struct {
+	APIVersion   string                `yaml:"apiVersion"`
+	Name         string                `yaml:"name"`
+	CRDName      string                `yaml:"crdName"`
+	Version      string                `yaml:"version"`
+	FeatureGates []string              `yaml:"featureGates,omitempty"`
+	Tests        map[string][]fileCase `yaml:"tests"`
+}
+
+type fileCase struct {
+	Name                string `yaml:"name"`
+	Initial             string `yaml:"initial"`
+	Updated             string `yaml:"updated,omitempty"`
+	Expected            string `yaml:"expected,omitempty"`
+	ExpectedError       string `yaml:"expectedError,omitempty"`
+	ExpectedStatusError string `yaml:"expectedStatusError,omitempty"`
+}
+
 // YAML returns the suite as a file in OpenShift's own form.
 func (s *Suite) YAML() ([]byte, error) {
-	root := manifest.NewMap()
-	text := func(node *manifest.Node, key, value string) {
-		if value != "" {
-			node.Set(key, manifest.NewString(value))
+	text := func(object *manifest.Node) string {
+		if object == nil {
+			return ""
 		}
+		return strings.TrimPrefix(string(manifest.WriteYAML([]*manifest.Object{{Root: object}})), "---\n")
 	}
-	text(root, "apiVersion", "apiextensions.k8s.io/v1")
-	text(root, "name", s.Name)
-	text(root, "crdName", s.CRDName)
-	text(root, "version", s.Version)
-	for _, gate := range s.FeatureGates {
-		crd.AppendTo(root, "featureGates", manifest.NewString(gate))
-	}
+	f := file{APIVersion: "apiextensions.k8s.io/v1", Name: s.Name, CRDName: s.CRDName, Version: s.Version, FeatureGates: s.FeatureGates, Tests: map[string][]fileCase{}}
 	for _, c := range s.Cases {
-		node := manifest.NewMap()
-		text(node, "name", c.Name)
-		for at, object := range []*manifest.Node{c.Initial, c.Updated, c.Expected} {
-			if object != nil {
-				written, err := yaml.JSONToYAML(object.JSON())
-				if err != nil {
-					return nil, err
-				}
-				text(node, []string{"initial", "updated", "expected"}[at], string(written))
-			}
+		list := "onCreate"
+		if c.Updated != nil {
+			list = "onUpdate"
 		}
-		text(node, "expectedError", c.ExpectedError)
-		text(node, "expectedStatusError", c.ExpectedStatusError)
-		crd.AppendTo(root.Ensure("tests"), map[bool]string{true: "onCreate", false: "onUpdate"}[c.Updated == nil], node)
+		f.Tests[list] = append(f.Tests[list], fileCase{c.Name, text(c.Initial), text(c.Updated), text(c.Expected), c.ExpectedError, c.ExpectedStatusError})
 	}
-	return append([]byte(Header+"\n"), manifest.WriteYAML([]*manifest.Object{{Root: root}})...), nil
+	written := bytes.NewBufferString(Header + "\n")
+	encoder := yaml.NewEncoder(written)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(f), encoder.Close())
+	return written.Bytes(), err
 }
 
 // Header is the first line of a suite that crdpatch wrote.

@@ -1,0 +1,52 @@
+package expr_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/google/cel-go/cel"
+
+	"github.com/crdpatch/crdpatch/internal/expr"
+)
+
+func TestATreeIsSpeltAsCELThatMeansTheSame(t *testing.T) {
+	var evaluator expr.Evaluator
+	for _, rule := range []string{
+		"self.a - (self.b - 1) > 0",
+		"!(self.a == 1 && self.b == 1) || self.a < self.b",
+		"(self.a > 1 ? self.a : self.b) * 2 == 4",
+		"self.?c.orValue(1) == self.a",
+		"[1, 2].all(x, [self.a, self.b].exists(y, y == x))",
+		"1 / (self.a - self.b) == 1",
+	} {
+		tree := expr.Parse(rule, false).Tree
+		seen := expr.Outcome(0)
+		for _, pair := range [][2]int{{1, 1}, {1, 2}, {2, 1}, {0, 3}} {
+			variables, err := cel.NewActivation(map[string]any{"self": map[string]int{"a": pair[0], "b": pair[1]}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			want := expr.OutcomeOf(evaluator.Value(rule, variables))
+			if seen |= want; expr.OutcomeOf(evaluator.Value(tree.Text, variables)) != want {
+				t.Errorf("%s and %s differ for %v", rule, tree.Text, pair)
+			}
+		}
+		if seen&expr.True == 0 || seen&expr.False == 0 {
+			t.Errorf("%s was not seen to be both true and false", rule)
+		}
+	}
+}
+
+func TestFieldsAreNamedAsInTheSchema(t *testing.T) {
+	if got := expr.Parse("has(self.max__dash__age) && self.b.all(x, x.c > self.max__dash__age)", false).Tree.Fields(); !slices.Equal(got, []string{"b", "c", "max-age"}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestATestOfAStringIsAPattern(t *testing.T) {
+	for rule, want := range map[string]string{"self.startsWith('a.')": `^a\.`, "self == 'a'": "^a$", "self.endsWith(oldSelf)": ""} {
+		if got, ok := expr.Parse(rule, false).Tree.Pattern(); ok != (want != "") || ok && got != want {
+			t.Errorf("%s: got %q, %t", rule, got, ok)
+		}
+	}
+}

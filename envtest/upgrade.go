@@ -303,7 +303,7 @@ func (r *run) revisit(ctx context.Context, from string, object resident, d *defi
 			}
 			if err == nil && before != nil {
 				var lost []report.Finding
-				lost, err = r.lostInUpgrade(from, s, before, now)
+				lost, err = r.lostInUpgrade(from, object, s, before, now)
 				findings = append(findings, lost...)
 			}
 			if err != nil {
@@ -323,8 +323,9 @@ func (r *run) revisit(ctx context.Context, from string, object resident, d *defi
 	return findings, nil
 }
 
-func (r *run) lostInUpgrade(from string, s sample, before, now *manifest.Node) (findings []report.Finding, err error) {
+func (r *run) lostInUpgrade(from string, object resident, s sample, before, now *manifest.Node) (findings []report.Finding, err error) {
 	before = client.Fresh(before).Set("apiVersion", s.body.Get("apiVersion").Clone())
+	earlier := cmp.Or(object.definition.Schema(s.version), object.definition.Schema(object.version))
 	losses, err := r.lostFields(s, before, now)
 	for _, lost := range losses {
 		if s.definition.HasWebhook() && r.server.webhook != nil && r.isHarmless(s, lost.gap) {
@@ -333,6 +334,13 @@ func (r *run) lostInUpgrade(from string, s sample, before, now *manifest.Node) (
 		place, _ := crd.Follow(s.body, lost.sent.String())
 		finding := s.failureAt(lost.sent, verifyrule.UpgradePruned, fmt.Sprintf("%s loses data in the upgrade from %s: %s %s", s.title, from, lost.sent, lost.fate("is pruned")))
 		finding.File, finding.Line = place.Position()
+		if _, schemas := lost.sent.Field(earlier); s.isGenerated && schemas[len(schemas)-1] == nil {
+			finding.Hint = "The earlier CRD kept fields that it did not declare, and this one stands for any of them."
+			// Objects seldom have such fields beside spec and status.
+			if len(schemas) == 2 && earlier.Get(crd.XPreserve).IsTrue() {
+				finding = asWarning(finding)
+			}
+		}
 		findings = append(findings, finding)
 	}
 	return s.placed(findings), err

@@ -87,7 +87,7 @@ func TestABrokenSuiteNamesItsLine(t *testing.T) {
 }
 
 func TestAnErrorMatchesThroughRewordingsAndNoFurther(t *testing.T) {
-	object, err := manifest.ParseNode("", []byte(`{spec: {name: abc, ports: [{port: 1, protocol: TCP}]}}`))
+	object, err := manifest.ParseNode("", []byte(`{spec: {name: abc, ports: [{port: 1, protocol: TCP}]}, status: {}}`))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -103,6 +103,7 @@ func TestAnErrorMatchesThroughRewordingsAndNoFurther(t *testing.T) {
 		{"spec.name", `Invalid value: "abc": is taken`, `spec.name: Invalid value: "string": is taken`, true},
 		{"spec.name", `Invalid value: "string": is taken`, `spec.name: Invalid value: "abc": is taken`, true},
 		{"spec.name", `Invalid value: "string": is taken`, `spec.name: Invalid value: "abd": is taken`, false},
+		{"<nil>", "Invalid value: null: some rules were not checked", `<nil>: Invalid value: "null": some rules`, true},
 		{"spec.name", "Too long: may not be more than 2 bytes", "Too long: may not be longer than 2", true},
 		{"spec.name", "Too long: may not be more than 2 bytes", "Too long: may not be longer than 3", false},
 		{"spec.ports[1]", `Duplicate value: {"port":1,"protocol":"TCP"}`, `Duplicate value: map[string]interface {}{"port":1, "protocol":"TCP"}`, true},

@@ -98,11 +98,12 @@ func (r Refusal) wordings(cause metav1.StatusCause) (all []string) {
 			messages = append(messages, tooLong.ReplaceAllString(message, "$1 "+limit))
 		}
 	}
+	fields := []string{cause.Field}
 	// Until 1.29, a write to the status subresource left status out of a keyword's field.
 	if _, absent := crd.Follow(r.Object, cause.Field); absent != "" && r.Object.Get("status") != nil && r.Object.Get(absent) == nil && strings.HasPrefix(cause.Field, absent) && absent != "spec" {
 		cause.Field = "status." + cause.Field
+		fields = append(fields, cause.Field)
 	}
-	fields := []string{cause.Field}
 	if shown := shownAs.FindStringSubmatch(message); shown != nil {
 		detail := message[len(shown[0]):]
 		if !ofKeyword.MatchString(detail) {

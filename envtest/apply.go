@@ -13,11 +13,11 @@ import (
 )
 
 // tryServerSideApply sends an object as Flux, Argo CD and Helm 4 do, and stores nothing. It returns the refusal, if any.
-func (r *run) tryServerSideApply(ctx context.Context, path string, object *manifest.Node) (*metav1.Status, error) {
+func (r *run) tryServerSideApply(ctx context.Context, path string, object *manifest.Node, force bool) (*metav1.Status, error) {
 	if !r.server.minor.Server().ServerSideApply {
 		return nil, nil
 	}
-	reply, err := r.client.TryApply(ctx, path, object)
+	reply, err := r.client.TryApply(ctx, path, object, force)
 	return reply.Refusal, err
 }
 
@@ -26,7 +26,7 @@ func (r *run) applyCRD(ctx context.Context, d *definition, when string) (finding
 	if !r.server.minor.Server().AppliesCRDs {
 		return nil, nil
 	}
-	refusal, err := r.tryServerSideApply(ctx, client.PathOf(d.Object), client.Fresh(d.Root))
+	refusal, err := r.tryServerSideApply(ctx, client.PathOf(d.Object), client.Fresh(d.Root), false)
 	if refusal == nil {
 		return nil, err
 	}
@@ -46,7 +46,8 @@ func (r *run) applySample(ctx context.Context, s sample, stored *manifest.Node) 
 		stored, when = withName(body), "as a new object"
 	}
 	body.Ensure("metadata").Set("name", stored.Get("metadata", "name").Clone())
-	refusal, err := r.tryServerSideApply(ctx, s.pathOf(stored), body)
+	// A default inside an atomic list would conflict with the create, which a user of apply never makes.
+	refusal, err := r.tryServerSideApply(ctx, s.pathOf(stored), body, true)
 	if refusal == nil {
 		return nil, err
 	}

@@ -23,6 +23,12 @@ var _ = Describe("server-side apply", func() {
 		Expect(findings).To(BeEmpty())
 	})
 
+	It("takes a sample again whose list got a default", func(ctx context.Context) {
+		crd := widgetCRD("ports: {type: array, items: " + withFields("protocol: {type: string, default: TCP}") + "}")
+		_, findings := try(ctx, "1.34", envtest.Trial{CRDs: crd, Valid: widgets("spec: {ports: [{}]}")})
+		Expect(findings).To(BeEmpty())
+	})
+
 	It("conflicts with a client-side apply of a zero that the server leaves out", func(ctx context.Context) {
 		text := widgetText(withFields("size: {type: integer, nullable: false}"))
 		_, findings := try(ctx, "1.34", envtest.Trial{CRDs: parse("crd.yaml", text)})

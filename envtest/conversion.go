@@ -57,7 +57,7 @@ func (r *run) tryConversions(ctx context.Context, d *definition, samples []sampl
 						return err
 					}
 					reported[key] = true
-					r.add(m.finding())
+					r.add(r.findingOf(m))
 				}
 			}
 		}
@@ -103,7 +103,7 @@ func (r *run) smallest(ctx context.Context, m mishap, made *specimens) (mishap, 
 	return m, err
 }
 
-func (m mishap) finding() report.Finding {
+func (r *run) findingOf(m mishap) report.Finding {
 	d := m.definition
 	finding := d.failureAt(d.locate("spec.conversion"), verifyrule.ConversionFailed, "")
 	if m.lost == nil {
@@ -116,6 +116,12 @@ func (m mishap) finding() report.Finding {
 			fmt.Sprintf("the field does not survive the way from %s to %s and back: %s %s", m.version, m.via, m.lost.sent, m.lost.fate("is gone")))
 		if finding.Hint = "Carry it through both conversions. Where " + m.via + " has no field for it, keep it in an annotation."; isZero(m.lost.sent.End()) {
 			finding.Hint = "Keep the zero in a pointer, in both versions. If it means the same as no value, accept that under verify.allow: " + config.EntryFor(finding)
+			// YAML does not say which fields are pointers. A status is written from the Go types, so it seldom has a zero that they omit.
+			if _, isKnown := r.origin(finding.File, finding.Line); !isKnown {
+				if finding.Hint += "\nA Go field that is not a pointer loses nothing so. With the Go packages as the input, crdpatch can tell."; m.lost.sent[1].Key == "status" {
+					finding = asWarning(finding)
+				}
+			}
 		}
 	}
 	finding.Version, finding.Witness = m.version, m.body.JSON()

@@ -23,7 +23,9 @@ type kilnSpec struct {
 	Heat    *int64             `json:"heat,omitempty"`
 	Shelves []kilnShelf        `json:"shelves,omitempty"`
 	Fuel    *resource.Quantity `json:"fuel,omitempty"`
-	Firing  *metav1.Duration   `json:"firing,omitempty"`
+	// ObservedGeneration loses its zero, as that of a condition does.
+	ObservedGeneration int64            `json:"observedGeneration,omitempty"`
+	Firing             *metav1.Duration `json:"firing,omitempty"`
 }
 
 type kilnShelf struct {
@@ -67,7 +69,8 @@ func (k *spokeKiln) ConvertFrom(hub conversion.Hub) error {
 
 const (
 	kilnLabel  = "label: {type: string}, "
-	kilnFields = `{type: object, properties: {` + kilnLabel + `heat: {type: integer}, firing: {type: string, pattern: '^[1-9]h(0m0s)?$'},
+	kilnFields = `{type: object, properties: {` + kilnLabel + `heat: {type: integer}, observedGeneration: {type: integer},
+      firing: {type: string, pattern: '^[1-9]h(0m0s)?$'},
       fuel: {x-kubernetes-int-or-string: true, pattern: '^[0-9]+(Gi|Mi)?$'},
       shelves: {type: array, items: {type: object, required: [name], properties: {name: {type: string}, glaze: {type: string}}}}}}`
 	firstKilns = `apiVersion: apiextensions.k8s.io/v1
@@ -110,7 +113,9 @@ var _ = Describe("a conversion webhook in the test's process", Ordered, Continue
 		Expect(err).NotTo(HaveOccurred())
 		return result, findings
 	}
-	fromFirst := func() []envtest.Upgrade { return []envtest.Upgrade{{From: "first", CRDs: parse("old.yaml", firstKilns)}} }
+	fromFirst := func() []envtest.Upgrade {
+		return []envtest.Upgrade{{From: "first", CRDs: parse("old.yaml", firstKilns)}}
+	}
 
 	It("passes when it only respells, and serves an upgrade to a new storage version", func(ctx context.Context) {
 		valid := parse("samples.yaml", "{apiVersion: example.com/v1, kind: Kiln, metadata: {name: a}, settings: {fuel: 1024Mi, firing: 2h}}")

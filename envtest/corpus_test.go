@@ -107,6 +107,7 @@ func TestCorpusGatewayAPIUpgradesAsDiffForetells(t *testing.T) {
 	}
 	changes, err := diff.Compare(t.Context(), patches.NewEngine(), read("previous"), read("crds"))
 	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(result.Findings).NotTo(ContainElement(HaveField("Rule", "apply-refused")))
 	for _, f := range result.Findings {
 		isForetold := slices.ContainsFunc(changes, func(change report.Finding) bool {
 			return change.Effect == report.Breaking && change.CRD == f.CRD && crd.Covers(change.Path, f.Path)

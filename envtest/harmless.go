@@ -50,6 +50,8 @@ func (r *run) isOmittedZero(s sample, lost gap) bool {
 	field := s.definition.failureAtField(s.version, path, "", "")
 	if origin, isKnown := r.origin(field.File, field.Line); isKnown && len(value.Children) == 0 {
 		return !origin.IsPointer
+	} else if value.Key == "observedGeneration" {
+		return true // generations start at 1, and metav1.Condition holds this one in no pointer
 	}
 	return !value.Is(manifest.Number) && !value.Is(manifest.Bool) && !hasZeroScalar(value)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/verifyrule"
+	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -38,8 +39,13 @@ func serverWarnings(about report.Finding, warnings []string) []report.Finding {
 func sampleRefusals(s sample, rule, what string, refusal *metav1.Status) []report.Finding {
 	var findings []report.Finding
 	for _, cause := range sampleCauses(refusal) {
-		place, _ := crd.Follow(s.body, cause.Field)
-		findings = append(findings, s.failureAt(place, rule, what+": "+shorten(cause.Message)))
+		place, absent := crd.Follow(s.body, cause.Field)
+		finding := s.failureAt(place, rule, what+": "+shorten(cause.Message))
+		// An upgrade's finding has the path that diff gives, which for a field that became required is its own.
+		if path, schemas := place.Field(s.definition.Schema(s.version)); rule == verifyrule.UpgradeObject && schemas[len(schemas)-1].Get("properties", absent) != nil {
+			finding.Path = append(path, manifest.Step{Name: absent}).String()
+		}
+		findings = append(findings, finding)
 	}
 	if len(findings) == 0 {
 		findings = append(findings, s.failure(rule, what+": "+shorten(refusal.Message)))

@@ -58,7 +58,7 @@ spec: {group: example.com, version: v1, names: {kind: Widget, plural: widgets}, 
 	It("catches a stored object that can no longer be updated", func(ctx context.Context) {
 		strict := parse("crd.yaml", widgetText("{type: object, required: [mode], properties: {mode: {type: string}}}"))
 		_, findings := try(ctx, "1.21", envtest.Trial{CRDs: strict, Upgrades: from(widgetCRD("")), Valid: widgets("spec: {mode: a}")})
-		Expect(findings).To(ConsistOf(anError("upgrade-object-refused", fields{"Message": ContainSubstring("cannot be updated")})))
+		Expect(findings).To(ConsistOf(anError("upgrade-object-refused", fields{"Message": ContainSubstring("cannot be updated"), "Path": Equal("spec.mode")})))
 	})
 
 	It("says so when only a webhook could read the stored objects", func(ctx context.Context) {

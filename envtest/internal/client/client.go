@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -127,8 +128,10 @@ func (c *Client) TryCreate(ctx context.Context, collection string, object *manif
 }
 
 // TryApply sends an object by server-side apply, as a manager of its own, and stores nothing.
-func (c *Client) TryApply(ctx context.Context, path string, object *manifest.Node) (Reply, error) {
-	return send(ctx, c.rest.Patch(types.ApplyPatchType).AbsPath(path).Param("fieldManager", "crdpatch-apply").Param("dryRun", metav1.DryRunAll).Body(object.JSON()))
+// With force it takes over the fields of other managers.
+func (c *Client) TryApply(ctx context.Context, path string, object *manifest.Node, force bool) (Reply, error) {
+	return send(ctx, c.rest.Patch(types.ApplyPatchType).AbsPath(path).
+		Param("fieldManager", "crdpatch-apply").Param("force", strconv.FormatBool(force)).Param("dryRun", metav1.DryRunAll).Body(object.JSON()))
 }
 
 // metItself is true of a write that conflicts with its own earlier attempt.

@@ -93,6 +93,7 @@ var _ = Describe("a server that is unwell", func() {
 		Entry("after etcd has it", "1.16", afterTheWork(failWith(http.StatusInternalServerError, brokenReply))),
 		Entry("with etcd timing out", "1.34", afterTheWork(failWith(http.StatusInternalServerError, "etcdserver: request timed out"))),
 		Entry("as unavailable", "1.34", failWith(http.StatusServiceUnavailable, "not ready")),
+		Entry("with a race in CEL", "1.25", failWith(http.StatusUnprocessableEntity, "internal error: runtime error: index out of range [4] with length 4")),
 		Entry("with the connection lost", "1.34", afterTheWork(hangUp)),
 	)
 

@@ -59,7 +59,9 @@ func send(ctx context.Context, request *rest.Request) (reply Reply, err error) {
 	sent := 0
 	err = Persist(ctx, func() error {
 		sent++
-		reply, err = sendOnce(ctx, request)
+		if reply, err = sendOnce(ctx, request); reply.Refusal != nil && strings.Contains(reply.Refusal.Message, celPanic) && sent < attempts {
+			return ErrUnwell
+		}
 		return err
 	})
 	reply.repeated = sent > 1
@@ -101,6 +103,9 @@ func isUnwell(status metav1.Status) bool {
 	}
 	return false
 }
+
+// celPanic is how a race in cel-go before 0.12.6 shows, when two requests run one rule. If it comes each time, it is the verdict.
+const celPanic = "internal error: runtime error: "
 
 // aborted is how a panic in the server's handler shows. net/http does not export the error's type.
 const aborted = "INTERNAL_ERROR; received from peer"

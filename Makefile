@@ -14,7 +14,7 @@ GOTEST := go test -vet=off -timeout 20m
 TEST_TOOLS := bin/helm bin/kustomize bin/actionlint
 TEST_SERVERS := 1.9 1.15 1.16 1.21 1.25 1.34
 BENCHMARKS := Verify|Diff
-RELEASE_TESTS := GoInstall|PreCommit|SnapshotArchive
+RELEASE_TESTS := GoInstall|PreCommit|SnapshotArchive|PinnedGenerator
 
 .PHONY: build example test corpus behaviour lint bench docs probes release-check tools servers clean
 
@@ -49,7 +49,7 @@ ifndef ROWS
 	$(GOTEST) -p 1 -tags corpus -run '^$$' -bench '$(BENCHMARKS)' -benchtime 5x ./envtest .
 endif
 
-# Installs the last commit as users would. It compiles Kubernetes once more for each system.
+# Installs the last commit as users would. It compiles Kubernetes once more for each system, and two earlier controller-gens.
 release-check: bin/goreleaser bin/pre-commit
 	go test -vet=off -count=1 -timeout 3h -v -tags release -run '$(RELEASE_TESTS)' ./internal/dev/release
 

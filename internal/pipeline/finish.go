@@ -23,7 +23,7 @@ func (p *run) finish(r *report.Report, failOn report.Severity) {
 		if f.Source == nil {
 			if f.Source = p.sourceOf(f.Output, f.File, f.Line); f.Source != nil {
 				narrow(f.Source, f.Message)
-				f.Hint = inMarkers.Replace(f.Hint)
+				f.Hint = inMarkers(f.Hint)
 			}
 		}
 		if cmp.Or(failOn, report.Severity(p.config.FailOn)) == report.SeverityWarning && f.Severity == report.SeverityWarning && !f.Allowed {
@@ -38,7 +38,13 @@ func (p *run) finish(r *report.Report, failOn report.Severity) {
 	}
 }
 
-var inMarkers = strings.NewReplacer("Add maxItems, maxProperties or maxLength", "Add +kubebuilder:validation:MaxItems, MaxProperties or MaxLength")
+var namedBound = regexp.MustCompile(`\bm(ax(?:Items|Properties|Length)): (\d+) on `)
+
+// inMarkers spells the bounds that a hint asks for as a Go author writes them.
+func inMarkers(hint string) string {
+	hint = strings.Replace(hint, "Add maxItems, maxProperties or maxLength", "Add +kubebuilder:validation:MaxItems, MaxProperties or MaxLength", 1)
+	return namedBound.ReplaceAllString(hint, "+kubebuilder:validation:M$1=$2 on ")
+}
 
 func (p *run) goSourcesOf(output string) *source.GoSources {
 	if p.goSources[output] == nil {

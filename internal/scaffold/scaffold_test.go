@@ -60,6 +60,13 @@ func TestInitFollowsTheProjectsLayout(t *testing.T) {
 			},
 			want: []string{"controllerGen: {maxDescLen: 9, allowDangerousTypes: true}", "path: deploy"},
 		},
+		"the Makefile's release of controller-gen is kept": {
+			files: map[string]string{
+				"api/v1/doc.go": api,
+				"Makefile":      "CONTROLLER_TOOLS_VERSION ?= v0.19.0\nmanifests:\n\t$(CONTROLLER_GEN) crd paths=./... output:crd:dir=deploy\n",
+			},
+			want: []string{"controllerGen: {version: v0.19.0}"},
+		},
 		"the kustomization above the CRDs wins over its base and overlays": {
 			files: map[string]string{
 				"config/crd/bases/a.yaml": crd, "config/crd/bases/kustomization.yaml": "resources: [a.yaml]",

@@ -13,10 +13,11 @@ import (
 
 // The inputs, within the scratch folder.
 const (
-	usualFiles = "usual"
-	manyFiles  = "many"
-	usualCRD   = "usual.yaml"
-	largeCRD   = "large.yaml"
+	usualFiles   = "usual"
+	manyFiles    = "many"
+	usualCRD     = "usual.yaml"
+	largeCRD     = "large.yaml"
+	channelsFile = "channels.yaml"
 )
 
 const (
@@ -40,6 +41,12 @@ patches:
 resources:
 `
 )
+
+const channelsConfig = `inputs: ["${example}/api/..."]
+outputs:
+  standard: {path: ` + outputFolder + `/standard}
+  experimental: {path: ` + outputFolder + `/experimental, gates: [Persistence]}
+`
 
 // writeInputs holds one file in memory at a time: on Linux, a child's peak starts at its parent's.
 func writeInputs(at places) error {
@@ -70,6 +77,7 @@ func writeInputs(at places) error {
 		}
 	}
 	write("crdpatch.yaml", []byte(crdpatchConfig))
+	write(channelsFile, []byte(channelsConfig))
 	write("kustomization.yaml", []byte(kustomization+resources))
 	return errors.Join(errs...)
 }

@@ -45,6 +45,10 @@ func rows(at places) []row {
 			"--target", "1.11..1.15", "--target", "1.16..1.24", "--target", "1.25.."),
 		peer: command(at.example, "controller-gen", "crd", "paths=./api/...", "output:crd:dir="+output),
 	}, {
+		name: "channels", beside: "controller-gen", maxTime: 1.3,
+		own:  command(at.scratch, "crdpatch-lite", "build", "--config", channelsFile, "--var", "example="+at.example),
+		peer: command(at.example, "controller-gen", "crd", "paths=./api/...", "output:crd:dir="+output),
+	}, {
 		name: "check", beside: "verify on 1.34", maxTime: 1.0 / 10,
 		own:  command(at.scratch, "crdpatch", "check", gateway, "--no-config"),
 		peer: command(at.scratch, "crdpatch", "verify", gateway, "--no-config", "--as-is", "--server", "1.34"),

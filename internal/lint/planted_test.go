@@ -1,0 +1,180 @@
+package lint
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/gosource"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// seedling is an object's schema, less its type, and a test in which $ stands for the object.
+type seedling struct{ schema, test string }
+
+const (
+	number  = "{type: integer, minimum: -50, maximum: 50}"
+	word    = "{type: string, maxLength: 9}"
+	words   = "{type: array, maxItems: 4, items: " + word
+	lasting = "{type: string, maxLength: 9, x-kubernetes-validations: [{rule: self == oldSelf}]"
+)
+
+// bugs has each with the look-alikes that are none.
+var bugs = []struct {
+	rule   string
+	faulty seedling
+	sound  []seedling
+}{
+	{"cel-error", seedling{"properties: {a: " + number + "}", "$.a > 3"}, []seedling{
+		{"properties: {a: " + number + "}", "!has($.a) || $.a > 3"},
+		{"properties: {a: " + number + "}", "$.a > 3 || !has($.a)"},
+		{"properties: {a: " + number + "}", "$.?a.orValue(4) > 3"},
+		{"properties: {a: " + number + "}, required: [a]", "$.a > 3"},
+		{"properties: {a: {type: integer, default: 4}}", "$.a > 3"},
+		{"properties: {a: " + number + "}, minProperties: 1", "$.a > 3"},
+	}},
+	{"cel-error", seedling{"properties: {a: " + number + ", b: " + number + "}", "!has($.a) || $.a > $.b"}, []seedling{
+		{"properties: {a: " + number + ", b: " + number + "}, x-kubernetes-validations: [{rule: has(self.a) == has(self.b)}]", "!has($.a) || $.a > $.b"},
+	}},
+	{"cel-error", seedling{"properties: {l: " + words + "}}, required: [l]", "$.l[0] != 'x'"}, []seedling{
+		{"properties: {l: " + words + ", minItems: 1}}, required: [l]", "$.l[0] != 'x'"},
+		{"properties: {l: " + words + "}}, required: [l]", "size($.l) == 0 || $.l[0] != 'x'"},
+	}},
+	{"cel-error", seedling{"properties: {s: " + word + "}, required: [s]", "$.s.split('/')[1] != 'x'"}, []seedling{
+		{"properties: {s: " + word + "}, required: [s]", "$.s.split('/')[0] != 'x'"},
+		{"properties: {s: {type: string, maxLength: 9, pattern: /}}, required: [s]", "$.s.split('/')[1] != 'x'"},
+	}},
+	{"cel-error", seedling{"properties: {s: " + word + "}, required: [s]", "int($.s) < 100"}, []seedling{
+		{"properties: {s: {type: string, pattern: '^[0-9]{1,5}$'}}, required: [s]", "int($.s) < 100"},
+	}},
+	{"cel-error", seedling{"properties: {s: " + word + "}, required: [s]", "quantity($.s).isInteger()"}, []seedling{
+		{"properties: {s: " + word + "}, required: [s]", "isQuantity($.s) && quantity($.s).isInteger()"},
+	}},
+	{"cel-error", seedling{"properties: {a: " + number + ", b: " + number + "}, required: [a, b]", "$.a / $.b < 5"}, []seedling{
+		{"properties: {a: " + number + ", b: {type: integer, minimum: 1}}, required: [a, b]", "$.a / $.b < 5"},
+		{"properties: {a: " + number + ", b: " + number + "}, required: [a, b]", "$.b == 0 || $.a % $.b == 0"},
+	}},
+	{"cel-error", seedling{"properties: {m: {type: object, maxProperties: 4, additionalProperties: " + word + "}}, required: [m]", "$.m['k'] != 'x'"}, []seedling{
+		{"properties: {m: {type: object, maxProperties: 4, additionalProperties: " + word + "}}, required: [m]", "!('k' in $.m) || $.m['k'] != 'x'"},
+	}},
+	{"cel-dead", seedling{"properties: {a: " + number + "}, required: [a]", "$.a <= 50"}, []seedling{
+		{"properties: {a: " + number + "}, required: [a]", "$.a < 50"},
+	}},
+	{"cel-dead", seedling{"properties: {e: {type: string, enum: [Gas, Wood]}}", "!has($.e) || $.e != 'gas'"}, []seedling{
+		{"properties: {e: {type: string, enum: [Gas, Wood]}, a: " + number + "}", "!has($.e) || $.e != 'Gas' || has($.a)"},
+	}},
+	{"cel-dead", seedling{"properties: {e: {type: string, enum: [Gas, Wood]}, a: " + number + "}", "!has($.e) || $.e == 'Gas'"}, nil},
+	{"cel-dead", seedling{"properties: {a: {type: integer, minimum: 5, x-kubernetes-validations: [{rule: self < 5}]}}", ""}, []seedling{
+		{"properties: {a: {type: integer, minimum: 5, x-kubernetes-validations: [{rule: self <= 5}]}}", ""},
+	}},
+	{"cel-bypass", seedling{"properties: {s: " + lasting + "}}", ""}, nil},
+	{"lax-duration", seedling{"properties: {d: {type: string, format: duration}}", ""}, []seedling{
+		{"properties: {d: {type: string, format: duration, pattern: '^[0-9]+[smh]$'}}", ""},
+		{"properties: {d: {type: string, format: duration, enum: [1m, 1h]}}", ""},
+	}},
+	{"pruned-metadata", seedling{"properties: {metadata: {type: object}}", ""}, []seedling{
+		{"properties: {metadata: {type: object, x-kubernetes-preserve-unknown-fields: true}}", ""},
+		{"properties: {metadata: {type: object}}, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true", ""},
+	}},
+	{"untyped-object", seedling{"properties: {u: {x-kubernetes-preserve-unknown-fields: true, properties: {a: " + number + "}}}", ""}, []seedling{
+		{"properties: {u: {x-kubernetes-preserve-unknown-fields: true}}", ""},
+	}},
+}
+
+// plant buries a seedling in objects, lists and maps. Its test goes on a random one of them, and reaches down by has() and macros.
+func plant(random *rand.Rand, s seedling) string {
+	body, test := "type: object, "+s.schema, s.test
+	if test != "" && strings.Contains(body, "x-kubernetes-validations") {
+		body, test = "type: object, required: [in0], properties: {in0: {"+body+"}}", strings.ReplaceAll(test, "$", "$.in0")
+	}
+	for depth := random.IntN(4); ; depth-- {
+		if test != "" && (depth == 0 || random.IntN(2) == 0) {
+			body, test = fmt.Sprintf("%s, x-kubernetes-validations: [{rule: %q}]", body, strings.ReplaceAll(test, "$", "self")), ""
+		}
+		if depth == 0 {
+			return "{" + body + "}"
+		}
+		name, item := fmt.Sprint("f", depth), fmt.Sprint("x", depth)
+		field, reach, inner := "{"+body+"}", "%s", "$."+name
+		switch random.IntN(3) {
+		case 0:
+			// The items have keys, so that a transition rule may stand below.
+			field = "{type: array, maxItems: 3, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [id], items: {type: object, required: [id, v], properties: {id: " + word + ", v: " + field + "}}}"
+			reach, inner = "$."+name+".all("+item+", %s)", item+".v"
+		case 1:
+			field, reach, inner = "{type: object, maxProperties: 3, additionalProperties: "+field+"}", "$."+name+".all("+item+", %s)", "$."+name+"["+item+"]"
+		}
+		body = fmt.Sprintf("type: object, properties: {%s: %s, other: %s}", name, field, word)
+		if random.IntN(2) == 0 {
+			body += ", required: [" + name + "]"
+		} else {
+			reach = "!has($." + name + ") || " + reach
+		}
+		if test != "" {
+			test = fmt.Sprintf(reach, "("+strings.ReplaceAll(test, "$", inner)+")")
+		}
+	}
+}
+
+func warningsOn(t *testing.T, spec string) []report.Finding {
+	t.Helper()
+	objects, err := manifest.Parse("crd.yaml", []byte(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: kilns.example.com},
+spec: {group: example.com, scope: Namespaced, names: {kind: Kiln, plural: kilns}, versions: [{name: v1, served: true, storage: true,
+schema: {openAPIV3Schema: {type: object, required: [spec], properties: {spec: `+spec+`}}}}]}}`))
+	if err != nil {
+		t.Fatal(err, spec)
+	}
+	d := crd.Of(objects[0])
+	return Check(Subject{Original: d, Written: d, Targets: []compat.Target{{}}, Origin: func(*manifest.Node) (gosource.Origin, bool) { return gosource.Origin{}, false }})
+}
+
+func TestPlantedBugsAreFoundAndTheirLookAlikesAreNot(t *testing.T) {
+	const rounds = 25
+	random, found := rand.New(rand.NewPCG(1, 2)), 0
+	for range rounds {
+		for _, bug := range bugs {
+			spec := plant(random, bug.faulty)
+			findings := warningsOn(t, spec)
+			if found += min(1, len(findings)); len(findings) == 0 {
+				t.Logf("no %s in %s", bug.rule, spec)
+			}
+			for _, f := range findings {
+				if f.Rule != bug.rule {
+					t.Errorf("%s: %s (%s) in %s", f.Path, f.Message, f.Rule, spec)
+				}
+			}
+			for _, sound := range bug.sound {
+				spec := plant(random, sound)
+				for _, f := range warningsOn(t, spec) {
+					t.Errorf("%s: %s (%s) in %s", f.Path, f.Message, f.Rule, spec)
+				}
+			}
+		}
+	}
+	if t.Logf("found %d of %d", found, rounds*len(bugs)); found*100 < 95*rounds*len(bugs) {
+		t.Error("that is under 95%")
+	}
+}
+
+func TestATransitionRuleIsNotBypassedWhereTheWayIsClosed(t *testing.T) {
+	for spec, isOpen := range map[string]bool{
+		"properties: {s: " + lasting + "}}":                                                                       true,
+		"properties: {s: " + lasting + "}}, required: [s]":                                                        false,
+		"properties: {s: " + lasting + ", default: a}}":                                                           false,
+		"properties: {s: " + lasting + "}}, x-kubernetes-validations: [{rule: '!has(oldSelf.s) || has(self.s)'}]": false,
+		"properties: {s: " + lasting + "}}, x-kubernetes-validations: [{rule: 'has(oldSelf.s) || !has(self.s)'}]": false,
+		"properties: {s: " + lasting + "}}, x-kubernetes-validations: [{rule: self == oldSelf}]":                  false,
+		"properties: {s: " + lasting + ", nullable: true}}, required: [s]":                                        true,
+		"properties: {p: {type: object, required: [s], properties: {s: " + lasting + "}}}}":                       true,
+		"properties: {p: {type: object, default: {}, properties: {s: " + lasting + ", default: a}}}}":             false,
+	} {
+		findings := warningsOn(t, "{type: object, "+spec+"}")
+		if isOpen != (len(findings) > 0) || isOpen && (findings[0].Rule != "cel-bypass" || len(findings[0].Steps) != 3) {
+			t.Errorf("%s gives %+v", spec, findings)
+		}
+	}
+}

@@ -1,0 +1,19 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: kilns.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Kiln, plural: kilns, singular: kiln}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          spec:
+            type: object
+            properties:
+              cone: {type: integer, minimum: 1, x-kubernetes-validations: [{rule: self >= 0}, {rule: self != 7}]}

@@ -1,0 +1,22 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: kilns.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Kiln, plural: kilns, singular: kiln}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          spec:
+            type: object
+            required: [shelves]
+            properties:
+              shelves: {type: array, maxItems: 9, items: {type: string, maxLength: 9}}
+            x-kubernetes-validations:
+            - rule: self.shelves[0] != 'top'

@@ -253,6 +253,9 @@ func (s steering) leaf(e *expr.Expr, want expr.Outcome) way {
 		for _, p := range s.reads(d, e) {
 			for p.isKey = false; len(p.at) > 0 && !s.isVariable(p); p = p.above() {
 				gone := p
+				if name, _ := p.at[len(p.at)-1].(string); s.schemaOf(p.above()) != nil && s.schemaOf(p.above()).Requires(name) {
+					continue
+				}
 				ways = append(ways, s.until(passes, edit(func(d *draft) *draft { return s.remove(d, gone) })))
 			}
 		}

@@ -2,7 +2,6 @@ package crdpatch_test
 
 import (
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -39,7 +38,7 @@ func TestEachFindingOnTheExampleAndItsPodTemplatePointsAtItsMarkerOrField(t *tes
 			t.Errorf("no source: %+v", f)
 			continue
 		}
-		data, err := os.ReadFile(filepath.Join(dir, f.Source.File))
+		data, err := os.ReadFile(f.Source.File)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -52,11 +52,12 @@ func (c collection) write(steps ...json.RawMessage) (stored *manifest.Node, refu
 			paths = append(paths, named+"/status")
 		}
 		for _, path := range paths {
-			method, ok := http.MethodPost, false
+			method := http.MethodPost
 			if stored != nil {
 				method = http.MethodPut
 				object.Get("metadata").Set("resourceVersion", stored.Get("metadata", "resourceVersion").Clone())
 			}
+			var ok bool
 			if stored, ok = servertest.Send(c, c.server, method, path, string(object.JSON())); !ok {
 				return nil, stored.Get("message").Text()
 			}

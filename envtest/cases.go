@@ -153,7 +153,7 @@ func (r *run) onServer(ctx context.Context, t test) (got answer, err error) {
 	}
 	if t.CRDPatches != nil {
 		if err := swap(definitions([]*manifest.Object{r.lower(t.patched.Object)})[0]); err != nil {
-			return answer{}, fmt.Errorf("%s: initialCRDPatches: %w", t.Case.Name, err)
+			return answer{}, fmt.Errorf("%s: initialCRDPatches: %w", t.Name, err)
 		}
 	}
 	restore := sync.OnceValue(func() error { return swap(t.definition) })
@@ -293,7 +293,7 @@ func (r *run) record(t test, finding *report.Finding, took time.Duration) {
 	if t.IsGenerated() {
 		name += " (generated)"
 	}
-	r.result.Cases = append(r.result.Cases, report.Case{CRD: t.definition.Name(), Suite: name, Name: t.Case.Name, Took: took, Finding: finding})
+	r.result.Cases = append(r.result.Cases, report.Case{CRD: t.definition.Name(), Suite: name, Name: t.Name, Took: took, Finding: finding})
 	if finding == nil || finding.Severity != report.SeverityError {
 		r.held = append(r.held, t)
 	}

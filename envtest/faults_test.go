@@ -50,6 +50,13 @@ func failWith(code int32, message string) fault {
 
 func hangUp(*http.Request, http.RoundTripper) (*http.Response, error) { return nil, io.EOF }
 
+func raceInCEL(request *http.Request, server http.RoundTripper) (*http.Response, error) {
+	if request.Method == http.MethodDelete { // which runs no rule
+		return server.RoundTrip(request)
+	}
+	return failWith(http.StatusUnprocessableEntity, "internal error: runtime error: index out of range [4] with length 4")(request, server)
+}
+
 // afterTheWork lets the server carry a request out, and loses its answer.
 func afterTheWork(f fault) fault {
 	return func(request *http.Request, server http.RoundTripper) (*http.Response, error) {
@@ -93,7 +100,7 @@ var _ = Describe("a server that is unwell", func() {
 		Entry("after etcd has it", "1.16", afterTheWork(failWith(http.StatusInternalServerError, brokenReply))),
 		Entry("with etcd timing out", "1.34", afterTheWork(failWith(http.StatusInternalServerError, "etcdserver: request timed out"))),
 		Entry("as unavailable", "1.34", failWith(http.StatusServiceUnavailable, "not ready")),
-		Entry("with a race in CEL", "1.25", failWith(http.StatusUnprocessableEntity, "internal error: runtime error: index out of range [4] with length 4")),
+		Entry("with a race in CEL", "1.25", raceInCEL),
 		Entry("with the connection lost", "1.34", afterTheWork(hangUp)),
 	)
 

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"slices"
 	"strings"
 
 	"k8s.io/client-go/rest"
@@ -37,11 +36,25 @@ type Server struct {
 	hasNamespaces bool
 	client        *client.Client
 	process       *servers.Server
-	// installed are the variants that Install has put there, the latest first.
-	installed []variant
+	// installed are the variants that Install has put there.
+	installed *variantList
 	// webhook is nil until one runs.
 	webhook                    *webhook
 	webhookCommand, webhookDir string
+}
+
+// variantList is linked, so that Server stays comparable.
+type variantList struct {
+	variant variant
+	earlier *variantList
+}
+
+// variants returns this one and all before it, the latest first.
+func (l *variantList) variants() (all []variant) {
+	for ; l != nil; l = l.earlier {
+		all = append(all, l.variant)
+	}
+	return all
 }
 
 // T is the part of *testing.T and GinkgoT() that Setup uses.
@@ -147,7 +160,7 @@ func (s *Server) Install(ctx context.Context, build crdpatch.Options) error {
 	if err != nil {
 		return err
 	}
-	s.installed = slices.Insert(s.installed, 0, variant)
+	s.installed = &variantList{variant, s.installed}
 	return s.client.Settle(ctx)
 }
 

@@ -59,14 +59,14 @@ type Skipper interface {
 // One that is excused, or is for other gates, is skipped with the cause. Cases of one CRD must not run side by side.
 func (s *Server) Run(t Skipper, test Test) {
 	t.Helper()
-	c := test.testCase
-	if err := checkCase(c, s.installed); err != nil {
-		if slices.ContainsFunc(s.installed, func(v variant) bool { return !c.Suite.RunsWith(v.gates) }) {
+	c, installed := test.testCase, s.installed.variants()
+	if err := checkCase(c, installed); err != nil {
+		if slices.ContainsFunc(installed, func(v variant) bool { return !c.Suite.RunsWith(v.gates) }) {
 			t.Skipf("the suite is for the gates %s", strings.Join(c.Suite.FeatureGates, ", "))
 		}
 		t.Fatalf("%v", err)
 	}
-	v := s.installed[slices.IndexFunc(s.installed, func(v variant) bool { return v.ownerOf(c) != nil })]
+	v := installed[slices.IndexFunc(installed, func(v variant) bool { return v.ownerOf(c) != nil })]
 	lowering := lowering{engine: patches.NewEngine()}
 	r := s.newRun(Trial{
 		CRDs: v.Objects, Losses: v.Findings, originals: v.originals, cases: []*suite.Case{c},

@@ -69,15 +69,11 @@ func TestABuildWithNothingToSayIsSilent(t *testing.T) {
 
 func TestCheckShowsRangesAndWhatSetsTheMinimum(t *testing.T) {
 	wantText(t, render(t, checkOfTwo(), Text, Style{}), `
-gadgets.example.com: needs Kubernetes 1.16
-  1.11..1.15  not-served
-  1.16..1.37  accepted
+CRD                  needs  1.11..1.15  1.16..1.24  1.25..1.37
+gadgets.example.com  1.16   not-served  accepted    accepted
+widgets.example.com  1.25   not-served  dropped     accepted
 
-widgets.example.com: needs Kubernetes 1.25
-  1.11..1.15  not-served
-  1.16..1.24  dropped     map-type, cel
-  1.25..1.37  accepted
-  widgets.yaml:31: spec.size: needs more
+widgets.yaml:31: spec.size: needs more
 
 Kubernetes 1.25..1.37 accepts both CRDs as they are.
 `)

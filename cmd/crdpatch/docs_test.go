@@ -83,6 +83,7 @@ func eachCommand(cmd *cobra.Command, visit func(*cobra.Command)) {
 
 var (
 	invocation = regexp.MustCompile(`(?:^|\$ |[|&;(] *|run: |go:generate |bin/|cmd/)(?:crdpatch(?:@\S+)?|\$\(CRDPATCH\)) +([a-z-][^|&;#>)\\]*)`)
+	quoted     = regexp.MustCompile(`'[^']*'`)
 	flagWord   = regexp.MustCompile(`^\[?(--?)([a-z][a-z-]*)`)
 )
 
@@ -134,7 +135,7 @@ func TestEachCallInTheDocsAndTheHelpExists(t *testing.T) {
 		for _, code := range d.code {
 			for _, match := range invocation.FindAllStringSubmatch(code, -1) {
 				calls++
-				if err := checkCall(strings.Fields(match[1])); err != nil {
+				if err := checkCall(strings.Fields(quoted.ReplaceAllString(match[1], "TEXT"))); err != nil {
 					t.Errorf("%s: %s: %v", d.path, code, err)
 				}
 			}

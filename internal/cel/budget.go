@@ -19,7 +19,7 @@ type loss struct {
 
 // fitCost brings the schema within the target's cost limits, and returns the findings for the bounds that it adds.
 func (l *lowering) fitCost() (findings []report.Finding) {
-	book, losses := l.admit(false)
+	_, losses := l.admit(false)
 	for _, lost := range losses {
 		cheaper := rewrite(lost.x, costRewrites())
 		if cheaper != lost.x && l.engine.newLedger(l.on).add(lost.entry, lost.key, cheaper).worst() < lost.worst() {
@@ -28,6 +28,7 @@ func (l *lowering) fitCost() (findings []report.Finding) {
 	}
 	// What is left of a rule may not fit either, so this goes round again.
 	for round := 0; len(losses) > 0; round++ {
+		var book budget
 		book, losses = l.admit(true)
 		for _, b := range book.implied {
 			if b.assume(book.ledger, false); !book.fits() {

@@ -183,22 +183,25 @@ type installed struct {
 	original *expression
 	// misjudged is set for a rule that is installed as it is, to show that it cannot stay.
 	misjudged, shown bool
-	breaker          *manifest.Node
+	// partial is set where lowering said that it kept only part of the rule.
+	partial bool
+	breaker *manifest.Node
 }
 
 func compareVerdicts(t *testing.T, engine *Engine, s server) {
 	self, properties, rules := selfSchema(t), manifest.NewMap(), map[int]*installed{}
 	for _, sample := range samples(t) {
-		add := func(schema *manifest.Node, misjudged bool) {
+		add := func(schema *manifest.Node, rule installed) {
 			properties.Set(fmt.Sprint("r", len(rules)), schema)
-			rules[len(rules)] = &installed{original: scopeOf(engine, self).compile(source{text: sample.rule}), misjudged: misjudged}
+			rule.original = scopeOf(engine, self).compile(source{text: sample.rule})
+			rules[len(rules)] = &rule
 		}
 		schema := readBy(self, sample.rule)
 		if outcomes(engine.Check(below(schema), compat.Target{}))[s.Minor] == compat.Misjudged {
-			add(schema.Clone(), true)
+			add(schema.Clone(), installed{misjudged: true})
 		}
-		if !report.Failed(lowerFor(engine, below(schema), compat.Only(s.Minor))) && firstRule(schema) != "dropped" {
-			add(schema, false)
+		if findings := lowerFor(engine, below(schema), compat.Only(s.Minor)); !report.Failed(findings) && firstRule(schema) != "dropped" {
+			add(schema, installed{partial: slices.ContainsFunc(findings, func(f report.Finding) bool { return f.Impact == report.Validation })})
 		}
 	}
 	if causes := s.createCRD(t, object(manifest.NewMap().Set("spec", object(properties)))); len(causes) > 0 {
@@ -218,7 +221,9 @@ func compareVerdicts(t *testing.T, engine *Engine, s server) {
 		refusals := bySample(s.tryThing(t, fields))
 		for at, rule := range rules {
 			good := verdict(rule.original, value) == "true"
-			if !good {
+			if !good && rule.partial {
+				continue
+			} else if !good {
 				rule.breaker = value
 			}
 			if good == (refusals[at] == "") || rule.shown {

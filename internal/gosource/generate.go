@@ -103,7 +103,7 @@ func (p *Packages) parse(ctx context.Context, files map[string][]byte, options O
 	if err := parallel.For(ctx, len(names), func(at int) { objects[at], errs[at] = manifest.Parse(names[at], files[names[at]]) }); err != nil {
 		return nil, err
 	}
-	all := slices.Concat(objects...)
+	all, err := slices.Concat(objects...), errors.Join(errs...)
 	for _, object := range all {
 		object.SetFile("", "")
 		// In process, the generator stamps the version of this program.
@@ -111,13 +111,13 @@ func (p *Packages) parse(ctx context.Context, files map[string][]byte, options O
 			annotations.Set(generatorAnnotation, manifest.NewString(LinkedVersion()))
 		}
 		if spec := object.Root.Get("spec"); spec.Get("group").Text() == "" {
-			errs = append(errs, &report.InputError{
+			err = errors.Join(err, &report.InputError{
 				File: p.Name, Message: fmt.Sprintf("the type %s has no API group", spec.Get("names", "kind").Text()),
 				Hint: "Add a comment such as `// +groupName=example.com` above its package clause.",
 			})
 		}
 	}
-	return all, errors.Join(errs...)
+	return all, err
 }
 
 // LinkedVersion returns the release of controller-gen that this program holds.

@@ -17,7 +17,7 @@ import (
 const (
 	crd = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
   spec: {group: example.com, scope: Cluster, names: {kind: Widget, plural: widgets}, versions: [{name: v1}]}}`
-	api = "// +groupName=example.com\npackage v1\n"
+	api = "// +groupName=example.com\npackage v1\n\ntype Widget struct {\n\tmetav1.TypeMeta\n\tmetav1.ObjectMeta `json:\"metadata\"`\n}\n"
 )
 
 func TestInitFollowsTheProjectsLayout(t *testing.T) {

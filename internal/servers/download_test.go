@@ -39,6 +39,12 @@ func TestAMinorDownloadsItsNewestFinalPatch(t *testing.T) {
 	if got := names(store.cache); got != "1.29.10-download 1.29.4-download" {
 		t.Errorf("the cache holds: %s", got)
 	}
+	if hasOwnDownloads {
+		if !strings.HasPrefix(progress[0], "Taking server 1.29.10, since 1.29.15 cannot be had: ") {
+			t.Errorf("it does not say why it took an early patch: %q", progress)
+		}
+		progress = progress[1:]
+	}
 	if len(progress) != 4 || progress[0] != "Installing server 1.29.10 from download" {
 		t.Errorf("progress: %q", progress)
 	}

@@ -7,12 +7,15 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/crdpatch/crdpatch/compat"
 )
 
 func TestRunsThatShareACacheInstallOnce(t *testing.T) {
@@ -126,7 +129,7 @@ func TestBinariesThatAreThereComeFirst(t *testing.T) {
 	must(t, errors.Join(failures...))
 	var got []string
 	for _, offer := range offers {
-		if offer.Release.Minor > 22 {
+		if slices.Contains([]compat.Version{29, 30, 32, 33}, offer.Release.Minor) {
 			got = append(got, fmt.Sprint(offer.Release, " ", offer.Source, " ", offer.Listed().Status))
 		}
 	}

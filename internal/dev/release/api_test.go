@@ -66,7 +66,7 @@ func TestARemovedNameAndARenamedJSONFieldAreBreaks(t *testing.T) {
 func breaks(t *testing.T, stub func(importPath string) string) (changes []string) {
 	t.Helper()
 	current := loadPackages(t, repository(t))
-	released := packageSet(maps.Clone(current))
+	released := maps.Clone(current)
 	for _, importPath := range publicPackages() {
 		files := token.NewFileSet()
 		file, err := parser.ParseFile(files, stubFile(importPath), stub(importPath), 0)

@@ -26,7 +26,7 @@ import (
 func (t test) finding(rule, what string) report.Finding {
 	finding := report.Finding{
 		Rule: rule, Severity: report.SeverityError, CRD: t.definition.Name(), Version: t.version, Path: t.Path,
-		Test: t.Name, Message: fmt.Sprintf("%q %s", t.Case.Name, what),
+		Test: t.Name, Message: fmt.Sprintf("%q %s", t.Name, what),
 	}
 	if finding.File, finding.Line = t.Source.Position(); rule == verifyrule.TestExcused {
 		return asWarning(finding)

@@ -53,6 +53,11 @@ func differenceOn(plain string) string {
 // Respell has the node written anew, in the spelling that every reader takes as kubectl took the old one.
 func (n *Node) Respell() { n.isRespelt = true }
 
+// spellsKeyOf reports whether the key's text may be copied for the node.
+func (o *origin) spellsKeyOf(n *Node) bool {
+	return o.key == n.Key && (!n.isRespelt || differenceOn(n.KeyLiteral()) == "")
+}
+
 // All yields the node and each one below it, outer ones first.
 func (n *Node) All() iter.Seq[*Node] {
 	return func(yield func(*Node) bool) { n.each(yield) }

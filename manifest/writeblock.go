@@ -158,7 +158,7 @@ func (w *writer) label(n *Node, from *origin, isEntry bool, column int) {
 	switch {
 	case !isEntry:
 		w.write("-")
-	case from != nil && from.place == blockEntry && from.key == n.Key:
+	case from != nil && from.place == blockEntry && from.spellsKeyOf(n):
 		w.write(from.between(from.start, from.rest))
 	default:
 		if w.newKey(n, from, false) {

@@ -93,7 +93,7 @@ func (w *writer) flowChild(n *Node, from *origin, isEntry, isSpread bool) {
 		shift = w.lineIndent - int(from.column)
 	}
 	keepsLabel := from != nil && (isEntry && from.place == flowEntry || !isEntry && from.place == flowItem)
-	isSameKey := keepsLabel && isEntry && from.key == n.Key
+	isSameKey := keepsLabel && isEntry && from.spellsKeyOf(n)
 	if isSameKey {
 		w.gap(from, from.between(from.start, from.rest), shift)
 	} else if isEntry {

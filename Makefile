@@ -32,9 +32,9 @@ test: tools servers
 corpus: tools servers
 	$(GOTEST) -tags corpus -run '^TestCorpus' $$(git grep -l --untracked '^//go:build.*corpus' -- '*.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
 
-# OpenShift's suites, generated cases and the example's webhook, on several servers each.
+# The corpus, OpenShift's suites, generated cases and the example's webhook, on several servers each.
 behaviour: servers
-	$(GOTEST) -timeout 1h -tags corpus -run '^TestBehaviour' ./envtest
+	$(GOTEST) -timeout 1h -tags corpus -run '^TestBehaviour' ./envtest ./internal/sample
 
 # The linter's cache holds file paths, so one that another checkout filled brings back that checkout's findings.
 lint: bin/golangci-lint

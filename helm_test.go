@@ -50,7 +50,7 @@ func wantRendered(t *testing.T, rendered []byte, want []*manifest.Object) {
 		t.Fatalf("Helm rendered %d objects, want %d", len(got), len(want))
 	}
 	for _, object := range want {
-		at := slices.IndexFunc(got, func(o *manifest.Object) bool { return o.Name() == object.Name() })
+		at := slices.IndexFunc(got, func(o *manifest.Object) bool { return o.Name() == object.Name() && o.Kind() == object.Kind() })
 		if at < 0 {
 			t.Errorf("Helm did not render %s", object.Name())
 		} else if !got[at].Root.Equal(object.Root) {

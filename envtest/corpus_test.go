@@ -45,13 +45,23 @@ func samplesIn(t *testing.T, folder string) []*manifest.Object {
 	return objects
 }
 
+const oneManifest = "1.11..1.21"
+
+type targetOnServer struct{ target, server string }
+
 func TestCorpusPassesOnRealServersOnceLowered(t *testing.T) {
-	const oneManifest = "1.11..1.21"
-	for _, run := range []struct{ target, server string }{
-		{oneManifest, "1.15"}, {oneManifest, "1.16"}, {oneManifest, "1.21"},
-		{"1.15", "1.15"}, {"1.16", "1.16"}, {"1.18", "1.18"}, {"1.24", "1.24"},
-		{"1.25", "1.25"}, {"1.29", "1.29"}, {"1.31", "1.31"}, {"1.34", "1.34"},
-	} {
+	passesOnceLowered(t, []targetOnServer{{oneManifest, "1.16"}, {"1.25", "1.25"}})
+}
+
+func TestBehaviourOfTheCorpusOnceLowered(t *testing.T) {
+	passesOnceLowered(t, []targetOnServer{
+		{oneManifest, "1.15"}, {oneManifest, "1.21"}, {"1.15", "1.15"}, {"1.16", "1.16"}, {"1.18", "1.18"},
+		{"1.24", "1.24"}, {"1.29", "1.29"}, {"1.31", "1.31"}, {"1.34", "1.34"},
+	})
+}
+
+func passesOnceLowered(t *testing.T, runs []targetOnServer) {
+	for _, run := range runs {
 		t.Run("for "+run.target+" on "+run.server, func(t *testing.T) {
 			t.Parallel()
 			g := NewWithT(t)

@@ -52,17 +52,19 @@ func TestCorpusOfTodayLosesOnlyTheLinesThatAReleaseLacks(t *testing.T) {
 			t.Errorf("%s changed for the newest release", original.Name())
 		}
 
-		lowered, want := original.Clone(), definitionOf(original.Clone())
-		engine.Lower(lowered, parseTarget(t, "1.24"), nil)
+		// Rules are left out beforehand, since they would come back as keywords.
+		want := definitionOf(original.Clone())
 		want.Walk(func(_ string, f *manifest.Field) bool {
 			f.Schema.Delete(crd.XValidations)
 			return true
 		})
+		lowered := want.Clone()
+		engine.Lower(lowered, parseTarget(t, "1.24"), nil)
 		for _, version := range want.Versions() {
 			version.Delete("selectableFields")
 		}
 		if !lowered.Root.Equal(want.Root) {
-			t.Errorf("%s lost more than its CEL rules and selectable fields for 1.24", original.Name())
+			t.Errorf("%s lost more than its selectable fields for 1.24", original.Name())
 		}
 		source := slices.Collect(bytes.Lines(write(original)))
 		for line := range bytes.Lines(write(lowered)) {

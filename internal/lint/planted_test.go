@@ -178,3 +178,11 @@ func TestATransitionRuleIsNotBypassedWhereTheWayIsClosed(t *testing.T) {
 		}
 	}
 }
+
+func TestAFilterThatNamesTheItemOfItsOwnListIsReasonedAboutOnce(t *testing.T) {
+	const spec = "{type: object, properties: {l: {type: array, maxItems: 4, items: {type: object, required: [a], properties: {a: {type: string, enum: [x, z]}}}, " +
+		"x-kubernetes-validations: [{rule: 'self.all(x, self.filter(y, y.a == x.a).size() == 1)'}]}}}"
+	if findings := warningsOn(t, spec); len(findings) > 0 {
+		t.Errorf("%+v", findings)
+	}
+}

@@ -14,49 +14,50 @@ import (
 )
 
 func TestCorpusRulesAreMostlyBroken(t *testing.T) {
-	for _, set := range []struct {
-		name, files string
-		percent     int
-	}{{"gateway-api", "gateway-api/crds/*.yaml", 90}, {"openshift", "openshift/*/crd.yaml", 85}, {"istio", "istio/new/*.yaml", 85}} {
-		t.Run(set.name, func(t *testing.T) {
-			files, _ := filepath.Glob(filepath.Join("../../../shared/corpus", set.files))
-			isBroken := map[string]bool{}
-			cases, keywords, brokenKeywords := 0, 0, 0
-			for _, file := range files {
+	wantRulesBroken(t, "gateway-api/crds/*.yaml", 90)
+	wantRulesBroken(t, "istio/new/*.yaml", 85)
+}
 
-				for _, validator := range validatorsIn(t, file) {
-					broken := map[*apiserver.Constraint]bool{}
-					for c := range sample.New(validator).Cases() {
-						cases++
-						broken[c.Constraint] = broken[c.Constraint] || len(c.Refusals) > 0
-					}
-					for _, schema := range validator.Schema.Paths() {
-						for _, c := range schema.Constraints() {
-							switch {
-							case c.Rule != nil:
-								isBroken[c.Rule.Rule] = isBroken[c.Rule.Rule] || broken[c]
-							case broken[c]:
-								keywords, brokenKeywords = keywords+1, brokenKeywords+1
-							case !c.Implied:
-								keywords++
-							}
-						}
+func TestBehaviourOfTheSearchOnOpenShiftsRules(t *testing.T) {
+	wantRulesBroken(t, "openshift/*/crd.yaml", 85)
+}
+
+func wantRulesBroken(t *testing.T, pattern string, percent int) {
+	files, _ := filepath.Glob(filepath.Join("../../../shared/corpus", pattern))
+	isBroken := map[string]bool{}
+	cases, keywords, brokenKeywords := 0, 0, 0
+	for _, file := range files {
+		for _, validator := range validatorsIn(t, file) {
+			broken := map[*apiserver.Constraint]bool{}
+			for c := range sample.New(validator).Cases() {
+				cases++
+				broken[c.Constraint] = broken[c.Constraint] || len(c.Refusals) > 0
+			}
+			for _, schema := range validator.Schema.Paths() {
+				for _, c := range schema.Constraints() {
+					switch {
+					case c.Rule != nil:
+						isBroken[c.Rule.Rule] = isBroken[c.Rule.Rule] || broken[c]
+					case broken[c]:
+						keywords, brokenKeywords = keywords+1, brokenKeywords+1
+					case !c.Implied:
+						keywords++
 					}
 				}
 			}
-			count := 0
-			for rule, broken := range isBroken {
-				if broken {
-					count++
-				} else {
-					t.Logf("not broken: %q", rule)
-				}
-			}
-			t.Logf("%d cases break %d of %d distinct rules, and %d of %d keywords", cases, count, len(isBroken), brokenKeywords, keywords)
-			if len(files) == 0 || count*100 < len(isBroken)*set.percent {
-				t.Errorf("fewer than %d%% of the rules are broken", set.percent)
-			}
-		})
+		}
+	}
+	count := 0
+	for rule, broken := range isBroken {
+		if broken {
+			count++
+		} else {
+			t.Logf("not broken: %q", rule)
+		}
+	}
+	t.Logf("%d cases break %d of %d distinct rules, and %d of %d keywords", cases, count, len(isBroken), brokenKeywords, keywords)
+	if len(files) == 0 || count*100 < len(isBroken)*percent {
+		t.Errorf("fewer than %d%% of the rules are broken", percent)
 	}
 }
 

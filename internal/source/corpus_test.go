@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -14,6 +15,9 @@ import (
 )
 
 const corpus = "../../../shared/corpus"
+
+// hasKind tells objects from suites and the metadata of bundles.
+var hasKind = regexp.MustCompile(`(?m)^kind:|^\s*"kind":`)
 
 func eachCorpusFile(t *testing.T, visit func(path string, data []byte, objects []*manifest.Object)) {
 	t.Helper()
@@ -23,10 +27,10 @@ func eachCorpusFile(t *testing.T, visit func(path string, data []byte, objects [
 			return err
 		}
 		data, err := os.ReadFile(path)
-		if err != nil {
+		if err != nil || !hasKind.Match(data) {
 			return err
 		}
-		objects, err := Read(t.Context(), []string{path}, Options{})
+		objects, err := manifest.Parse(path, data)
 		if err != nil {
 			t.Error(err)
 			return nil

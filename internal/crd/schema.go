@@ -119,3 +119,13 @@ func Constrain(schema, keywords *manifest.Node) {
 func ExclusiveOf(bound string) string {
 	return map[string]string{"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}[bound]
 }
+
+// LastName returns the name of the field that a path ends in, or in whose items it ends.
+func LastName(path manifest.Path) string {
+	for _, step := range slices.Backward(path) {
+		if !step.Each {
+			return step.Name
+		}
+	}
+	return ""
+}

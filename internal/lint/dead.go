@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/expr"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -54,10 +55,7 @@ func (v *version) deadRules(path manifest.Path, schema *apiserver.Schema) (isDea
 
 // isReadAbove reports whether a rule of a parent names the field. Only such a rule can rule it out.
 func (v *version) isReadAbove(path manifest.Path) bool {
-	name := ""
-	for _, step := range path {
-		name = cmp.Or(step.Name, name)
-	}
+	name := crd.LastName(path)
 	for at := range path {
 		if slices.ContainsFunc(v.Schema.Below(path[:at]).Rules, func(r *apiserver.Rule) bool {
 			return r.Parsed().Tree != nil && r.Parsed().Tree.Contains(func(e *expr.Expr) bool { return e.Is(expr.Field, expr.Has) && e.Property() == name })

@@ -23,8 +23,6 @@ type branch struct {
 	// tests, macros and members are the facts that others are checked against.
 	tests, macros, members []claim
 	undecided              []choice
-	// isAside is set while another branch waits to learn whether a filter can pass any item.
-	isAside bool
 }
 
 // assume adds claims, and is false where it meets a contradiction.
@@ -150,7 +148,7 @@ func (b *branch) takeNarrowest() (narrowest choice) {
 
 func (b *branch) clone() *branch {
 	return &branch{
-		question: b.question, isAside: b.isAside, facts: maps.Clone(b.facts), undecided: slices.Clone(b.undecided),
+		question: b.question, facts: maps.Clone(b.facts), undecided: slices.Clone(b.undecided),
 		tests: slices.Clip(b.tests), macros: slices.Clip(b.macros), members: slices.Clip(b.members),
 	}
 }

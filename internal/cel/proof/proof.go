@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/expr"
 	"github.com/crdpatch/crdpatch/internal/regular"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -54,17 +55,25 @@ func (p *Prover) Can(rule *apiserver.Rule, path manifest.Path, outcomes, given e
 	return slices.ContainsFunc(parts, func(part *expr.Expr) bool {
 		q, field, there := p.ask(path, given)
 		q.except = rule
-		return q.isPossible(append(there, claim{q.applied(premise{rule, part}, field), outcomes}, q.applies(rule, field)))
+		claims := append(there, claim{q.applied(premise{rule, part}, field), outcomes}, q.applies(rule, field))
+		var fields []string
+		for _, c := range claims {
+			fields = append(fields, c.Fields()...)
+		}
+		return q.isPossible(claims, fields)
 	})
 }
 
 // CanHold is false where it is proved that no object has the field at the path; or, with a value, has it with that value.
+// It consults only the rules that name that field, or none.
 func (p *Prover) CanHold(path manifest.Path, value any) bool {
 	q, field, there := p.ask(path, expr.True)
 	if value != nil {
 		there = append(there, claim{expr.Call(expr.Equals, field, expr.Constant(value)), expr.True})
 	}
-	return q.isPossible(there)
+	// This is asked of each field, so it gets a part of the effort.
+	q.splits, q.skipsFilters = q.splits/4, true
+	return q.isPossible(there, []string{crd.LastName(path)})
 }
 
 // question is one search for a contradiction.
@@ -79,7 +88,9 @@ type question struct {
 	earlier map[string]*expr.Expr
 	// passes says of a filter whether any item can pass it.
 	passes map[string]bool
-	splits int
+	// skipsFilters takes each filter that is not in passes to pass some item.
+	skipsFilters bool
+	splits       int
 }
 
 const mostSplits = 1500
@@ -204,12 +215,8 @@ func premisesOf(schema *apiserver.Schema) map[string][]premise {
 	return byField
 }
 
-func (q *question) isPossible(claims []claim) bool {
-	q.fields = []string{""}
-	for _, c := range claims {
-		q.fields = append(q.fields, c.Fields()...)
-	}
-	q.fields = slices.Compact(slices.Sorted(slices.Values(q.fields)))
+func (q *question) isPossible(claims []claim, fields []string) bool {
+	q.fields = slices.Compact(slices.Sorted(slices.Values(append(fields, ""))))
 	b := &branch{question: q, facts: map[string]expr.Outcome{}}
 	return b.assume(claims) && b.isOpen()
 }

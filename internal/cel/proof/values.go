@@ -190,16 +190,15 @@ func (b *branch) sizes(e *expr.Expr) values {
 // canHaveMember asks the schema alone whether a filter can pass any item.
 func (b *branch) canHaveMember(filter *expr.Expr) bool {
 	can, asked := b.passes[filter.Text]
-	if !asked && b.isAside {
-		// Each new item gives a rule's filters a new text, so this would never end.
-		return true
-	} else if !asked {
-		b.passes[filter.Text] = true
-		_, claims := b.memberOf(filter)
-		alone := &branch{question: b.question, isAside: true, facts: map[string]expr.Outcome{}}
-		can = alone.assume(claims) && alone.isOpen()
-		b.passes[filter.Text] = can
+	if asked || b.skipsFilters {
+		return can || !asked
 	}
+	// Each new item gives a rule's filters a new text, so asking about those too would never end.
+	b.skipsFilters = true
+	_, claims := b.memberOf(filter)
+	alone := &branch{question: b.question, facts: map[string]expr.Outcome{}}
+	can = alone.assume(claims) && alone.isOpen()
+	b.passes[filter.Text], b.skipsFilters = can, false
 	return can
 }
 

@@ -28,7 +28,7 @@ func (l *lowering) loosenAround(at use, lost lostDefaults) {
 		}
 		l.weakened(at, report.Validation, "minProperties lowered by the fields that have lost their default")
 	}
-	for _, key := range []string{"allOf", "anyOf", "oneOf", "not"} {
+	for _, key := range crd.Junctors {
 		if at.node = schema.Get(key); at.node == nil {
 			continue
 		}
@@ -92,7 +92,7 @@ func (lost lostDefaults) restate(branch, declared *manifest.Node) bool {
 	for _, constraint := range branch.Get("properties").Entries() {
 		exact = exact && lost.restate(constraint, crd.Child(declared, constraint.Key))
 	}
-	for _, key := range []string{"allOf", "anyOf", "oneOf", "not"} {
+	for _, key := range crd.Junctors {
 		for _, inner := range branches(branch.Get(key)) {
 			exact = exact && lost.restate(inner, declared)
 		}

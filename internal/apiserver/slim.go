@@ -24,6 +24,7 @@ func slim(c crd.Definition) {
 		if slices.ContainsFunc(root.Entries(), judgesFields) {
 			continue
 		}
+		named := withJunctorNames(named, root)
 		for _, property := range root.Get("properties").Entries() {
 			// Under the root's metadata, even a description or a plain field is an error.
 			if property.Key != "metadata" {
@@ -35,7 +36,20 @@ func slim(c crd.Definition) {
 
 // judgesFields reports whether a keyword is validated against the fields below its schema.
 func judgesFields(keyword *manifest.Node) bool {
-	return slices.Contains([]string{"default", "allOf", "anyOf", "oneOf", "not", crd.XEmbedded, crd.XValidations}, keyword.Key)
+	return slices.Contains([]string{"default", crd.XEmbedded, crd.XValidations}, keyword.Key)
+}
+
+// withJunctorNames adds each key under the schema's junctors, since a field that they name must be declared.
+func withJunctorNames(named []string, schema *manifest.Node) []string {
+	named = slices.Clip(named)
+	for _, key := range crd.Junctors {
+		if junctor := schema.Get(key); junctor != nil {
+			for node := range junctor.All() {
+				named = append(named, node.Key)
+			}
+		}
+	}
+	return named
 }
 
 // slimSchema slims a schema, and reports whether it is plain: valid on its face, with only plain schemas below.
@@ -45,6 +59,7 @@ func slimSchema(schema *manifest.Node, named []string, seen map[string]bool) (pl
 		return false
 	}
 	typeName := schema.Get("type").Text()
+	named = withJunctorNames(named, schema)
 	plain = crd.IsKnownType(typeName) && (typeName == "array") == (schema.Get("items") != nil)
 	for _, entry := range schema.Children {
 		switch entry.Key {

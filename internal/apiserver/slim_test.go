@@ -45,6 +45,14 @@ func TestSlimmingHidesNoErrorOfTheServer(t *testing.T) {
 		} else {
 			schema.Set(keyword.Key, keyword.Clone())
 		}
+		// A junctor may name any field, declared or not, at any depth.
+		if random.IntN(2) == 0 {
+			branch := manifest.NewMap()
+			for at, schema := 0, branch; at <= random.IntN(2); at++ {
+				schema = schema.Ensure("properties", schemas[random.IntN(len(schemas))].Key)
+			}
+			schemas[random.IntN(len(schemas))].Set("anyOf", manifest.NewList(branch))
+		}
 		whole := errorCount(object, false)
 		if slimmed := errorCount(object, true); (slimmed > 0) != (whole > 0) {
 			t.Fatalf("%d errors, but %d when slimmed, in %s", whole, slimmed, object.Root.JSON())

@@ -7,6 +7,9 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
+// Junctors are the keywords whose schemas constrain fields without declaring them.
+var Junctors = []string{"allOf", "anyOf", "oneOf", "not"}
+
 // The schema keywords that Kubernetes adds to OpenAPI.
 const (
 	XIntOrString = "x-kubernetes-int-or-string"

@@ -14,6 +14,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/crdpatch/crdpatch"
+	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/envtest"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/internal/suite"
@@ -48,9 +49,7 @@ func openShiftBatches(t *testing.T) (batches []envtest.Options) {
 func runOpenShift(t *testing.T, server string, change func(*envtest.Options)) (counts report.Tests, findings []report.Finding) {
 	g := NewWithT(t)
 	for _, options := range openShiftBatches(t) {
-		if options.Servers = []string{server}; server != "embedded" {
-			options.Build.Targets = []string{server}
-		}
+		options.Servers, options.Build.Targets = []string{server}, []string{strings.Replace(server, "embedded", compat.Newest.String(), 1)}
 		change(&options)
 		result, err := envtest.Verify(t.Context(), options)
 		g.Expect(err).NotTo(HaveOccurred())

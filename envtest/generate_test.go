@@ -2,6 +2,7 @@ package envtest_test
 
 import (
 	"context"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -11,13 +12,14 @@ import (
 )
 
 var _ = Describe("generated cases", func() {
-	const properties = `size: {type: integer, minimum: 1, maximum: 9},
+	const properties = `size: {type: integer, minimum: 1, maximum: 9}, count: {type: integer, format: int32},
 mode: {type: string, enum: [a, b, c], default: a},
 name: {type: string, maxLength: 20, x-kubernetes-validations: [{rule: self == oldSelf}]},
 range: {type: object, required: [low, high], properties: {low: {type: integer}, high: {type: integer}}, x-kubernetes-validations: [{rule: self.low <= self.high}]}`
 	var trial envtest.Trial
 	BeforeEach(func(ctx context.Context) {
-		trial = lowered(ctx, "1.34", writeFile("crd.yaml", widgetText(withFields(properties))))
+		text := strings.Replace(widgetText(withFields(properties)), "status: {type: object,", "status: {type: object, default: {ready: 0},", 1)
+		trial = lowered(ctx, "1.34", writeFile("crd.yaml", text))
 	})
 
 	It("pass on a faithful lowering", func(ctx context.Context) {

@@ -25,7 +25,7 @@ type Constraint struct {
 	// Branches are those of a junctor.
 	Branches []*Schema
 	Rule     *Rule
-	// Implied is set on a type, and on what every resource's name must meet.
+	// Implied is set on a type, on a number's format, which few releases check, and on what every resource's name must meet.
 	Implied bool
 
 	kinds Kinds
@@ -91,6 +91,7 @@ func (s *Schema) valueConstraints() (all []*Constraint) {
 	}
 	if s.Format != "" && !slices.Contains([]string{"", "int64", "double", "password"}, s.CheckedFormat()) {
 		add(true, "format", String|Number, s.Format, s.only("type", "format"))
+		all[len(all)-1].Implied = s.Kinds()&^Number == 0
 	}
 	for at, name := range s.Source.Get("required").Items() {
 		all = append(all, &Constraint{

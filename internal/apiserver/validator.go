@@ -70,7 +70,12 @@ func (v *Validator) Create(object map[string]any) (stored map[string]any, refusa
 			listtype.ValidateListSetsAndMaps(nil, v.Schema.Structural(), stored)),
 		refusalsOf(ScaleCheck, v.checkReplicas(stored)),
 	)
-	return stored, sorted(v.Schema.withRules(refusals, stored, nil))
+	refusals = sorted(v.Schema.withRules(refusals, stored, nil))
+	// A default status comes back when the object is read from storage.
+	if status := v.Schema.Fields["status"]; v.HasStatus && status != nil && status.Default != nil {
+		stored, _ = v.Schema.Stored(stored).(map[string]any)
+	}
+	return stored, refusals
 }
 
 // Write is Create, followed by a write of the object's status where that is a subresource.

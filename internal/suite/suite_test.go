@@ -106,6 +106,9 @@ func TestAnErrorMatchesThroughRewordingsAndNoFurther(t *testing.T) {
 		{"<nil>", "Invalid value: null: some rules were not checked", `<nil>: Invalid value: "null": some rules`, true},
 		{"spec.name", "Too long: may not be more than 2 bytes", "Too long: may not be longer than 2", true},
 		{"spec.name", "Too long: may not be more than 2 bytes", "Too long: may not be longer than 3", false},
+		{"spec.n", `Invalid value: "float64": spec.n in body must be of type int32: "float64"`, `"number": spec.n in body must be of type integer: "number"`, true},
+		{"spec.n", `Invalid value: "number": spec.n in body must be of type integer: "number"`, `spec.n in body must be of type int32`, true},
+		{"spec.n", `Invalid value: "float64": spec.n in body must be of type int32: "float64"`, `spec.n in body must be of type integer: "string"`, false},
 		{"spec.ports[1]", `Duplicate value: {"port":1,"protocol":"TCP"}`, `Duplicate value: map[string]interface {}{"port":1, "protocol":"TCP"}`, true},
 		{"spec.ports[1]", `Duplicate value: {"port":1,"protocol":"TCP"}`, `Duplicate value: map[string]interface {}{"port":2, "protocol":"TCP"}`, false},
 	} {

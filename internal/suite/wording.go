@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -77,6 +78,7 @@ var (
 	oneItem   = regexp.MustCompile(`^(Too many: \d+: must have at most 1 item)s?$`)
 	null      = regexp.MustCompile(`^((?:Invalid|Unsupported) value: )(?:null|"null"):`)
 	shownAs   = regexp.MustCompile(`^Invalid value: (?:("(?:\\.|[^"\\])*"|-?\d[\d.e+-]*|true|false|null): )?`)
+	fraction  = regexp.MustCompile(`^Invalid value: "(?:number|float64)": (\S+) in body must be of type int(?:eger|32|64): "(?:number|float64)"$`)
 	ofKeyword = regexp.MustCompile(`^"?[^ ]*(?: in body |" must )`)
 )
 
@@ -96,6 +98,12 @@ func (r Refusal) wordings(cause metav1.StatusCause) (all []string) {
 	for _, limit := range []string{"longer than $2", "more than $2 bytes", "more than $2 byte", "more than $2 characters", "more than $2 character"} {
 		if strings.HasPrefix(message, "Too long: ") {
 			messages = append(messages, tooLong.ReplaceAllString(message, "$1 "+limit))
+		}
+	}
+	// From 1.36, a fraction is refused for an integer's format, in place of its type.
+	if subject := fraction.FindStringSubmatch(message); subject != nil {
+		for _, types := range [][2]string{{"number", "integer"}, {"float64", "int32"}, {"float64", "int64"}} {
+			messages = append(messages, fmt.Sprintf("Invalid value: %[1]q: %[2]s in body must be of type %[3]s: %[1]q", types[0], subject[1], types[1]))
 		}
 	}
 	fields := []string{cause.Field}

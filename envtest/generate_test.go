@@ -18,7 +18,10 @@ name: {type: string, maxLength: 20, x-kubernetes-validations: [{rule: self == ol
 range: {type: object, required: [low, high], properties: {low: {type: integer}, high: {type: integer}}, x-kubernetes-validations: [{rule: self.low <= self.high}]}`
 	var trial envtest.Trial
 	BeforeEach(func(ctx context.Context) {
-		text := strings.Replace(widgetText(withFields(properties)), "status: {type: object,", "status: {type: object, default: {ready: 0},", 1)
+		text := strings.NewReplacer(
+			"status: {type: object,", "status: {type: object, default: {ready: 0},",
+			"        properties:\n", "        required: [apiVersion, kind, metadata]\n        properties:\n",
+		).Replace(widgetText(withFields(properties)))
 		trial = lowered(ctx, "1.34", writeFile("crd.yaml", text))
 	})
 

@@ -95,7 +95,7 @@ func (s *Schema) valueConstraints() (all []*Constraint) {
 	}
 	for at, name := range s.Source.Get("required").Items() {
 		all = append(all, &Constraint{
-			Keyword: "required", Node: name, Implied: s.isImplied("required", at), kinds: Object, refusal: field.ErrorTypeRequired,
+			Keyword: "required", Node: name, Implied: s.isImplied("required", at) || s.root && resourceFields[name.Value] != "", kinds: Object, refusal: field.ErrorTypeRequired,
 			meets: func(value any) bool { _, has := value.(map[string]any)[name.Value]; return has },
 		})
 	}

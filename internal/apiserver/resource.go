@@ -8,6 +8,9 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
+// resourceFields has the type of each field that every resource has.
+var resourceFields = map[string]string{"apiVersion": "string", "kind": "string", "metadata": "object"}
+
 // makeResource adds the fields that every resource has, so that declaring them or not makes
 // no difference. The library still sees the schema as it was written.
 func (r *reader) makeResource(s *Schema) {
@@ -17,7 +20,7 @@ func (r *reader) makeResource(s *Schema) {
 	}
 	// Errors in these nodes were reported when they were first read.
 	again := reader{neverPrunes: true, evaluator: r.evaluator}
-	for name, kind := range map[string]string{"apiVersion": "string", "kind": "string", "metadata": "object"} {
+	for name, kind := range resourceFields {
 		declared := s.Source.Get("properties", name)
 		node := manifest.NewMap()
 		if declared.Is(manifest.Map) {

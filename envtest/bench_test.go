@@ -5,6 +5,7 @@ package envtest_test
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,8 +17,6 @@ import (
 	bare "sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/crdpatch/crdpatch"
-	"github.com/crdpatch/crdpatch/envtest"
 	"github.com/crdpatch/crdpatch/internal/servers"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -31,9 +30,7 @@ func BenchmarkVerify(b *testing.B) {
 	g := NewWithT(b)
 	log.SetLogger(logr.Discard())
 	set := filepath.Join(corpus, "gateway-api")
-	command := filepath.Join(b.TempDir(), "crdpatch")
-	output, err := exec.CommandContext(b.Context(), "go", "build", "-ldflags=-s -w", "-o", command, "../cmd/crdpatch").CombinedOutput()
-	g.Expect(err).NotTo(HaveOccurred(), "%s", output)
+	command := buildCommand(b)
 	spec, err := servers.ParseSpec(version)
 	g.Expect(err).NotTo(HaveOccurred())
 	store, err := servers.Open(servers.Options{})
@@ -60,6 +57,13 @@ func BenchmarkVerify(b *testing.B) {
 	b.ReportMetric(embedded.Seconds()/float64(b.N), "embedded-s")
 	b.ReportMetric(cached.Seconds()/peer.Seconds(), "cached/bare")
 	b.ReportMetric(embedded.Seconds()/peer.Seconds(), "embedded/bare")
+}
+
+func buildCommand(b *testing.B) string {
+	command := filepath.Join(b.TempDir(), "crdpatch")
+	output, err := exec.CommandContext(b.Context(), "go", "build", "-ldflags=-s -w", "-o", command, "../cmd/crdpatch").CombinedOutput()
+	NewWithT(b).Expect(err).NotTo(HaveOccurred(), "%s", output)
+	return command
 }
 
 func bareRun(g Gomega, binaries, crds string) time.Duration {
@@ -91,17 +95,19 @@ func BenchmarkVerifyGenerate(b *testing.B) {
 	objects, err := source.Read(b.Context(), []string{crds}, source.Options{})
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(os.WriteFile(copied, bytes.ReplaceAll(manifest.Write(objects), []byte("gateway.networking.k8s.io"), []byte("gateway.example.com")), 0o600)).To(Succeed())
-	verify := func(generate bool, inputs ...string) float64 {
-		result, err := envtest.Verify(b.Context(), envtest.Options{Build: crdpatch.Options{NoConfig: true, Inputs: inputs}, Servers: []string{"1.34"}, Generate: generate})
-		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(errorsIn(result.Findings)).To(BeEmpty())
+	command := buildCommand(b)
+	verify := func(args []string) float64 {
+		output, err := exec.CommandContext(b.Context(), command, append([]string{"verify", "--no-config", "--server", "1.34", "--format", "json"}, args...)...).Output()
+		g.Expect(err).NotTo(HaveOccurred(), "%s", output)
+		var result report.Report
+		g.Expect(json.Unmarshal(output, &result)).To(Succeed())
 		return float64(cmp.Or(result.Servers[0].Generated, &report.Tests{}).Passed)
 	}
 	var seconds, cases [3]float64
 	for b.Loop() {
-		for at, inputs := range [][]string{{crds}, {crds}, {crds, copied}} {
+		for at, args := range [][]string{{crds}, {crds, "--generate"}, {crds, copied, "--generate"}} {
 			began := time.Now()
-			cases[at] = verify(at > 0, inputs...)
+			cases[at] = verify(args)
 			seconds[at] += time.Since(began).Seconds()
 		}
 	}

@@ -39,9 +39,10 @@ func Check(ctx context.Context, options Options) (*report.Report, error) {
 	if err != nil {
 		return p.claimsAlone(r), err
 	}
-	err = parallel.For(ctx, len(subjects), func(at int) {
-		subjects[at].check()
-		subjects[at].lint(p)
+	queue := largestFirst(subjects)
+	err = parallel.For(ctx, len(queue), func(at int) {
+		queue[at].check()
+		queue[at].lint(p)
 	})
 	if err != nil {
 		return nil, err
@@ -57,6 +58,20 @@ func Check(ctx context.Context, options Options) (*report.Report, error) {
 	r.Findings = append(r.Findings, p.allowWarnings(r.Findings, subjects)...)
 	p.finish(r, options.FailOn)
 	return r, p.refused
+}
+
+// largestFirst keeps the cores from ending up idle beside one large CRD.
+func largestFirst(subjects []subject) []*subject {
+	sizes := map[*subject]int{}
+	queue := make([]*subject, len(subjects))
+	for at := range subjects {
+		queue[at] = &subjects[at]
+		for range subjects[at].object.Root.All() {
+			sizes[queue[at]]++
+		}
+	}
+	slices.SortStableFunc(queue, func(a, b *subject) int { return sizes[b] - sizes[a] })
+	return queue
 }
 
 // subject is an object to check, and what was found.

@@ -50,8 +50,16 @@ func (s *Search) Cases() iter.Seq[Named] {
 			}
 		}
 		for path, schema := range s.validator.Schema.Paths() {
+			var met *apiserver.Constraint
 			for _, g := range goalsOf(path, schema) {
-				if !add(g.name, g, s.Find(g.Goal)) {
+				if g.isSpare && g.about == met {
+					continue
+				}
+				found := s.Find(g.Goal)
+				if found != nil && len(found.Refusals) == 0 {
+					met = g.about
+				}
+				if !add(g.name, g, found) {
 					return
 				}
 			}
@@ -63,6 +71,8 @@ type namedGoal struct {
 	Goal
 	name  string
 	about *apiserver.Constraint
+	// isSpare is set on a goal that is needed only if none before it has met the constraint.
+	isSpare bool
 }
 
 // mostOptions bounds the cases for one enum, and mostWays those for one outcome of a rule.
@@ -74,7 +84,7 @@ func goalsOf(path manifest.Path, schema *apiserver.Schema) (goals []namedGoal) {
 		place = "an object"
 	}
 	showing := func(name string, about *apiserver.Constraint, value any) {
-		goals = append(goals, namedGoal{having(path, value), name, about})
+		goals = append(goals, namedGoal{Goal: having(path, value), name: name, about: about})
 	}
 	if schema.Nullable && len(path) > 0 {
 		showing("accepts null for "+place, nil, nil)
@@ -84,8 +94,8 @@ func goalsOf(path manifest.Path, schema *apiserver.Schema) (goals []namedGoal) {
 			continue
 		}
 		what := describe(c)
-		meets := namedGoal{Goal{Path: path, Constraint: c, Outcomes: expr.True}, fmt.Sprintf("accepts %s that meets %s", place, what), c}
-		breaks := namedGoal{Breaking(path, c), fmt.Sprintf("refuses %s that breaks %s", place, what), c}
+		meets := namedGoal{Goal{Path: path, Constraint: c, Outcomes: expr.True}, fmt.Sprintf("accepts %s that meets %s", place, what), c, c.Rule == nil}
+		breaks := namedGoal{Breaking(path, c), fmt.Sprintf("refuses %s that breaks %s", place, what), c, false}
 		switch edge, isSize := c.Edge(true); {
 		case c.Rule != nil:
 			goals = append(goals, ruleGoals(meets, breaks)...)
@@ -99,10 +109,10 @@ func goalsOf(path manifest.Path, schema *apiserver.Schema) (goals []namedGoal) {
 		case c.Keyword == "minimum" && !schema.ExclusiveMinimum, c.Keyword == "maximum" && !schema.ExclusiveMaximum:
 			showing(fmt.Sprintf("accepts %s at its %s", place, what), c, apiserver.ValueOf(c.Node))
 		case isSize:
-			goals = append(goals, namedGoal{Goal{Path: path, Size: &edge}, fmt.Sprintf("accepts %s at its %s", place, what), c})
+			goals = append(goals, namedGoal{Goal{Path: path, Size: &edge}, fmt.Sprintf("accepts %s at its %s", place, what), c, false})
 		case c.Keyword == "oneOf", c.Keyword == "anyOf":
 			for _, branch := range c.Branches[:min(len(c.Branches), mostOptions)] {
-				goals = append(goals, namedGoal{Goal{Path: path, Branch: branch}, meets.name, c})
+				goals = append(goals, namedGoal{Goal{Path: path, Branch: branch}, meets.name, c, false})
 			}
 		}
 		goals = append(goals, meets, breaks)

@@ -20,6 +20,8 @@ type ServerTraits struct {
 	DryRun, ServerSideApply bool
 	// AppliesCRDs is set once server-side apply of a CRD no longer conflicts with itself.
 	AppliesCRDs bool
+	// AppliesCRDsAlone is set once apiextensions-apiserver does that too, with no kube-apiserver around it.
+	AppliesCRDsAlone bool
 	// AppliesUntypedFields is set once server-side apply takes any value for a field that has properties and no type.
 	AppliesUntypedFields bool
 	// Ratchets is set once an update may keep an invalid value as it is, and RatchetsStatus
@@ -41,6 +43,7 @@ func (v Version) Server() ServerTraits {
 		DryRun:               v >= 13,
 		ServerSideApply:      v >= 16,
 		AppliesCRDs:          v >= 17,
+		AppliesCRDsAlone:     v >= 28,
 		AppliesUntypedFields: v >= 26,
 		Ratchets:             v >= 30,
 		RatchetsStatus:       v >= 33,

@@ -23,7 +23,7 @@ func (r *run) tryServerSideApply(ctx context.Context, path string, object *manif
 
 // applyCRD tries server-side apply of a CRD, where there is none yet or over the one that a plain create made.
 func (r *run) applyCRD(ctx context.Context, d *definition, when string) (findings []report.Finding, err error) {
-	if !r.server.minor.Server().AppliesCRDs {
+	if traits := r.server.minor.Server(); !traits.AppliesCRDs || !r.server.hasNamespaces && !traits.AppliesCRDsAlone {
 		return nil, nil
 	}
 	refusal, err := r.tryServerSideApply(ctx, client.PathOf(d.Object), client.Fresh(d.Root), false)

@@ -28,3 +28,11 @@ func TestABuildThatTakesAnEmptyStringForNullIsKnownByItsGo(t *testing.T) {
 		}
 	}
 }
+
+func TestACRDIsNotAppliedOnAServerThatHasNoFieldManagerForIt(t *testing.T) {
+	// The server has no client, so a request would panic.
+	r := (&Server{minor: 27}).newRun(Trial{CRDs: []*manifest.Object{schematest.CRD("example.com", schematest.Schema{Type: "string"})}})
+	if findings, err := r.applyCRD(t.Context(), r.crds[0], "again"); findings != nil || err != nil {
+		t.Errorf("got %v, %v", findings, err)
+	}
+}

@@ -28,18 +28,15 @@ type Engine struct {
 
 // New returns an engine. It does no work until it meets a rule.
 func New() *Engine {
-	engine := &Engine{strict: strictEnv, pricings: sync.OnceValue(pricings)}
+	engine := &Engine{strict: sync.OnceValue(strictEnv), pricings: sync.OnceValue(pricings)}
 	engine.loose = sync.OnceValue(func() *cel.Env { return looseEnv(engine.strict()) })
 	return engine
 }
 
-var strictEnv = sync.OnceValue(func() *cel.Env {
+func strictEnv() *cel.Env {
 	linked := environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()).NewExpressionsEnv()
 	return must(linked.Extend(cel.EnableMacroCallTracking()))
-})
-
-// WarmUp does the work that the first rule would otherwise wait for.
-func WarmUp() { strictEnv().Compile("has({}.a) ? 1 == 1 : [].all(x, !x)") }
+}
 
 // looseEnv leaves out the check that literals are of one type, and restores duration(int).
 func looseEnv(strict *cel.Env) *cel.Env {

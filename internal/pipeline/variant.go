@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/compat"
-	"github.com/crdpatch/crdpatch/internal/cel"
 	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/internal/helm"
@@ -27,8 +26,6 @@ func (p *run) buildVariants(ctx context.Context, plan *plan, objects []*manifest
 		plan.template, err = helm.NewTemplate(*plan.Helm, plan.Patches, edits)
 		errs = append(errs, plan.at("helm", err))
 	}
-	// Patches keep only one core busy.
-	go cel.WarmUp()
 	ranges := p.ranges(plan, objects, edits)
 	variants := make([]Variant, len(ranges))
 	for at, target := range ranges {

@@ -101,9 +101,9 @@ func sorted(refusals []Refusal) []Refusal {
 
 // EvaluationError returns the error that a rule ended in, and "" for a rule that is false or too costly, or any other refusal.
 func (r Refusal) EvaluationError() string {
-	for _, mark := range []string{" evaluating rule: ", ": call arguments did not match a supported operator"} {
+	for _, mark := range []string{" evaluating rule: ", "': call arguments did not match a supported operator"} {
 		if cause, _, found := strings.Cut(r.Detail, mark); found && r.Check == RuleCheck {
-			return strings.Trim(cause, "'")
+			return strings.TrimPrefix(cause, "'")
 		}
 	}
 	return ""

@@ -84,6 +84,22 @@ func TestEachKindOfCheckRefuses(t *testing.T) {
 	}
 }
 
+func TestAnEvaluationErrorIsGivenWhole(t *testing.T) {
+	for rule, want := range map[string]string{
+		"self != 'x'":                     "",
+		"duration(self) > duration('1s')": "type conversion error from 'string' to 'google.protobuf.Duration'",
+		"dyn(self) > 1":                   "no such overload",
+	} {
+		v, err := validator(t, strings.Replace(widgets, "self != 'x'", rule, 1))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, refusals := v.Create(widget(t, "spec: {tags: [x]}")); len(refusals) != 1 || refusals[0].EvaluationError() != want {
+			t.Errorf("%s: got %v, want the error %q", rule, refusals, want)
+		}
+	}
+}
+
 func TestAMalformedKeywordIsNamedWithItsLine(t *testing.T) {
 	_, err := validator(t, strings.Replace(widgets, "maximum: 9", "maximum: nine", 1))
 	if want := `widgets.yaml:18: "maximum" must be a number`; err == nil || err.Error() != want {

@@ -17,7 +17,6 @@ import (
 )
 
 // Guarded returns a rule with a test before each step that can end in an error, or "" where it knows of none.
-// A comparison that stands alone then holds only for what is there. Among alternatives, what is absent equals nothing.
 func Guarded(rule *apiserver.Rule) string {
 	tree := expr.Syntax(rule.Rule)
 	if tree == nil {
@@ -79,7 +78,7 @@ func (g *guarding) test(e ast.Expr, known []string, standsAlone bool) ast.Expr {
 		return g.NewCall(0, operators.Conditional, condition, g.test(args[1], given(condition, true), false), g.test(args[2], given(condition, false), false))
 	}
 	var needs []string
-	isInequality := calls(e, operators.NotEquals)
+	holdsIfAbsent := g.holdsIfAbsent(e, standsAlone)
 	e = g.value(e, known, &needs, standsAlone)
 	if args := e.AsCall().Args(); calls(e, operators.Equals) && len(needs) > 0 && g.spell(args[0]) != g.spell(args[1]) &&
 		strings.Replace(g.spell(args[0]), expr.OldSelf, expr.Self, 1) == strings.Replace(g.spell(args[1]), expr.OldSelf, expr.Self, 1) {
@@ -92,13 +91,28 @@ func (g *guarding) test(e ast.Expr, known []string, standsAlone bool) ast.Expr {
 	for _, need := range slices.Backward(needs) {
 		// A value that does not convert, or a divisor of zero, stays refused.
 		isPresence := strings.HasPrefix(need, "has(") || strings.HasPrefix(need, "size(") || strings.Contains(need, " in ")
-		if isPresence && !calls(e, operators.Has) && (standsAlone || isInequality) {
+		if isPresence && !calls(e, operators.Has) && holdsIfAbsent {
 			e = g.parse("!(%s) || %s", need, g.spell(e))
 		} else {
 			e = g.parse("%s && (%s)", need, g.spell(e))
 		}
 	}
 	return e
+}
+
+// holdsIfAbsent is what a test should say of a value that is not there. A test for emptiness takes it for empty, as omitempty does.
+// Any other passes where it stands alone. Among alternatives, what is absent equals nothing.
+func (g *guarding) holdsIfAbsent(e ast.Expr, standsAlone bool) bool {
+	if args := e.AsCall().Args(); len(args) == 2 {
+		isSize, other := calls(args[0], "size"), g.spell(args[1])
+		switch isEmpty := slices.Contains([]string{"''", "[]", "{}"}, other) || isSize && other == "0"; {
+		case isEmpty && calls(e, operators.Equals), isSize && other == "1" && calls(e, operators.Less):
+			return true
+		case isEmpty && calls(e, operators.NotEquals, operators.Greater), isSize && other == "1" && calls(e, operators.GreaterEquals):
+			return false
+		}
+	}
+	return standsAlone || calls(e, operators.NotEquals)
 }
 
 func partitionByOldSelf(needs []string) (before, now []string) {

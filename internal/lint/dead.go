@@ -76,7 +76,7 @@ func (v *version) deadField(path manifest.Path, schema *apiserver.Schema, isRead
 	}
 	f := report.Finding{Message: "no valid object can have this field: " + why, Hint: "Correct the constraints, or remove the field."}
 	if len(path) > 0 && !path[len(path)-1].Each && !v.isGenerated(schema.Source) {
-		f.Hint = v.fieldPatchHint("Correct the constraints. Or else remove the field, and what names it", "remove: "+patchPath(path))
+		f.Hint = v.fieldPatchHint("Correct the constraints, or remove the field", "remove: "+patchPath(path))
 	}
 	v.warnAt(path, schema.Source, f)
 	return true

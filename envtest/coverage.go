@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
-	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -94,7 +94,7 @@ func (t *tally) note(validator *apiserver.Validator, value, before map[string]an
 			switch entry := t.of[c]; {
 			case entry == nil:
 			case len(refusals) == 0:
-				entry.Accepted = entry.Accepted || c.Judge(visit.Value, visit.Before) == expr.True
+				entry.Accepted = entry.Accepted || c.Judge(visit.Value, visit.Before) == syntax.True
 			case !entry.Refused && slices.ContainsFunc(refusals, func(r apiserver.Refusal) bool { return c.Gave(r, visit.At) }):
 				entry.Refused = visit.Breaks(c)
 			}

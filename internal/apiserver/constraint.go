@@ -10,8 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
-	"github.com/crdpatch/crdpatch/internal/expr"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -181,14 +181,14 @@ func (s *Schema) isImplied(keyword string, at int) bool {
 
 // Judge returns how the constraint ends on a stored value, and no outcome where it does not apply.
 // before is the value that an update replaces, or nil.
-func (c *Constraint) Judge(value, before any) expr.Outcome {
+func (c *Constraint) Judge(value, before any) syntax.Outcome {
 	switch {
 	case KindOf(value)&c.kinds == 0 && (value != nil || c.Keyword != "type" && c.Keyword != "enum"):
 		return 0
 	case c.Rule != nil:
 		return c.Rule.judge(value, before)
 	}
-	return expr.Truth(c.meets(value))
+	return syntax.Truth(c.meets(value))
 }
 
 // Edge returns, for a limit on size, the size that just meets it or just does not.

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp/syntax"
+	regexpsyntax "regexp/syntax"
 	"slices"
 	"strconv"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 
-	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -19,13 +19,13 @@ import (
 // reader turns nodes into schemas by hand. BenchmarkReadSchema shows what decode's way through JSON would cost.
 type reader struct {
 	neverPrunes bool
-	evaluator   *expr.Evaluator
+	evaluator   *syntax.Evaluator
 	errs        []error
 }
 
 // ReadSchema reads a schema by itself. Like one under allOf, it constrains a value and prunes nothing.
 func ReadSchema(node *manifest.Node) (*Schema, error) {
-	r := reader{neverPrunes: true, evaluator: &expr.Evaluator{}}
+	r := reader{neverPrunes: true, evaluator: &syntax.Evaluator{}}
 	schema := r.read(node, false)
 	return schema, errors.Join(r.errs...)
 }
@@ -59,7 +59,7 @@ func (r *reader) readValueKeyword(s *Schema, keyword *manifest.Node) {
 		s.Format = r.text(keyword)
 	case "pattern":
 		s.Pattern = r.text(keyword)
-		if _, err := syntax.Parse(s.Pattern, syntax.Perl); err != nil {
+		if _, err := regexpsyntax.Parse(s.Pattern, regexpsyntax.Perl); err != nil {
 			r.fail(keyword, "pattern: "+err.Error())
 		}
 	case "nullable":

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apiserver/pkg/cel/common"
 
-	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -21,7 +21,7 @@ type Rule struct {
 	Node *manifest.Node
 
 	schema *Schema
-	parsed once[expr.Parsed]
+	parsed once[syntax.Parsed]
 }
 
 func readRule(schema *Schema, node *manifest.Node) *Rule {
@@ -41,8 +41,8 @@ func readRule(schema *Schema, node *manifest.Node) *Rule {
 }
 
 // Parsed returns the rule's expression.
-func (r *Rule) Parsed() expr.Parsed {
-	return r.parsed.get(func() expr.Parsed { return r.schema.evaluator.Parse(r.Rule, r.OptionalOldSelf != nil) })
+func (r *Rule) Parsed() syntax.Parsed {
+	return r.parsed.get(func() syntax.Parsed { return r.schema.evaluator.Parse(r.Rule, r.OptionalOldSelf != nil) })
 }
 
 // Self returns the schema that the rule stands on.
@@ -50,7 +50,7 @@ func (r *Rule) Self() *Schema { return r.schema }
 
 // IsTransition reports whether the rule reads oldSelf.
 func (r *Rule) IsTransition() bool {
-	return strings.Contains(r.Rule, expr.OldSelf) && r.Parsed().Transition
+	return strings.Contains(r.Rule, syntax.OldSelf) && r.Parsed().Transition
 }
 
 // OnCreate reports whether the rule also runs where there is no stored value.
@@ -61,15 +61,15 @@ func (r *Rule) Says() string {
 	return cmp.Or(strings.TrimSpace(r.Message), "failed rule: "+strings.TrimSpace(r.Rule))
 }
 
-func (r *Rule) judge(value, before any) expr.Outcome {
+func (r *Rule) judge(value, before any) syntax.Outcome {
 	if before == nil && !r.OnCreate() {
 		return 0
 	}
-	return expr.OutcomeOf(r.schema.Evaluate(r.Rule, func(variable string) ref.Val {
+	return syntax.OutcomeOf(r.schema.Evaluate(r.Rule, func(variable string) ref.Val {
 		switch {
-		case variable == expr.Self:
+		case variable == syntax.Self:
 			return r.schema.CELValue(value)
-		case variable != expr.OldSelf:
+		case variable != syntax.OldSelf:
 			return nil
 		case before == nil:
 			return types.OptionalNone

@@ -10,7 +10,7 @@ import (
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 
-	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -46,13 +46,13 @@ type Schema struct {
 	name   string
 	// completed is the keyword whose last entry is what the server demands of any resource.
 	completed string
-	evaluator *expr.Evaluator
+	evaluator *syntax.Evaluator
 	compiled  compiled
 }
 
 // Anything returns the schema of a value that the server keeps without looking at it.
 func Anything() *Schema {
-	return &Schema{Source: manifest.NewMap(), KeepsUnknown: true, neverPrunes: true, evaluator: &expr.Evaluator{}}
+	return &Schema{Source: manifest.NewMap(), KeepsUnknown: true, neverPrunes: true, evaluator: &syntax.Evaluator{}}
 }
 
 // Requires reports whether an object of the schema must have the field.

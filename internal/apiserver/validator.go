@@ -22,8 +22,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/cel/common"
 
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
-	"github.com/crdpatch/crdpatch/internal/expr"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -41,7 +41,7 @@ func New(d crd.Definition, version string) (*Validator, error) {
 	if !slices.Contains(d.VersionNames(), version) {
 		return nil, fmt.Errorf("%s has no version %q", d.Name(), version)
 	}
-	r := reader{neverPrunes: !d.Prunes(), evaluator: &expr.Evaluator{}}
+	r := reader{neverPrunes: !d.Prunes(), evaluator: &syntax.Evaluator{}}
 	node := d.Schema(version)
 	root := r.read(cmp.Or(node, manifest.NewMap()), node == nil)
 	root.root = true

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -82,7 +82,7 @@ type Visit struct {
 }
 
 // Breaks reports whether the constraint refuses the value.
-func (v Visit) Breaks(c *Constraint) bool { return c.Judge(v.Value, v.Before)&^expr.True != 0 }
+func (v Visit) Breaks(c *Constraint) bool { return c.Judge(v.Value, v.Before)&^syntax.True != 0 }
 
 // Visits yields each part of a stored value that has a schema, outer ones first.
 func (s *Schema) Visits(value, before any) iter.Seq[Visit] {

@@ -13,16 +13,16 @@ import (
 	"github.com/google/cel-go/parser"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
-	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 )
 
 // Guarded returns a rule with a test before each step that can end in an error, or "" where it knows of none.
 func Guarded(rule *apiserver.Rule) string {
-	tree := expr.Syntax(rule.Rule)
+	tree := syntax.Syntax(rule.Rule)
 	if tree == nil {
 		return ""
 	}
-	g := &guarding{ExprFactory: ast.NewExprFactory(), variables: map[string]*apiserver.Schema{expr.Self: rule.Self(), expr.OldSelf: rule.Self()}}
+	g := &guarding{ExprFactory: ast.NewExprFactory(), variables: map[string]*apiserver.Schema{syntax.Self: rule.Self(), syntax.OldSelf: rule.Self()}}
 	if guarded := g.spell(g.test(tree, nil, true)); guarded != g.spell(tree) {
 		return guarded
 	}
@@ -43,7 +43,7 @@ func (g *guarding) spell(e ast.Expr) string {
 }
 
 func (g *guarding) parse(format string, args ...any) ast.Expr {
-	return cmp.Or(expr.Syntax(fmt.Sprintf(format, args...)), g.NewUnspecifiedExpr(0))
+	return cmp.Or(syntax.Syntax(fmt.Sprintf(format, args...)), g.NewUnspecifiedExpr(0))
 }
 
 func calls(e ast.Expr, functions ...string) bool {
@@ -81,7 +81,7 @@ func (g *guarding) test(e ast.Expr, known []string, standsAlone bool) ast.Expr {
 	holdsIfAbsent := g.holdsIfAbsent(e, standsAlone)
 	e = g.value(e, known, &needs, standsAlone)
 	if args := e.AsCall().Args(); calls(e, operators.Equals) && len(needs) > 0 && g.spell(args[0]) != g.spell(args[1]) &&
-		strings.Replace(g.spell(args[0]), expr.OldSelf, expr.Self, 1) == strings.Replace(g.spell(args[1]), expr.OldSelf, expr.Self, 1) {
+		strings.Replace(g.spell(args[0]), syntax.OldSelf, syntax.Self, 1) == strings.Replace(g.spell(args[1]), syntax.OldSelf, syntax.Self, 1) {
 		// What may not change may not come or go either.
 		before, now := partitionByOldSelf(needs)
 		if len(before) > 0 && len(now) > 0 {
@@ -117,7 +117,7 @@ func (g *guarding) holdsIfAbsent(e ast.Expr, standsAlone bool) bool {
 
 func partitionByOldSelf(needs []string) (before, now []string) {
 	for _, need := range needs {
-		if strings.Contains(need, expr.OldSelf) {
+		if strings.Contains(need, syntax.OldSelf) {
 			before = append(before, need)
 		} else {
 			now = append(now, need)
@@ -226,7 +226,7 @@ var convertibleIf = map[string]string{
 }
 
 func propertyOf(selection ast.Expr) string {
-	return expr.Named(selection.AsSelect().FieldName()).Property()
+	return syntax.Named(selection.AsSelect().FieldName()).Property()
 }
 
 // schemaOf returns the schema of an expression's value, where it has one.

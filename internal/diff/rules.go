@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
-	"github.com/crdpatch/crdpatch/internal/expr"
 	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/internal/subset"
 	"github.com/crdpatch/crdpatch/report"
@@ -76,21 +76,21 @@ func wording(r *apiserver.Rule) [4]string {
 	if r.Reason != nil {
 		reason = string(*r.Reason)
 	}
-	return [4]string{unwrapped(r.Message), expr.Parse(r.MessageExpression, false).Spelling, reason, r.FieldPath}
+	return [4]string{unwrapped(r.Message), syntax.Parse(r.MessageExpression, false).Spelling, reason, r.FieldPath}
 }
 
 func (c *comparison) judgeRule(p *place, constraint *apiserver.Constraint, message string) change {
 	ch := change{rule: "cel", effect: report.Compatible, message: message + ", which refuses nothing that was accepted"}
 	rule := constraint.Rule
-	if !c.prover.Can(rule, p.path, expr.False|expr.Fails, expr.True) || c.respells(p, rule) {
+	if !c.prover.Can(rule, p.path, syntax.False|syntax.Fails, syntax.True) || c.respells(p, rule) {
 		return ch
 	}
-	refuses := func(value any) bool { return constraint.Judge(value, nil) != expr.True }
+	refuses := func(value any) bool { return constraint.Judge(value, nil) != syntax.True }
 	if values, few := subset.Of(p.old, p.next).Only(p.next.Kinds()).List(); few && !rule.IsTransition() && !slices.ContainsFunc(values, refuses) {
 		return ch
 	}
 	ch.effect, ch.impact, ch.message = report.Unknown, report.Validation, message
-	goal := sample.Goal{Path: p.path, Constraint: constraint, Outcomes: expr.False | expr.Fails}
+	goal := sample.Goal{Path: p.path, Constraint: constraint, Outcomes: syntax.False | syntax.Fails}
 	if rule.OnCreate() {
 		ch.goals, ch.hint = []sample.Goal{goal}, beforeUpgrading("make each object meet the rule")
 	}
@@ -111,7 +111,7 @@ func (c *comparison) respells(p *place, rule *apiserver.Rule) bool {
 		other := old.Parsed().Tree
 		return other != nil && old.Message == rule.Message && (len(p.old.Rules) < mostCompared || slices.Equal(other.Fields(), fields)) && mayRespell(other, tree) &&
 			c.rules.Respells(p.old.Source, p.old.IsRoot(), old.Node, rule.Node, func(a, b string) bool {
-				return expr.Parse(a, false).Spelling == expr.Parse(b, false).Spelling
+				return syntax.Parse(a, false).Spelling == syntax.Parse(b, false).Spelling
 			})
 	})
 }
@@ -119,11 +119,11 @@ func (c *comparison) respells(p *place, rule *apiserver.Rule) bool {
 const mostCompared = 8
 
 // mayRespell is false of two rules that differ only in their numbers, which no lowering changes by itself.
-func mayRespell(a, b *expr.Expr) bool {
-	withoutNumbers := func(e *expr.Expr) string {
-		return e.Replace(func(part *expr.Expr) *expr.Expr {
+func mayRespell(a, b *syntax.Expr) bool {
+	withoutNumbers := func(e *syntax.Expr) string {
+		return e.Replace(func(part *syntax.Expr) *syntax.Expr {
 			if apiserver.KindOf(part.Value) == apiserver.Integer {
-				return expr.Constant(int64(0))
+				return syntax.Constant(int64(0))
 			}
 			return nil
 		}).Text

@@ -8,8 +8,8 @@ import (
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel"
 	"github.com/crdpatch/crdpatch/internal/cel/proof"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
-	"github.com/crdpatch/crdpatch/internal/expr"
 	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -176,13 +176,13 @@ func (p *place) breaking(c *apiserver.Constraint) []sample.Goal {
 	if c == nil {
 		return nil
 	}
-	return []sample.Goal{{Path: p.path, Constraint: c, Outcomes: expr.False}}
+	return []sample.Goal{{Path: p.path, Constraint: c, Outcomes: syntax.False}}
 }
 
 // refusedAbove returns the goals of a change that only the constraints at or above the field can turn into
 // a refusal: one for each that could see it, the nearest first. inner leads on from the field to what changed.
 func (p *place) refusedAbove(goal sample.Goal, inner ...manifest.Step) (goals []sample.Goal) {
-	goal.Path, goal.Outcomes = p.path, expr.False|expr.Fails
+	goal.Path, goal.Outcomes = p.path, syntax.False|syntax.Fails
 	for at := p; at != nil; at = at.above {
 		below := slices.Concat(p.path[len(at.path):], inner)
 		for _, c := range at.next.Constraints() {
@@ -225,5 +225,5 @@ func reads(rule *apiserver.Rule, below manifest.Path) bool {
 // alike, so that takes a value whose type is put aside by dyn().
 func seesWhole(rule *apiserver.Rule, _ manifest.Path) bool {
 	tree := rule.Parsed().Tree
-	return tree == nil || tree.Contains(func(e *expr.Expr) bool { return e.Op == "dyn" })
+	return tree == nil || tree.Contains(func(e *syntax.Expr) bool { return e.Op == "dyn" })
 }

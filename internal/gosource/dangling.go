@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
-	"github.com/crdpatch/crdpatch/internal/expr"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -46,8 +46,8 @@ func (ix *index) findDangling(d crd.Definition) {
 				}
 			}
 			for _, key := range []string{"rule", "messageExpression"} {
-				if tree := expr.Parse(entry.Get(key).Text(), entry.Get("optionalOldSelf").IsTrue()).Tree; tree != nil {
-					follow(tree, map[string]*manifest.Node{expr.Self: f.Schema, expr.OldSelf: f.Schema}, note)
+				if tree := syntax.Parse(entry.Get(key).Text(), entry.Get("optionalOldSelf").IsTrue()).Tree; tree != nil {
+					follow(tree, map[string]*manifest.Node{syntax.Self: f.Schema, syntax.OldSelf: f.Schema}, note)
 				}
 			}
 			if gate != "" {
@@ -59,7 +59,7 @@ func (ix *index) findDangling(d crd.Definition) {
 }
 
 // follow returns the schema of an expression's value, where it has one, and shows each field that it selects.
-func follow(e *expr.Expr, variables map[string]*manifest.Node, selects func(owner *manifest.Node, name string)) *manifest.Node {
+func follow(e *syntax.Expr, variables map[string]*manifest.Node, selects func(owner *manifest.Node, name string)) *manifest.Node {
 	if len(e.Args) == 0 {
 		return variables[e.Name]
 	}
@@ -69,17 +69,17 @@ func follow(e *expr.Expr, variables map[string]*manifest.Node, selects func(owne
 	}
 	last := first
 	for _, arg := range e.Args[1:] {
-		last = cmp.Or(follow(arg, variables, selects), map[bool]*manifest.Node{true: last}[e.Op == expr.Choice])
+		last = cmp.Or(follow(arg, variables, selects), map[bool]*manifest.Node{true: last}[e.Op == syntax.Choice])
 	}
 	switch e.Op {
-	case expr.Field, expr.Has:
+	case syntax.Field, syntax.Has:
 		selects(first, e.Property())
 		return crd.Below(first, manifest.Step{Name: e.Property()})
-	case expr.Index:
+	case syntax.Index:
 		return crd.Below(first, manifest.Step{Each: true})
-	case expr.Filter:
+	case syntax.Filter:
 		return first
-	case expr.Choice:
+	case syntax.Choice:
 		return last
 	}
 	return nil

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
-	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -130,7 +130,7 @@ func without(value any, at apiserver.Location, isNull bool) any {
 }
 
 func (v *version) closingHint(anchor, path manifest.Path, c *apiserver.Constraint) string {
-	test, message := staysSet(v.Schema.Below(anchor), path[len(anchor):], expr.OldSelf, expr.Self, nil), path.String()+" cannot be removed once it is set"
+	test, message := staysSet(v.Schema.Below(anchor), path[len(anchor):], syntax.OldSelf, syntax.Self, nil), path.String()+" cannot be removed once it is set"
 	if v.isGenerated(c.Node) {
 		return markerHint("Close the way on the type of "+cmp.Or(anchor.String(), v.Kind), "kubebuilder:validation:XValidation:rule="+goText(test)+",message="+goText(message))
 	}
@@ -146,7 +146,7 @@ func staysSet(schema *apiserver.Schema, path manifest.Path, was, now string, nee
 	switch step := path[0]; {
 	case !step.Each:
 		field := schema.Fields[step.Name]
-		was, now = expr.Named(was).Select(expr.Field, step.Name).Text, expr.Named(now).Select(expr.Field, step.Name).Text
+		was, now = syntax.Named(was).Select(syntax.Field, step.Name).Text, syntax.Named(now).Select(syntax.Field, step.Name).Text
 		if !field.Nullable && (schema.Requires(step.Name) || field.Default != nil) {
 			return staysSet(field, path[1:], was, now, needs)
 		}
@@ -158,7 +158,7 @@ func staysSet(schema *apiserver.Schema, path manifest.Path, was, now string, nee
 	old, next := "old"+depth, "new"+depth
 	var same []string
 	for _, key := range schema.XListMapKeys {
-		same = append(same, expr.Named(next).Select(expr.Field, key).Text+" == "+expr.Named(old).Select(expr.Field, key).Text)
+		same = append(same, syntax.Named(next).Select(syntax.Field, key).Text+" == "+syntax.Named(old).Select(syntax.Field, key).Text)
 	}
 	if rest := staysSet(schema.Item, path[1:], old, next, nil); rest != "true" {
 		same = append(same, "("+rest+")")

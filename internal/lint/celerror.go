@@ -7,7 +7,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel"
-	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -20,7 +20,7 @@ var celError = rule{
 		"error in place of the rule's message. The finding has that object, and the rule with the missing tests.",
 	inField: func(v *version, path manifest.Path, schema *apiserver.Schema) {
 		for _, c := range ruleConstraints(schema) {
-			if !v.prover.Can(c.Rule, path, expr.Fails, 0) {
+			if !v.prover.Can(c.Rule, path, syntax.Fails, 0) {
 				continue
 			}
 			if found := v.findError(path, c); found != nil {
@@ -43,7 +43,7 @@ func (v *version) findError(path manifest.Path, c *apiserver.Constraint) *sample
 		if update && !c.Rule.IsTransition() || !update && !c.Rule.OnCreate() {
 			continue
 		}
-		found := v.search.Find(sample.Goal{Path: path, Constraint: c, Outcomes: expr.Fails, Update: update, Tolerates: func(o expr.Outcome) bool { return o == expr.Fails }})
+		found := v.search.Find(sample.Goal{Path: path, Constraint: c, Outcomes: syntax.Fails, Update: update, Tolerates: func(o syntax.Outcome) bool { return o == syntax.Fails }})
 		if found != nil && !slices.ContainsFunc(found.Refusals, func(r apiserver.Refusal) bool { return r.EvaluationError() == "" }) {
 			return found
 		}

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
-	"github.com/crdpatch/crdpatch/internal/expr"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -39,10 +39,10 @@ func (v *version) deadRules(path manifest.Path, schema *apiserver.Schema) (isDea
 		switch {
 		case len(c.Rule.Rule) > longestRule:
 			continue
-		case !v.prover.Can(c.Rule, path, expr.True, 0):
+		case !v.prover.Can(c.Rule, path, syntax.True, 0):
 			f.Message, isDead = "the rule can never pass", isDead || c.Rule.OnCreate()
 		// A stored value need not meet today's keywords, so a transition rule may be there for an old one.
-		case !c.Rule.IsTransition() && !v.prover.Can(c.Rule, path, expr.False|expr.Fails, 0):
+		case !c.Rule.IsTransition() && !v.prover.Can(c.Rule, path, syntax.False|syntax.Fails, 0):
 			f.Message = "the rule can never fail: every value that the keywords allow meets it"
 		default:
 			continue
@@ -58,7 +58,7 @@ func (v *version) isReadAbove(path manifest.Path) bool {
 	name := crd.LastName(path)
 	for at := range path {
 		if slices.ContainsFunc(v.Schema.Below(path[:at]).Rules, func(r *apiserver.Rule) bool {
-			return r.Parsed().Tree != nil && r.Parsed().Tree.Contains(func(e *expr.Expr) bool { return e.Is(expr.Field, expr.Has) && e.Property() == name })
+			return r.Parsed().Tree != nil && r.Parsed().Tree.Contains(func(e *syntax.Expr) bool { return e.Is(syntax.Field, syntax.Has) && e.Property() == name })
 		}) {
 			return true
 		}

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/excerpt"
-	"github.com/crdpatch/crdpatch/internal/expr"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -94,7 +94,7 @@ func goalsOf(path manifest.Path, schema *apiserver.Schema) (goals []namedGoal) {
 			continue
 		}
 		what := describe(c)
-		meets := namedGoal{Goal{Path: path, Constraint: c, Outcomes: expr.True}, fmt.Sprintf("accepts %s that meets %s", place, what), c, c.Rule == nil}
+		meets := namedGoal{Goal{Path: path, Constraint: c, Outcomes: syntax.True}, fmt.Sprintf("accepts %s that meets %s", place, what), c, c.Rule == nil}
 		breaks := namedGoal{Breaking(path, c), fmt.Sprintf("refuses %s that breaks %s", place, what), c, false}
 		switch edge, isSize := c.Edge(true); {
 		case c.Rule != nil:
@@ -123,8 +123,8 @@ func goalsOf(path manifest.Path, schema *apiserver.Schema) (goals []namedGoal) {
 // Breaking is the goal of an object that breaks a constraint, and no other where that can be helped.
 func Breaking(path manifest.Path, c *apiserver.Constraint) Goal {
 	return Goal{
-		Path: path, Constraint: c, Outcomes: expr.False, Update: c.Rule != nil && !c.Rule.OnCreate(),
-		Tolerates: func(expr.Outcome) bool { return true },
+		Path: path, Constraint: c, Outcomes: syntax.False, Update: c.Rule != nil && !c.Rule.OnCreate(),
+		Tolerates: func(syntax.Outcome) bool { return true },
 	}
 }
 
@@ -143,7 +143,7 @@ func ruleGoals(meets, breaks namedGoal) (goals []namedGoal) {
 				g.name = strings.Replace(g.name, " ", " an update of ", 1)
 			}
 			goals = append(goals, g)
-			if tests := waysTo(rule.Parsed().Tree, g.Outcomes == expr.True); len(tests) > 1 {
+			if tests := waysTo(rule.Parsed().Tree, g.Outcomes == syntax.True); len(tests) > 1 {
 				for _, g.Test = range tests {
 					g.Tolerates = nil
 					goals = append(goals, g)
@@ -155,39 +155,39 @@ func ruleGoals(meets, breaks namedGoal) (goals []namedGoal) {
 }
 
 // waysTo returns tests that each give the expression that truth, for a reason of their own.
-func waysTo(e *expr.Expr, truth bool) (tests []*expr.Expr) {
-	is := func(e *expr.Expr, truth bool) *expr.Expr {
+func waysTo(e *syntax.Expr, truth bool) (tests []*syntax.Expr) {
+	is := func(e *syntax.Expr, truth bool) *syntax.Expr {
 		if truth {
 			return e
 		}
-		return expr.Call(expr.Not, e)
+		return syntax.Call(syntax.Not, e)
 	}
-	under := func(context []*expr.Expr, e *expr.Expr, truth bool) {
+	under := func(context []*syntax.Expr, e *syntax.Expr, truth bool) {
 		for _, test := range waysTo(e, truth) {
-			tests = append(tests, expr.Call(expr.And, append(slices.Clip(context), test)...))
+			tests = append(tests, syntax.Call(syntax.And, append(slices.Clip(context), test)...))
 		}
 	}
 	switch {
-	case e.Op == expr.Not:
+	case e.Op == syntax.Not:
 		return waysTo(e.Args[0], !truth)
 	case e.Value == !truth:
-	case e.Is(expr.And, expr.Or) && truth == (e.Op == expr.Or):
-		var passed []*expr.Expr
+	case e.Is(syntax.And, syntax.Or) && truth == (e.Op == syntax.Or):
+		var passed []*syntax.Expr
 		for _, operand := range e.Args {
 			under(passed, operand, truth)
 			passed = append(passed, is(operand, !truth))
 		}
-	case e.Op == expr.Choice:
-		under([]*expr.Expr{e.Args[0]}, e.Args[1], truth)
-		under([]*expr.Expr{is(e.Args[0], false)}, e.Args[2], truth)
-	case e.Is(expr.All, expr.Exists) && e.IsMacro() && truth == (e.Op == expr.All):
+	case e.Op == syntax.Choice:
+		under([]*syntax.Expr{e.Args[0]}, e.Args[1], truth)
+		under([]*syntax.Expr{is(e.Args[0], false)}, e.Args[2], truth)
+	case e.Is(syntax.All, syntax.Exists) && e.IsMacro() && truth == (e.Op == syntax.All):
 		// An empty list would do, and show nothing.
-		tests = []*expr.Expr{is(e, truth)}
+		tests = []*syntax.Expr{is(e, truth)}
 		for _, test := range waysTo(e.Args[1], truth) {
-			tests = append(tests, expr.Call(expr.And, expr.Macro(expr.Exists, e.Args[0], e.Name, test), tests[0]))
+			tests = append(tests, syntax.Call(syntax.And, syntax.Macro(syntax.Exists, e.Args[0], e.Name, test), tests[0]))
 		}
 	default:
-		tests = []*expr.Expr{is(e, truth)}
+		tests = []*syntax.Expr{is(e, truth)}
 	}
 	if len(tests) > mostWays {
 		return append(tests[:mostWays-1], tests[len(tests)-1])

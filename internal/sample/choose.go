@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
-	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 )
 
 // choose yields drafts with another value at the spot that pass the test: first those whose value is sound by itself.
@@ -49,8 +49,8 @@ func (t *task) choose(p spot, h hints, passes func(*draft) bool) way {
 func (t *task) flaws(schema *apiserver.Schema, value any) (flaws int) {
 	t.spend(weigh(value))
 	for _, c := range schema.Constraints() {
-		isGoal := c == t.goal.Constraint && t.goal.Outcomes != expr.True
-		if isGoal || apiserver.KindOf(value)&(apiserver.List|apiserver.Object) != 0 && c.Keyword != "type" || c.Judge(value, nil)&^expr.True == 0 {
+		isGoal := c == t.goal.Constraint && t.goal.Outcomes != syntax.True
+		if isGoal || apiserver.KindOf(value)&(apiserver.List|apiserver.Object) != 0 && c.Keyword != "type" || c.Judge(value, nil)&^syntax.True == 0 {
 			continue
 		}
 		switch flaws++; c.Keyword {

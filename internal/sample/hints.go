@@ -8,7 +8,7 @@ import (
 	"github.com/google/cel-go/common/types"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
-	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 )
 
 // hints are what some constraints speak of: where a search should look.
@@ -65,7 +65,7 @@ func hintsOf(s *apiserver.Schema) hints {
 }
 
 // hintsFor returns the hints of a CEL test: its constants, and the values that it now works on.
-func (s steering) hintsFor(d *draft, e *expr.Expr, reads []spot) (h hints) {
+func (s steering) hintsFor(d *draft, e *syntax.Expr, reads []spot) (h hints) {
 	for _, p := range reads {
 		if value, found := d.written(p); found {
 			if h.values = append(h.values, value); apiserver.KindOf(value)&apiserver.Number != 0 {
@@ -85,7 +85,7 @@ func (s steering) hintsFor(d *draft, e *expr.Expr, reads []spot) (h hints) {
 			h.numbers = append(h.numbers, apiserver.FloatOf(part.Value))
 		case kind == apiserver.String && !slices.Contains(h.patterns, part.Value.(string)):
 			h.values = append(h.values, part.Value)
-		case kind == 0 && len(part.Args) > 0 && !part.IsTest() && !part.Is(expr.Field, expr.List, expr.Map) && !part.IsMacro():
+		case kind == 0 && len(part.Args) > 0 && !part.IsTest() && !part.Is(syntax.Field, syntax.List, syntax.Map) && !part.IsMacro():
 			switch value := s.value(d, part).(type) {
 			case types.String:
 				h.pieces, h.values = append(h.pieces, string(value)), append(h.values, string(value))
@@ -99,7 +99,7 @@ func (s steering) hintsFor(d *draft, e *expr.Expr, reads []spot) (h hints) {
 }
 
 // samplesFor returns strings of the kinds that an expression parses.
-func samplesFor(e *expr.Expr) (samples []any) {
+func samplesFor(e *syntax.Expr) (samples []any) {
 	for part := range e.Parts() {
 		samples = append(samples, formatSamples(strings.TrimPrefix(part.Op, "is"))...)
 	}

@@ -5,12 +5,12 @@ import (
 	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
-	"github.com/crdpatch/crdpatch/internal/expr"
 )
 
 // outcome returns how a constraint ends at a spot.
-func (t *task) outcome(d *draft, c *apiserver.Constraint, p spot) expr.Outcome {
+func (t *task) outcome(d *draft, c *apiserver.Constraint, p spot) syntax.Outcome {
 	value, found := d.read(p)
 	if !found {
 		return 0
@@ -41,12 +41,12 @@ func (d *draft) earlier(p spot) (_ spot, found bool) {
 }
 
 // constrain gives a constraint one of the outcomes: for a rule, by making the test true if there is one.
-func (t *task) constrain(c *apiserver.Constraint, p spot, want expr.Outcome, test *expr.Expr) way {
+func (t *task) constrain(c *apiserver.Constraint, p spot, want syntax.Outcome, test *syntax.Expr) way {
 	if c.Rule != nil {
 		return t.rule(c, p, want, test)
 	}
 	passes := func(d *draft) bool { return t.outcome(d, c, p)&want != 0 }
-	isMet := want == expr.True
+	isMet := want == syntax.True
 	var w way
 	switch size, isSize := c.Edge(isMet); {
 	case c.Keyword == "required" && isMet:
@@ -134,7 +134,7 @@ func (t *task) junctor(c *apiserver.Constraint, p spot, isMet bool) way {
 		h = h.and(hintsOf(branch))
 	}
 	// A string has to pass or fail all the branches at once.
-	return either(append(ways, t.choose(p, h, func(d *draft) bool { return t.outcome(d, c, p) == expr.Truth(isMet) }))...)
+	return either(append(ways, t.choose(p, h, func(d *draft) bool { return t.outcome(d, c, p) == syntax.Truth(isMet) }))...)
 }
 
 // branch makes the value at a spot meet a schema, or miss it.
@@ -148,13 +148,13 @@ func (t *task) branch(branch *apiserver.Schema, p spot, isMet bool) way {
 		for _, c := range branch.Constraints() {
 			if isMet {
 				ways = append(ways, given(func(d *draft) way {
-					if t.outcome(d, c, p) != expr.False {
+					if t.outcome(d, c, p) != syntax.False {
 						return then()
 					}
-					return t.constrain(c, p, expr.True, nil)
+					return t.constrain(c, p, syntax.True, nil)
 				}))
 			} else {
-				ways = append(ways, t.constrain(c, p, expr.False, nil))
+				ways = append(ways, t.constrain(c, p, syntax.False, nil))
 			}
 		}
 		below := func(inner *apiserver.Schema, step any) {

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
-	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/regular"
 )
 
@@ -203,7 +203,7 @@ func (s *Search) nth(schema *apiserver.Schema, n int, keys []string) any {
 func (s *Search) isSound(schema *apiserver.Schema, object map[string]any) bool {
 	s.work += len(schema.Constraints())
 	stored := schema.Stored(object)
-	return !slices.ContainsFunc(schema.Constraints(), func(c *apiserver.Constraint) bool { return c.Judge(stored, nil)&^expr.True != 0 })
+	return !slices.ContainsFunc(schema.Constraints(), func(c *apiserver.Constraint) bool { return c.Judge(stored, nil)&^syntax.True != 0 })
 }
 
 func (s *Search) nthScalar(schema *apiserver.Schema, n int) any {

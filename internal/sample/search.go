@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
-	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/regular"
 	"github.com/crdpatch/crdpatch/manifest"
 )
@@ -83,17 +83,17 @@ type Goal struct {
 	Branch *apiserver.Schema
 	// Constraint, if set, is to have one of the Outcomes. It stands Above steps up the path.
 	Constraint *apiserver.Constraint
-	Outcomes   expr.Outcome
+	Outcomes   syntax.Outcome
 	Above      int
 	// Test, if set, is the way in which a rule is to get that outcome: an expression that must be true.
-	Test *expr.Expr
+	Test *syntax.Expr
 	// Update asks for an update, as a rule that reads oldSelf needs.
 	Update bool
 	// Judge, if set, is another release of the CRD. Constraint is one of its own, and it is to refuse
 	// the object, which the search's own release accepts.
 	Judge *apiserver.Validator
 	// Tolerates, if set, says which other constraints may end badly where that cannot be avoided.
-	Tolerates func(expr.Outcome) bool
+	Tolerates func(syntax.Outcome) bool
 }
 
 // Case is an object, and what the server makes of it.
@@ -213,7 +213,7 @@ func (t *task) confirm(d *draft) *Case {
 		return nil
 	}
 	c.At, _ = t.locate(d)
-	if t.goal.Judge == nil && (t.goal.Constraint == nil || t.goal.Outcomes == expr.True) {
+	if t.goal.Judge == nil && (t.goal.Constraint == nil || t.goal.Outcomes == syntax.True) {
 		if len(c.Refusals) > 0 {
 			return nil
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
-	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 )
 
 // Effort is counted in values looked at.
@@ -234,14 +234,14 @@ func (t *task) assess(d *draft) *attempt {
 			t.spend(1 + len(visit.Schema.Rules)*(1+int(apiserver.SizeOf(visit.Value))/several))
 			t.work += ruleWork * len(visit.Schema.Rules)
 			for _, c := range visit.Schema.Constraints() {
-				if c == t.goal.Constraint && v == t.judged() && t.goal.Outcomes != expr.True {
+				if c == t.goal.Constraint && v == t.judged() && t.goal.Outcomes != syntax.True {
 					continue
 				}
 				outcome := c.Judge(visit.Value, visit.Before)
-				if outcome&^expr.True == 0 {
+				if outcome&^syntax.True == 0 {
 					continue
 				}
-				mends = append(mends, then(t.constrain(c, spot{view: v, at: visit.At}, expr.True, nil), t.regain()))
+				mends = append(mends, then(t.constrain(c, spot{view: v, at: visit.At}, syntax.True, nil), t.regain()))
 				if v.root != t.root {
 					a.distance += judgeWeight
 					continue
@@ -291,7 +291,7 @@ func (t *task) unmet(d *draft) way {
 		}))
 	case t.goal.Branch != nil && !t.goal.Branch.IsMetBy(stored):
 		return t.branch(t.goal.Branch, p, true)
-	case t.goal.Constraint == nil || t.outcome(d, t.goal.Constraint, judged)&t.goal.Outcomes != 0 && (t.goal.Test == nil || t.steering(judged, d).outcome(d, t.goal.Test) == expr.True):
+	case t.goal.Constraint == nil || t.outcome(d, t.goal.Constraint, judged)&t.goal.Outcomes != 0 && (t.goal.Test == nil || t.steering(judged, d).outcome(d, t.goal.Test) == syntax.True):
 		return nil
 	}
 	return t.constrain(t.goal.Constraint, judged, t.goal.Outcomes, t.goal.Test)

@@ -8,7 +8,7 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
-	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 )
 
 // steering edits a draft until a CEL expression has some outcome.
@@ -19,14 +19,14 @@ type steering struct {
 }
 
 func (t *task) steering(p spot, d *draft) steering {
-	s := steering{t, map[string]spot{expr.Self: p}}
+	s := steering{t, map[string]spot{syntax.Self: p}}
 	if then, found := d.earlier(p); found {
-		s.variables[expr.OldSelf] = then
+		s.variables[syntax.OldSelf] = then
 	}
 	return s
 }
 
-func (t *task) rule(c *apiserver.Constraint, p spot, want expr.Outcome, test *expr.Expr) way {
+func (t *task) rule(c *apiserver.Constraint, p spot, want syntax.Outcome, test *syntax.Expr) way {
 	tree := c.Rule.Parsed().Tree
 	if tree == nil {
 		return either()
@@ -41,9 +41,9 @@ func (t *task) rule(c *apiserver.Constraint, p spot, want expr.Outcome, test *ex
 	return then(paired, given(func(d *draft) way {
 		s := t.steering(p, d)
 		if test != nil {
-			return s.to(test, expr.True)
+			return s.to(test, syntax.True)
 		}
-		return either(s.to(tree, want&expr.Gives), s.to(tree, want&expr.Fails))
+		return either(s.to(tree, want&syntax.Gives), s.to(tree, want&syntax.Fails))
 	}))
 }
 
@@ -53,12 +53,12 @@ func (s steering) binding(name string, p spot) steering {
 	return s
 }
 
-func (s steering) value(d *draft, e *expr.Expr) ref.Val {
+func (s steering) value(d *draft, e *syntax.Expr) ref.Val {
 	s.spend(1)
 	return s.root.Evaluate(e.Text, func(name string) ref.Val {
 		p, isBound := s.variables[name]
-		if name == expr.HasOldSelf {
-			_, has := s.variables[expr.OldSelf]
+		if name == syntax.HasOldSelf {
+			_, has := s.variables[syntax.OldSelf]
 			return types.Bool(has)
 		} else if !isBound {
 			return nil
@@ -74,47 +74,47 @@ func (s steering) value(d *draft, e *expr.Expr) ref.Val {
 }
 
 // outcome works out the logic itself, so that only the tests inside it are parsed.
-func (s steering) outcome(d *draft, e *expr.Expr) expr.Outcome {
+func (s steering) outcome(d *draft, e *syntax.Expr) syntax.Outcome {
 	switch e.Op {
-	case expr.Not:
+	case syntax.Not:
 		return s.outcome(d, e.Args[0]).Negated()
-	case expr.And, expr.Or:
-		result := expr.Truth(e.Op == expr.And)
+	case syntax.And, syntax.Or:
+		result := syntax.Truth(e.Op == syntax.And)
 		for _, operand := range e.Args {
-			if outcome := s.outcome(d, operand); outcome == expr.Truth(e.Op == expr.Or) {
+			if outcome := s.outcome(d, operand); outcome == syntax.Truth(e.Op == syntax.Or) {
 				return outcome
-			} else if outcome == expr.Fails {
+			} else if outcome == syntax.Fails {
 				result = outcome
 			}
 		}
 		return result
-	case expr.Choice:
-		if test := s.outcome(d, e.Args[0]); test != expr.Fails {
-			return s.outcome(d, e.Args[map[expr.Outcome]int{expr.True: 1, expr.False: 2}[test]])
+	case syntax.Choice:
+		if test := s.outcome(d, e.Args[0]); test != syntax.Fails {
+			return s.outcome(d, e.Args[map[syntax.Outcome]int{syntax.True: 1, syntax.False: 2}[test]])
 		}
-		return expr.Fails
-	case expr.Has:
+		return syntax.Fails
+	case syntax.Has:
 		if p, ok := s.spotOf(d, e.Presence()); ok {
 			if owner, _ := d.read(p.above()); owner == nil {
-				return expr.Fails
+				return syntax.Fails
 			}
 			value, _ := d.read(p)
-			return expr.Truth(value != nil)
+			return syntax.Truth(value != nil)
 		}
 	}
-	return expr.OutcomeOf(s.value(d, e))
+	return syntax.OutcomeOf(s.value(d, e))
 }
 
 // spotOf returns where the value of an expression lies, if it plainly names a part of the object.
-func (s steering) spotOf(d *draft, e *expr.Expr) (spot, bool) {
+func (s steering) spotOf(d *draft, e *syntax.Expr) (spot, bool) {
 	switch e.Op {
-	case expr.Variable:
+	case syntax.Variable:
 		p, ok := s.variables[e.Name]
 		return p, ok
-	case expr.Field:
+	case syntax.Field:
 		p, ok := s.spotOf(d, e.Args[0])
 		return p.below(e.Property()), ok && !p.isKey
-	case expr.Index:
+	case syntax.Index:
 		if p, ok := s.spotOf(d, e.Args[0]); ok {
 			switch key := s.value(d, e.Args[1]).(type) {
 			case types.Int:
@@ -130,49 +130,49 @@ func (s steering) spotOf(d *draft, e *expr.Expr) (spot, bool) {
 }
 
 // to yields drafts on which the expression has one outcome.
-func (s steering) to(e *expr.Expr, want expr.Outcome) way {
+func (s steering) to(e *syntax.Expr, want syntax.Outcome) way {
 	if want == 0 {
 		return either()
 	}
 	return s.until(func(d *draft) bool { return s.outcome(d, e)&want != 0 }, given(func(d *draft) way { return s.moves(d, e, want) }))
 }
 
-func (s steering) moves(d *draft, e *expr.Expr, want expr.Outcome) way {
-	both := func(first *expr.Expr, is expr.Outcome, second *expr.Expr, want expr.Outcome) way {
+func (s steering) moves(d *draft, e *syntax.Expr, want syntax.Outcome) way {
+	both := func(first *syntax.Expr, is syntax.Outcome, second *syntax.Expr, want syntax.Outcome) way {
 		return then(s.to(first, is), s.to(second, want))
 	}
-	branches := func(test, then, otherwise *expr.Expr) way {
-		ways := []way{both(test, expr.True, then, want), both(test, expr.False, otherwise, want), s.to(test, want&expr.Fails)}
-		if s.outcome(d, test) == expr.False {
+	branches := func(test, then, otherwise *syntax.Expr) way {
+		ways := []way{both(test, syntax.True, then, want), both(test, syntax.False, otherwise, want), s.to(test, want&syntax.Fails)}
+		if s.outcome(d, test) == syntax.False {
 			ways[0], ways[1] = ways[1], ways[0]
 		}
 		return either(ways...)
 	}
 	switch {
-	case e.Op == expr.Not:
+	case e.Op == syntax.Not:
 		return s.to(e.Args[0], want.Negated())
-	case e.Is(expr.And, expr.Or):
+	case e.Is(syntax.And, syntax.Or):
 		return s.logic(e, want)
-	case e.Op == expr.Choice:
+	case e.Op == syntax.Choice:
 		return branches(e.Args[0], e.Args[1], e.Args[2])
-	case e.Op == expr.Has && want != expr.Fails:
-		if p, ok := s.spotOf(d, e.Presence()); ok && want == expr.True {
+	case e.Op == syntax.Has && want != syntax.Fails:
+		if p, ok := s.spotOf(d, e.Presence()); ok && want == syntax.True {
 			return s.choose(p, hints{}, func(d *draft) bool { value, _ := d.read(p); return value != nil })
 		} else if ok {
 			return edit(func(d *draft) *draft { return s.remove(s.ensure(d, p.above()), p) })
 		}
-	case e.Is(expr.All, expr.Exists, expr.ExistsOne) && e.IsMacro():
+	case e.Is(syntax.All, syntax.Exists, syntax.ExistsOne) && e.IsMacro():
 		return either(s.quantify(e, want), s.leaf(e, want))
-	case e.Op == expr.In && want != expr.Fails && e.Args[1].Op != expr.List:
+	case e.Op == syntax.In && want != syntax.Fails && e.Args[1].Op != syntax.List:
 		const item = "item"
-		return either(s.quantify(expr.Macro(expr.Exists, e.Args[1], item, expr.Call(expr.Equals, expr.Named(item), e.Args[0])), want), s.leaf(e, want))
-	case e.Op == expr.Equals && want != expr.Fails && (e.Args[0].IsTest() || e.Args[1].IsTest()):
-		return either(both(e.Args[0], expr.True, e.Args[1], want), both(e.Args[0], expr.False, e.Args[1], want.Negated()))
-	case e.Is(expr.Equals, expr.Less) && want != expr.Fails && slices.ContainsFunc(e.Args, isCount):
+		return either(s.quantify(syntax.Macro(syntax.Exists, e.Args[1], item, syntax.Call(syntax.Equals, syntax.Named(item), e.Args[0])), want), s.leaf(e, want))
+	case e.Op == syntax.Equals && want != syntax.Fails && (e.Args[0].IsTest() || e.Args[1].IsTest()):
+		return either(both(e.Args[0], syntax.True, e.Args[1], want), both(e.Args[0], syntax.False, e.Args[1], want.Negated()))
+	case e.Is(syntax.Equals, syntax.Less) && want != syntax.Fails && slices.ContainsFunc(e.Args, isCount):
 		return either(s.compareCounts(e, want), s.leaf(e, want))
 	case e.InnerChoice() != nil:
 		return branches(e.Lift())
-	case want == expr.Fails:
+	case want == syntax.Fails:
 		// A macro inside a call fails with any one of its items.
 		ways := []way{s.leaf(e, want)}
 		for part := range e.Parts() {
@@ -185,18 +185,18 @@ func (s steering) moves(d *draft, e *expr.Expr, want expr.Outcome) way {
 	return s.leaf(e, want)
 }
 
-func (s steering) logic(e *expr.Expr, want expr.Outcome) way {
-	undecided := expr.Truth(e.Op == expr.And)
+func (s steering) logic(e *syntax.Expr, want syntax.Outcome) way {
+	undecided := syntax.Truth(e.Op == syntax.And)
 	var ways []way
 	for at, operand := range e.Args {
 		w := s.to(operand, want)
 		if want != undecided {
 			// The operands before it may be its guards, and the others must not hide its failure.
 			others := e.Args[:at]
-			if want == expr.Fails {
+			if want == syntax.Fails {
 				others = slices.Delete(slices.Clone(e.Args), at, at+1)
 			}
-			guarded := then(s.each(others, undecided|want&expr.Fails), w)
+			guarded := then(s.each(others, undecided|want&syntax.Fails), w)
 			w = either(guarded, w)
 		}
 		ways = append(ways, w)
@@ -209,16 +209,16 @@ func (s steering) logic(e *expr.Expr, want expr.Outcome) way {
 }
 
 // each gives every expression one of the outcomes.
-func (s steering) each(operands []*expr.Expr, want expr.Outcome) way {
+func (s steering) each(operands []*syntax.Expr, want syntax.Outcome) way {
 	ways := make([]way, len(operands))
 	for at, operand := range operands {
-		ways[at] = s.until(func(d *draft) bool { return s.outcome(d, operand)&want != 0 }, s.to(operand, want&expr.Gives))
+		ways[at] = s.until(func(d *draft) bool { return s.outcome(d, operand)&want != 0 }, s.to(operand, want&syntax.Gives))
 	}
 	return then(ways...)
 }
 
 // leaf tries other values for each field that a test reads.
-func (s steering) leaf(e *expr.Expr, want expr.Outcome) way {
+func (s steering) leaf(e *syntax.Expr, want syntax.Outcome) way {
 	passes := func(d *draft) bool { return s.outcome(d, e)&want != 0 }
 	tryValues := given(func(d *draft) way {
 		reads := s.reads(d, e)
@@ -239,13 +239,13 @@ func (s steering) leaf(e *expr.Expr, want expr.Outcome) way {
 	parsable := edit(func(d *draft) *draft {
 		samples := samplesFor(e)
 		for at, p := range s.reads(d, e) {
-			if value, _ := d.read(p); apiserver.KindOf(value) == apiserver.String && len(samples) > 0 && s.outcome(d, e) == expr.Fails {
+			if value, _ := d.read(p); apiserver.KindOf(value) == apiserver.String && len(samples) > 0 && s.outcome(d, e) == syntax.Fails {
 				d = s.set(d, p, samples[at%len(samples)])
 			}
 		}
 		return d
 	})
-	if want != expr.Fails {
+	if want != syntax.Fails {
 		return either(then(fill, tryValues), then(fill, parsable, tryValues))
 	}
 	return then(fill, given(func(d *draft) way {
@@ -273,9 +273,9 @@ func (s steering) isVariable(p spot) bool {
 }
 
 // reads returns the parts of the object that an expression names.
-func (s steering) reads(d *draft, e *expr.Expr) (spots []spot) {
+func (s steering) reads(d *draft, e *syntax.Expr) (spots []spot) {
 	if p, ok := s.spotOf(d, e); ok {
-		if spots = []spot{p}; e.Op != expr.Index {
+		if spots = []spot{p}; e.Op != syntax.Index {
 			return spots
 		}
 		return append(spots, s.reads(d, e.Args[1])...)

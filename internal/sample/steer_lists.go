@@ -5,25 +5,25 @@ import (
 	"github.com/google/cel-go/common/types"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
-	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 )
 
 // members is a macro over a list or a map of the object.
 type members struct {
 	steering
-	macro *expr.Expr
+	macro *syntax.Expr
 	over  spot
 }
 
 // membersOf sees through filter() and map() to what a macro ranges over.
-func (s steering) membersOf(d *draft, macro *expr.Expr) (_ members, ok bool) {
+func (s steering) membersOf(d *draft, macro *syntax.Expr) (_ members, ok bool) {
 	const item = "item"
-	for inner := macro.Args[0]; inner.IsMacro() && inner.Is(expr.Filter, expr.Transform); inner = macro.Args[0] {
-		body := macro.On(inner.On(expr.Named(item)))
-		if inner.Op == expr.Filter {
-			body = expr.Call(expr.Choice, inner.On(expr.Named(item)), macro.On(expr.Named(item)), expr.Constant(macro.Op == expr.All))
+	for inner := macro.Args[0]; inner.IsMacro() && inner.Is(syntax.Filter, syntax.Transform); inner = macro.Args[0] {
+		body := macro.On(inner.On(syntax.Named(item)))
+		if inner.Op == syntax.Filter {
+			body = syntax.Call(syntax.Choice, inner.On(syntax.Named(item)), macro.On(syntax.Named(item)), syntax.Constant(macro.Op == syntax.All))
 		}
-		macro = expr.Macro(macro.Op, inner.Args[0], item, body)
+		macro = syntax.Macro(macro.Op, inner.Args[0], item, body)
 	}
 	over, ok := s.spotOf(d, macro.Args[0])
 	return members{s, macro, over}, ok && s.schemaOf(over) != nil
@@ -40,7 +40,7 @@ func (m members) spots(d *draft) (spots []spot) {
 }
 
 // having returns the members on which the macro's body has one of the outcomes.
-func (m members) having(d *draft, outcomes expr.Outcome) (spots []spot) {
+func (m members) having(d *draft, outcomes syntax.Outcome) (spots []spot) {
 	for _, p := range m.spots(d) {
 		if m.binding(m.macro.Name, p).outcome(d, m.macro.Args[1])&outcomes != 0 {
 			spots = append(spots, p)
@@ -50,7 +50,7 @@ func (m members) having(d *draft, outcomes expr.Outcome) (spots []spot) {
 }
 
 // change gives the body an outcome on one member.
-func (m members) change(p spot, want expr.Outcome) way {
+func (m members) change(p spot, want syntax.Outcome) way {
 	if !p.isKey {
 		return m.binding(m.macro.Name, p).to(m.macro.Args[1], want)
 	}
@@ -60,7 +60,7 @@ func (m members) change(p spot, want expr.Outcome) way {
 		passes := func(d *draft) bool { return len(m.having(d, want)) > had }
 		inner := m.binding(m.macro.Name, p)
 		rename := m.choose(p, inner.hintsFor(d, m.macro.Args[1], nil), passes)
-		if m.macro.Args[1].Contains(func(e *expr.Expr) bool { return e.Op == expr.Index && e.Args[1].Text == m.macro.Name }) {
+		if m.macro.Args[1].Contains(func(e *syntax.Expr) bool { return e.Op == syntax.Index && e.Args[1].Text == m.macro.Name }) {
 			return either(inner.to(m.macro.Args[1], want), rename)
 		}
 		return rename
@@ -68,7 +68,7 @@ func (m members) change(p spot, want expr.Outcome) way {
 }
 
 // add gives the body an outcome on one more member: one that is there, or a new one.
-func (m members) add(want expr.Outcome) way {
+func (m members) add(want syntax.Outcome) way {
 	grown := given(func(d *draft) way {
 		size := len(m.spots(d))
 		return then(atMost(2, m.resize(m.over, int64(size+1))), given(func(next *draft) way {
@@ -82,7 +82,7 @@ func (m members) add(want expr.Outcome) way {
 	})
 	return given(func(d *draft) way {
 		var ways []way
-		others := m.having(d, (expr.Gives|expr.Fails)&^want)
+		others := m.having(d, (syntax.Gives|syntax.Fails)&^want)
 		for _, p := range others[max(len(others)-2, 0):] {
 			ways = append(ways, m.change(p, want))
 		}
@@ -101,7 +101,7 @@ func (m members) add(want expr.Outcome) way {
 // broken counts the constraints of the list itself that a draft breaks.
 func (m members) broken(d *draft) (count int) {
 	for _, c := range m.schemaOf(m.over).Constraints() {
-		if m.task.outcome(d, c, m.over)&^expr.True != 0 {
+		if m.task.outcome(d, c, m.over)&^syntax.True != 0 {
 			count++
 		}
 	}
@@ -109,12 +109,12 @@ func (m members) broken(d *draft) (count int) {
 }
 
 // only gives the body an outcome on that many members, and the opposite on the rest.
-func (m members) only(count int, want expr.Outcome) way {
+func (m members) only(count int, want syntax.Outcome) way {
 	return given(func(d *draft) way {
 		d = m.ensure(d, m.over)
 		ways := []way{edit(func(*draft) *draft { return d })}
 		have := m.having(d, want)
-		surplus := append(m.having(d, expr.Fails), have[min(count, len(have)):]...)
+		surplus := append(m.having(d, syntax.Fails), have[min(count, len(have)):]...)
 		for at := range surplus {
 			p := surplus[len(surplus)-1-at]
 			ways = append(ways, either(m.change(p, want.Negated()), edit(func(d *draft) *draft { return m.remove(d, p) })))
@@ -126,19 +126,19 @@ func (m members) only(count int, want expr.Outcome) way {
 	})
 }
 
-func (s steering) quantify(macro *expr.Expr, want expr.Outcome) way {
+func (s steering) quantify(macro *syntax.Expr, want syntax.Outcome) way {
 	return given(func(d *draft) way {
 		m, ok := s.membersOf(d, macro)
-		decisive := expr.Truth(macro.Op != expr.All)
+		decisive := syntax.Truth(macro.Op != syntax.All)
 		switch {
 		case !ok:
 			return either()
-		case want == expr.Fails:
+		case want == syntax.Fails:
 			return m.add(want)
-		case macro.Op == expr.ExistsOne && want == expr.True:
-			return m.only(1, expr.True)
-		case macro.Op == expr.ExistsOne:
-			return either(m.only(2, expr.True), m.only(0, expr.True))
+		case macro.Op == syntax.ExistsOne && want == syntax.True:
+			return m.only(1, syntax.True)
+		case macro.Op == syntax.ExistsOne:
+			return either(m.only(2, syntax.True), m.only(0, syntax.True))
 		case want == decisive:
 			return m.add(want)
 		}
@@ -147,19 +147,19 @@ func (s steering) quantify(macro *expr.Expr, want expr.Outcome) way {
 }
 
 // isCount reports whether an expression is a size or a sum, which no single value of a field settles.
-func isCount(e *expr.Expr) bool { return e.Is(expr.Size, expr.Add, operators.Subtract) }
+func isCount(e *syntax.Expr) bool { return e.Is(syntax.Size, syntax.Add, operators.Subtract) }
 
 // compareCounts moves one side of a comparison to, or just past, the other.
-func (s steering) compareCounts(e *expr.Expr, want expr.Outcome) way {
+func (s steering) compareCounts(e *syntax.Expr, want syntax.Outcome) way {
 	var ways []way
 	for side, operand := range e.Args {
 		offsets := []int64{0}
 		switch {
-		case operand.Op == expr.Literal:
+		case operand.Op == syntax.Literal:
 			offsets = nil
-		case e.Op == expr.Equals && want == expr.False:
+		case e.Op == syntax.Equals && want == syntax.False:
 			offsets = []int64{1, -1}
-		case e.Op == expr.Less && want == expr.True:
+		case e.Op == syntax.Less && want == syntax.True:
 			offsets = []int64{int64(2*side - 1)}
 		}
 		for _, offset := range offsets {
@@ -175,7 +175,7 @@ func (s steering) compareCounts(e *expr.Expr, want expr.Outcome) way {
 }
 
 // evaluable puts in what a failing expression reads.
-func (s steering) evaluable(e *expr.Expr) way {
+func (s steering) evaluable(e *syntax.Expr) way {
 	return edit(func(d *draft) *draft {
 		for _, p := range s.reads(d, e) {
 			if types.IsError(s.value(d, e)) {
@@ -187,45 +187,45 @@ func (s steering) evaluable(e *expr.Expr) way {
 }
 
 // toward brings an integer to a target, or as near as the schema lets it.
-func (s steering) toward(e *expr.Expr, target int64) way {
+func (s steering) toward(e *syntax.Expr, target int64) way {
 	return given(func(d *draft) way {
 		current, ok := s.value(d, e).(types.Int)
 		switch {
 		case !ok || !s.spend(1):
 			return either()
-		case int64(current) == target || e.Op == expr.Literal:
+		case int64(current) == target || e.Op == syntax.Literal:
 			return then()
-		case e.Is(expr.Add, operators.Subtract):
+		case e.Is(syntax.Add, operators.Subtract):
 			return either(then(s.share(e, 0, target), s.share(e, 1, target)), then(s.share(e, 1, target), s.share(e, 0, target)))
-		case e.Op == expr.Choice:
-			side := func(truth expr.Outcome, value *expr.Expr) way {
+		case e.Op == syntax.Choice:
+			side := func(truth syntax.Outcome, value *syntax.Expr) way {
 				return then(s.to(e.Args[0], truth), s.evaluable(value), s.toward(value, target))
 			}
 			isNearer := func(d *draft) bool {
 				value, ok := s.value(d, e).(types.Int)
 				return ok && max(int64(value)-target, target-int64(value)) < max(int64(current)-target, target-int64(current))
 			}
-			return either(s.until(isNearer, either(side(expr.True, e.Args[1]), side(expr.False, e.Args[2]))), then())
-		case e.Op == expr.Size && e.Args[0].IsMacro() && e.Args[0].Op == expr.Filter:
+			return either(s.until(isNearer, either(side(syntax.True, e.Args[1]), side(syntax.False, e.Args[2]))), then())
+		case e.Op == syntax.Size && e.Args[0].IsMacro() && e.Args[0].Op == syntax.Filter:
 			if m, ok := s.membersOf(d, e.Args[0]); ok && target >= 0 {
-				return m.only(int(target), expr.True)
+				return m.only(int(target), syntax.True)
 			}
-		case e.Op == expr.Size:
+		case e.Op == syntax.Size:
 			if p, ok := s.spotOf(d, e.Args[0]); ok && s.schemaOf(p) != nil && s.schemaOf(p).Kinds()&(apiserver.List|apiserver.Object) != 0 {
 				least, most := s.schemaOf(p).Sizes()
 				return s.resize(p, min(max(target, least), most))
 			}
 		}
-		return either(s.leaf(expr.Call(expr.Equals, e, expr.Constant(target)), expr.True), then())
+		return either(s.leaf(syntax.Call(syntax.Equals, e, syntax.Constant(target)), syntax.True), then())
 	})
 }
 
 // share brings one operand of a sum or a difference toward what the other leaves for it.
-func (s steering) share(e *expr.Expr, side int, target int64) way {
+func (s steering) share(e *syntax.Expr, side int, target int64) way {
 	return given(func(d *draft) way {
 		other, _ := s.value(d, e.Args[1-side]).(types.Int)
 		switch {
-		case e.Op == expr.Add:
+		case e.Op == syntax.Add:
 			return s.toward(e.Args[side], target-int64(other))
 		case side == 0:
 			return s.toward(e.Args[0], target+int64(other))

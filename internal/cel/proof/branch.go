@@ -4,13 +4,13 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 )
 
 // claim says that an expression has one of the outcomes.
 type claim struct {
-	*expr.Expr
-	can expr.Outcome
+	*syntax.Expr
+	can syntax.Outcome
 }
 
 // choice is a claim taken apart: it holds only if all the claims of one case do.
@@ -19,7 +19,7 @@ type choice [][]claim
 // branch is one case of a question.
 type branch struct {
 	*question
-	facts map[string]expr.Outcome
+	facts map[string]syntax.Outcome
 	// tests, macros and members are the facts that others are checked against.
 	tests, macros, members []claim
 	undecided              []choice
@@ -40,8 +40,8 @@ func (b *branch) assume(claims []claim) bool {
 		} else if !b.assume(cases[0]) {
 			return false
 		}
-		if c.can&expr.Fails == 0 || c.IsMacro() {
-			if !b.assume(b.consequences(c, isKnown && known&expr.Fails == 0)) {
+		if c.can&syntax.Fails == 0 || c.IsMacro() {
+			if !b.assume(b.consequences(c, isKnown && known&syntax.Fails == 0)) {
 				return false
 			}
 		}
@@ -50,14 +50,14 @@ func (b *branch) assume(claims []claim) bool {
 }
 
 // allowed returns the outcomes of the claim that the facts and the schema leave.
-func (b *branch) allowed(c claim) expr.Outcome {
+func (b *branch) allowed(c claim) syntax.Outcome {
 	if known, ok := b.facts[c.Text]; ok {
 		c.can &= known
 	}
-	if c.can&expr.Gives == 0 {
+	if c.can&syntax.Gives == 0 {
 		return c.can
 	}
-	return c.can & (b.truths(c.Expr) | expr.Fails)
+	return c.can & (b.truths(c.Expr) | syntax.Fails)
 }
 
 // consequences records a fact, and returns what follows from it together with others.
@@ -73,28 +73,28 @@ func (b *branch) consequences(c claim, wasThere bool) (claims []claim) {
 		for _, member := range b.members {
 			ofEach(c, member)
 		}
-	case c.Op == expr.In && c.can == expr.True && c.Args[0].Op == expr.Variable:
+	case c.Op == syntax.In && c.can == syntax.True && c.Args[0].Op == syntax.Variable:
 		b.members = append(b.members, c)
 		for _, macro := range b.macros {
 			ofEach(macro, c)
 		}
-	case c.Is(expr.Variable, expr.Field, expr.Index) && !wasThere:
+	case c.Is(syntax.Variable, syntax.Field, syntax.Index) && !wasThere:
 		return b.rulesOn(c.Expr)
-	case c.IsTest() && !c.Is(expr.Has, expr.Not, expr.And, expr.Or) && c.can != expr.Gives:
+	case c.IsTest() && !c.Is(syntax.Has, syntax.Not, syntax.And, syntax.Or) && c.can != syntax.Gives:
 		b.tests = append(b.tests, c)
 	}
 	return claims
 }
 
 // ofEach returns what the claim on a macro says of its body on each item, if anything.
-func (c claim) ofEach() expr.Outcome {
+func (c claim) ofEach() syntax.Outcome {
 	switch {
-	case c.Op == expr.All && c.can&expr.False == 0:
-		return c.can | expr.True
-	case c.Op == expr.Exists && c.can&expr.True == 0:
-		return c.can | expr.False
-	case !c.Is(expr.All, expr.Exists) && c.can&expr.Fails == 0:
-		return expr.Gives
+	case c.Op == syntax.All && c.can&syntax.False == 0:
+		return c.can | syntax.True
+	case c.Op == syntax.Exists && c.can&syntax.True == 0:
+		return c.can | syntax.False
+	case !c.Is(syntax.All, syntax.Exists) && c.can&syntax.Fails == 0:
+		return syntax.Gives
 	}
 	return 0
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
-	"github.com/crdpatch/crdpatch/internal/expr"
 	"github.com/crdpatch/crdpatch/internal/regular"
 	"github.com/crdpatch/crdpatch/manifest"
 )
@@ -27,7 +27,7 @@ type Prover struct {
 
 type premise struct {
 	rule *apiserver.Rule
-	test *expr.Expr
+	test *syntax.Expr
 }
 
 // New returns a prover for the objects of old under the rules of next. Both are roots.
@@ -37,22 +37,22 @@ func New(old, next *apiserver.Schema) *Prover {
 
 // Can is false where it is proved that the rule at the path never has one of the outcomes. The old
 // schema's keywords are taken to hold, and each of its other rules to have one of the given outcomes, if any.
-func (p *Prover) Can(rule *apiserver.Rule, path manifest.Path, outcomes, given expr.Outcome) bool {
+func (p *Prover) Can(rule *apiserver.Rule, path manifest.Path, outcomes, given syntax.Outcome) bool {
 	tree := rule.Parsed().Tree
 	if tree == nil {
 		return true
 	}
-	if outcomes == expr.Fails && !rule.IsTransition() {
+	if outcomes == syntax.Fails && !rule.IsTransition() {
 		q, _, _ := p.ask(nil, 0)
-		if q.shapes[expr.Self] = q.shapeAt(path); (&branch{question: q}).isGuarded(tree, nil) {
+		if q.shapes[syntax.Self] = q.shapeAt(path); (&branch{question: q}).isGuarded(tree, nil) {
 			return false
 		}
 	}
-	parts := []*expr.Expr{tree}
-	if outcomes&expr.True == 0 && outcomes&expr.False != 0 {
-		parts = tree.Operands(expr.And)
+	parts := []*syntax.Expr{tree}
+	if outcomes&syntax.True == 0 && outcomes&syntax.False != 0 {
+		parts = tree.Operands(syntax.And)
 	}
-	return slices.ContainsFunc(parts, func(part *expr.Expr) bool {
+	return slices.ContainsFunc(parts, func(part *syntax.Expr) bool {
 		q, field, there := p.ask(path, given)
 		q.except = rule
 		claims := append(there, claim{q.applied(premise{rule, part}, field), outcomes}, q.applies(rule, field))
@@ -67,9 +67,9 @@ func (p *Prover) Can(rule *apiserver.Rule, path manifest.Path, outcomes, given e
 // CanHold is false where it is proved that no object has the field at the path; or, with a value, has it with that value.
 // It consults only the rules that name that field, or none.
 func (p *Prover) CanHold(path manifest.Path, value any) bool {
-	q, field, there := p.ask(path, expr.True)
+	q, field, there := p.ask(path, syntax.True)
 	if value != nil {
-		there = append(there, claim{expr.Call(expr.Equals, field, expr.Constant(value)), expr.True})
+		there = append(there, claim{syntax.Call(syntax.Equals, field, syntax.Constant(value)), syntax.True})
 	}
 	// This is asked of each field, so it gets a part of the effort.
 	q.splits, q.skipsFilters = q.splits/4, true
@@ -79,13 +79,13 @@ func (p *Prover) CanHold(path manifest.Path, value any) bool {
 // question is one search for a contradiction.
 type question struct {
 	*Prover
-	given  expr.Outcome
+	given  syntax.Outcome
 	except *apiserver.Rule
 	// fields are those that the question reads. Only rules that read one of them are consulted.
 	fields []string
 	shapes map[string]shape
 	// earlier has, for a variable, the one that stands for its value before an update.
-	earlier map[string]*expr.Expr
+	earlier map[string]*syntax.Expr
 	// passes says of a filter whether any item can pass it.
 	passes map[string]bool
 	// skipsFilters takes each filter that is not in passes to pass some item.
@@ -96,35 +96,35 @@ type question struct {
 const mostSplits = 1500
 
 // ask returns the field at the path as an expression on the root, and the claims that it is there.
-func (p *Prover) ask(path manifest.Path, given expr.Outcome) (q *question, field *expr.Expr, there []claim) {
+func (p *Prover) ask(path manifest.Path, given syntax.Outcome) (q *question, field *syntax.Expr, there []claim) {
 	q = &question{
 		Prover: p, given: given, splits: p.Splits, passes: map[string]bool{},
-		shapes: map[string]shape{expr.Self: p.root, expr.OldSelf: p.root}, earlier: map[string]*expr.Expr{expr.Self: expr.Named(expr.OldSelf)},
+		shapes: map[string]shape{syntax.Self: p.root, syntax.OldSelf: p.root}, earlier: map[string]*syntax.Expr{syntax.Self: syntax.Named(syntax.OldSelf)},
 	}
-	field = expr.Named(expr.Self)
+	field = syntax.Named(syntax.Self)
 	for _, step := range path {
 		if !step.Each {
-			field = field.Select(expr.Field, step.Name)
+			field = field.Select(syntax.Field, step.Name)
 			continue
 		}
 		item, isMember := q.memberOf(field)
 		if there = append(there, isMember...); q.shapeOf(field).isMap() {
-			field, q.earlier[item.Name] = expr.Call(expr.Index, field, item), item
+			field, q.earlier[item.Name] = syntax.Call(syntax.Index, field, item), item
 			continue
 		}
 		// A rule does not run on a null.
 		own := q.shapes[item.Name]
 		own.nullable = false
-		field, q.earlier[item.Name] = item, expr.Named("old"+item.Name)
+		field, q.earlier[item.Name] = item, syntax.Named("old"+item.Name)
 		q.shapes[item.Name], q.shapes["old"+item.Name] = own, own
 	}
-	return q, field, append(there, claim{field, expr.Gives})
+	return q, field, append(there, claim{field, syntax.Gives})
 }
 
 // before returns a field as it was before an update, or nil where the server would not know that.
-func (q *question) before(field *expr.Expr) *expr.Expr {
-	if field.Contains(func(e *expr.Expr) bool {
-		return e.Op == expr.Literal || e.Op == expr.Variable && q.earlier[e.Name] == nil
+func (q *question) before(field *syntax.Expr) *syntax.Expr {
+	if field.Contains(func(e *syntax.Expr) bool {
+		return e.Op == syntax.Literal || e.Op == syntax.Variable && q.earlier[e.Name] == nil
 	}) {
 		return nil
 	}
@@ -132,41 +132,41 @@ func (q *question) before(field *expr.Expr) *expr.Expr {
 }
 
 // existed is the test that a field from before is there.
-func existed(field *expr.Expr) *expr.Expr {
+func existed(field *syntax.Expr) *syntax.Expr {
 	switch {
-	case field.Op == expr.Field:
-		return expr.Call(expr.And, existed(field.Args[0]), field.Presence())
-	case field.Op == expr.Index:
-		return expr.Call(expr.And, existed(field.Args[0]), expr.Call(expr.In, field.Args[1], field.Args[0]))
-	case field.Name == expr.OldSelf:
-		return expr.Named(expr.HasOldSelf)
+	case field.Op == syntax.Field:
+		return syntax.Call(syntax.And, existed(field.Args[0]), field.Presence())
+	case field.Op == syntax.Index:
+		return syntax.Call(syntax.And, existed(field.Args[0]), syntax.Call(syntax.In, field.Args[1], field.Args[0]))
+	case field.Name == syntax.OldSelf:
+		return syntax.Named(syntax.HasOldSelf)
 	}
-	return expr.Named("has" + field.Name)
+	return syntax.Named("has" + field.Name)
 }
 
 // applied returns a rule's test as an expression on the root, or nil.
-func (q *question) applied(p premise, field *expr.Expr) *expr.Expr {
-	values := map[string]*expr.Expr{expr.Self: field}
+func (q *question) applied(p premise, field *syntax.Expr) *syntax.Expr {
+	values := map[string]*syntax.Expr{syntax.Self: field}
 	if p.rule.IsTransition() {
 		before := q.before(field)
 		if before == nil {
 			return nil
 		}
-		values[expr.OldSelf], values[expr.HasOldSelf] = before, existed(before)
+		values[syntax.OldSelf], values[syntax.HasOldSelf] = before, existed(before)
 	}
 	return p.test.Substitute(values)
 }
 
 // applies is the claim that the server runs the rule.
-func (q *question) applies(rule *apiserver.Rule, field *expr.Expr) claim {
+func (q *question) applies(rule *apiserver.Rule, field *syntax.Expr) claim {
 	if rule.OnCreate() {
-		return claim{field, expr.Gives}
+		return claim{field, syntax.Gives}
 	}
-	return claim{existed(q.before(field)), expr.True}
+	return claim{existed(q.before(field)), syntax.True}
 }
 
 // rulesOn returns what the old schema's rules say of a field that is there.
-func (q *question) rulesOn(field *expr.Expr) (claims []claim) {
+func (q *question) rulesOn(field *syntax.Expr) (claims []claim) {
 	own := q.shapeOf(field)
 	if q.given == 0 || own.old == nil || own.nullable || len(own.old.Rules) == 0 || field.Contains(isEarlier(q.earlier)) {
 		return nil
@@ -181,7 +181,7 @@ func (q *question) rulesOn(field *expr.Expr) (claims []claim) {
 				continue
 			}
 			if !p.rule.OnCreate() {
-				test = expr.Call(expr.Or, expr.Call(expr.Not, existed(q.before(field))), test)
+				test = syntax.Call(syntax.Or, syntax.Call(syntax.Not, existed(q.before(field))), test)
 			}
 			claims = append(claims, claim{test, q.given})
 		}
@@ -189,10 +189,10 @@ func (q *question) rulesOn(field *expr.Expr) (claims []claim) {
 	return claims
 }
 
-func isEarlier(earlier map[string]*expr.Expr) func(*expr.Expr) bool {
-	return func(e *expr.Expr) bool {
-		return e.Op == expr.Variable && earlier[e.Name] == nil &&
-			slices.ContainsFunc(slices.Collect(maps.Values(earlier)), func(before *expr.Expr) bool { return before.Name == e.Name })
+func isEarlier(earlier map[string]*syntax.Expr) func(*syntax.Expr) bool {
+	return func(e *syntax.Expr) bool {
+		return e.Op == syntax.Variable && earlier[e.Name] == nil &&
+			slices.ContainsFunc(slices.Collect(maps.Values(earlier)), func(before *syntax.Expr) bool { return before.Name == e.Name })
 	}
 }
 
@@ -202,7 +202,7 @@ func premisesOf(schema *apiserver.Schema) map[string][]premise {
 		if rule.Parsed().Tree == nil {
 			continue
 		}
-		for _, test := range rule.Parsed().Tree.Operands(expr.And) {
+		for _, test := range rule.Parsed().Tree.Operands(syntax.And) {
 			names := test.Fields()
 			if len(names) == 0 {
 				names = []string{""}
@@ -217,6 +217,6 @@ func premisesOf(schema *apiserver.Schema) map[string][]premise {
 
 func (q *question) isPossible(claims []claim, fields []string) bool {
 	q.fields = slices.Compact(slices.Sorted(slices.Values(append(fields, ""))))
-	b := &branch{question: q, facts: map[string]expr.Outcome{}}
+	b := &branch{question: q, facts: map[string]syntax.Outcome{}}
 	return b.assume(claims) && b.isOpen()
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/google/cel-go/common/operators"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
-	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -55,9 +55,9 @@ func (s shape) member() shape {
 	return shape{isKey: s.isMap()}
 }
 
-func (q *question) shapeOf(e *expr.Expr) shape {
-	if !e.Is(expr.Field, expr.Index) {
-		if e.Op == expr.Variable {
+func (q *question) shapeOf(e *syntax.Expr) shape {
+	if !e.Is(syntax.Field, syntax.Index) {
+		if e.Op == syntax.Variable {
 			return q.shapes[e.Name]
 		}
 		return shape{}
@@ -67,7 +67,7 @@ func (q *question) shapeOf(e *expr.Expr) shape {
 		return shapeOf(owner.old.Value, owner.next.Value, true)
 	case owner.old == nil:
 		return shape{}
-	case e.Op == expr.Index:
+	case e.Op == syntax.Index:
 		return owner.member()
 	default:
 		// has() takes a null for an absent field.
@@ -87,7 +87,7 @@ func (q *question) shapeAt(path manifest.Path) shape {
 }
 
 // newDefault returns the value of a field that only the new schema has, or nil.
-func (q *question) newDefault(field *expr.Expr) any {
+func (q *question) newDefault(field *syntax.Expr) any {
 	owner := q.shapeOf(field.Args[0])
 	if owner.old == nil || owner.old.Field(field.Property()) != nil {
 		return nil
@@ -99,54 +99,54 @@ func (q *question) newDefault(field *expr.Expr) any {
 }
 
 // presence returns what has() can give.
-func (q *question) presence(test *expr.Expr) expr.Outcome {
+func (q *question) presence(test *syntax.Expr) syntax.Outcome {
 	owner, name := q.shapeOf(test.Args[0]), test.Property()
 	if owner.old == nil || owner.next.Fields[name] == nil {
-		return expr.Gives
+		return syntax.Gives
 	}
 	switch old, next := owner.old.Fields[name], owner.next.Fields[name]; {
 	case old == nil && owner.old.Rest() == nil:
-		return expr.Truth(next.Default != nil)
+		return syntax.Truth(next.Default != nil)
 	case old != nil && reflect.DeepEqual(old.Default, next.Default) && !old.Nullable && (owner.old.Requires(name) || old.Default != nil):
-		return expr.True
+		return syntax.True
 	}
-	return expr.Gives
+	return syntax.Gives
 }
 
 // isTyped reports whether a value has the one type that the rule was compiled for.
-func (q *question) isTyped(e *expr.Expr) bool {
+func (q *question) isTyped(e *syntax.Expr) bool {
 	switch own := q.shapeOf(e); {
-	case e.IsTest(), e.Is(expr.Literal, expr.Size), own.isKey, e.Op == expr.Field && q.newDefault(e) != nil:
+	case e.IsTest(), e.Is(syntax.Literal, syntax.Size), own.isKey, e.Op == syntax.Field && q.newDefault(e) != nil:
 		return true
-	case e.Is(expr.Variable, expr.Field, expr.Index):
+	case e.Is(syntax.Variable, syntax.Field, syntax.Index):
 		return own.old != nil && !own.nullable && own.old.Type != "" && !own.old.XIntOrString || own.old == q.root.old
-	case e.Op == expr.Choice:
+	case e.Op == syntax.Choice:
 		// A side that cannot be reached may read a field that is never there.
-		return !slices.ContainsFunc(e.Args[1:], func(side *expr.Expr) bool { return !q.isTyped(side) && !q.isNeverThere(side) })
+		return !slices.ContainsFunc(e.Args[1:], func(side *syntax.Expr) bool { return !q.isTyped(side) && !q.isNeverThere(side) })
 	case e.IsMacro():
 		return q.isTyped(e.Args[0])
 	}
-	return e.Op != "dyn" && !slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return !q.isTyped(arg) })
+	return e.Op != "dyn" && !slices.ContainsFunc(e.Args, func(arg *syntax.Expr) bool { return !q.isTyped(arg) })
 }
 
-func (q *question) isNeverThere(e *expr.Expr) bool {
-	return e.Op == expr.Field && (q.presence(e) == expr.False || q.isNeverThere(e.Args[0]))
+func (q *question) isNeverThere(e *syntax.Expr) bool {
+	return e.Op == syntax.Field && (q.presence(e) == syntax.False || q.isNeverThere(e.Args[0]))
 }
 
 // isTotal reports whether a call has a value wherever its arguments have and its guard is true.
-func (b *branch) isTotal(e *expr.Expr) bool {
-	if _, isConstant := constant(e); isConstant || e.Is(expr.Literal, expr.Variable, expr.List, expr.Equals) {
+func (b *branch) isTotal(e *syntax.Expr) bool {
+	if _, isConstant := constant(e); isConstant || e.Is(syntax.Literal, syntax.Variable, syntax.List, syntax.Equals) {
 		return true
-	} else if slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return !b.isTyped(arg) }) {
+	} else if slices.ContainsFunc(e.Args, func(arg *syntax.Expr) bool { return !b.isTyped(arg) }) {
 		return false
 	}
 	switch e.Op {
-	case expr.Field, expr.Has, expr.Less, expr.In, expr.Size, "startsWith", "endsWith", "contains", "lowerAscii", "upperAscii", "trim",
+	case syntax.Field, syntax.Has, syntax.Less, syntax.In, syntax.Size, "startsWith", "endsWith", "contains", "lowerAscii", "upperAscii", "trim",
 		"isIP", "isCIDR", "isURL", "isQuantity", "isSemver":
 		return true
-	case expr.Index:
+	case syntax.Index:
 		return b.guardOf(e) != nil
-	case expr.Add, operators.Subtract:
+	case syntax.Add, operators.Subtract:
 		return b.valuesOf(e).isExact()
 	case "matches":
 		pattern, isText := e.Args[1].Value.(string)

@@ -40,6 +40,9 @@ func TestEachPackageImportsOnlyFromTheLayersBelowIt(t *testing.T) {
 	rowOf := layers(t)
 	owner := func(importPath string) string {
 		name := strings.TrimPrefix(strings.TrimPrefix(importPath, module+"/"), "internal/")
+		if _, hasOwnRow := rowOf[name]; hasOwnRow {
+			return name
+		}
 		first, _, _ := strings.Cut(strings.TrimPrefix(name, "github.com/crdpatch/"), "/")
 		return first
 	}

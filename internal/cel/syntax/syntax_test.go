@@ -1,4 +1,4 @@
-package expr_test
+package syntax_test
 
 import (
 	"slices"
@@ -6,11 +6,11 @@ import (
 
 	"github.com/google/cel-go/cel"
 
-	"github.com/crdpatch/crdpatch/internal/expr"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 )
 
 func TestATreeIsSpeltAsCELThatMeansTheSame(t *testing.T) {
-	var evaluator expr.Evaluator
+	var evaluator syntax.Evaluator
 	for _, rule := range []string{
 		"self.a - (self.b - 1) > 0",
 		"!(self.a == 1 && self.b == 1) || self.a < self.b",
@@ -19,33 +19,33 @@ func TestATreeIsSpeltAsCELThatMeansTheSame(t *testing.T) {
 		"[1, 2].all(x, [self.a, self.b].exists(y, y == x))",
 		"1 / (self.a - self.b) == 1",
 	} {
-		tree := expr.Parse(rule, false).Tree
-		seen := expr.Outcome(0)
+		tree := syntax.Parse(rule, false).Tree
+		seen := syntax.Outcome(0)
 		for _, pair := range [][2]int{{1, 1}, {1, 2}, {2, 1}, {0, 3}} {
 			variables, err := cel.NewActivation(map[string]any{"self": map[string]int{"a": pair[0], "b": pair[1]}})
 			if err != nil {
 				t.Fatal(err)
 			}
-			want := expr.OutcomeOf(evaluator.Value(rule, variables))
-			if seen |= want; expr.OutcomeOf(evaluator.Value(tree.Text, variables)) != want {
+			want := syntax.OutcomeOf(evaluator.Value(rule, variables))
+			if seen |= want; syntax.OutcomeOf(evaluator.Value(tree.Text, variables)) != want {
 				t.Errorf("%s and %s differ for %v", rule, tree.Text, pair)
 			}
 		}
-		if seen&expr.True == 0 || seen&expr.False == 0 {
+		if seen&syntax.True == 0 || seen&syntax.False == 0 {
 			t.Errorf("%s was not seen to be both true and false", rule)
 		}
 	}
 }
 
 func TestFieldsAreNamedAsInTheSchema(t *testing.T) {
-	if got := expr.Parse("has(self.max__dash__age) && self.b.all(x, x.c > self.max__dash__age)", false).Tree.Fields(); !slices.Equal(got, []string{"b", "c", "max-age"}) {
+	if got := syntax.Parse("has(self.max__dash__age) && self.b.all(x, x.c > self.max__dash__age)", false).Tree.Fields(); !slices.Equal(got, []string{"b", "c", "max-age"}) {
 		t.Errorf("got %v", got)
 	}
 }
 
 func TestATestOfAStringIsAPattern(t *testing.T) {
 	for rule, want := range map[string]string{"self.startsWith('a.')": `^a\.`, "self == 'a'": "^a$", "self.endsWith(oldSelf)": ""} {
-		if got, ok := expr.Parse(rule, false).Tree.Pattern(); ok != (want != "") || ok && got != want {
+		if got, ok := syntax.Parse(rule, false).Tree.Pattern(); ok != (want != "") || ok && got != want {
 			t.Errorf("%s: got %q, %t", rule, got, ok)
 		}
 	}

@@ -1,7 +1,7 @@
-// Package expr holds a CEL rule as a tree without types, for proofs about it and for the search for values.
+// Package syntax holds a CEL rule as a tree without types, for proofs about it and for the search for values.
 // The tree has one form for each thing that can be written in several: size(x) for x.size(), !(b < a) for
 // a <= b, has() and ?: for optionals, a sum for the count of a union's members.
-package expr
+package syntax
 
 import (
 	"iter"

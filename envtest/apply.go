@@ -6,7 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/crdpatch/crdpatch/envtest/internal/client"
+	"github.com/crdpatch/crdpatch/internal/verify/client"
 	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"

@@ -1,3 +1,5 @@
+//go:build integration
+
 package envtest_test
 
 import (

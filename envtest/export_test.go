@@ -1,3 +1,5 @@
+//go:build integration
+
 package envtest
 
 import (
@@ -8,8 +10,8 @@ import (
 	"k8s.io/client-go/transport"
 
 	"github.com/crdpatch/crdpatch/compat"
-	"github.com/crdpatch/crdpatch/envtest/internal/client"
 	"github.com/crdpatch/crdpatch/internal/suite"
+	"github.com/crdpatch/crdpatch/internal/verify/client"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )

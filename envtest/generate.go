@@ -10,11 +10,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/crdpatch/crdpatch/envtest/internal/client"
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/output"
 	sampling "github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/internal/suite"
+	"github.com/crdpatch/crdpatch/internal/verify/client"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )

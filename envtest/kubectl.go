@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/crdpatch/crdpatch/envtest/internal/client"
+	"github.com/crdpatch/crdpatch/internal/verify/client"
 	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/manifest"
 )

@@ -16,8 +16,8 @@ import (
 
 	"github.com/crdpatch/crdpatch"
 	"github.com/crdpatch/crdpatch/compat"
-	"github.com/crdpatch/crdpatch/envtest/internal/client"
 	"github.com/crdpatch/crdpatch/internal/servers"
+	"github.com/crdpatch/crdpatch/internal/verify/client"
 	"github.com/crdpatch/crdpatch/report"
 )
 

@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/crdpatch/crdpatch/envtest/internal/client"
 	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/gosource"
 	"github.com/crdpatch/crdpatch/internal/suite"
+	"github.com/crdpatch/crdpatch/internal/verify/client"
 	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"

@@ -9,10 +9,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/crdpatch/crdpatch/envtest/internal/client"
 	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/diff"
+	"github.com/crdpatch/crdpatch/internal/verify/client"
 	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"

@@ -50,22 +50,6 @@ func TestAMinorDownloadsItsNewestFinalPatch(t *testing.T) {
 	}
 }
 
-func TestADownloadedServerRuns(t *testing.T) {
-	genuine := realServer(t, "1.34")
-	files := map[string]string{}
-	for _, name := range []string{kubeAPIServer, etcd} {
-		content, err := os.ReadFile(program(genuine.Dir, name))
-		must(t, err)
-		files["controller-tools/envtest/"+name] = string(content)
-	}
-	m := newMirror(t)
-	m.publishEnvtest(genuine.Release.String(), tarball(t, files))
-	server := start(t, open(t, m.options(t)), "1.34")
-	if server.Source != SourceDownload || server.Version != genuine.Release.String() || server.Kubectl != "" {
-		t.Errorf("got %+v", server)
-	}
-}
-
 func TestABadDownloadIsRefusedAndLeavesNothing(t *testing.T) {
 	archive := envtestArchive(t, "1.29.4")
 	for name, c := range map[string]struct {

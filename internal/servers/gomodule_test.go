@@ -1,14 +1,20 @@
+//go:build integration
+
 package servers
 
 import (
 	"archive/zip"
 	"bytes"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
 // moduleProxy points the go command at a folder of small stand-ins, since a real build takes minutes.
@@ -70,4 +76,23 @@ func TestAServerIsBuiltFromItsModuleAndProvedByIt(t *testing.T) {
 	must(t, os.Rename(filepath.Join(store.cache, "1.28.10-go-module"), filepath.Join(store.cache, "1.26.9-go-module")))
 	_, err = store.Start(t.Context(), Minor(26))
 	wantError[*StartError](t, err, `reports version "1.28.10", and cannot stand in for 1.26`)
+}
+
+func TestASilentSourceIsAskedOnceAndPassedOver(t *testing.T) {
+	moduleProxy(t, "v0.28.6")
+	m := newMirror(t)
+	m.handle(envtest.DefaultBinaryAssetsIndexURL, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	store := open(t, m.options(t, SourceGoModule))
+	store.catalogs[0].source.(*downloads).web.answer = 200 * time.Millisecond
+
+	installed, err := store.Install(t.Context(), Minor(28))
+	must(t, err)
+	if installed.Source != SourceGoModule {
+		t.Errorf("got %+v", installed)
+	}
+	_, err = store.Install(t.Context(), Minor(30))
+	wantError[*UnavailableError](t, err, "the nearest that can be had is 1.28", "no answer in time", "go-module: has no 1.30")
+	if got := m.requests(envtest.DefaultBinaryAssetsIndexURL); got > 1 {
+		t.Errorf("asked %d times", got)
+	}
 }

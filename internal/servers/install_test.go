@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
@@ -74,25 +73,6 @@ func TestAnInstallMendsWhatAKilledRunOrAUserLeft(t *testing.T) {
 	wantServer(t, installed, "1.29.4")
 	if got := names(store.cache); got != ".partial-1.30-456 1.29.4-download" {
 		t.Errorf("the cache holds: %s", got)
-	}
-}
-
-func TestASilentSourceIsAskedOnceAndPassedOver(t *testing.T) {
-	moduleProxy(t, "v0.28.6")
-	m := newMirror(t)
-	m.handle(envtest.DefaultBinaryAssetsIndexURL, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	store := open(t, m.options(t, SourceGoModule))
-	store.catalogs[0].source.(*downloads).web.answer = 200 * time.Millisecond
-
-	installed, err := store.Install(t.Context(), Minor(28))
-	must(t, err)
-	if installed.Source != SourceGoModule {
-		t.Errorf("got %+v", installed)
-	}
-	_, err = store.Install(t.Context(), Minor(30))
-	wantError[*UnavailableError](t, err, "the nearest that can be had is 1.28", "no answer in time", "go-module: has no 1.30")
-	if got := m.requests(envtest.DefaultBinaryAssetsIndexURL); got > 1 {
-		t.Errorf("asked %d times", got)
 	}
 }
 

@@ -1,14 +1,13 @@
+//go:build integration
+
 package servers
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/crdpatch/crdpatch/internal/embedded"
@@ -63,13 +62,6 @@ func machineOptions() Options {
 	return options
 }
 
-func open(t testing.TB, options Options) *Store {
-	t.Helper()
-	store, err := Open(options)
-	must(t, err)
-	return store
-}
-
 // realServer installs a release into the user's cache.
 func realServer(t testing.TB, version string) Installation {
 	t.Helper()
@@ -78,65 +70,10 @@ func realServer(t testing.TB, version string) Installation {
 	return installed
 }
 
-// emptyMachine hides each server that this machine has, and returns the options of an empty cache.
-func emptyMachine(t *testing.T, sources ...string) Options {
-	t.Helper()
-	t.Setenv("CRDPATCH_SERVER_PATH", "")
-	t.Setenv("XDG_DATA_HOME", t.TempDir())
-	if len(sources) == 0 {
-		sources = []string{"none"}
-	}
-	return Options{CacheDir: t.TempDir(), Sources: sources}
-}
-
-func spec(t testing.TB, text string) Spec {
-	t.Helper()
-	parsed, err := ParseSpec(text)
-	must(t, err)
-	return parsed
-}
-
 func start(t testing.TB, store *Store, version string) *Server {
 	t.Helper()
 	server, err := store.Start(t.Context(), spec(t, version))
 	must(t, err)
 	t.Cleanup(func() { must(t, server.Stop()) })
 	return server
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError[E error](t *testing.T, err error, parts ...string) {
-	t.Helper()
-	if _, ok := errors.AsType[E](err); !ok {
-		t.Fatalf("got the error %v, want a %T", err, *new(E))
-	}
-	for _, part := range parts {
-		if !strings.Contains(err.Error(), part) {
-			t.Errorf("the error lacks %q:\n%v", part, err)
-		}
-	}
-}
-
-func writeFile(t *testing.T, path, content string) {
-	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(t, os.WriteFile(path, []byte(content), 0o755))
-}
-
-// names lists a folder, but for lock files.
-func names(dir string) string {
-	entries, _ := os.ReadDir(dir)
-	var found []string
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".lock-") {
-			found = append(found, entry.Name())
-		}
-	}
-	return strings.Join(found, " ")
 }

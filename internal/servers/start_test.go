@@ -1,4 +1,4 @@
-//go:build unix
+//go:build unix && integration
 
 package servers
 
@@ -182,4 +182,20 @@ func TestAServerOutlivesTheContextOfItsStart(t *testing.T) {
 func TestALibraryHasNoEmbeddedServer(t *testing.T) {
 	_, err := open(t, emptyMachine(t)).Start(t.Context(), Embedded())
 	wantError[*UnavailableError](t, err, "only the crdpatch command has it")
+}
+
+func TestADownloadedServerRuns(t *testing.T) {
+	genuine := realServer(t, "1.34")
+	files := map[string]string{}
+	for _, name := range []string{kubeAPIServer, etcd} {
+		content, err := os.ReadFile(program(genuine.Dir, name))
+		must(t, err)
+		files["controller-tools/envtest/"+name] = string(content)
+	}
+	m := newMirror(t)
+	m.publishEnvtest(genuine.Release.String(), tarball(t, files))
+	server := start(t, open(t, m.options(t)), "1.34")
+	if server.Source != SourceDownload || server.Version != genuine.Release.String() || server.Kubectl != "" {
+		t.Errorf("got %+v", server)
+	}
 }

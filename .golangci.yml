@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [corpus, release]
+  build-tags: [integration, corpus, release]
   timeout: 15m
 
 linters:

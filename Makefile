@@ -8,15 +8,17 @@ ifdef MICROMAMBA
 export CRDPATCH_SOURCES ?= conda-forge,go-module
 endif
 
-# go vet runs once, in `make lint`: under `go test` it would analyse every dependency again.
+# The analysers of go vet run once, within the linter. Under `go test` they would read every dependency again.
 GOTEST := go test -vet=off -timeout 20m
+
+# The packages that have a function whose name starts with $(1), such as TestCorpus.
+packages-with = $$(git grep -l --untracked '^func $(1)' -- '*_test.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
 
 TEST_TOOLS := bin/helm bin/kustomize bin/actionlint
 TEST_SERVERS := 1.9 1.15 1.16 1.21 1.25 1.34
-BENCHMARKS := Verify|Diff
 RELEASE_TESTS := GoInstall|PreCommit|SnapshotArchive|PinnedGenerator
 
-.PHONY: build example test corpus behaviour lint bench docs probes release-check tools servers clean
+.PHONY: build example quick test corpus test-and-corpus behaviour lint bench docs probes release-check tools servers clean
 
 build:
 	go build -ldflags='-s -w' -o bin/ ./cmd/...
@@ -25,28 +27,37 @@ build:
 example: build
 	$(MAKE) -C testdata/example manifests verify-webhook SERVERS=embedded CRDPATCH='"$(BIN)/crdpatch"'
 
-test: tools servers
+# The tests that need no server, no tool and no download.
+quick:
 	$(GOTEST) ./...
+
+# The quick tests, and those with the tag integration.
+test: tools servers
+	$(GOTEST) -tags integration ./...
 
 # The tests on other projects' CRDs, which lie in ../shared/corpus.
 corpus: tools servers
-	$(GOTEST) -tags corpus -run '^TestCorpus' $$(git grep -l --untracked '^//go:build.*corpus' -- '*.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
+	$(GOTEST) -tags integration,corpus -run '^TestCorpus' $(call packages-with,TestCorpus)
 
-# The corpus, OpenShift's suites, generated cases and the example's webhook, on several servers each.
-behaviour: servers
-	$(GOTEST) -timeout 1h -tags corpus -run '^TestBehaviour' ./envtest ./internal/sample
+# Both in one run, which links each package's tests and starts its servers only once.
+test-and-corpus: tools servers
+	$(GOTEST) -tags integration,corpus -skip '^TestBehaviour' ./...
+
+# The long runs, over many servers or seeds. CI leaves them out.
+behaviour: tools servers
+	$(GOTEST) -timeout 2h -tags integration,corpus -run '^TestBehaviour' $(call packages-with,TestBehaviour)
 
 # The linter's cache holds file paths, so one that another checkout filled brings back that checkout's findings.
 lint: bin/golangci-lint
 	GOLANGCI_LINT_CACHE="$(BIN)/.lint-cache" bin/golangci-lint run ./...
-	go vet -tags corpus,release ./...
 
 # Whole processes side by side, then the benchmarks of verify and diff. See docs/performance.md.
 # `make bench ROWS=growth` runs only the rows whose names match.
 bench: build bin/kustomize bin/controller-gen
 	go run ./internal/dev/bench -corpus ../shared/corpus -bin bin -run '$(ROWS)'
 ifndef ROWS
-	$(GOTEST) -p 1 -tags corpus -run '^$$' -bench '$(BENCHMARKS)' -benchtime 5x ./envtest .
+	$(GOTEST) -p 1 -tags integration,corpus -run '^$$' -bench '^Benchmark(Verify|Diff)' -benchtime 5x \
+		$(call packages-with,Benchmark\(Verify\|Diff\))
 endif
 
 # Installs the last commit as users would. It compiles Kubernetes once more for each system, and two earlier controller-gens.

@@ -23,11 +23,14 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"crdpatch": main, "crdpatch-lite": cli.Lite, "relabel": relabel})
 }
 
-// TestScript runs testdata/script/*.txtar. testdata/script/README.md lists what a script can use.
-func TestScript(t *testing.T) {
+// TestScript runs the scripts that need no server and no tool.
+func TestScript(t *testing.T) { runScripts(t, "testdata/script") }
+
+// runScripts runs each .txtar file of a folder. testdata/script/README.md lists what a script can use.
+func runScripts(t *testing.T, folder string) {
 	inherited := inheritedEnvironment(t)
 	testscript.Run(t, testscript.Params{
-		Dir:                filepath.Join(repository, "testdata", "script"),
+		Dir:                filepath.Join(repository, folder),
 		UpdateScripts:      os.Getenv("UPDATE_SCRIPTS") != "",
 		RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {

@@ -1,6 +1,10 @@
 package main
 
 import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,103 +14,64 @@ import (
 	"time"
 )
 
-// commandLinesUnder returns those of all processes that name the folder.
-func commandLinesUnder(dir string) string {
-	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
-	var found strings.Builder
-	for _, file := range files {
-		if line, _ := os.ReadFile(file); strings.Contains(string(line), dir) {
-			found.WriteString(strings.ReplaceAll(string(line), "\x00", " ") + "\n")
+func TestASignalBetweenRenamesLeavesOneWholeSet(t *testing.T) {
+	const count = 400
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT} {
+		dir := t.TempDir()
+		in, out := filepath.Join(dir, "in"), filepath.Join(dir, "out")
+		errs := []error{os.Mkdir(in, 0o777), os.Mkdir(out, 0o777)}
+		for n := range count {
+			name, text := fmt.Sprintf("%03d.yaml", n), fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: new-%d}}\n", n)
+			errs = append(errs, os.WriteFile(filepath.Join(in, name), []byte(text), 0o666),
+				os.WriteFile(filepath.Join(out, name), []byte(strings.Replace(text, "new", "old", 1)), 0o666))
+		}
+		isNew := func(n int) bool {
+			text, _ := os.ReadFile(filepath.Join(out, fmt.Sprintf("%03d.yaml", n)))
+			return bytes.Contains(text, []byte("new"))
+		}
+		build := exec.CommandContext(t.Context(), "crdpatch", "build", "--no-config", in, "-o", out)
+		if err := errors.Join(append(errs, build.Start())...); err != nil {
+			t.Fatal(err)
+		}
+		for deadline := time.Now().Add(time.Minute); !isNew(0) && time.Now().Before(deadline); {
+			time.Sleep(50 * time.Microsecond)
+		}
+		_ = build.Process.Signal(signal)
+		_ = build.Wait()
+		renamed := 0
+		for n := range count {
+			if isNew(n) {
+				renamed++
+			}
+		}
+		if files, _ := os.ReadDir(out); renamed != count || len(files) != count {
+			t.Errorf("after %s, %d of %d files are new, in a folder of %d", signal, renamed, count, len(files))
 		}
 	}
-	return found.String()
 }
 
-func TestNoServerSurvivesASignalToVerify(t *testing.T) {
-	if _, err := exec.LookPath("micromamba"); err == nil && os.Getenv("CRDPATCH_SOURCES") == "" {
-		t.Setenv("CRDPATCH_SOURCES", "conda-forge")
-	}
-	if output, err := exec.Command("crdpatch", "servers", "install", "1.34").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	for _, c := range []struct {
-		signal syscall.Signal
-		server string
-		// running is part of the server's command line.
-		running string
-	}{
-		{syscall.SIGINT, "1.34", "--secure-port"},
-		{syscall.SIGTERM, "1.34", "--secure-port"},
-		{syscall.SIGKILL, "1.34", "--secure-port"},
-		{syscall.SIGINT, "embedded", " embedded "},
-		{syscall.SIGTERM, "embedded", " embedded "},
-		{syscall.SIGKILL, "embedded", " embedded "},
-	} {
-		t.Run(c.server+" "+c.signal.String(), func(t *testing.T) {
-			temp := t.TempDir()
-			crds := filepath.Join(repository, "testdata", "cases", "required-with-default.yaml")
-			verify := exec.CommandContext(t.Context(), "crdpatch", "verify", "--no-config", crds, "--server", c.server)
-			verify.Env = append(os.Environ(), "TMPDIR="+temp)
-			verify.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-			if err := verify.Start(); err != nil {
-				t.Fatal(err)
-			}
-			left := func() string {
-				files, _ := filepath.Glob(filepath.Join(temp, "*"))
-				return commandLinesUnder(temp) + strings.Join(files, "\n")
-			}
-			await := func(done func() bool) {
-				t.Helper()
-				for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
-					if time.Now().After(deadline) {
-						t.Fatalf("gave up waiting, with:\n%s", left())
-					}
-				}
-			}
-			await(func() bool { return strings.Contains(left(), c.running) })
-
-			to := verify.Process.Pid
-			if c.signal == syscall.SIGINT {
-				to = -to // a terminal sends Ctrl-C to the whole group
-			}
-			if err := syscall.Kill(to, c.signal); err != nil {
-				t.Fatal(err)
-			}
-			_ = verify.Wait()
-			if c.signal == syscall.SIGKILL {
-				await(func() bool { return left() == "" })
-			} else if code := verify.ProcessState.ExitCode(); code != 2 || left() != "" {
-				t.Errorf("exit %d, and it left:\n%s", code, left())
-			}
-		})
-	}
-}
-
-func TestNoWebhookSurvivesVerify(t *testing.T) {
-	// Each command starts a helper that ignores polite signals. Both name the test's folder.
-	const helper = `(trap '' INT TERM HUP; exec sh -c 'while sleep 1; do :; done' "$TMPDIR") & `
-	for _, c := range []struct {
-		name, command string
-		exit          int
-	}{
-		{"a pass", `relabel "$TMPDIR"`, 0},
-		{"a failure", `relabel size "$TMPDIR"`, 1},
-		{"its own exit", `exit 3`, 2},
-		{"Ctrl-C", `kill -INT $PPID; relabel "$TMPDIR"`, 2},
-		{"SIGKILL", `relabel "$TMPDIR" & kill -KILL $PPID; wait`, -1},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			temp := t.TempDir()
-			verify := exec.CommandContext(t.Context(), "crdpatch", "verify", "--no-config", "testdata/webhook.yaml", "--webhook-command", helper+c.command)
-			verify.Env = append(os.Environ(), "TMPDIR="+temp)
-			if output, _ := verify.CombinedOutput(); verify.ProcessState.ExitCode() != c.exit {
-				t.Errorf("%v:\n%s", verify.ProcessState, output)
-			}
-			for deadline := time.Now().Add(time.Minute); commandLinesUnder(temp) != ""; time.Sleep(5 * time.Millisecond) {
-				if time.Now().After(deadline) {
-					t.Fatalf("it left:\n%s", commandLinesUnder(temp))
-				}
-			}
-		})
+func TestASignalEndsACommandThatWaitsForInput(t *testing.T) {
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+		var stderr strings.Builder
+		cmd := exec.CommandContext(t.Context(), "crdpatch", "build", "-", "--no-config")
+		cmd.Stderr = &stderr
+		stdin, err := cmd.StdinPipe()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
+		}
+		// More than a pipe holds: once it is written, the command is reading.
+		if _, err := io.WriteString(stdin, strings.Repeat("# comment\n", 1<<17)); err != nil {
+			t.Fatal(err)
+		}
+		if err := cmd.Process.Signal(signal); err != nil {
+			t.Fatal(err)
+		}
+		err = cmd.Wait()
+		if cmd.ProcessState.ExitCode() != 2 || stderr.String() != "crdpatch: interrupted\n" {
+			t.Errorf("after %v: %v, %q", signal, err, &stderr)
+		}
 	}
 }

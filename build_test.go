@@ -15,6 +15,8 @@ import (
 	"testing"
 
 	"github.com/crdpatch/crdpatch"
+	"github.com/crdpatch/crdpatch/internal/dev/projecttest"
+	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -37,13 +39,13 @@ func TestTargetAutoAsksTheClusterOnlyForItsVersionAndSaysSo(t *testing.T) {
 		_, _ = fmt.Fprint(w, `{"gitVersion": "v1.24.9-eks-1a2b"}`)
 	}))
 	defer cluster.Close()
-	dir := newProject(t, map[string]string{
+	dir := projecttest.New(t, map[string]string{
 		"in.yaml":       widgetsText(t),
 		"crdpatch.yaml": "{inputs: [in.yaml], target: auto, outputs: {a: {path: a.yaml}, b: {path: b.yaml}}}",
 		"kubeconfig": fmt.Sprintf("{current-context: staging, contexts: [{name: staging, context: {cluster: c}}], "+
 			"clusters: [{name: c, cluster: {server: %q}}]}", cluster.URL),
 	})
-	result := buildAndWrite(t, crdpatch.Options{Dir: dir, Kubeconfig: "kubeconfig"})
+	result := projecttest.Build(t, crdpatch.Options{Dir: dir, Kubeconfig: "kubeconfig"})
 
 	if target := result.Outputs[1].Variants[0].Target.String(); target != "1.24" {
 		t.Errorf("the target is %s", target)
@@ -59,7 +61,7 @@ func TestTargetAutoAsksTheClusterOnlyForItsVersionAndSaysSo(t *testing.T) {
 }
 
 func TestOutputsShareAnInputButNotTheirEdits(t *testing.T) {
-	dir := newProject(t, map[string]string{
+	dir := projecttest.New(t, map[string]string{
 		"more.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: a}}",
 		"crdpatch.yaml": `
 inputs: ["-"]
@@ -68,7 +70,7 @@ outputs:
   same: {path: same.yaml}
 `,
 	})
-	buildAndWrite(t, crdpatch.Options{Dir: dir, Stdin: strings.NewReader(widgetsText(t))})
+	projecttest.Build(t, crdpatch.Options{Dir: dir, Stdin: strings.NewReader(widgetsText(t))})
 	if got, _ := os.ReadFile(filepath.Join(dir, "same.yaml")); string(got) != widgetsText(t) {
 		t.Errorf("the untouched output is\n%s", got)
 	}
@@ -94,7 +96,7 @@ func TestEqualInputsGiveEqualFilesAndFindings(t *testing.T) {
 }
 
 func TestAsIsKeepsTheTargetsAndChangesNothing(t *testing.T) {
-	dir := newProject(t, map[string]string{
+	dir := projecttest.New(t, map[string]string{
 		"in.yaml":       widgetsText(t),
 		"crdpatch.yaml": "{inputs: [in.yaml], target: 1.11.., helm: {}, size: {max: 1}, patches: [{remove: spec.window}]}",
 	})
@@ -102,17 +104,17 @@ func TestAsIsKeepsTheTargetsAndChangesNothing(t *testing.T) {
 	if err != nil || len(result.Findings) > 0 || len(result.Outputs[0].Variants) != 2 {
 		t.Fatalf("got %+v, %v", result, err)
 	}
-	if got := result.Outputs[0].Variants[0].Objects[0]; !got.Root.Equal(parseObjects(t, []byte(widgetsText(t)))[0].Root) {
-		t.Errorf("the CRD became %s", got.Root.JSON())
+	if got := manifest.Write(result.Outputs[0].Variants[0].Objects); string(got) != widgetsText(t) {
+		t.Errorf("the CRD became %s", got)
 	}
 }
 
 func TestOriginalsArePatchedButNotLowered(t *testing.T) {
-	dir := newProject(t, map[string]string{
+	dir := projecttest.New(t, map[string]string{
 		"in.yaml":       widgetsText(t),
 		"crdpatch.yaml": "{inputs: [in.yaml], target: 1.24, helm: {}, patches: [{labels: {app: '{{ .Release.Name }}'}}]}",
 	})
-	variant := buildAndWrite(t, crdpatch.Options{Dir: dir, KeepOriginals: true}).Outputs[0].Variants[0]
+	variant := projecttest.Build(t, crdpatch.Options{Dir: dir, KeepOriginals: true}).Outputs[0].Variants[0]
 	original, lowered := string(variant.Originals[0].Root.JSON()), string(variant.Objects[0].Root.JSON())
 	for _, text := range []string{original, lowered} {
 		if !strings.Contains(text, `"app":"placeholder"`) || strings.Contains(text, "self.from") != (text == original) || original == lowered {

@@ -1,6 +1,6 @@
 //go:build corpus
 
-package crdpatch_test
+package olm_test
 
 import (
 	"bytes"
@@ -12,31 +12,9 @@ import (
 	"testing"
 
 	"github.com/crdpatch/crdpatch"
+	"github.com/crdpatch/crdpatch/internal/dev/projecttest"
 	"github.com/crdpatch/crdpatch/report"
 )
-
-func TestCorpusSplitChartsInOneFileInstall(t *testing.T) {
-	server := startServer(t, "1.34")
-	for set, size := range map[string]string{"gateway-api": "", "prometheus-operator": "size: {max: helm, shrink: true}"} {
-		t.Run(set, func(t *testing.T) {
-			dir := newProject(t, map[string]string{"crdpatch.yaml": size, "chart/Chart.yaml": strings.Replace(chartFile, "1.11", "1.21", 1)})
-			result, findings := buildChart(t, crdpatch.Options{
-				Dir: dir, Inputs: []string{absolute(t, "../shared/corpus/"+set+"/crds")}, Targets: []string{"chart:chart"},
-				Split: true, Helm: true, Output: "chart/templates/crds.yaml",
-			})
-			if len(findings) > 0 || report.Failed(result.Findings) {
-				t.Fatalf("the build failed, or has %v", findings)
-			}
-			chart := filepath.Join(dir, "chart")
-			for _, variant := range result.Outputs[0].Variants {
-				wantRendered(t, runHelm(t, "template", chart, "--kube-version", variant.Target.From.String()+".0"), variant.Objects)
-			}
-			runHelm(t, "install", set, chart, "--kubeconfig", server.Kubeconfig)
-			awaitEstablished(t, server)
-			t.Logf("%d variants; the release takes %d bytes", len(result.Outputs[0].Variants), storedRelease(t, server, set))
-		})
-	}
-}
 
 func TestCorpusBundlesGetTheirClaimsNamedAndPassOnceLowered(t *testing.T) {
 	for name, claims := range map[string]string{
@@ -44,7 +22,7 @@ func TestCorpusBundlesGetTheirClaimsNamedAndPassOnceLowered(t *testing.T) {
 		"kubevirt-wol":   "minKubeVersion: 1.17.0 and com.redhat.openshift.versions: v4.4",
 	} {
 		t.Run(name, func(t *testing.T) {
-			original, dir := "../shared/corpus/bundles/"+name, t.TempDir()
+			original, dir := "../../../shared/corpus/bundles/"+name, t.TempDir()
 			if err := os.CopyFS(dir, os.DirFS(original)); err != nil {
 				t.Fatal(err)
 			}
@@ -57,7 +35,7 @@ func TestCorpusBundlesGetTheirClaimsNamedAndPassOnceLowered(t *testing.T) {
 			}
 			inPlace := options
 			inPlace.Output = "manifests"
-			buildAndWrite(t, inPlace)
+			projecttest.Build(t, inPlace)
 			if r, err := crdpatch.Check(t.Context(), options); err != nil || report.Failed(r.Findings) {
 				t.Errorf("once lowered: %v, %v", r, err)
 			}

@@ -1,6 +1,6 @@
 //go:build corpus
 
-package crdpatch_test
+package diff_test
 
 import (
 	"bytes"
@@ -47,7 +47,7 @@ func editedCopy(b *testing.B, from string) string {
 
 // BenchmarkDiffBesideBuild reports the time of diff as a multiple of that of build. It should be 3 at most.
 func BenchmarkDiffBesideBuild(b *testing.B) {
-	const set = "../shared/corpus/prometheus-operator/crds"
+	const set = "../../../shared/corpus/prometheus-operator/crds"
 	edited := editedCopy(b, set)
 	for _, peer := range []struct {
 		name    string

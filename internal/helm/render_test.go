@@ -1,17 +1,43 @@
-package crdpatch_test
+//go:build integration
+
+package helm_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/crdpatch/crdpatch"
+	"github.com/crdpatch/crdpatch/internal/dev/projecttest"
+	"github.com/crdpatch/crdpatch/internal/dev/servertest"
+	"github.com/crdpatch/crdpatch/internal/servers"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
 const chartFile = "apiVersion: v2\nname: demo\nversion: 1.0.0\nicon: https://example.com/icon.png\nkubeVersion: '>=1.11.0-0'\n"
+
+// helmProgram is the one that `make tools` installs.
+const helmProgram = "../../bin/helm"
+
+func runHelm(t *testing.T, args ...string) []byte {
+	t.Helper()
+	return projecttest.Run(t, helmProgram, args...)
+}
+
+// emptyServer returns the package's server, and takes the test's CRDs off it afterwards.
+func emptyServer(t *testing.T) *servers.Server {
+	t.Helper()
+	server := servertest.Shared(t, "1.34")
+	t.Cleanup(func() {
+		if out, err := exec.Command(server.Kubectl, "--kubeconfig", server.Kubeconfig, "--cache-dir", "", "delete", "crd", "--all").CombinedOutput(); err != nil {
+			t.Errorf("%v: %s", err, out)
+		}
+	})
+	return server
+}
 
 func parseObjects(t *testing.T, data []byte) []*manifest.Object {
 	t.Helper()
@@ -29,7 +55,7 @@ func casesChart(t *testing.T) (chart string, built crdpatch.Output) {
 		"chart/Chart.yaml": chartFile,
 		"crdpatch.yaml":    "inputs: [cases]\noutputs: {chart: {path: 'chart/templates/{name}.yaml', target: 'chart:chart', helm: {}}}",
 	}
-	paths, _ := filepath.Glob("testdata/cases/*.yaml")
+	paths, _ := filepath.Glob("../../testdata/cases/*.yaml")
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err != nil {
@@ -38,8 +64,8 @@ func casesChart(t *testing.T) (chart string, built crdpatch.Output) {
 		crds := slices.DeleteFunc(parseObjects(t, data), func(o *manifest.Object) bool { return !o.IsCRD() })
 		files["cases/"+filepath.Base(path)] = string(manifest.Write(crds))
 	}
-	dir := newProject(t, files)
-	return filepath.Join(dir, "chart"), buildAndWrite(t, crdpatch.Options{Dir: dir}).Outputs[0]
+	dir := projecttest.New(t, files)
+	return filepath.Join(dir, "chart"), projecttest.Build(t, crdpatch.Options{Dir: dir}).Outputs[0]
 }
 
 // wantRendered compares what Helm made of a template with the objects that the template was made from.
@@ -71,15 +97,15 @@ func TestChartRendersTheVariantOfEachRelease(t *testing.T) {
 
 func TestChartInstallsOnARealServerAndItsCRDsOutliveIt(t *testing.T) {
 	chart, built := casesChart(t)
-	server := startServer(t, "1.34")
+	server := emptyServer(t)
 	runHelm(t, "install", "demo", chart, "--kubeconfig", server.Kubeconfig)
-	awaitEstablished(t, server)
+	projecttest.AwaitEstablished(t, server)
 	runHelm(t, "uninstall", "demo", "--kubeconfig", server.Kubeconfig)
 
-	if names := strings.Fields(string(runKubectl(t, server, "get", "crd", "-o", "name"))); len(names) != len(built.Variants[1].Objects) {
+	if names := strings.Fields(string(projecttest.Kubectl(t, server, "get", "crd", "-o", "name"))); len(names) != len(built.Variants[1].Objects) {
 		t.Errorf("the server has %d CRDs, want %d", len(names), len(built.Variants[1].Objects))
 	}
-	stored := string(runKubectl(t, server, "get", "crd", "-o", "jsonpath={..enum}"))
+	stored := string(projecttest.Kubectl(t, server, "get", "crd", "-o", "jsonpath={..enum}"))
 	for _, want := range []string{`["{{ .Guest }}","hello"]`, `["=","on","no","y","1e3","012"]`} {
 		if !strings.Contains(stored, want) {
 			t.Errorf("the server's enums lack %s: %s", want, stored)
@@ -115,11 +141,11 @@ outputs:
 		"anchors.yaml":   head + "  labels: &same\n    a: b\ndata: *same\n",
 	} {
 		t.Run(name, func(t *testing.T) {
-			dir := newProject(t, map[string]string{
+			dir := projecttest.New(t, map[string]string{
 				"crdpatch.yaml": config, "in/" + name: text, "header.txt": "{{ fail \"the header\" }}\n", "chart/Chart.yaml": chartFile,
 				"chart/templates/_helpers.tpl": `{{ define "demo.labels" }}from: chart{{ end }}`,
 			})
-			want := buildAndWrite(t, crdpatch.Options{Dir: dir}).Outputs[0].Variants[0].Objects
+			want := projecttest.Build(t, crdpatch.Options{Dir: dir}).Outputs[0].Variants[0].Objects
 			want[0].Root.Ensure("metadata", "labels").Set("from", manifest.NewString("chart"))
 			wantRendered(t, runHelm(t, "template", filepath.Join(dir, "chart")), want)
 		})

@@ -1,6 +1,6 @@
 //go:build corpus
 
-package crdpatch_test
+package pipeline_test
 
 import (
 	"fmt"
@@ -9,18 +9,24 @@ import (
 	"testing"
 
 	"github.com/crdpatch/crdpatch"
+	"github.com/crdpatch/crdpatch/internal/dev/projecttest"
+	"github.com/crdpatch/crdpatch/internal/dev/servertest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
 func sizedProject(t *testing.T, set, patches string) crdpatch.Options {
 	t.Helper()
-	config := fmt.Sprintf("inputs: [%q]\nsize: {max: apply, shrink: true}\npatches: [%s]\n", absolute(t, "../shared/corpus/"+set+"/crds"), patches)
-	return crdpatch.Options{Dir: newProject(t, map[string]string{"crdpatch.yaml": config}), Output: "out"}
+	crds, err := filepath.Abs("../../../shared/corpus/" + set + "/crds")
+	if err != nil {
+		t.Fatal(err)
+	}
+	config := fmt.Sprintf("inputs: [%q]\nsize: {max: apply, shrink: true}\npatches: [%s]\n", crds, patches)
+	return crdpatch.Options{Dir: projecttest.New(t, map[string]string{"crdpatch.yaml": config}), Output: "out"}
 }
 
 func TestCorpusCRDsWithinTheApplyBudgetGoInByClientSideApply(t *testing.T) {
 	shrunk := sizedProject(t, "prometheus-operator", "")
-	for _, crd := range buildAndWrite(t, shrunk).Outputs[0].Variants[0].Objects {
+	for _, crd := range projecttest.Build(t, shrunk).Outputs[0].Variants[0].Objects {
 		for _, schema := range crd.Schemas() {
 			if schema.Root.Get("description") == nil || schema.Root.Get("properties", "spec", "description") == nil {
 				t.Errorf("%s lost its top-level descriptions", crd.Name())
@@ -28,13 +34,13 @@ func TestCorpusCRDsWithinTheApplyBudgetGoInByClientSideApply(t *testing.T) {
 		}
 	}
 	opaque := sizedProject(t, "kuberay", `{opaque: "**.template"}`)
-	buildAndWrite(t, opaque)
+	projecttest.Build(t, opaque)
 
-	server := startServer(t, "1.34")
+	server := servertest.Start(t, "1.34")
 	for _, options := range []crdpatch.Options{shrunk, opaque} {
-		runKubectl(t, server, "apply", "-f", filepath.Join(options.Dir, "out"))
+		projecttest.Kubectl(t, server, "apply", "-f", filepath.Join(options.Dir, "out"))
 	}
-	awaitEstablished(t, server)
+	projecttest.AwaitEstablished(t, server)
 }
 
 func TestCorpusCRDsWithNothingToShrinkNameTheirLargestFields(t *testing.T) {

@@ -1,4 +1,6 @@
-package crdpatch_test
+//go:build integration
+
+package lint_test
 
 import (
 	"encoding/json"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/crdpatch/crdpatch"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/dev/projecttest"
 	"github.com/crdpatch/crdpatch/internal/dev/servertest"
 	"github.com/crdpatch/crdpatch/internal/servers"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -103,7 +106,7 @@ func mend(t *testing.T, text string, f report.Finding) (dir string) {
 	} else {
 		config += "patches:\n" + fix + "\n"
 	}
-	return newProject(t, map[string]string{"crd.yaml": text, "crdpatch.yaml": config})
+	return projecttest.New(t, map[string]string{"crd.yaml": text, "crdpatch.yaml": config})
 }
 
 func checkAndBuild(t *testing.T, dir string) (warnings []report.Finding, built *manifest.Object) {
@@ -126,11 +129,11 @@ func checkAndBuild(t *testing.T, dir string) (warnings []report.Finding, built *
 
 // Each file of testdata/warnings has one bug, and is named for its rule.
 func TestEachWarningIsTrueOnARealServerAndItsPastedFixEndsIt(t *testing.T) {
-	files, _ := filepath.Glob("testdata/warnings/*.yaml")
+	files, _ := filepath.Glob("../../testdata/warnings/*.yaml")
 	if len(files) < 10 {
 		t.Fatalf("found only %q", files)
 	}
-	newer, older := startServer(t, "1.34"), startServer(t, "1.25")
+	newer, older := servertest.Shared(t, "1.34"), servertest.Shared(t, "1.25")
 	for at, file := range files {
 		rule, _, _ := strings.Cut(filepath.Base(file), ".")
 		t.Run(filepath.Base(file), func(t *testing.T) {
@@ -143,7 +146,7 @@ func TestEachWarningIsTrueOnARealServerAndItsPastedFixEndsIt(t *testing.T) {
 			for _, isMended := range []bool{false, true} {
 				group := fmt.Sprintf("%t%d.example.com", isMended, at)
 				text := strings.ReplaceAll(string(data), "example.com", group)
-				dir := newProject(t, map[string]string{"crd.yaml": text, "crdpatch.yaml": "inputs: [crd.yaml]"})
+				dir := projecttest.New(t, map[string]string{"crd.yaml": text, "crdpatch.yaml": "inputs: [crd.yaml]"})
 				warnings, built := checkAndBuild(t, dir)
 				if len(warnings) != 1 || warnings[0].Rule != rule {
 					t.Fatalf("the warnings are %+v", warnings)
@@ -183,11 +186,11 @@ func showsBug(c collection, group string, f report.Finding) (shows, canShow bool
 		return stored.Get("spec", "template", "metadata", "labels", "a") == nil, true
 	case "dead-path":
 		servertest.Send(c, c.server, http.MethodPost, c.path, string(object(`{"glaze": "tenmoku"}`)))
-		return !strings.Contains(string(runKubectl(c.T, c.server, "get", "kilns."+group)), "tenmoku"), true
+		return !strings.Contains(string(projecttest.Kubectl(c.T, c.server, "get", "kilns."+group)), "tenmoku"), true
 	case "untyped-object":
-		file := filepath.Join(newProject(c.T, map[string]string{"a.json": string(object(`{"load": "text"}`))}), "a.json")
-		runKubectl(c.T, c.server, "create", "-f", file)
-		_, err := tryProgram(c.T, c.server.Kubectl, "--kubeconfig", c.server.Kubeconfig, "apply", "--server-side", "-f", file)
+		file := filepath.Join(projecttest.New(c.T, map[string]string{"a.json": string(object(`{"load": "text"}`))}), "a.json")
+		projecttest.Kubectl(c.T, c.server, "create", "-f", file)
+		_, err := projecttest.Try(c.T, c.server.Kubectl, "--kubeconfig", c.server.Kubeconfig, "apply", "--server-side", "-f", file)
 		return err != nil, true
 	}
 	return false, false

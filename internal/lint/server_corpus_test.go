@@ -1,6 +1,6 @@
 //go:build corpus
 
-package crdpatch_test
+package lint_test
 
 import (
 	"fmt"
@@ -18,8 +18,8 @@ import (
 )
 
 func TestCorpusWarningsAreConfirmedByARealServer(t *testing.T) {
-	server, counts, groups := servertest.Start(t, "1.34"), map[string]int{}, 0
-	err := filepath.WalkDir("../shared/corpus", func(path string, _ fs.DirEntry, err error) error {
+	server, counts, groups := servertest.Shared(t, "1.34"), map[string]int{}, 0
+	err := filepath.WalkDir("../../../shared/corpus", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, ".yaml") {
 			return err
 		}

@@ -1,4 +1,6 @@
-package crdpatch_test
+//go:build integration
+
+package helm_test
 
 import (
 	"bytes"
@@ -15,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/crdpatch/crdpatch"
+	"github.com/crdpatch/crdpatch/internal/dev/projecttest"
 	"github.com/crdpatch/crdpatch/internal/servers"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -74,7 +77,7 @@ func buildChart(t *testing.T, options crdpatch.Options) (*crdpatch.Result, []rep
 
 func storedRelease(t *testing.T, server *servers.Server, name string) int {
 	t.Helper()
-	data, err := base64.StdEncoding.DecodeString(string(runKubectl(t, server, "get", "secret", "sh.helm.release.v1."+name+".v1", "-o", "jsonpath={.data.release}")))
+	data, err := base64.StdEncoding.DecodeString(string(projecttest.Kubectl(t, server, "get", "secret", "sh.helm.release.v1."+name+".v1", "-o", "jsonpath={.data.release}")))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -83,7 +86,7 @@ func storedRelease(t *testing.T, server *servers.Server, name string) int {
 
 func TestHelmLoadsAFileExactlyWhereBuildWritesIt(t *testing.T) {
 	project := func(padding int) crdpatch.Options {
-		return crdpatch.Options{Inputs: []string{"in.yaml"}, Helm: true, Output: "chart/templates/crds.yaml", NoConfig: true, Dir: newProject(t, map[string]string{
+		return crdpatch.Options{Inputs: []string{"in.yaml"}, Helm: true, Output: "chart/templates/crds.yaml", NoConfig: true, Dir: projecttest.New(t, map[string]string{
 			"chart/Chart.yaml": chartFile, "in.yaml": "# " + strings.Repeat("x", padding) + "\n" + wordyCRD(1),
 		})}
 	}
@@ -112,13 +115,13 @@ func TestHelmLoadsAFileExactlyWhereBuildWritesIt(t *testing.T) {
 	if err := errors.Join(os.MkdirAll(filepath.Dir(file.Path), 0o777), os.WriteFile(file.Path, file.Data, 0o666)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := tryProgram(t, helmProgram(t), "show", "chart", filepath.Join(over.Dir, "chart")); err == nil || !strings.Contains(err.Error(), "maximum file size") {
+	if _, err := projecttest.Try(t, helmProgram, "show", "chart", filepath.Join(over.Dir, "chart")); err == nil || !strings.Contains(err.Error(), "maximum file size") {
 		t.Errorf("Helm on the file over the limit: %v", err)
 	}
 }
 
 func TestHelmStoresAReleaseWhereBuildSaysThatItFits(t *testing.T) {
-	server := startServer(t, "1.34")
+	server := emptyServer(t)
 	const template = "path: chart/templates/crds.yaml, helm: {keep: false}"
 	for _, c := range []struct {
 		name, output string
@@ -137,7 +140,7 @@ func TestHelmStoresAReleaseWhereBuildSaysThatItFits(t *testing.T) {
 		{"crds-folder", "path: chart/crds/crds.yaml", 1200, 0, "will fail", false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			dir := newProject(t, map[string]string{
+			dir := projecttest.New(t, map[string]string{
 				"crdpatch.yaml": "inputs: [in.yaml]\noutputs: {chart: {" + c.output + "}}", "in.yaml": wordyCRD(c.fields),
 				"chart/Chart.yaml": chartFile, "chart/charts/sub/Chart.yaml": strings.Replace(chartFile, "demo", "sub", 1),
 				"chart/README.md": wordyCRD(c.readme), "chart/.helmignore": "*.bak", "chart/ignored.bak": wordyCRD(500),
@@ -146,7 +149,7 @@ func TestHelmStoresAReleaseWhereBuildSaysThatItFits(t *testing.T) {
 			if (len(findings) > 0) != (c.says != "") || c.says != "" && (findings[0].Severity != report.SeverityWarning || !strings.Contains(findings[0].Message, c.says)) {
 				t.Errorf("got %v, want a warning only if one says %q", findings, c.says)
 			}
-			_, err := tryProgram(t, helmProgram(t), "install", c.name, filepath.Join(dir, "chart"), "--kubeconfig", server.Kubeconfig)
+			_, err := projecttest.Try(t, helmProgram, "install", c.name, filepath.Join(dir, "chart"), "--kubeconfig", server.Kubeconfig)
 			if (err == nil) != c.isStored || err != nil && !strings.Contains(err.Error(), "1048576 bytes") {
 				t.Fatalf("helm install: %v", err)
 			}
@@ -169,7 +172,7 @@ func TestHelmStoresAReleaseWhereBuildSaysThatItFits(t *testing.T) {
 func TestTheHelmBudgetFailsOrShrinksNoMoreThanItMust(t *testing.T) {
 	project := func(size string, fields int) crdpatch.Options {
 		// Standard output is measured as a chart of its own.
-		return crdpatch.Options{Dir: newProject(t, map[string]string{"crdpatch.yaml": "inputs: [in.yaml]\nhelm: {}\nsize: " + size, "in.yaml": wordyCRD(fields)})}
+		return crdpatch.Options{Dir: projecttest.New(t, map[string]string{"crdpatch.yaml": "inputs: [in.yaml]\nhelm: {}\nsize: " + size, "in.yaml": wordyCRD(fields)})}
 	}
 	if _, findings := buildChart(t, project("{max: helm}", 640)); len(findings) != 1 || findings[0].Severity != report.SeverityError || !strings.Contains(findings[0].Hint, "shrink: true") {
 		t.Errorf("without shrink: %v", findings)

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+
+	"github.com/crdpatch/crdpatch/compat"
 )
 
 // Severity says whether a finding fails the run.
@@ -48,7 +50,8 @@ const (
 	Display    Impact = "display"
 )
 
-// Finding is one thing that crdpatch did, or found, at one place.
+// Finding is one thing that crdpatch did, or found, at one place. Message and Hint are for people,
+// and their wording may change. A program goes by the other fields.
 type Finding struct {
 	Rule     string   `json:"rule"`
 	Severity Severity `json:"severity"`
@@ -88,7 +91,57 @@ type Finding struct {
 	Steps []json.RawMessage `json:"steps,omitempty"`
 	// Test is the name of the case that the finding is about.
 	Test string `json:"test,omitempty"`
+	// Fixes are the ways to mend it, the best first.
+	Fixes []Fix `json:"-"`
+
+	// Releases are those that Target spells. SetTarget and SetReleases set both.
+	Releases []compat.Target `json:"-"`
+	// Feature is the row of the compat table that explains the finding, if one does.
+	Feature compat.Feature `json:"-"`
+	// Keyword is the key of the schema or the CRD that the finding is about, such as x-kubernetes-validations.
+	Keyword string `json:"-"`
+	// Subject tells apart findings of one rule at one keyword: it is a CEL rule's text, a short name, a column's name.
+	// It comes from the input, so neither a moved line nor a reworded message changes it.
+	Subject string `json:"-"`
+	// Call is the function at fault in a CEL rule, and Column, from 1, the place of an error in one that has a single line.
+	Call   string `json:"-"`
+	Column int    `json:"-"`
+	// GoHint takes the place of Hint where the CRD was generated from Go. It names markers in place of keywords.
+	GoHint string `json:"-"`
 }
+
+// ID says which finding it is, whatever its line, wording, severity or releases.
+type ID struct {
+	Rule, CRD, Version, Path, Keyword, Subject string
+	Feature                                    compat.Feature
+}
+
+// ID returns what stays the same of a finding from one run to the next.
+func (f Finding) ID() ID {
+	return ID{f.Rule, f.CRD, f.Version, f.Path, f.Keyword, f.Subject, f.Feature}
+}
+
+// SetTarget says that the finding holds for a target. The zero target names no release.
+func (f *Finding) SetTarget(target compat.Target) {
+	f.Target, f.Releases = target.String(), nil
+	if !target.IsZero() {
+		f.Releases = []compat.Target{target}
+	}
+}
+
+// SetReleases says that the finding holds on some releases, given oldest first.
+func (f *Finding) SetReleases(versions []compat.Version) {
+	f.Target, f.Releases = compat.Spell(versions), nil
+	for at, v := range versions {
+		if at == 0 || versions[at-1] != v-1 {
+			f.Releases = append(f.Releases, compat.Only(v))
+		}
+		f.Releases[len(f.Releases)-1].To = v
+	}
+}
+
+// SetHint replaces the finding's hint, for Go authors too.
+func (f *Finding) SetHint(hint string) { f.Hint, f.GoHint = hint, "" }
 
 // Failed reports whether any finding is an error.
 func Failed(findings []Finding) bool {

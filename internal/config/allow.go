@@ -11,21 +11,14 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/edit"
+	"github.com/crdpatch/crdpatch/internal/finding"
+	"github.com/crdpatch/crdpatch/internal/glob"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
-// Allowance is an entry of allowLoss, leave, check.allow or diff.allow. It covers the findings that match all it has.
-type Allowance struct {
-	Rule    []edit.Glob        `json:"rule" doc:"The rule of the findings."`
-	CRD     []edit.Glob        `json:"crd" doc:"The CRD's kind or full name."`
-	Version []edit.Glob        `json:"version" doc:"The API version."`
-	Path    []manifest.Pattern `json:"path" doc:"A field. The fields below it are covered too."`
-	Reason  string             `json:"reason" doc:"Why this is acceptable. Reports show it."`
-
-	// Source is the entry as it was written. Outputs that inherit an entry share it.
-	Source *manifest.Node `json:"-"`
-}
+// Allowance is an entry of an allow list.
+type Allowance = finding.Allowance
 
 func (d *decoder) checkAllowances(entries []Allowance) {
 	for _, entry := range entries {
@@ -64,7 +57,7 @@ func NewAllowances(entries []Allowance, objects []*manifest.Object) *Allowances 
 func (a *Allowances) Allow(finding *report.Finding) (covered bool) {
 	for at, entry := range a.entries {
 		if matchAny(entry.Rule, finding.Rule) && matchAny(entry.CRD, append(slices.Clip(a.names[finding.CRD]), finding.CRD)...) &&
-			entry.coversVersion(finding.Version, a.versions[finding.CRD]) && entry.coversPath(finding.Path) {
+			coversVersion(entry, finding.Version, a.versions[finding.CRD]) && coversPath(entry, finding.Path) {
 			a.used[at].Store(true)
 			covered, finding.Allowed, finding.Reason = true, true, cmp.Or(finding.Reason, entry.Reason)
 		}
@@ -92,19 +85,19 @@ func (a *Allowances) All() iter.Seq2[Allowance, bool] {
 	}
 }
 
-func matchAny(globs []edit.Glob, names ...string) bool {
-	return globs == nil || slices.ContainsFunc(globs, func(glob edit.Glob) bool { return glob.Match(names...) })
+func matchAny(globs []glob.Pattern, names ...string) bool {
+	return globs == nil || slices.ContainsFunc(globs, func(g glob.Pattern) bool { return g.Match(names...) })
 }
 
 // coversVersion takes a finding with no version to be about all of its CRD's.
-func (a Allowance) coversVersion(version string, all []string) bool {
+func coversVersion(a Allowance, version string, all []string) bool {
 	if version != "" || len(all) == 0 {
 		return matchAny(a.Version, version)
 	}
 	return !slices.ContainsFunc(all, func(each string) bool { return !matchAny(a.Version, each) })
 }
 
-func (a Allowance) coversPath(text string) bool {
+func coversPath(a Allowance, text string) bool {
 	if a.Path == nil {
 		return true
 	}
@@ -114,7 +107,7 @@ func (a Allowance) coversPath(text string) bool {
 }
 
 // Unused returns the warning for an entry that covered no finding.
-func (a Allowance) Unused() report.Finding {
+func Unused(a Allowance) report.Finding {
 	var parts []string
 	for _, key := range a.Source.Entries() {
 		if key.Key != "reason" {

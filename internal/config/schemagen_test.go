@@ -9,6 +9,7 @@ import (
 	"github.com/invopop/jsonschema"
 
 	"github.com/crdpatch/crdpatch/internal/edit"
+	"github.com/crdpatch/crdpatch/internal/glob"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -49,7 +50,7 @@ func orVar(schema *jsonschema.Schema) *jsonschema.Schema {
 
 func (m schemaMaker) describe(t reflect.Type) *jsonschema.Schema {
 	switch reflect.Zero(t).Interface().(type) {
-	case string, edit.Glob, edit.Gate, manifest.Pattern:
+	case string, glob.Pattern, edit.Gate, manifest.Pattern:
 		return text()
 	case bool:
 		return orVar(ofType("boolean"))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdpatch/crdpatch/internal/glob"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -134,15 +135,15 @@ func (s *step) candidates() []*subject {
 }
 
 // narrow keeps the objects that one selector matches, and reports whether to go on.
-func (s *step) narrow(chosen *[]*subject, key string, globs []Glob, what string, names func(*manifest.Object) []string) bool {
+func (s *step) narrow(chosen *[]*subject, key string, globs []glob.Pattern, what string, names func(*manifest.Object) []string) bool {
 	if globs == nil {
 		return true
 	}
 	kept := map[*subject]bool{}
-	for at, glob := range globs {
-		need := s.need(s.item(key, at), string(glob), "%s %q matches no %s", key, glob, what)
+	for at, pattern := range globs {
+		need := s.need(s.item(key, at), string(pattern), "%s %q matches no %s", key, pattern, what)
 		for _, subject := range *chosen {
-			if names := names(subject.Object); need.try(glob.Match(names...), names...) {
+			if names := names(subject.Object); need.try(pattern.Match(names...), names...) {
 				kept[subject] = true
 			}
 		}
@@ -160,7 +161,7 @@ func (p *Patch) item(key string, at int) *manifest.Node {
 }
 
 func (p *Patch) selectsVersion(name string) bool {
-	return p.Version == nil || slices.ContainsFunc(p.Version, func(glob Glob) bool { return glob.Match(name) })
+	return p.Version == nil || slices.ContainsFunc(p.Version, func(pattern glob.Pattern) bool { return pattern.Match(name) })
 }
 
 func kindAndName(object *manifest.Object) string { return object.Kind() + "/" + object.Name() }

@@ -3,11 +3,11 @@ package edit
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/glob"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -20,7 +20,7 @@ type Patch struct {
 	Opaque       []manifest.Pattern                  `json:"opaque" doc:"Removes the schema below objects, and lets them keep any content."`
 	EmbeddedMeta []manifest.Pattern                  `json:"embeddedMeta" doc:"Declares name, namespace, labels, annotations and finalizers in a nested metadata."`
 	Descriptions Entries[manifest.Pattern, uint]     `json:"descriptions" doc:"Cuts each field's description to a number of characters."`
-	Versions     Entries[Glob, VersionKeys]          `json:"versions" doc:"Merges keys into API versions. null removes a version."`
+	Versions     Entries[glob.Pattern, VersionKeys]  `json:"versions" doc:"Merges keys into API versions. null removes a version."`
 	AddVersion   string                              `json:"addVersion" doc:"Appends an unserved API version that keeps any content."`
 	UseSchema    string                              `json:"useSchema" doc:"Copies this API version's schema to the other selected versions."`
 	Conversion   *Conversion                         `json:"conversion" doc:"Sets the conversion webhook. null removes it."`
@@ -39,13 +39,13 @@ type Patch struct {
 	Target  *KustomizeTarget  `json:"target" doc:"With path or patch: kustomize's target."`
 	Options *KustomizeOptions `json:"options" doc:"With path or patch: kustomize's options."`
 
-	CRD      []Glob `json:"crd" doc:"Selects CRDs by kind or full name."`
-	Version  []Glob `json:"version" doc:"Selects API versions."`
-	Object   []Glob `json:"object" doc:"Selects objects by Kind/name."`
-	Before   *Gate  `json:"before" doc:"Applies to manifests whose oldest Kubernetes version is before this one."`
-	Since    *Gate  `json:"since" doc:"Applies to manifests whose oldest Kubernetes version is this one or later."`
-	Optional bool   `json:"optional" doc:"Lets the patch match nothing."`
-	Reason   string `json:"reason" doc:"Why the patch exists. Reports show it."`
+	CRD      []glob.Pattern `json:"crd" doc:"Selects CRDs by kind or full name."`
+	Version  []glob.Pattern `json:"version" doc:"Selects API versions."`
+	Object   []glob.Pattern `json:"object" doc:"Selects objects by Kind/name."`
+	Before   *Gate          `json:"before" doc:"Applies to manifests whose oldest Kubernetes version is before this one."`
+	Since    *Gate          `json:"since" doc:"Applies to manifests whose oldest Kubernetes version is this one or later."`
+	Optional bool           `json:"optional" doc:"Lets the patch match nothing."`
+	Reason   string         `json:"reason" doc:"Why the patch exists. Reports show it."`
 
 	// Source is the patch as it was written, for its lines and its keys.
 	Source *manifest.Node `json:"-"`
@@ -142,28 +142,6 @@ func (p *Patch) runsOn(oldest compat.Version) bool {
 		oldest = compat.Newest
 	}
 	return (p.Before == nil || Gate(oldest) < *p.Before) && (p.Since == nil || Gate(oldest) >= *p.Since)
-}
-
-// Glob is a name in which * stands for any characters, and ? for one.
-type Glob string
-
-// UnmarshalText refuses a glob that could never match.
-func (g *Glob) UnmarshalText(text []byte) error {
-	if _, err := path.Match(string(text), ""); err != nil || len(text) == 0 {
-		return fmt.Errorf("%q is not a name or a glob", text)
-	}
-	*g = Glob(text)
-	return nil
-}
-
-// Match reports whether the glob matches any of the names.
-func (g Glob) Match(names ...string) bool {
-	// path.Match stops * at a slash, which is an ordinary character in Kind/name.
-	glob := strings.ReplaceAll(string(g), "/", "\x00")
-	return slices.ContainsFunc(names, func(name string) bool {
-		matched, _ := path.Match(glob, strings.ReplaceAll(name, "/", "\x00"))
-		return matched
-	})
 }
 
 // CRDNames returns what a crd selector may call a CRD: its kind and its full name.

@@ -60,7 +60,7 @@ func (l *lossPolicy) unused(skipped []config.Output) []report.Finding {
 	var findings []report.Finding
 	for _, entry := range l.entries {
 		if !entry.isUsed {
-			findings = append(findings, entry.Unused())
+			findings = append(findings, config.Unused(entry.Allowance))
 		}
 	}
 	return findings

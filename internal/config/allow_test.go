@@ -40,6 +40,6 @@ func TestAnEntryCoversWhatMatchesAllOfItsKeys(t *testing.T) {
 			used = append(used, isUsed)
 		}
 		equal(t, test.entry, []bool{used[0], findings[0].Allowed, findings[0].Reason == "Fine."}, []bool{test.covered, test.covered, test.covered})
-		equal(t, "the warning's line", entries[0].Unused().Line, 2)
+		equal(t, "the warning's line", Unused(entries[0]).Line, 2)
 	}
 }

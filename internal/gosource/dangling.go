@@ -69,7 +69,8 @@ func follow(e *syntax.Expr, variables map[string]*manifest.Node, selects func(ow
 	}
 	last := first
 	for _, arg := range e.Args[1:] {
-		last = cmp.Or(follow(arg, variables, selects), map[bool]*manifest.Node{true: last}[e.Op == syntax.Choice])
+		// Only a choice's value is used below: that of its last branch with a schema.
+		last = cmp.Or(follow(arg, variables, selects), last)
 	}
 	switch e.Op {
 	case syntax.Field, syntax.Has:

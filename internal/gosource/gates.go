@@ -30,37 +30,35 @@ var gateName = regexp.MustCompile(`^!?[A-Za-z0-9][\w.-]*$`)
 func (p *Packages) newChannel(gates []string) (*channel, error) {
 	c := &channel{gates: gates, named: map[string]report.Source{}, off: map[ast.Node]string{}, texts: map[*marker]string{}}
 	var errs []error
-	for _, pkg := range p.inOrder() {
-		for _, m := range p.marked[pkg].all {
-			gate, isGate := strings.CutPrefix(m.text, gatePrefix)
-			names := m.conditions
-			if gate = strings.Trim(gate, `"`); isGate {
-				names = append(slices.Clip(names), gate)
-			}
-			for _, name := range names {
-				source := p.sourceOfMarker(pkg, m)
-				if !gateName.MatchString(name) {
-					errs = append(errs, &report.InputError{File: source.File, Line: source.Line, Message: fmt.Sprintf("%q is not the name of one gate", name),
-						Hint: "Write +crdpatch:gate=NAME, once for each gate, or +crdpatch:if:NAME:MARKER."})
-				} else if _, isKnown := c.named[strings.TrimPrefix(name, "!")]; !isKnown {
-					c.named[strings.TrimPrefix(name, "!")] = source
-				}
-			}
-			switch {
-			case !c.meets(m.conditions...):
-				c.texts[m] = ""
-			case isGate && !c.meets(gate) && canBeGated(m.node):
-				c.off[m.node], c.texts[m] = gate, "+kubebuilder:skipversion"
-			case len(m.conditions) > 0:
-				c.replace(m, p.marked[pkg].on[m.node])
+	all := p.allMarkers()
+	for _, m := range all {
+		gate, isGate := strings.CutPrefix(m.text, gatePrefix)
+		gate = strings.Trim(gate, `"`)
+		names := m.conditions
+		if isGate {
+			names = append(slices.Clip(names), gate)
+		}
+		for _, name := range names {
+			source := p.sourceOfMarker(m)
+			if !gateName.MatchString(name) {
+				errs = append(errs, &report.InputError{File: source.File, Line: source.Line, Message: fmt.Sprintf("%q is not the name of one gate", name),
+					Hint: "Write +crdpatch:gate=NAME, once for each gate, or +crdpatch:if:NAME:MARKER."})
+			} else if _, isKnown := c.named[strings.TrimPrefix(name, "!")]; !isKnown {
+				c.named[strings.TrimPrefix(name, "!")] = source
 			}
 		}
+		switch {
+		case !c.meets(m.conditions...):
+			c.texts[m] = ""
+		case isGate && !c.meets(gate) && canBeGated(m.node):
+			c.off[m.node], c.texts[m] = gate, "+kubebuilder:skipversion"
+		case len(m.conditions) > 0:
+			c.replace(m, p.marked[m.pkg].on[m.node])
+		}
 	}
-	for _, pkg := range p.inOrder() {
-		for _, m := range p.marked[pkg].all {
-			if spec, isType := m.node.(*ast.TypeSpec); isType && len(c.off) > 0 && c.applies(m) && isUnion(m) {
-				c.trimUnion(m, p.fieldsOf(goType{pkg, spec.Type}))
-			}
+	for _, m := range all {
+		if spec, isType := m.node.(*ast.TypeSpec); isType && len(c.off) > 0 && c.applies(m) && isUnion(m) {
+			c.trimUnion(m, p.fieldsOf(goType{m.pkg, spec.Type}))
 		}
 	}
 	return c, errors.Join(errs...)
@@ -151,7 +149,7 @@ func (c *channel) trimUnion(m *marker, fields []goField) {
 
 // waitsFor returns the gate without which a field, or the struct that brings it in, does not exist; or "".
 func (c *channel) waitsFor(f goField) (gate string) {
-	for _, step := range f.way {
+	for _, step := range f.steps {
 		gate = cmp.Or(gate, c.off[step.field])
 	}
 	return gate

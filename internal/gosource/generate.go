@@ -69,7 +69,8 @@ func (p *Packages) Generate(ctx context.Context, options Options, gates []string
 		}
 		return nil, problem
 	}
-	if g.index = sync.OnceValue(func() *index { return p.newIndex(channel, g.Objects) }); len(channel.off) > 0 {
+	g.index = sync.OnceValue(func() *index { return p.newIndex(channel, g.Objects) })
+	if len(channel.off) > 0 {
 		g.Findings = append(g.Findings, g.index().dangling...)
 	}
 	return g, nil
@@ -82,11 +83,8 @@ func (p *Packages) runLinked(options Options, channel *channel) (map[string][]by
 	restore := channel.apply()
 	err := guard.Run(func() error { return options.generator.Generate(&run) })
 	restore()
-	// A fault in the packages explains a failure of the generator better than its own error.
-	if faults := p.packageFaults(); faults != nil {
-		return nil, faults
-	} else if err != nil {
-		return nil, &report.InputError{File: p.Name, Message: "controller-gen failed: " + err.Error()}
+	if failure := p.failure(err); failure != nil {
+		return nil, failure
 	}
 	texts := map[string][]byte{}
 	for name, file := range files {

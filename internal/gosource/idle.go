@@ -40,10 +40,10 @@ func (p *Packages) idleMarkers() (findings []report.Finding) {
 	warn := func(rule string, source report.Source, message, hint string) {
 		findings = append(findings, report.Finding{Rule: rule, Severity: report.SeverityWarning, File: source.File, Line: source.Line, Source: &source, Message: message, Hint: hint})
 	}
-	for _, pkg := range slices.DeleteFunc(p.inOrder(), func(pkg *loader.Package) bool { return !p.isOwn(pkg) }) {
+	for _, pkg := range slices.DeleteFunc(p.markedPackages(), func(pkg *loader.Package) bool { return !p.isOwn(pkg) }) {
 		for _, m := range p.marked[pkg].all {
 			if name, message, hint := p.whyIdle(m); message != "" {
-				source := p.sourceOfMarker(pkg, m)
+				source := p.sourceOfMarker(m)
 				if at := strings.LastIndex(source.Text, name); at >= 0 {
 					source.To = at + len(name)
 				}

@@ -29,10 +29,10 @@ func (g *Generated) Origin(file string, line int) (_ Origin, ok bool) {
 		return Origin{}, false
 	}
 	at, ok := g.index().origins[position{file, line}]
-	if !ok {
-		return Origin{}, false
+	if ok {
+		at.Source = at.source()
 	}
-	return Origin{at.source(), at.isPointer, at.isDuration, at.isForeign}, true
+	return at.Origin, ok
 }
 
 type position struct {
@@ -40,9 +40,10 @@ type position struct {
 	line int
 }
 
+// origin puts off reading the Go line, since few are ever asked for.
 type origin struct {
-	source                           func() report.Source
-	isPointer, isDuration, isForeign bool
+	Origin
+	source func() report.Source
 }
 
 // index walks the generated CRDs beside their Go types.
@@ -53,12 +54,6 @@ type index struct {
 	// off has the gates of the fields that an object's schema lacks, by name.
 	off      map[*manifest.Node]map[string]string
 	dangling []report.Finding
-}
-
-// placed is a marker that applies, in a package of the project.
-type placed struct {
-	*marker
-	pkg *loader.Package
 }
 
 func (p *Packages) newIndex(c *channel, objects []*manifest.Object) *index {
@@ -72,14 +67,14 @@ func (p *Packages) newIndex(c *channel, objects []*manifest.Object) *index {
 	return ix
 }
 
-// mark gives a node, and all below it, an origin. A later call for a node inside it wins.
-func (ix *index) mark(node *manifest.Node, at origin) {
-	if file, line := node.Position(); line > 0 {
-		ix.origins[position{file, line}] = at
-	}
-	if node != nil {
-		for _, child := range node.Children {
-			ix.mark(child, at)
+// mark gives the nodes, and all below them, an origin. A later call for a node inside one wins.
+func (ix *index) mark(at origin, nodes ...*manifest.Node) {
+	for _, node := range nodes {
+		if file, line := node.Position(); line > 0 {
+			ix.origins[position{file, line}] = at
+		}
+		if node != nil {
+			ix.mark(at, node.Children...)
 		}
 	}
 }
@@ -88,31 +83,28 @@ func (ix *index) at(pkg *loader.Package, node ast.Node) origin {
 	return origin{source: func() report.Source { return ix.sourceOf(pkg, node) }}
 }
 
-func (ix *index) atMarker(m placed) origin {
-	return origin{source: func() report.Source { return ix.sourceOfMarker(m.pkg, m.marker) }}
+func (ix *index) atMarker(m *marker) origin {
+	return origin{source: func() report.Source { return ix.sourceOfMarker(m) }}
 }
 
-func (ix *index) markersOn(pkg *loader.Package, node ast.Node) (found []placed) {
-	if ix.isOwn(pkg) && ix.marked[pkg] != nil {
-		for _, m := range ix.marked[pkg].on[node] {
-			if m.definition != nil && ix.channel.applies(m) {
-				found = append(found, placed{m, pkg})
-			}
-		}
+// markersOn returns the markers that apply to a field or a type of the project.
+func (ix *index) markersOn(pkg *loader.Package, node ast.Node) []*marker {
+	if !ix.isOwn(pkg) || ix.marked[pkg] == nil {
+		return nil
 	}
-	return found
+	return slices.DeleteFunc(slices.Clone(ix.marked[pkg].on[node]), func(m *marker) bool { return m.definition == nil || !ix.channel.applies(m) })
 }
 
 // kindOf returns the Go type of one version of a CRD.
 func (ix *index) kindOf(d crd.Definition, version string) (_ declared, ok bool) {
-	for _, pkg := range ix.inOrder() {
+	for _, pkg := range ix.markedPackages() {
 		group, name := "", pkg.Name
 		for _, m := range ix.marked[pkg].all {
-			switch text, _ := m.value().(string); m.name() {
+			switch m.name() {
 			case "groupName":
-				group = text
+				group, _ = m.value().(string)
 			case "versionName":
-				name = text
+				name, _ = m.value().(string)
 			}
 		}
 		if spec := ix.specsOf(pkg)[d.ResourceKind()]; spec != nil && group == d.Group() && name == version {
@@ -126,7 +118,7 @@ func (ix *index) definition(d crd.Definition) {
 	// What all versions share is said by the stored one, unless another has the marker.
 	versions := slices.DeleteFunc(d.VersionNames(), func(version string) bool { return version == d.Storage() })
 	if kind, ok := ix.kindOf(d, d.Storage()); ok {
-		ix.mark(d.Root, ix.at(kind.pkg, kind.spec.Name))
+		ix.mark(ix.at(kind.pkg, kind.spec.Name), d.Root)
 	}
 	for _, version := range append(versions, d.Storage()) {
 		kind, ok := ix.kindOf(d, version)
@@ -134,39 +126,37 @@ func (ix *index) definition(d crd.Definition) {
 			continue
 		}
 		entry, own := d.Version(version), ix.at(kind.pkg, kind.spec.Name)
-		ix.mark(entry, own)
+		ix.mark(own, entry)
 		seen := map[string]int{}
 		for _, m := range ix.markersOn(kind.pkg, kind.spec) {
 			nth := func(list *manifest.Node) *manifest.Node {
-				if seen[m.name()]++; seen[m.name()] > len(list.Items()) {
+				seen[m.name()]++
+				if seen[m.name()] > len(list.Items()) {
 					return nil
 				}
 				if seen[m.name()] == 1 {
-					ix.mark(list, ix.atMarker(m))
+					ix.mark(ix.atMarker(m), list)
 				}
 				return list.Items()[seen[m.name()]-1]
 			}
-			var nodes []*manifest.Node
+			at := ix.atMarker(m)
 			switch name := strings.TrimPrefix(m.name(), "kubebuilder:"); name {
 			case "printcolumn":
-				nodes = append(nodes, nth(entry.Get("additionalPrinterColumns")))
+				ix.mark(at, nth(entry.Get("additionalPrinterColumns")))
 			case "selectablefield":
-				nodes = append(nodes, nth(entry.Get("selectableFields")))
+				ix.mark(at, nth(entry.Get("selectableFields")))
 			case "subresource:status", "subresource:scale":
-				nodes = append(nodes, entry.Get("subresources", strings.TrimPrefix(name, "subresource:")))
+				ix.mark(at, entry.Get("subresources", strings.TrimPrefix(name, "subresource:")))
 			case "deprecatedversion":
-				nodes = append(nodes, entry.Get("deprecated"), entry.Get("deprecationWarning"))
+				ix.mark(at, entry.Get("deprecated"), entry.Get("deprecationWarning"))
 			case "storageversion":
-				nodes = append(nodes, entry.Get("storage"))
+				ix.mark(at, entry.Get("storage"))
 			case "unservedversion":
-				nodes = append(nodes, entry.Get("served"))
+				ix.mark(at, entry.Get("served"))
 			case "resource":
-				nodes = append(nodes, d.Spec("names"), d.Spec("scope"))
+				ix.mark(at, d.Spec("names"), d.Spec("scope"))
 			case "metadata":
-				nodes = append(nodes, d.Root.Get("metadata", "annotations"), d.Root.Get("metadata", "labels"))
-			}
-			for _, node := range nodes {
-				ix.mark(node, ix.atMarker(m))
+				ix.mark(at, d.Root.Get("metadata", "annotations"), d.Root.Get("metadata", "labels"))
 			}
 		}
 		ix.schema(d.Schema(version), goType{kind.pkg, kind.spec.Name}, own, nil, nil)
@@ -175,16 +165,16 @@ func (ix *index) definition(d crd.Definition) {
 
 // schema gives origins to one field's keywords, and to the fields below it. given are the markers of its field,
 // and inherited those that its list has for its items.
-func (ix *index) schema(node *manifest.Node, t goType, at origin, given, inherited []placed) {
+func (ix *index) schema(node *manifest.Node, t goType, at origin, given, inherited []*marker) {
 	if node == nil {
 		return
 	}
-	_, at.isPointer = t.expr.(*ast.StarExpr)
+	_, at.IsPointer = t.expr.(*ast.StarExpr)
 	t, names := ix.resolve(t)
-	at.isDuration = false
+	at.IsDuration = false
 	for _, name := range names {
 		given = append(given, ix.markersOn(name.pkg, name.spec)...)
-		at.isDuration = at.isDuration || name.spec.Name.Name == "Duration" && strings.HasSuffix(name.pkg.PkgPath, "apimachinery/pkg/apis/meta/v1")
+		at.IsDuration = at.IsDuration || name.spec.Name.Name == "Duration" && strings.HasSuffix(name.pkg.PkgPath, "apimachinery/pkg/apis/meta/v1")
 	}
 	fields := ix.fieldsOf(t)
 	for _, f := range fields {
@@ -196,10 +186,10 @@ func (ix *index) schema(node *manifest.Node, t goType, at origin, given, inherit
 			}
 		}
 	}
-	ix.mark(node, at)
-	ofItems := slices.DeleteFunc(slices.Clone(given), func(m placed) bool { return !strings.HasPrefix(m.name(), crdmarkers.ValidationItemsPrefix) })
-	ix.keywords(node, append(inherited, slices.DeleteFunc(given, func(m placed) bool { return slices.Contains(ofItems, m) })...))
-	at.isForeign = at.isForeign || !ix.isOwn(t.pkg)
+	ix.mark(at, node)
+	ofItems := slices.DeleteFunc(slices.Clone(given), func(m *marker) bool { return !strings.HasPrefix(m.name(), crdmarkers.ValidationItemsPrefix) })
+	ix.keywords(node, append(inherited, slices.DeleteFunc(given, func(m *marker) bool { return slices.Contains(ofItems, m) })...))
+	at.IsForeign = at.IsForeign || !ix.isOwn(t.pkg)
 	switch e := t.expr.(type) {
 	case *ast.ArrayType:
 		ix.schema(node.Get("items"), goType{t.pkg, e.Elt}, at, nil, ofItems)
@@ -219,13 +209,14 @@ func (ix *index) properties(node *manifest.Node, fields []goField, owner origin)
 			ix.off[node][f.name] = gate
 		} else if gate == "" && f.name != "" && !done[f.name] {
 			at := owner
-			for _, step := range f.way {
-				if at.isForeign = !ix.isOwn(step.pkg); !at.isForeign {
-					var name ast.Node = step.field.Type
-					if len(step.field.Names) > 0 {
-						name = step.field.Names[0]
-					}
-					at = ix.at(step.pkg, name)
+			for _, step := range f.steps {
+				switch {
+				case !ix.isOwn(step.pkg):
+					at.IsForeign = true
+				case len(step.field.Names) > 0:
+					at = ix.at(step.pkg, step.field.Names[0])
+				default:
+					at = ix.at(step.pkg, step.field.Type)
 				}
 			}
 			own := ix.markersOn(f.last().pkg, f.last().field)
@@ -233,10 +224,10 @@ func (ix *index) properties(node *manifest.Node, fields []goField, owner origin)
 			ix.schema(node.Get("properties", f.name), f.last().goType(), at, own, nil)
 			for _, entry := range node.Get("required").Items() {
 				if entry.Value == f.name {
-					if marker := slices.IndexFunc(own, func(m placed) bool { return strings.HasSuffix(strings.ToLower(m.name()), "required") }); marker >= 0 {
+					if marker := slices.IndexFunc(own, func(m *marker) bool { return strings.HasSuffix(strings.ToLower(m.name()), "required") }); marker >= 0 {
 						at = ix.atMarker(own[marker])
 					}
-					ix.mark(entry, at)
+					ix.mark(at, entry)
 				}
 			}
 		}
@@ -244,25 +235,24 @@ func (ix *index) properties(node *manifest.Node, fields []goField, owner origin)
 }
 
 // keywords gives each keyword that a marker made that marker.
-func (ix *index) keywords(node *manifest.Node, given []placed) {
+func (ix *index) keywords(node *manifest.Node, given []*marker) {
 	plain := func(name string) string {
 		name = strings.ToLower(strings.NewReplacer("x-kubernetes-", "", "-", "", "structType", "mapType").Replace(name[strings.LastIndex(name, ":")+1:]))
 		return strings.TrimSuffix(strings.TrimPrefix(name, "x"), "s")
 	}
-	for _, keyword := range node.Entries() {
-		if at := slices.IndexFunc(given, func(m placed) bool { return plain(m.name()) == plain(keyword.Key) }); at >= 0 && keyword.Key != "required" {
-			ix.mark(keyword, ix.atMarker(given[at]))
+	markBy := func(made *manifest.Node, makes func(*marker) bool) {
+		if at := slices.IndexFunc(given, makes); at >= 0 {
+			ix.mark(ix.atMarker(given[at]), made)
 		}
+	}
+	for _, keyword := range node.Entries() {
+		markBy(keyword, func(m *marker) bool { return plain(m.name()) == plain(keyword.Key) && keyword.Key != "required" })
 	}
 	for _, key := range node.Get(crd.XListMapKeys).Items() {
-		if at := slices.IndexFunc(given, func(m placed) bool { return plain(m.name()) == "listmapkey" && fmt.Sprint(m.value()) == key.Value }); at >= 0 {
-			ix.mark(key, ix.atMarker(given[at]))
-		}
+		markBy(key, func(m *marker) bool { return plain(m.name()) == "listmapkey" && fmt.Sprint(m.value()) == key.Value })
 	}
 	for _, entry := range node.Get(crd.XValidations).Items() {
-		if at := slices.IndexFunc(given, func(m placed) bool { return ix.makes(m, entry) }); at >= 0 {
-			ix.mark(entry, ix.atMarker(given[at]))
-		}
+		markBy(entry, func(m *marker) bool { return ix.makes(m, entry) })
 	}
 	// A keyword that both a field and its type set ends up there.
 	for _, branch := range node.Get("allOf").Items() {
@@ -271,14 +261,14 @@ func (ix *index) keywords(node *manifest.Node, given []placed) {
 }
 
 // makes reports whether a marker gives an entry of x-kubernetes-validations.
-func (ix *index) makes(m placed, entry *manifest.Node) bool {
+func (ix *index) makes(m *marker, entry *manifest.Node) bool {
 	rule := entry.Get("rule").Text()
 	if own, ok := m.value().(crdmarkers.XValidation); ok {
 		return own.Rule == rule && own.Message == entry.Get("message").Text()
-	} else if !isUnion(m.marker) {
+	} else if !isUnion(m) {
 		return m.name() == "k8s:immutable" && strings.Contains(rule, "oldSelf")
 	}
-	left := members(&marker{definition: m.definition, text: cmp.Or(ix.channel.texts[m.marker], m.text)})
+	left := members(&marker{definition: m.definition, text: cmp.Or(ix.channel.texts[m], m.text)})
 	// The generator's message says which sort of union it is, and lists the fields.
 	sort := strings.ToLower(strings.TrimSuffix(m.name()[strings.LastIndex(m.name(), ":")+1:], "OneOf"))
 	message := entry.Get("message").Text()

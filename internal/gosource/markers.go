@@ -15,6 +15,7 @@ import (
 
 // marker is one comment that starts with a plus.
 type marker struct {
+	pkg     *loader.Package
 	comment *ast.Comment
 	// text is the marker within any +crdpatch:if, and conditions are the gates of those.
 	text       string
@@ -75,7 +76,7 @@ func readMarkers(pkg *loader.Package, registry *markers.Registry) *packageMarker
 	for comment := range comments(pkg) {
 		if text := markerText(comment); strings.HasPrefix(text, "+") {
 			defer func(written string) { comment.Text = written }(comment.Text)
-			comment.Text, found.all = fmt.Sprintf("// +%s=%d", probe, len(found.all)), append(found.all, newMarker(comment, text))
+			comment.Text, found.all = fmt.Sprintf("// +%s=%d", probe, len(found.all)), append(found.all, newMarker(pkg, comment, text))
 		}
 	}
 	numbers, _ := (&markers.Collector{Registry: probes}).MarkersInPackage(pkg)
@@ -85,8 +86,8 @@ func readMarkers(pkg *loader.Package, registry *markers.Registry) *packageMarker
 			m.node, m.definition = node, registry.Lookup(m.text, targetOf(node))
 			// One that stands apart from a type's own comment may be the package's.
 			if spec, isType := node.(*ast.TypeSpec); isType && m.definition == nil && !isInDoc(pkg, spec, m.comment) {
-				if m.definition = registry.Lookup(m.text, markers.DescribesPackage); m.definition != nil {
-					m.node = fileOf(pkg, m.comment)
+				if ofPackage := registry.Lookup(m.text, markers.DescribesPackage); ofPackage != nil {
+					m.node, m.definition = fileOf(pkg, m.comment), ofPackage
 				}
 			}
 		}
@@ -97,8 +98,8 @@ func readMarkers(pkg *loader.Package, registry *markers.Registry) *packageMarker
 	return found
 }
 
-func newMarker(comment *ast.Comment, text string) *marker {
-	m := &marker{comment: comment, text: text}
+func newMarker(pkg *loader.Package, comment *ast.Comment, text string) *marker {
+	m := &marker{pkg: pkg, comment: comment, text: text}
 	for {
 		rest, isConditional := strings.CutPrefix(m.text, ifPrefix)
 		condition, inner, hasInner := strings.Cut(rest, ":")
@@ -155,8 +156,8 @@ func (m *marker) value() any {
 }
 
 // sourceOfMarker returns the marker's line, with the marker as the part at fault.
-func (p *Packages) sourceOfMarker(pkg *loader.Package, m *marker) report.Source {
-	source := p.sourceOf(pkg, m.comment)
+func (p *Packages) sourceOfMarker(m *marker) report.Source {
+	source := p.sourceOf(m.pkg, m.comment)
 	source.From += max(strings.Index(source.Text[source.From:], "+"), 0)
 	source.To = len(source.Text)
 	return source

@@ -32,13 +32,14 @@ var releaseName = regexp.MustCompile(`^v?\d+\.\d+\.\d+[\w.+-]*$`)
 // ReadOptions takes the crd generator's options by the names that controller-gen's command line gives them.
 func ReadOptions(options *manifest.Node) (o Options, err error) {
 	var errs []error
-	if o.version = options.Get("version"); o.version.Is(manifest.Null) || o.version.Is(manifest.String) && o.version.Value == "" {
+	o.version = options.Get("version")
+	if o.version.Is(manifest.Null) || o.version.Is(manifest.String) && o.version.Value == "" {
 		o.version = nil
 	} else if o.version != nil && !releaseName.MatchString(o.version.Text()) {
 		return o, manifest.ErrorAt(o.version, "version must be a release of controller-gen, such as v0.19.0, not %s", o.version.JSON())
 	}
-	var generator crd.Generator
-	definition, err := markers.MakeDefinition("crd", markers.DescribesPackage, generator)
+	generator := &o.generator
+	definition, err := markers.MakeDefinition("crd", markers.DescribesPackage, *generator)
 	if err != nil {
 		return o, err
 	}
@@ -51,7 +52,7 @@ func ReadOptions(options *manifest.Node) (o Options, err error) {
 		case option.Key == "buildTags":
 			errs = append(errs, setOption(reflect.ValueOf(&o.BuildTags).Elem(), option))
 		case isKnown:
-			o.written, errs = append(o.written, option), append(errs, setOption(reflect.ValueOf(&generator).Elem().FieldByName(field), option))
+			o.written, errs = append(o.written, option), append(errs, setOption(reflect.ValueOf(generator).Elem().FieldByName(field), option))
 		case o.isPinned(): // that release may have it
 			o.written = append(o.written, option)
 		default:
@@ -63,15 +64,16 @@ func ReadOptions(options *manifest.Node) (o Options, err error) {
 		fault.Hint = "Remove crdVersions: a target that needs v1beta1 gets it."
 		errs = append(errs, fault)
 	}
-	if header := options.Get("headerFile"); generator.HeaderFile != "" {
-		if config, _ := header.Position(); !filepath.IsAbs(generator.HeaderFile) {
+	header := options.Get("headerFile")
+	if generator.HeaderFile != "" {
+		if !filepath.IsAbs(generator.HeaderFile) {
+			config, _ := header.Position()
 			generator.HeaderFile = filepath.Join(filepath.Dir(config), generator.HeaderFile)
 		}
 		if _, err := os.Stat(generator.HeaderFile); err != nil {
 			errs = append(errs, manifest.ErrorAt(header, "headerFile: cannot read %s: %v", generator.HeaderFile, errors.Unwrap(err)))
 		}
 	}
-	o.generator = generator
 	return o, errors.Join(errs...)
 }
 
@@ -116,11 +118,13 @@ func setOption(field reflect.Value, option *manifest.Node) error {
 	case *int:
 		wanted = "an integer"
 	case string:
-		if wanted = "text"; option.Kind == manifest.Number {
+		wanted = "text"
+		if option.Kind == manifest.Number {
 			value = manifest.NewString(option.Literal())
 		}
 	case []string:
-		if wanted = "a list of text"; option.Kind == manifest.String {
+		wanted = "a list of text"
+		if option.Kind == manifest.String {
 			value = manifest.NewList(option.Clone())
 		}
 	}

@@ -37,11 +37,12 @@ func (p *Packages) runPinned(ctx context.Context, options Options, channel *chan
 		"paths=" + strconv.Quote(p.Pattern), "output:crd:dir=" + strconv.Quote(dir),
 	}
 	if len(options.BuildTags) > 0 {
-		args = append(args, "--load-build-tags="+strings.Join(append([]string{generatedTag}, options.BuildTags...), ","))
+		args = append(args, "--load-build-tags="+tagList(options.BuildTags))
 	}
 	command := exec.CommandContext(ctx, "go", args...)
 	// Older releases load a path only from within its module.
-	if command.Dir = p.Dir; filepath.IsAbs(p.Pattern) {
+	command.Dir = p.Dir
+	if filepath.IsAbs(p.Pattern) {
 		command.Dir = strings.TrimSuffix(p.Pattern, "...")
 	}
 	if said, err := command.CombinedOutput(); err != nil {

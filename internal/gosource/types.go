@@ -76,8 +76,8 @@ func (p *Packages) specsOf(pkg *loader.Package) map[string]*ast.TypeSpec {
 // goField is a field of a struct, by its name in JSON. One with no name is an embedded struct.
 type goField struct {
 	name string
-	// way leads through the embedded structs to the field itself.
-	way []fieldStep
+	// steps lead through the embedded structs to the field itself.
+	steps []fieldStep
 }
 
 type fieldStep struct {
@@ -85,12 +85,12 @@ type fieldStep struct {
 	field *ast.Field
 }
 
-func (f goField) last() fieldStep { return f.way[len(f.way)-1] }
+func (f goField) last() fieldStep { return f.steps[len(f.steps)-1] }
 
 func (s fieldStep) goType() goType { return goType{s.pkg, s.field.Type} }
 
 // fieldsOf returns a struct's fields, with those of the structs that it embeds.
-func (p *Packages) fieldsOf(t goType, way ...fieldStep) (fields []goField) {
+func (p *Packages) fieldsOf(t goType, embedders ...fieldStep) (fields []goField) {
 	t, _ = p.resolve(t)
 	list, isStruct := t.expr.(*ast.StructType)
 	if !isStruct {
@@ -100,14 +100,15 @@ func (p *Packages) fieldsOf(t goType, way ...fieldStep) (fields []goField) {
 		step := fieldStep{t.pkg, field}
 		tag, isTagged := loader.ParseAstTag(field.Tag).Lookup("json")
 		name, options, _ := strings.Cut(tag, ",")
-		if !isTagged || tag == "-" || slices.Contains(way, step) {
+		if !isTagged || tag == "-" || slices.Contains(embedders, step) {
 			continue
 		} else if slices.Contains(strings.Split(options, ","), "inline") {
 			name = ""
 		}
-		own := goField{name, append(slices.Clip(way), step)}
-		if fields = append(fields, own); name == "" {
-			fields = append(fields, p.fieldsOf(step.goType(), own.way...)...)
+		own := goField{name, append(slices.Clip(embedders), step)}
+		fields = append(fields, own)
+		if name == "" {
+			fields = append(fields, p.fieldsOf(step.goType(), own.steps...)...)
 		}
 	}
 	return fields

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
-	"github.com/crdpatch/crdpatch/internal/subset"
+	"github.com/crdpatch/crdpatch/internal/logic"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -56,7 +56,7 @@ func (c *comparison) compareRequired(field *place, name string) bool {
 	}
 	ch := change{rule: "required", effect: report.Compatible, message: "is no longer required"}
 	isThere := func(old *apiserver.Schema) bool {
-		return old != nil && subset.Of(old, p.next).Only(apiserver.Object).Meet(requiring(name))
+		return old != nil && logic.Of(old, p.next).Only(apiserver.Object).Meet(requiring(name))
 	}
 	if after && (isThere(p.old) || isThere(c.implied(p))) {
 		if field.old == nil {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/excerpt"
-	"github.com/crdpatch/crdpatch/internal/subset"
+	"github.com/crdpatch/crdpatch/internal/logic"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -118,7 +118,7 @@ func (k keyword) holds(old, next *apiserver.Schema) bool {
 	}
 	// These nodes were read without a fault as part of next.
 	goal, _ := apiserver.ReadSchema(node)
-	values := subset.Of(old, next).Only(next.Kinds())
+	values := logic.Of(old, next).Only(next.Kinds())
 	if next.Nullable {
 		values = values.OrNull()
 	}

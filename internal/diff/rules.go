@@ -7,8 +7,8 @@ import (
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/logic"
 	"github.com/crdpatch/crdpatch/internal/sample"
-	"github.com/crdpatch/crdpatch/internal/subset"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -86,7 +86,7 @@ func (c *comparison) judgeRule(p *place, constraint *apiserver.Constraint, messa
 		return ch
 	}
 	refuses := func(value any) bool { return constraint.Judge(value, nil) != syntax.True }
-	if values, few := subset.Of(p.old, p.next).Only(p.next.Kinds()).List(); few && !rule.IsTransition() && !slices.ContainsFunc(values, refuses) {
+	if values, few := logic.Of(p.old, p.next).Only(p.next.Kinds()).List(); few && !rule.IsTransition() && !slices.ContainsFunc(values, refuses) {
 		return ch
 	}
 	ch.effect, ch.impact, ch.message = report.Unknown, report.Validation, message

@@ -7,9 +7,9 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel"
-	"github.com/crdpatch/crdpatch/internal/cel/proof"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/logic"
 	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -51,7 +51,7 @@ func (p *place) down(step manifest.Step, old, next *apiserver.Schema) *place {
 type comparison struct {
 	// oldNeverPrunes and nextNeverPrunes are the CRDs' spec.preserveUnknownFields.
 	oldNeverPrunes, nextNeverPrunes bool
-	prover                          *proof.Prover
+	prover                          *logic.Prover
 	rules                           *cel.Engine
 	changes                         []change
 	// nowPruned are the objects that prune because spec.preserveUnknownFields is gone.
@@ -59,7 +59,7 @@ type comparison struct {
 }
 
 func compareSchemas(rules *cel.Engine, old, next *apiserver.Schema, oldNeverPrunes, nextNeverPrunes bool) []change {
-	c := &comparison{oldNeverPrunes: oldNeverPrunes, nextNeverPrunes: nextNeverPrunes, prover: proof.New(old, next), rules: rules}
+	c := &comparison{oldNeverPrunes: oldNeverPrunes, nextNeverPrunes: nextNeverPrunes, prover: logic.NewProver(old, next), rules: rules}
 	root := &place{old: old, next: next}
 	c.compare(root)
 	c.sumUpPruning(root)

@@ -7,10 +7,9 @@ import (
 	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
-	"github.com/crdpatch/crdpatch/internal/cel/proof"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/logic"
 	"github.com/crdpatch/crdpatch/internal/sample"
-	"github.com/crdpatch/crdpatch/internal/subset"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -25,13 +24,13 @@ func typeName(s *apiserver.Schema) string {
 func (c *comparison) compareType(p *place) {
 	ch := change{rule: "type", effect: report.Compatible, message: fromTo("type", typeName(p.old), typeName(p.next))}
 	stray := func(value any) bool { return apiserver.KindOf(value)&^p.next.Kinds() != 0 }
-	values, few := subset.Of(p.old, p.old).List()
+	values, few := logic.Of(p.old, p.old).List()
 	switch {
 	case p.old.Kinds()&^p.next.Kinds() != 0 && (!few || slices.ContainsFunc(values, stray) || p.old.Kinds()&p.next.Kinds() == 0):
 		ch.effect, ch.impact, ch.goals = report.Breaking, report.Validation, p.breaking(p.next.Constraint("type"))
 		ch.hint = beforeUpgrading("rewrite the field as %s, in stored objects and in clients", typeName(p.next))
 		ch.rewrites = p.old.Contains(func(s *apiserver.Schema) bool { return s.Kinds()&apiserver.Object != 0 }) && !p.next.KeepsUnknown
-	case proof.Retyped(p.old, p.next) && p.readByRule():
+	case logic.Retyped(p.old, p.next) && p.readByRule():
 		if p.old.Kinds() == p.next.Kinds() {
 			ch.message = "CEL now sees it as another type"
 		}

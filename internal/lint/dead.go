@@ -67,7 +67,7 @@ func (v *version) isReadAbove(path manifest.Path) bool {
 }
 
 func (v *version) deadField(path manifest.Path, schema *apiserver.Schema, isRead bool) bool {
-	why := contradiction(schema)
+	why := v.prover.WhyEmpty(schema)
 	if why == "" && (isRead || len(schema.Rules) > 1) && !v.prover.CanHold(path, nil) {
 		why = "the rules on it and above it leave it no value"
 	}
@@ -80,26 +80,6 @@ func (v *version) deadField(path manifest.Path, schema *apiserver.Schema, isRead
 	}
 	v.warnAt(path, schema.Source, f)
 	return true
-}
-
-// contradiction says how a field's own keywords rule out every value of its type, or returns "".
-func contradiction(s *apiserver.Schema) string {
-	crosses := func(least, most *int64) bool { return least != nil && most != nil && *least > *most }
-	switch {
-	case s.Type == "string" && crosses(s.MinLength, s.MaxLength):
-		return "minLength is over maxLength"
-	case s.Type == "array" && crosses(s.MinItems, s.MaxItems):
-		return "minItems is over maxItems"
-	case s.Type == "object" && crosses(s.MinProperties, s.MaxProperties):
-		return "minProperties is over maxProperties"
-	case s.Kinds()&^apiserver.Number == 0 && s.Minimum != nil && s.Maximum != nil &&
-		(*s.Minimum > *s.Maximum || *s.Minimum == *s.Maximum && (s.ExclusiveMinimum || s.ExclusiveMaximum)):
-		return "no number lies between its minimum and maximum"
-	}
-	if at := slices.IndexFunc(s.Required, func(name string) bool { return s.Field(name) == nil }); at >= 0 && s.Type == "object" {
-		return "it requires " + s.Required[at] + ", which it does not declare, so that is pruned first"
-	}
-	return ""
 }
 
 func (v *version) deadOptions(path manifest.Path, schema *apiserver.Schema, isRead bool) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/regular"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -26,9 +27,6 @@ var prunedMetadata = rule{
 		v.warnAt(path, schema.Source, report.Finding{Message: "this metadata has no properties, so its labels and annotations are pruned", Hint: hint})
 	},
 }
-
-// goDuration is what time.ParseDuration takes, but for a sign and a fraction with no digit on one side.
-const goDuration = `^(0|([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+)$`
 
 var laxDuration = rule{
 	name: "lax-duration",
@@ -56,9 +54,9 @@ var laxDuration = rule{
 				continue
 			}
 			const what = "Take only Go's units"
-			hint := v.fieldPatchHint(what, fmt.Sprintf("schema: {%s: {pattern: %s}}", patchPath(path), yamlText(goDuration)))
+			hint := v.fieldPatchHint(what, fmt.Sprintf("schema: {%s: {pattern: %s}}", patchPath(path), yamlText(regular.GoDuration)))
 			if isGenerated && !origin.IsForeign && !path[len(path)-1].Each {
-				hint = markerHint(what, "kubebuilder:validation:Type=string", "kubebuilder:validation:Pattern="+goText(goDuration))
+				hint = markerHint(what, "kubebuilder:validation:Type=string", "kubebuilder:validation:Pattern="+goText(regular.GoDuration))
 			}
 			v.warnAt(path, schema.Source, report.Finding{Message: fmt.Sprintf("the server stores %q, which Go cannot decode as a duration", text), Hint: hint, Witness: spell(found.Object)})
 			return

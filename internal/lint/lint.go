@@ -9,9 +9,9 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/apiserver"
-	"github.com/crdpatch/crdpatch/internal/cel/proof"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/gosource"
+	"github.com/crdpatch/crdpatch/internal/logic"
 	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -63,7 +63,7 @@ type version struct {
 	*apiserver.Validator
 	name   string
 	search *sample.Search
-	prover *proof.Prover
+	prover *logic.Prover
 	// dead has the fields that are known to be impossible, below which nothing more is said.
 	dead    []manifest.Path
 	atFault []manifest.Path
@@ -81,7 +81,7 @@ func Check(s Subject) []report.Finding {
 		if err != nil {
 			continue // check says why no server takes it
 		}
-		v := &version{run: r, Validator: validator, name: name, search: sample.New(validator), prover: proof.New(validator.Schema, validator.Schema)}
+		v := &version{run: r, Validator: validator, name: name, search: sample.New(validator), prover: logic.NewProver(validator.Schema, validator.Schema)}
 		v.prover.Splits = splits
 		v.check(done)
 		done = append(done, v)

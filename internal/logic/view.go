@@ -1,4 +1,4 @@
-package proof
+package logic
 
 import (
 	"reflect"
@@ -12,8 +12,8 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-// shape is what the two schemas say of a value. The zero shape says nothing.
-type shape struct {
+// view is how a rule sees a value: what the two schemas say of it. The zero view says nothing.
+type view struct {
 	old, next *apiserver.Schema
 	nullable  bool
 	// isKey is set on the key of a map.
@@ -33,54 +33,54 @@ func typedFormat(s *apiserver.Schema) string {
 	return ""
 }
 
-func shapeOf(old, next *apiserver.Schema, mayBeNull bool) shape {
+func viewOf(old, next *apiserver.Schema, mayBeNull bool) view {
 	if old == nil || next == nil || Retyped(old, next) {
-		return shape{}
+		return view{}
 	}
-	return shape{old: old, next: next, nullable: mayBeNull && old.Nullable}
+	return view{old: old, next: next, nullable: mayBeNull && old.Nullable}
 }
 
-func (s shape) isList() bool { return s.old != nil && s.old.Item != nil }
+func (v view) isList() bool { return v.old != nil && v.old.Item != nil }
 
-func (s shape) isMap() bool { return s.old != nil && s.old.Value != nil }
+func (v view) isMap() bool { return v.old != nil && v.old.Value != nil }
 
 // isConverted is true where a rule sees another value than the keywords do.
-func (s shape) isConverted() bool { return s.old != nil && typedFormat(s.old) != "" }
+func (v view) isConverted() bool { return v.old != nil && typedFormat(v.old) != "" }
 
-// member returns the shape of a macro's variable.
-func (s shape) member() shape {
-	if s.isList() {
-		return shapeOf(s.old.Item, s.next.Item, true)
+// member returns the view of a macro's variable.
+func (v view) member() view {
+	if v.isList() {
+		return viewOf(v.old.Item, v.next.Item, true)
 	}
-	return shape{isKey: s.isMap()}
+	return view{isKey: v.isMap()}
 }
 
-func (q *question) shapeOf(e *syntax.Expr) shape {
+func (q *question) viewOf(e *syntax.Expr) view {
 	if !e.Is(syntax.Field, syntax.Index) {
 		if e.Op == syntax.Variable {
-			return q.shapes[e.Name]
+			return q.views[e.Name]
 		}
-		return shape{}
+		return view{}
 	}
-	switch owner := q.shapeOf(e.Args[0]); {
+	switch owner := q.viewOf(e.Args[0]); {
 	case owner.isMap():
-		return shapeOf(owner.old.Value, owner.next.Value, true)
+		return viewOf(owner.old.Value, owner.next.Value, true)
 	case owner.old == nil:
-		return shape{}
+		return view{}
 	case e.Op == syntax.Index:
 		return owner.member()
 	default:
 		// has() takes a null for an absent field.
-		return shapeOf(owner.old.Fields[e.Property()], owner.next.Fields[e.Property()], false)
+		return viewOf(owner.old.Fields[e.Property()], owner.next.Fields[e.Property()], false)
 	}
 }
 
-// shapeAt returns the shape of the self of a rule at a path, which is never null.
-func (q *question) shapeAt(path manifest.Path) shape {
+// viewAt returns the view of the self of a rule at a path, which is never null.
+func (q *question) viewAt(path manifest.Path) view {
 	own := q.root
 	for _, step := range path {
 		if own.old != nil {
-			own = shapeOf(own.old.Below(manifest.Path{step}), own.next.Below(manifest.Path{step}), false)
+			own = viewOf(own.old.Below(manifest.Path{step}), own.next.Below(manifest.Path{step}), false)
 		}
 	}
 	return own
@@ -88,7 +88,7 @@ func (q *question) shapeAt(path manifest.Path) shape {
 
 // newDefault returns the value of a field that only the new schema has, or nil.
 func (q *question) newDefault(field *syntax.Expr) any {
-	owner := q.shapeOf(field.Args[0])
+	owner := q.viewOf(field.Args[0])
 	if owner.old == nil || owner.old.Field(field.Property()) != nil {
 		return nil
 	}
@@ -100,7 +100,7 @@ func (q *question) newDefault(field *syntax.Expr) any {
 
 // presence returns what has() can give.
 func (q *question) presence(test *syntax.Expr) syntax.Outcome {
-	owner, name := q.shapeOf(test.Args[0]), test.Property()
+	owner, name := q.viewOf(test.Args[0]), test.Property()
 	if owner.old == nil || owner.next.Fields[name] == nil {
 		return syntax.Gives
 	}
@@ -115,7 +115,7 @@ func (q *question) presence(test *syntax.Expr) syntax.Outcome {
 
 // isTyped reports whether a value has the one type that the rule was compiled for.
 func (q *question) isTyped(e *syntax.Expr) bool {
-	switch own := q.shapeOf(e); {
+	switch own := q.viewOf(e); {
 	case e.IsTest(), e.Is(syntax.Literal, syntax.Size), own.isKey, e.Op == syntax.Field && q.newDefault(e) != nil:
 		return true
 	case e.Is(syntax.Variable, syntax.Field, syntax.Index):
@@ -147,7 +147,7 @@ func (b *branch) isTotal(e *syntax.Expr) bool {
 	case syntax.Index:
 		return b.guardOf(e) != nil
 	case syntax.Add, operators.Subtract:
-		return b.valuesOf(e).isExact()
+		return b.resultsOf(e).isExact()
 	case "matches":
 		pattern, isText := e.Args[1].Value.(string)
 		_, err := regexp.Compile(pattern)

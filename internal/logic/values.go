@@ -1,13 +1,11 @@
-// Package subset proves that every value which one schema accepts meets some OpenAPI keywords.
-// It errs one way only: what it cannot prove may still be true.
-package subset
+package logic
 
 import (
-	"math"
 	"slices"
 	"unicode/utf8"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/regular"
 )
 
 // Values are those that a field can hold.
@@ -18,12 +16,14 @@ type Values struct {
 	null           bool
 	// A value that is not null passes all of met, none of missed, and a branch of each choice.
 	met, missed []*apiserver.Schema
-	choices     []choice
+	choices     []alternatives
 	// steps is what is left of the bound on one proof.
-	steps *int
+	steps   *int
+	strings *regular.Memo
 }
 
-type choice struct {
+// alternatives are the branches of an anyOf or, if exclusive, of a oneOf.
+type alternatives struct {
 	branches  []*apiserver.Schema
 	exclusive bool
 }
@@ -33,8 +33,7 @@ const maxSteps, mostMet = 1500, 8
 
 // Of returns the values of a field, as they are once the next schema's defaults are filled in.
 func Of(declared, next *apiserver.Schema) Values {
-	v := Values{declared: declared, next: next, kinds: apiserver.AnyKind, steps: new(maxSteps)}
-	v.null = takesNull(declared)
+	v := Values{declared: declared, next: next, kinds: apiserver.AnyKind, null: takesNull(declared), steps: new(maxSteps), strings: &regular.Memo{}}
 	return v.meeting(declared)
 }
 
@@ -59,7 +58,7 @@ func (v Values) meeting(s *apiserver.Schema) Values {
 	if s.Negated != nil {
 		v.missed = append(slices.Clip(v.missed), s.Negated)
 	}
-	for _, c := range []choice{{s.Any, false}, {s.One, true}} {
+	for _, c := range []alternatives{{s.Any, false}, {s.One, true}} {
 		if len(c.branches) > 0 {
 			v.choices = append(slices.Clip(v.choices), c)
 		}
@@ -90,7 +89,7 @@ func (v Values) below(step func(*apiserver.Schema) *apiserver.Schema) Values {
 	if next == nil {
 		next = apiserver.Anything()
 	}
-	inner := Values{declared: apiserver.Anything(), next: next, kinds: apiserver.AnyKind, null: true, steps: v.steps}
+	inner := Values{declared: apiserver.Anything(), next: next, kinds: apiserver.AnyKind, null: true, steps: v.steps, strings: v.strings}
 	if declared == nil && next.Default == nil {
 		return inner.Only(0)
 	} else if declared == nil {
@@ -143,8 +142,9 @@ const maxListed = 64
 
 // List returns every value but null, where they are few.
 func (v Values) List() (values []any, ok bool) {
-	low, high := v.bounds()
-	switch at := slices.IndexFunc(v.met, func(s *apiserver.Schema) bool { return len(s.Enum) > 0 }); {
+	integers := v.numbers(true)
+	at := slices.IndexFunc(v.met, func(s *apiserver.Schema) bool { return len(s.Enum) > 0 })
+	switch {
 	case v.kinds == 0:
 	case at >= 0:
 		for _, value := range v.met[at].Enum {
@@ -155,8 +155,8 @@ func (v Values) List() (values []any, ok bool) {
 		}
 	case v.kinds == apiserver.Boolean:
 		values = []any{true, false}
-	case v.kinds == apiserver.Integer && high.limit-low.limit <= maxListed && math.Abs(low.limit) < 1<<52:
-		for n := low.limit; n <= high.limit; n++ {
+	case v.kinds == apiserver.Integer && integers.high-integers.low <= maxListed && integers.isExact():
+		for n := integers.low; n <= integers.high; n++ {
 			values = append(values, int64(n))
 		}
 	default:

@@ -1,7 +1,6 @@
-package proof
+package logic
 
 import (
-	"cmp"
 	"math"
 	"regexp"
 	"slices"
@@ -14,46 +13,37 @@ import (
 	"github.com/crdpatch/crdpatch/internal/regular"
 )
 
-// values are all that an expression can give.
-type values struct {
-	// options lists them, where it is not nil.
+// results are all that an expression can give: a number in the interval, and one of the options where those are not nil.
+type results struct {
+	interval
 	options []any
-	// low and high bound a number, or a duration in nanoseconds.
-	low, high float64
-	isWhole   bool
 }
 
-// exact is the size below which float64 tells each integer from the next.
-const exact = 1 << 52
-
-func anything() values { return values{low: math.Inf(-1), high: math.Inf(1)} }
-
-func (v values) isExact() bool { return -exact < v.low && v.high < exact }
-
-func (v values) isEmpty() bool { return v.low > v.high || v.options != nil && len(v.options) == 0 }
+func (r results) isEmpty() bool {
+	return r.interval.isEmpty() || r.options != nil && len(r.options) == 0
+}
 
 // constant returns the one value of a literal or of a literal duration.
-func constant(e *syntax.Expr) (_ values, ok bool) {
+func constant(e *syntax.Expr) (_ results, ok bool) {
 	if e.Op == "duration" && len(e.Args) == 1 {
 		text, _ := e.Args[0].Value.(string)
 		length, err := time.ParseDuration(text)
-		v := values{low: float64(length), high: float64(length), isWhole: true}
-		return v, err == nil && v.isExact()
+		r := results{interval: interval{float64(length), float64(length), true}}
+		return r, err == nil && r.isExact()
 	}
-	v := oneOf(e.Value)
-	return v, e.Value != nil && (v.isExact() || apiserver.KindOf(e.Value)&apiserver.Number == 0)
+	r := oneOf(e.Value)
+	return r, e.Value != nil && (r.isExact() || apiserver.KindOf(e.Value)&apiserver.Number == 0)
 }
 
-func oneOf(options ...any) values {
-	v := values{options: options, low: math.Inf(1), high: math.Inf(-1), isWhole: true}
+func oneOf(options ...any) results {
+	numbers := interval{math.Inf(1), math.Inf(-1), true}
 	for _, option := range options {
 		if apiserver.KindOf(option)&apiserver.Number == 0 {
-			return values{options: options, low: math.Inf(-1), high: math.Inf(1)}
+			return results{allNumbers(false), options}
 		}
-		v.low, v.high = min(v.low, apiserver.FloatOf(option)), max(v.high, apiserver.FloatOf(option))
-		v.isWhole = v.isWhole && apiserver.KindOf(option) == apiserver.Integer
+		numbers = numbers.or(interval{apiserver.FloatOf(option), apiserver.FloatOf(option), apiserver.KindOf(option) == apiserver.Integer})
 	}
-	return v
+	return results{numbers, options}
 }
 
 func same(a, b any) bool {
@@ -63,120 +53,96 @@ func same(a, b any) bool {
 	return a == b
 }
 
-// from keeps the values at or above a limit, or with strictly those above it.
-func (v values) from(limit float64, strictly bool) values {
-	if math.Abs(limit) >= exact {
-		return v
-	}
-	if strictly {
-		limit = math.Nextafter(limit, math.Inf(1))
-	}
-	if v.low = max(v.low, limit); v.isWhole {
-		v.low = math.Ceil(v.low)
-	}
-	return v
+func (r results) keeping(keeps func(option any) bool) []any {
+	return slices.DeleteFunc(slices.Clone(r.options), func(option any) bool { return !keeps(option) })
 }
 
-func (v values) upTo(limit float64, strictly bool) values {
-	v.low, v.high = -v.high, -v.low
-	v = v.from(-limit, strictly)
-	v.low, v.high = -v.high, -v.low
-	return v
-}
-
-func (v values) keeping(keeps func(option any) bool) values {
-	v.options = slices.DeleteFunc(slices.Clone(v.options), func(option any) bool { return !keeps(option) })
-	return v
-}
-
-// valuesOf returns what the expression can give under the facts.
-func (b *branch) valuesOf(e *syntax.Expr) values {
-	v, isConstant := constant(e)
+// resultsOf returns what the expression can give under the facts.
+func (b *branch) resultsOf(e *syntax.Expr) results {
+	r, isConstant := constant(e)
 	if isConstant {
-		return v
+		return r
 	}
-	v = b.declared(e)
+	r = b.declared(e)
 	for _, fact := range b.tests {
 		side := slices.IndexFunc(fact.Args, func(arg *syntax.Expr) bool { return arg.Text == e.Text })
 		if side < 0 || !fact.Is(syntax.Equals, syntax.Less) {
 			continue
 		}
+		holds := fact.can == syntax.True
 		switch other, ok := constant(fact.Args[1-side]); {
 		case !ok:
-		case fact.Op == syntax.Less && (side == 0) == (fact.can == syntax.True):
-			v = v.upTo(other.high, fact.can == syntax.True)
+		case fact.Op == syntax.Less && (side == 0) == holds:
+			r.interval = r.upTo(other.high, holds)
 		case fact.Op == syntax.Less:
-			v = v.from(other.low, fact.can == syntax.True)
-		case fact.can == syntax.True && v.options == nil:
-			v.options = other.options
-			v = v.from(other.low, false).upTo(other.high, false)
-		case other.options != nil && v.options != nil:
-			v = v.keeping(func(option any) bool { return same(option, other.options[0]) == (fact.can == syntax.True) })
-		case v.isWhole && other.isExact():
-			v = v.from(v.low, v.low == other.low).upTo(v.high, v.high == other.high)
+			r.interval = r.from(other.low, holds)
+		case holds && r.options == nil:
+			r = results{r.and(other.interval), other.options}
+		case other.options != nil && r.options != nil:
+			r.options = r.keeping(func(option any) bool { return same(option, other.options[0]) == holds })
+		case r.isWhole && other.isExact():
+			r.interval = r.from(r.low, r.low == other.low).upTo(r.high, r.high == other.high)
 		}
 	}
-	if len(v.options) > 0 && oneOf(v.options...).isExact() {
-		return oneOf(v.keeping(func(option any) bool {
-			return v.low <= apiserver.FloatOf(option) && apiserver.FloatOf(option) <= v.high
-		}).options...)
+	if len(r.options) > 0 && oneOf(r.options...).isExact() {
+		return oneOf(r.keeping(func(option any) bool { return oneOf(option).within(r.interval) })...)
 	}
-	return v
+	return r
 }
 
 // declared returns what the schema, or the operation, lets an expression give.
-func (b *branch) declared(e *syntax.Expr) values {
-	v, own := anything(), b.shapeOf(e)
+func (b *branch) declared(e *syntax.Expr) results {
+	r, own := results{interval: allNumbers(false)}, b.viewOf(e)
 	switch {
 	case e.Op == syntax.Size:
 		return b.sizes(e.Args[0])
 	case e.Op == syntax.Choice:
-		then, otherwise := b.valuesOf(e.Args[1]), b.valuesOf(e.Args[2])
+		then, otherwise := b.resultsOf(e.Args[1]), b.resultsOf(e.Args[2])
 		if test := b.allowed(claim{e.Args[0], syntax.Gives}); test != syntax.Gives {
-			return map[bool]values{true: then, false: otherwise}[test == syntax.True]
+			return map[bool]results{true: then, false: otherwise}[test == syntax.True]
 		}
-		return values{low: min(then.low, otherwise.low), high: max(then.high, otherwise.high), isWhole: then.isWhole && otherwise.isWhole}
+		r.interval = then.or(otherwise.interval)
 	case e.Is(syntax.Add, operators.Subtract):
-		x, y := b.valuesOf(e.Args[0]), b.valuesOf(e.Args[1])
+		x, y := b.resultsOf(e.Args[0]), b.resultsOf(e.Args[1])
 		if e.Op == operators.Subtract {
-			y.low, y.high = -y.high, -y.low
+			y.interval = y.negated()
 		}
-		if v.isWhole = x.isWhole && y.isWhole; v.isWhole && !x.isEmpty() && !y.isEmpty() {
-			return v.from(x.low+y.low, false).upTo(x.high+y.high, false)
+		r.isWhole = x.isWhole && y.isWhole
+		if r.isWhole && !x.isEmpty() && !y.isEmpty() {
+			r.interval = x.plus(y.interval)
 		}
 	case e.Op == syntax.Field && apiserver.KindOf(b.newDefault(e))&(apiserver.String|apiserver.Integer|apiserver.Boolean) != 0:
 		return oneOf(b.newDefault(e))
 	case !b.isTyped(e) || own.old == nil || own.isConverted():
 	case len(own.old.Enum) > 0 && own.old.Kinds()&(apiserver.Fraction|apiserver.List|apiserver.Object) == 0:
-		v.isWhole = own.old.Kinds() == apiserver.Integer
+		r.isWhole = own.old.Kinds() == apiserver.Integer
 		for _, option := range own.old.Enum {
 			if apiserver.KindOf(option) == own.old.Kinds() {
-				v.options = append(v.options, option)
+				r.options = append(r.options, option)
 			}
 		}
-	case own.old.Kinds()&apiserver.Number != 0:
-		v.isWhole = own.old.Kinds() == apiserver.Integer
-		v = v.from(*cmp.Or(own.old.Minimum, &v.low), own.old.ExclusiveMinimum).upTo(*cmp.Or(own.old.Maximum, &v.high), own.old.ExclusiveMaximum)
+	case own.old.Kinds()&apiserver.Fraction != 0:
+		r.interval = boundsOf(own.old, false).or(boundsOf(own.old, true))
+	case own.old.Kinds()&apiserver.Integer != 0:
+		r.interval = boundsOf(own.old, true)
 	}
-	return v
+	return r
 }
 
 // sizes returns what size() can give.
-func (b *branch) sizes(e *syntax.Expr) values {
-	v := values{high: math.MaxInt32, isWhole: true}
-	own := b.shapeOf(e)
+func (b *branch) sizes(e *syntax.Expr) results {
+	r, own := results{interval: interval{0, math.MaxInt32, true}}, b.viewOf(e)
 	switch {
 	case e.Op == syntax.List && !e.Contains(func(inner *syntax.Expr) bool { return inner.Op == syntax.Optional }):
 		return oneOf(int64(len(e.Args)))
+	case e.Op == syntax.Filter && e.IsMacro() && !b.canHaveMember(e):
+		r.high = 0
 	case e.Is(syntax.Filter, syntax.Transform) && e.IsMacro():
-		if v.high = b.sizes(e.Args[0]).high; e.Op == syntax.Filter && !b.canHaveMember(e) {
-			v.high = 0
-		}
+		r.high = b.sizes(e.Args[0]).high
 	case own.old == nil, own.isConverted(), own.old.Kinds() == apiserver.Object && !own.isMap():
 	default:
-		least, most := own.old.Sizes()
-		v = v.from(float64(least), false).upTo(float64(most), false)
-		if options := b.valuesOf(e).options; len(options) > 0 && own.old.Kinds() == apiserver.String {
+		r.interval = r.and(sizesOf(own.old, own.old.Kinds()))
+		if options := b.resultsOf(e).options; len(options) > 0 && own.old.Kinds() == apiserver.String {
 			lengths := make([]any, len(options))
 			for at, option := range options {
 				lengths[at] = apiserver.SizeOf(option)
@@ -184,7 +150,7 @@ func (b *branch) sizes(e *syntax.Expr) values {
 			return oneOf(lengths...)
 		}
 	}
-	return v
+	return r
 }
 
 // canHaveMember asks the schema alone whether a filter can pass any item.
@@ -220,17 +186,17 @@ func (b *branch) truths(e *syntax.Expr) syntax.Outcome {
 		return b.compare(e)
 	case isStringTest:
 		if compiled, err := regexp.Compile(pattern); err == nil {
-			return b.valuesOf(e.Args[0]).test(func(option any) bool { text, _ := option.(string); return compiled.MatchString(text) })
+			return b.resultsOf(e.Args[0]).test(func(option any) bool { text, _ := option.(string); return compiled.MatchString(text) })
 		}
 	}
 	return syntax.Gives
 }
 
-func (v values) test(passes func(option any) bool) (can syntax.Outcome) {
-	if v.options == nil {
+func (r results) test(passes func(option any) bool) (can syntax.Outcome) {
+	if r.options == nil {
 		return syntax.Gives
 	}
-	for _, option := range v.options {
+	for _, option := range r.options {
 		can |= syntax.Truth(passes(option))
 	}
 	return can
@@ -238,14 +204,14 @@ func (v values) test(passes func(option any) bool) (can syntax.Outcome) {
 
 func (b *branch) compare(e *syntax.Expr) syntax.Outcome {
 	left, right := e.Args[0], e.Args[1]
-	x, y := b.valuesOf(left), b.valuesOf(right)
+	x, y := b.resultsOf(left), b.resultsOf(right)
 	is := func(op string, first, second *syntax.Expr) syntax.Outcome {
 		return b.facts[syntax.Call(op, first, second).Text]
 	}
 	switch {
 	case x.isEmpty() || y.isEmpty():
 		return 0
-	case left.Text == right.Text && b.shapeOf(left).old != nil && !b.shapeOf(left).old.Contains(keepsUnknown):
+	case left.Text == right.Text && b.viewOf(left).old != nil && !b.viewOf(left).old.Contains(keepsUnknown):
 		return syntax.Truth(e.Op == syntax.Equals)
 	case is(syntax.Less, right, left) == syntax.True, e.Op == syntax.Equals && is(syntax.Less, left, right) == syntax.True:
 		return syntax.False
@@ -259,7 +225,7 @@ func (b *branch) compare(e *syntax.Expr) syntax.Outcome {
 		return x.test(func(option any) bool { return same(option, y.options[0]) })
 	case x.low == x.high && y.low == y.high:
 		return syntax.True
-	case b.shapeOf(left).old != nil && b.shapeOf(left).old.Kinds()&(apiserver.List|apiserver.Object) == 0 && is(syntax.Equals, right, left)&syntax.Gives != 0:
+	case b.viewOf(left).old != nil && b.viewOf(left).old.Kinds()&(apiserver.List|apiserver.Object) == 0 && is(syntax.Equals, right, left)&syntax.Gives != 0:
 		return is(syntax.Equals, right, left) & syntax.Gives
 	}
 	return syntax.Gives
@@ -288,8 +254,8 @@ func (b *branch) stringsExist() bool {
 		queries[fact.Args[0].Text] = query
 	}
 	return !slices.ContainsFunc(texts, func(text *syntax.Expr) bool {
-		query, own := queries[text.Text], b.shapeOf(text)
-		if !b.isTyped(text) || own.isConverted() || b.valuesOf(text).options != nil && own.old != nil && len(own.old.Enum) > 0 {
+		query, own := queries[text.Text], b.viewOf(text)
+		if !b.isTyped(text) || own.isConverted() || b.resultsOf(text).options != nil && own.old != nil && len(own.old.Enum) > 0 {
 			return false
 		}
 		if own.old != nil && own.old.Pattern != "" {
@@ -297,9 +263,8 @@ func (b *branch) stringsExist() bool {
 		}
 		// Long strings are slow to walk to.
 		const longest = 16
-		size := b.valuesOf(syntax.Call(syntax.Size, text))
-		query.MinLength, query.MaxLength = int64(min(size.low, longest)), int64(max(size.high, -1))
-		_, outcome := b.strings.Find(query)
-		return outcome == regular.None
+		lengths := b.resultsOf(syntax.Call(syntax.Size, text)).interval
+		lengths.low = min(lengths.low, longest)
+		return noString(&b.strings, lengths, query.Match, query.Miss)
 	})
 }

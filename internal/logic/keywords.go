@@ -1,9 +1,11 @@
-package subset
+package logic
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // Meet reports whether each of the values is proved to pass the goal.
@@ -12,12 +14,33 @@ func (v Values) Meet(goal *apiserver.Schema) bool {
 	return v.proves(goal)
 }
 
+// Implies reports whether a field says as much as some keywords already. It relies only on the field's type, enum
+// and bounds, which each release checks and no lowering takes away.
+func Implies(field, keywords *manifest.Node) bool {
+	firm := manifest.NewMap()
+	for _, keyword := range field.Entries() {
+		isBound := strings.HasPrefix(keyword.Key, "min") || strings.HasPrefix(keyword.Key, "max") || strings.HasPrefix(keyword.Key, "exclusive")
+		if isBound || keyword.Key == "type" || keyword.Key == "nullable" || keyword.Key == "enum" && !field.Get("nullable").IsTrue() {
+			firm.Set(keyword.Key, keyword.Clone())
+		}
+	}
+	declared, declaredErr := apiserver.ReadSchema(firm)
+	goal, goalErr := apiserver.ReadSchema(keywords)
+	return declaredErr == nil && goalErr == nil && Of(declared, declared).Meet(goal)
+}
+
+// spend counts work, and is false once the proof has run out.
+func (v Values) spend(steps int) bool {
+	*v.steps -= steps
+	return *v.steps >= 0
+}
+
 func all[T any](items []T, test func(T) bool) bool {
 	return !slices.ContainsFunc(items, func(item T) bool { return !test(item) })
 }
 
 func (v Values) proves(goal *apiserver.Schema) bool {
-	if *v.steps--; *v.steps < 0 || v.null && !takesNull(goal) {
+	if !v.spend(1) || v.null && !takesNull(goal) {
 		return false
 	}
 	// The server applies no keyword but type and enum to a null.
@@ -30,7 +53,7 @@ func (v Values) proves(goal *apiserver.Schema) bool {
 	}
 	for at := range v.choices {
 		// Each case is work, even one that the proof does not come to.
-		if *v.steps -= len(v.choices[at].branches); *v.steps < 0 || len(v.met) > mostMet {
+		if !v.spend(len(v.choices[at].branches)) || len(v.met) > mostMet {
 			return false
 		}
 		if all(v.cases(at), func(c Values) bool { return c.proves(goal) }) {
@@ -63,43 +86,42 @@ func (v Values) provesBranches(goal *apiserver.Schema) bool {
 }
 
 func (v Values) provesLists(goal *apiserver.Schema) bool {
-	size := v.size(func(s *apiserver.Schema) (low, high *int64) { return s.MinItems, s.MaxItems })
+	size := v.sizes(apiserver.List)
 	unique := size.high <= 1 || v.some(func(s *apiserver.Schema) bool { return s.UniqueItems || s.ListType() != "atomic" })
-	if items := v.below((*apiserver.Schema).Each); unique && !items.null && items.kinds&(apiserver.String|apiserver.Boolean) == items.kinds {
+	items := v.below((*apiserver.Schema).Each)
+	if unique && !items.null && items.kinds&(apiserver.String|apiserver.Boolean) == items.kinds {
 		if values, few := items.List(); few {
-			size.high = min(size.high, int64(len(values)))
+			size.high = min(size.high, float64(len(values)))
 		}
 	}
-	return size.within(goal.MinItems, goal.MaxItems) && (unique || !goal.UniqueItems) &&
-		(goal.Item == nil || v.below((*apiserver.Schema).Each).proves(goal.Item))
+	return size.within(sizesOf(goal, apiserver.List)) && (unique || !goal.UniqueItems) && (goal.Item == nil || items.proves(goal.Item))
 }
 
 func (v Values) provesObjects(goal *apiserver.Schema) bool {
-	return goal.Value == nil && v.fieldCount().within(goal.MinProperties, goal.MaxProperties) && all(goal.Required, v.always) &&
+	return goal.Value == nil && v.fieldCount().within(sizesOf(goal, apiserver.Object)) && all(goal.Required, v.always) &&
 		all(goal.Names, func(name string) bool { return v.field(name).proves(goal.Fields[name]) })
 }
 
-func (v Values) fieldCount() size {
-	count := v.size(func(s *apiserver.Schema) (low, high *int64) { return s.MinProperties, s.MaxProperties })
+func (v Values) fieldCount() interval {
+	count := v.sizes(apiserver.Object)
 	if v.declared.Rest() == nil {
-		count.high = min(count.high, int64(len(v.declared.Names)))
+		count.high = min(count.high, float64(len(v.declared.Names)))
 	}
-	var always int64
+	var always float64
 	for _, name := range v.next.Names {
 		if v.always(name) {
 			always++
 		}
-		if v.declared.Fields[name] == nil && v.next.Fields[name].Default != nil && count.high < unbounded {
+		if v.declared.Fields[name] == nil && v.next.Fields[name].Default != nil {
 			count.high++
 		}
 	}
-	count.low = max(count.low, always)
-	return count
+	return count.from(always, false)
 }
 
 // refutes reports whether none of the values can pass the goal.
 func (v Values) refutes(goal *apiserver.Schema) bool {
-	if *v.steps--; *v.steps < 0 || v.null && takesNull(goal) {
+	if !v.spend(1) || v.null && takesNull(goal) {
 		return false
 	}
 	v.null = false
@@ -107,7 +129,8 @@ func (v Values) refutes(goal *apiserver.Schema) bool {
 		return !slices.ContainsFunc(values, passes(goal))
 	}
 	both := v.meeting(goal)
-	if values, ok := both.List(); ok && len(values) == 0 || both.isEmpty() || slices.ContainsFunc(v.missed, both.proves) {
+	values, few := both.List()
+	if few && len(values) == 0 || both.whyEmpty() != "" || slices.ContainsFunc(v.missed, both.proves) {
 		return true
 	}
 	return v.kinds == apiserver.Object && v.refutesFields(goal) ||

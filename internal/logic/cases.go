@@ -1,4 +1,4 @@
-package proof
+package logic
 
 import (
 	"slices"
@@ -103,9 +103,9 @@ func (q *question) guardOf(e *syntax.Expr) *syntax.Expr {
 	case e.Op == syntax.Variable && e.Name == syntax.OldSelf:
 		return syntax.Named(syntax.HasOldSelf)
 	case e.Op != syntax.Index:
-	case q.shapeOf(e.Args[0]).isMap():
+	case q.viewOf(e.Args[0]).isMap():
 		return syntax.Call(syntax.In, e.Args[1], e.Args[0])
-	case q.shapeOf(e.Args[0]).isList():
+	case q.viewOf(e.Args[0]).isList():
 		return syntax.Call(syntax.And, syntax.Call(syntax.Less, e.Args[1], syntax.Call(syntax.Size, e.Args[0])), syntax.Call(syntax.Not, syntax.Call(syntax.Less, e.Args[1], syntax.Constant(int64(0)))))
 	}
 	return nil
@@ -137,7 +137,7 @@ func (b *branch) macroCases(c claim) choice {
 
 // memberOf returns a new variable, and the claims that make it an item of a list or a key of a map.
 func (q *question) memberOf(over *syntax.Expr) (item *syntax.Expr, claims []claim) {
-	item = syntax.Named("Item" + strconv.Itoa(len(q.shapes)))
+	item = syntax.Named("Item" + strconv.Itoa(len(q.views)))
 	for {
 		claims = append(claims, claim{syntax.Call(syntax.In, item, over), syntax.True}, claim{syntax.Call(syntax.Less, syntax.Constant(int64(0)), syntax.Call(syntax.Size, over)), syntax.True})
 		if over.Op != syntax.Filter {
@@ -145,13 +145,13 @@ func (q *question) memberOf(over *syntax.Expr) (item *syntax.Expr, claims []clai
 		}
 		claims, over = append(claims, claim{over.On(item), syntax.True}), over.Args[0]
 	}
-	q.shapes[item.Name] = q.shapeOf(over).member()
+	q.views[item.Name] = q.viewOf(over).member()
 	return item, claims
 }
 
 // restatesKeys recognises list.exists_one(y, x.key == y.key) for an x of that list, which its own keys guarantee.
 func (b *branch) restatesKeys(macro *syntax.Expr) bool {
-	list := b.shapeOf(macro.Args[0])
+	list := b.viewOf(macro.Args[0])
 	if !list.isList() || list.old.ListType() == "atomic" {
 		return false
 	}
@@ -166,7 +166,7 @@ func (b *branch) restatesKeys(macro *syntax.Expr) bool {
 		}
 		tests := macro.Args[1].Operands(syntax.And)
 		return member.Args[1].Text == macro.Args[0].Text && len(tests) == len(pairs) && !slices.ContainsFunc(pairs, func(pair [2]*syntax.Expr) bool {
-			return b.shapeOf(pair[0]).isConverted() || !slices.ContainsFunc(tests, func(test *syntax.Expr) bool {
+			return b.viewOf(pair[0]).isConverted() || !slices.ContainsFunc(tests, func(test *syntax.Expr) bool {
 				return test.Text == syntax.Call(syntax.Equals, pair[0], pair[1]).Text || test.Text == syntax.Call(syntax.Equals, pair[1], pair[0]).Text
 			})
 		})

@@ -1,7 +1,4 @@
-// Package proof proves that a CEL rule cannot end in some way, on any value that a schema accepts.
-// It assumes that the rule does end so, splits that into cases, and looks for a contradiction in each.
-// It errs one way only: what it cannot rule out may still be impossible.
-package proof
+package logic
 
 import (
 	"maps"
@@ -19,7 +16,7 @@ type Prover struct {
 	// Splits is how many choices one question may take apart before it is given up.
 	Splits int
 
-	root shape
+	root view
 	// premises has the sides of each rule's && by the fields that they read, and under "" those that read none.
 	premises map[*apiserver.Schema]map[string][]premise
 	strings  regular.Memo
@@ -30,9 +27,9 @@ type premise struct {
 	test *syntax.Expr
 }
 
-// New returns a prover for the objects of old under the rules of next. Both are roots.
-func New(old, next *apiserver.Schema) *Prover {
-	return &Prover{Splits: mostSplits, root: shape{old: old, next: next}, premises: map[*apiserver.Schema]map[string][]premise{}}
+// NewProver returns a prover for the objects of old under the rules of next. Both are roots.
+func NewProver(old, next *apiserver.Schema) *Prover {
+	return &Prover{Splits: mostSplits, root: view{old: old, next: next}, premises: map[*apiserver.Schema]map[string][]premise{}}
 }
 
 // Can is false where it is proved that the rule at the path never has one of the outcomes. The old
@@ -44,7 +41,9 @@ func (p *Prover) Can(rule *apiserver.Rule, path manifest.Path, outcomes, given s
 	}
 	if outcomes == syntax.Fails && !rule.IsTransition() {
 		q, _, _ := p.ask(nil, 0)
-		if q.shapes[syntax.Self] = q.shapeAt(path); (&branch{question: q}).isGuarded(tree, nil) {
+		q.views[syntax.Self] = q.viewAt(path)
+		unconstrained := &branch{question: q}
+		if unconstrained.isGuarded(tree, nil) {
 			return false
 		}
 	}
@@ -83,7 +82,7 @@ type question struct {
 	except *apiserver.Rule
 	// fields are those that the question reads. Only rules that read one of them are consulted.
 	fields []string
-	shapes map[string]shape
+	views  map[string]view
 	// earlier has, for a variable, the one that stands for its value before an update.
 	earlier map[string]*syntax.Expr
 	// passes says of a filter whether any item can pass it.
@@ -99,7 +98,7 @@ const mostSplits = 1500
 func (p *Prover) ask(path manifest.Path, given syntax.Outcome) (q *question, field *syntax.Expr, there []claim) {
 	q = &question{
 		Prover: p, given: given, splits: p.Splits, passes: map[string]bool{},
-		shapes: map[string]shape{syntax.Self: p.root, syntax.OldSelf: p.root}, earlier: map[string]*syntax.Expr{syntax.Self: syntax.Named(syntax.OldSelf)},
+		views: map[string]view{syntax.Self: p.root, syntax.OldSelf: p.root}, earlier: map[string]*syntax.Expr{syntax.Self: syntax.Named(syntax.OldSelf)},
 	}
 	field = syntax.Named(syntax.Self)
 	for _, step := range path {
@@ -108,15 +107,16 @@ func (p *Prover) ask(path manifest.Path, given syntax.Outcome) (q *question, fie
 			continue
 		}
 		item, isMember := q.memberOf(field)
-		if there = append(there, isMember...); q.shapeOf(field).isMap() {
+		there = append(there, isMember...)
+		if q.viewOf(field).isMap() {
 			field, q.earlier[item.Name] = syntax.Call(syntax.Index, field, item), item
 			continue
 		}
 		// A rule does not run on a null.
-		own := q.shapes[item.Name]
+		own := q.views[item.Name]
 		own.nullable = false
 		field, q.earlier[item.Name] = item, syntax.Named("old"+item.Name)
-		q.shapes[item.Name], q.shapes["old"+item.Name] = own, own
+		q.views[item.Name], q.views["old"+item.Name] = own, own
 	}
 	return q, field, append(there, claim{field, syntax.Gives})
 }
@@ -167,7 +167,7 @@ func (q *question) applies(rule *apiserver.Rule, field *syntax.Expr) claim {
 
 // rulesOn returns what the old schema's rules say of a field that is there.
 func (q *question) rulesOn(field *syntax.Expr) (claims []claim) {
-	own := q.shapeOf(field)
+	own := q.viewOf(field)
 	if q.given == 0 || own.old == nil || own.nullable || len(own.old.Rules) == 0 || field.Contains(isEarlier(q.earlier)) {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package proof
+package logic
 
 import (
 	"maps"
@@ -29,7 +29,8 @@ type branch struct {
 func (b *branch) assume(claims []claim) bool {
 	for _, c := range claims {
 		known, isKnown := b.facts[c.Text]
-		if c.can = b.allowed(c); c.can == 0 {
+		c.can = b.allowed(c)
+		if c.can == 0 {
 			return false
 		} else if isKnown && c.can == known {
 			continue
@@ -109,7 +110,8 @@ func (b *branch) isOpen() bool {
 			}
 			continue
 		}
-		if b.splits--; b.splits < 0 {
+		b.splits--
+		if b.splits < 0 {
 			return true
 		}
 		return slices.ContainsFunc(cases, func(claims []claim) bool {
@@ -134,7 +136,8 @@ func (b *branch) takeNarrowest() (narrowest choice) {
 			return slices.ContainsFunc(claims, func(c claim) bool { return b.allowed(c) == 0 })
 		})
 		if best < 0 || len(left) < len(narrowest) {
-			if best, narrowest = at, left; len(left) < 2 {
+			best, narrowest = at, left
+			if len(left) < 2 {
 				break
 			}
 		}

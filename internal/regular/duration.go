@@ -1,0 +1,4 @@
+package regular
+
+// GoDuration matches only strings that time.ParseDuration takes. It bounds the digits and the parts, so that none overflows.
+const GoDuration = `^[-+]?(0|([0-9]{1,5}([.][0-9]+)?h|[0-9]{1,7}([.][0-9]+)?(ns|us|µs|ms|s|m)){1,6})$`

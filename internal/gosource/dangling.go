@@ -6,6 +6,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -13,13 +14,13 @@ import (
 // findDangling reports each rule, column, scale path and list key that names a field which is gated off.
 func (ix *index) findDangling(d crd.Definition) {
 	add := func(version, path string, at *manifest.Node, what, field, gate string) {
-		finding := report.Finding{
-			Rule: GatedFieldRule, Severity: report.SeverityError, CRD: d.Name(), Version: version, Path: path,
+		f := report.Finding{
+			Rule: finding.GatedField, Subject: field, Severity: report.SeverityError, CRD: d.Name(), Version: version, Path: path,
 			Message: fmt.Sprintf("%s names the field %s, which exists only with the gate %s", what, field, gate),
 			Hint:    fmt.Sprintf("Gate the marker too: start it with +crdpatch:if:%s: in place of the plus.", gate),
 		}
-		finding.File, finding.Line = at.Position()
-		ix.dangling = append(ix.dangling, finding)
+		f.File, f.Line = at.Position()
+		ix.dangling = append(ix.dangling, f)
 	}
 	for _, version := range d.VersionNames() {
 		for _, named := range d.FieldPaths(version) {

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/loader"
 	"sigs.k8s.io/controller-tools/pkg/markers"
 
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/guard"
 	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -64,8 +65,8 @@ func (p *Packages) Generate(ctx context.Context, options Options, gates []string
 			File: p.Name, Message: "the Go packages have no API types",
 			Hint: "An API type embeds metav1.TypeMeta and metav1.ObjectMeta, in a package with a +groupName marker.",
 		}
-		if at := slices.IndexFunc(g.Findings, func(f report.Finding) bool { return f.Rule == BuildTagRule }); at >= 0 {
-			problem.Hint = g.Findings[at].File + ": " + g.Findings[at].Message + ". " + g.Findings[at].Hint
+		if at := slices.IndexFunc(g.Findings, func(f report.Finding) bool { return f.Rule == finding.BuildTag }); at >= 0 {
+			problem.Hint = g.Findings[at].File + ": " + leftOutByTag + ". " + buildTagHint(g.Findings[at].Subject)
 		}
 		return nil, problem
 	}

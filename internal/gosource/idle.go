@@ -10,35 +10,15 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/loader"
 	"sigs.k8s.io/controller-tools/pkg/markers"
 
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
-// The rules that findings about Go source name.
-const (
-	MarkerRule     = "marker-unknown"
-	GateRule       = "gate-unused"
-	GatedFieldRule = "gated-field"
-	BuildTagRule   = "build-tag"
-)
-
-// Rules explains each of them.
-func Rules() []report.Rule {
-	rule := func(name, doc string) report.Rule {
-		return report.Rule{Name: name, Commands: "any run on Go packages", Doc: doc}
-	}
-	return []report.Rule{
-		rule(MarkerRule, "controller-gen ignores this marker without a word: it is misspelt, or stands where it has no effect. Other tools' markers are left alone."),
-		rule(GateRule, "A marker names a gate that no output turns on, or an output names one that no marker has."),
-		rule(GatedFieldRule, "A CEL rule, column, scale path or list key names a field that is gated off. Give its marker the same gate, with +crdpatch:if:NAME:MARKER."),
-		rule(BuildTagRule, "A file with a kind in it is left out by its build constraint. Name its tag under controllerGen.buildTags."),
-	}
-}
-
 // idleMarkers warns of what the author meant for the CRDs, and controller-gen passes over.
 func (p *Packages) idleMarkers() (findings []report.Finding) {
 	warn := func(rule string, source report.Source, message, hint string) {
-		findings = append(findings, report.Finding{Rule: rule, Severity: report.SeverityWarning, File: source.File, Line: source.Line, Source: &source, Message: message, Hint: hint})
+		findings = append(findings, report.Finding{Rule: rule, Severity: report.SeverityWarning, File: source.File, Line: source.Line, Source: &source, Subject: strings.TrimSpace(source.Text), Message: message, Hint: hint})
 	}
 	for _, pkg := range slices.DeleteFunc(p.markedPackages(), func(pkg *loader.Package) bool { return !p.isOwn(pkg) }) {
 		for _, m := range p.marked[pkg].all {
@@ -47,12 +27,12 @@ func (p *Packages) idleMarkers() (findings []report.Finding) {
 				if at := strings.LastIndex(source.Text, name); at >= 0 {
 					source.To = at + len(name)
 				}
-				warn(MarkerRule, source, message, hint)
+				warn(finding.MarkerUnknown, source, message, hint)
 			}
 		}
 		for comment := range comments(pkg) {
 			if text := markerText(comment); strings.HasPrefix(text, "kubebuilder:") && len(p.placesOf("+"+text)) > 0 {
-				warn(MarkerRule, p.sourceOf(pkg, comment), "this marker lacks its plus, so it is only a comment", "Write +"+text)
+				warn(finding.MarkerUnknown, p.sourceOf(pkg, comment), "this marker lacks its plus, so it is only a comment", "Write +"+text)
 			}
 		}
 		for _, path := range pkg.IgnoredFiles {
@@ -61,12 +41,18 @@ func (p *Packages) idleMarkers() (findings []report.Finding) {
 			hasKind := slices.ContainsFunc(lines, HasKind) && slices.Contains(p.runtime.Roots, pkg)
 			if tag >= 0 && hasKind && !strings.HasSuffix(path, "_test.go") && !strings.Contains(lines[tag], "ignore") && !strings.Contains(lines[tag], "!") {
 				text := strings.TrimSpace(lines[tag])
-				warn(BuildTagRule, report.Source{File: p.fileName(path), Line: tag + 1, Text: text, From: len("//go:build "), To: len(text)},
-					"the file has a kind, and its build constraint leaves it out", "To generate its CRD, name the tag in crdpatch.yaml: controllerGen: {buildTags: ["+strings.Fields(text)[1]+"]}")
+				warn(finding.BuildTag, report.Source{File: p.fileName(path), Line: tag + 1, Text: text, From: len("//go:build "), To: len(text)},
+					leftOutByTag, buildTagHint(text))
 			}
 		}
 	}
 	return findings
+}
+
+const leftOutByTag = "the file has a kind, and its build constraint leaves it out"
+
+func buildTagHint(constraint string) string {
+	return "To generate its CRD, name the tag in crdpatch.yaml: controllerGen: {buildTags: [" + strings.Fields(constraint)[1] + "]}"
 }
 
 var embedsObjectMeta = regexp.MustCompile("(?m)^\\s*\\w+\\.ObjectMeta\\s+`")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/edit"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/gosource"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -125,7 +126,7 @@ func (p *run) goFindings() (findings []report.Finding) {
 		listed = append(listed, out.Gates...)
 		for at, gate := range out.Gates {
 			if _, isNamed := named[gate]; !isNamed && p.goSources[out.Name] != nil && len(p.goSources[out.Name].All()) > 0 {
-				f := report.Finding{Rule: gosource.GateRule, Severity: report.SeverityWarning, Message: "no marker names the gate " + gate, Hint: edit.Suggest(gate, slices.Sorted(maps.Keys(named)))}
+				f := report.Finding{Rule: finding.GateUnused, Severity: report.SeverityWarning, Message: "no marker names the gate " + gate, Hint: edit.Suggest(gate, slices.Sorted(maps.Keys(named)))}
 				node := out.Source.Get("gates")
 				if node.Is(manifest.List) {
 					node = node.Items()[at]
@@ -138,7 +139,7 @@ func (p *run) goFindings() (findings []report.Finding) {
 	for gate, source := range named {
 		if !slices.Contains(listed, gate) {
 			findings = append(findings, report.Finding{
-				Rule: gosource.GateRule, Severity: report.SeverityWarning, File: source.File, Line: source.Line, Source: &source,
+				Rule: finding.GateUnused, Severity: report.SeverityWarning, File: source.File, Line: source.Line, Source: &source,
 				Message: "no output turns the gate " + gate + " on", Hint: "List it under an output's gates in crdpatch.yaml.",
 			})
 		}

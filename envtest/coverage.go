@@ -95,7 +95,7 @@ func (t *tally) note(validator *apiserver.Validator, value, before map[string]an
 			case entry == nil:
 			case len(refusals) == 0:
 				entry.Accepted = entry.Accepted || c.Judge(visit.Value, visit.Before) == syntax.True
-			case !entry.Refused && slices.ContainsFunc(refusals, func(r apiserver.Refusal) bool { return c.Gave(r, visit.At) }):
+			case !entry.Refused && slices.ContainsFunc(refusals, func(r apiserver.Refusal) bool { return r.IsFrom(c, visit.At) }):
 				entry.Refused = visit.Breaks(c)
 			}
 		}

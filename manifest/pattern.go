@@ -29,7 +29,7 @@ const maxPatternSteps = 63
 
 // ParsePattern reads a field path with wildcards, such as **.ports[*].protocol.
 func ParsePattern(text string) (Pattern, error) {
-	steps, err := parseSteps(text)
+	steps, err := parseSteps(text, false)
 	if err == nil && len(steps) > maxPatternSteps {
 		err = fmt.Errorf("it has more than %d steps", maxPatternSteps)
 	}
@@ -41,7 +41,7 @@ func ParsePattern(text string) (Pattern, error) {
 
 // ParsePath reads what Path.String wrote.
 func ParsePath(text string) (Path, error) {
-	steps, err := parseSteps(text)
+	steps, err := parseSteps(text, true)
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a field path: %w", text, err)
 	}
@@ -55,7 +55,7 @@ func ParsePath(text string) (Path, error) {
 	return path, nil
 }
 
-func parseSteps(text string) ([]patternStep, error) {
+func parseSteps(text string, takesItems bool) ([]patternStep, error) {
 	if text == "" {
 		return nil, errors.New(`it is empty; the root is "."`)
 	}
@@ -67,11 +67,11 @@ func parseSteps(text string) ([]patternStep, error) {
 		var err error
 		switch {
 		case rest[0] == '[':
-			step, rest, err = parseBrackets(rest)
+			step, rest, err = parseBrackets(rest, takesItems)
 		case len(steps) == 0:
 			step, rest, err = parseName(rest)
 		case strings.HasPrefix(rest, `.["`):
-			step, rest, err = parseBrackets(rest[1:])
+			step, rest, err = parseBrackets(rest[1:], takesItems)
 		case rest[0] == '.':
 			step, rest, err = parseName(rest[1:])
 		default:
@@ -85,9 +85,13 @@ func parseSteps(text string) ([]patternStep, error) {
 	return steps, nil
 }
 
-func parseBrackets(text string) (step patternStep, rest string, err error) {
+func parseBrackets(text string, takesItems bool) (step patternStep, rest string, err error) {
 	if rest, ok := strings.CutPrefix(text, "[*]"); ok {
 		return patternStep{Step: Step{Each: true}}, rest, nil
+	}
+	digits, after, closed := strings.Cut(text[1:], "]")
+	if index, err := strconv.ParseUint(digits, 10, 31); err == nil && closed && takesItems {
+		return patternStep{Step: Step{IsItem: true, Index: int(index)}}, after, nil
 	}
 	if quoted, err := strconv.QuotedPrefix(text[1:]); err == nil && quoted[0] == '"' {
 		if rest, closed := strings.CutPrefix(text[1+len(quoted):], "]"); closed {
@@ -204,6 +208,9 @@ func (p Pattern) skipDeep(at progress) progress {
 }
 
 func (s patternStep) matches(step Step) bool {
+	if step.IsItem {
+		return s.Each
+	}
 	if s.parts == nil || step.Each {
 		return s.Step == step
 	}

@@ -73,7 +73,7 @@ func TestPatternsFindFieldsAndNeverKeywords(t *testing.T) {
 
 // FuzzPattern checks that any text parses or fails cleanly, and that any name survives a report.
 func FuzzPattern(f *testing.F) {
-	for _, seed := range []string{".", "spec.listeners[*].protocol", `["a.b"]["\""]`, "**.a*[*]", "[", `["`, "a.[", "\xff", "é\u00a0b", "*", ""} {
+	for _, seed := range []string{".", "spec.listeners[*].protocol", `["a.b"]["\""]`, "**.a*[*]", "[", `["`, "a.[", "\xff", "é\u00a0b", "*", "", "a[0][12].b"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -84,6 +84,9 @@ func FuzzPattern(f *testing.F) {
 		for _, path := range paths {
 			if again, err := manifest.ParsePath(path.String()); err != nil || !slices.Equal(again, path) {
 				t.Errorf("%s reads back as %s: %v", path, again, err)
+			}
+			if slices.ContainsFunc(path, func(step manifest.Step) bool { return step.IsItem }) {
+				continue // a pattern has no indexes
 			}
 			if pattern, err := manifest.ParsePattern(path.String()); err != nil || !pattern.Match(path) || !pattern.Covers(path) {
 				t.Errorf("%s does not match itself: %v", path, err)

@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/schema"
 )
 
 // Check is a step of the server's validation of an object.
@@ -61,6 +64,65 @@ func (r Refusal) IsBelow(at Location) bool {
 // dotted evens out a map's key, which keywords put after a dot and rules in brackets.
 func dotted(place string) string { return strings.NewReplacer("[", ".", "]", "").Replace(place) + "." }
 
+// IsFrom reports whether the refusal is the constraint's, about the value at a location.
+// The library gives no more than an error's type and words to tell that by.
+func (r Refusal) IsFrom(c *schema.Constraint, at Location) bool {
+	if !r.IsBelow(at) || (c.Rule != nil) != (r.Check == RuleCheck) {
+		return false
+	}
+	says := func(phrase string) bool { return r.IsAt(at) && strings.Contains(r.Detail, phrase) }
+	// A number, or a bound, that does not fit the format is refused in words of their own, with no place.
+	isOutOfFormat := strings.Contains(r.Detail, "value must be of type")
+	switch c.Keyword {
+	case crd.XValidations:
+		return r.isFromRule(c.Rule)
+	case "required":
+		return r.Type == field.ErrorTypeRequired && r.IsAt(at.Below(c.Node.Value))
+	case crd.XListType:
+		return r.Type == field.ErrorTypeDuplicate
+	case "uniqueItems":
+		return r.Type == field.ErrorTypeDuplicate || r.IsAt(at)
+	case "allOf", "anyOf", "oneOf", "not":
+		return strings.Contains(r.Detail, "("+c.Keyword+")")
+	case "enum":
+		return r.IsAt(at) && r.Type == field.ErrorTypeNotSupported
+	case "maxLength":
+		return r.IsAt(at) && r.Type == field.ErrorTypeTooLong
+	case "maxItems", "maxProperties":
+		return r.IsAt(at) && r.Type == field.ErrorTypeTooMany
+	case "minLength", "minItems", "minProperties":
+		return says("at least")
+	case "pattern":
+		return says("should match")
+	case "minimum":
+		return says("should be greater than") || isOutOfFormat
+	case "maximum":
+		return says("should be less than") || isOutOfFormat
+	case "multipleOf":
+		return says("multiple") || isOutOfFormat
+	case "format":
+		return says(c.Schema.Format) || isOutOfFormat
+	}
+	return says("must be of type") || isOutOfFormat
+}
+
+func (r Refusal) isFromRule(rule *schema.Rule) bool {
+	name := cmp.Or(strings.TrimSpace(rule.Message), strings.TrimSpace(rule.Rule))
+	if r.Detail == rule.Says() || strings.HasSuffix(r.Detail, "rule: "+name) || strings.HasPrefix(r.Detail, "rule compile error") {
+		return true
+	}
+	// A duplicate has no words, and those of a messageExpression are any that no other rule claims.
+	if rule.MessageExpression == "" && r.Detail != "" {
+		return false
+	}
+	for _, other := range rule.Self().Rules {
+		if other != rule && other.MessageExpression == "" && r.Detail == other.Says() {
+			return false
+		}
+	}
+	return true
+}
+
 // Message returns the refusal without its place, and without the value where it can do without.
 func (r Refusal) Message() string {
 	if r.Detail == "" || r.Type == field.ErrorTypeNotSupported {
@@ -73,7 +135,7 @@ func (r Refusal) Message() string {
 func (r Refusal) Brief() string {
 	const longest = 80
 	brief := *r.Error
-	if len(Spell(brief.BadValue)) > longest {
+	if len(schema.Spell(brief.BadValue)) > longest {
 		brief.BadValue = field.OmitValueType{}
 	}
 	return strings.TrimPrefix(brief.Error(), "<nil>: ")

@@ -5,91 +5,92 @@ import (
 	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // slim removes from a copy of a v1 CRD what cannot change the server's verdict: descriptions,
 // and the plain or repeated fields that nothing refers to. Those are most of a large CRD,
 // and validating them would take longer than all the rest of a build.
-func slim(c crd.Definition) {
-	var named []string
-	for _, version := range c.Versions() {
-		for _, selectable := range version.Get("selectableFields").Items() {
-			named = append(named, strings.Split(selectable.Get("jsonPath").Text(), ".")...)
+func slim(d crd.Definition) {
+	var selectable []string
+	for _, version := range d.Versions() {
+		for _, field := range version.Get("selectableFields").Items() {
+			selectable = append(selectable, strings.Split(field.Get("jsonPath").Text(), ".")...)
 		}
 	}
 	seen := map[string]bool{}
-	for _, schema := range c.Schemas() {
-		root := schema.Root
-		if slices.ContainsFunc(root.Entries(), judgesFields) {
+	keep := func(f *manifest.Field) bool {
+		for above := f.Parent; above != nil; above = above.Parent {
+			if dependsOn(above.Schema, f.Name) {
+				return true
+			}
+		}
+		if slices.Contains(selectable, f.Name) {
+			return true
+		}
+		if isPlain(f.Schema) {
+			return false
+		}
+		text := string(f.Schema.JSON())
+		isRepeated := seen[text]
+		seen[text] = true
+		return !isRepeated
+	}
+	for _, version := range d.Schemas() {
+		properties := version.Root.Get("properties")
+		if crd.IsZero(properties) {
 			continue
 		}
-		named := withJunctorNames(named, root)
-		for _, property := range root.Get("properties").Entries() {
-			// Under the root's metadata, even a description or a plain field is an error.
-			if property.Key != "metadata" {
-				slimSchema(property, named, seen)
-			}
+		// Under the root's metadata, even a description or a plain field is an error.
+		metadata := properties.Delete("metadata")
+		properties.Children = schema.Slice(version.Root, keep, "description").Get("properties").Children
+		if metadata != nil {
+			properties.Children = append(properties.Children, metadata)
 		}
 	}
 }
 
-// judgesFields reports whether a keyword is validated against the fields below its schema.
-func judgesFields(keyword *manifest.Node) bool {
-	return slices.Contains([]string{"default", crd.XEmbedded, crd.XValidations}, keyword.Key)
-}
-
-// withJunctorNames adds each key under the schema's junctors, since a field that they name must be declared.
-func withJunctorNames(named []string, schema *manifest.Node) []string {
-	named = slices.Clip(named)
-	for _, key := range crd.Junctors {
-		if junctor := schema.Get(key); junctor != nil {
-			for node := range junctor.All() {
-				named = append(named, node.Key)
+// dependsOn reports whether a schema may be valid or invalid because a field of this name lies below it.
+func dependsOn(node *manifest.Node, name string) bool {
+	return slices.ContainsFunc(node.Children, func(keyword *manifest.Node) bool {
+		switch keyword.Key {
+		case "default", crd.XEmbedded, crd.XValidations:
+			return true
+		case "additionalProperties":
+			return node.Get("properties") != nil
+		case crd.XListMapKeys:
+			return slices.Contains(keyword.Texts(), name)
+		case "allOf", "anyOf", "oneOf", "not":
+			for inner := range keyword.All() {
+				if inner.Key == name {
+					return true
+				}
 			}
 		}
-	}
-	return named
+		return false
+	})
 }
 
-// slimSchema slims a schema, and reports whether it is plain: valid on its face, with only plain schemas below.
-func slimSchema(schema *manifest.Node, named []string, seen map[string]bool) (plain bool) {
-	schema.Delete("description")
-	if !schema.Is(manifest.Map) || slices.ContainsFunc(schema.Children, judgesFields) {
+// isPlain reports whether a sliced schema is valid on its face, and has no field left below it.
+func isPlain(node *manifest.Node) bool {
+	typeName := node.Get("type").Text()
+	if !crd.IsKnownType(typeName) || (typeName == "array") != (node.Get("items") != nil) {
 		return false
 	}
-	typeName := schema.Get("type").Text()
-	named = withJunctorNames(named, schema)
-	plain = crd.IsKnownType(typeName) && (typeName == "array") == (schema.Get("items") != nil)
-	for _, entry := range schema.Children {
-		switch entry.Key {
-		case "type", "format", "required", "enum", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems",
-			"properties", "items":
-		case "additionalProperties":
-			if schema.Get("properties") != nil {
-				return false
-			}
-		case crd.XListType, crd.XMapType:
-			plain = plain && entry.Value == "atomic" && typeName == map[string]string{crd.XListType: "array", crd.XMapType: "object"}[entry.Key]
-		case crd.XListMapKeys:
-			plain, named = false, slices.Concat(named, entry.Texts())
-		default:
-			plain = false
+	return !slices.ContainsFunc(node.Children, func(keyword *manifest.Node) bool {
+		switch keyword.Key {
+		case "type", "format", "required", "enum", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems":
+			return false
+		case "properties":
+			return !crd.IsZero(keyword) || node.Get("additionalProperties") != nil
+		case "items", "additionalProperties":
+			return !isPlain(keyword)
+		case crd.XListType:
+			return keyword.Value != "atomic" || typeName != "array"
+		case crd.XMapType:
+			return keyword.Value != "atomic" || typeName != "object"
 		}
-	}
-	for _, key := range []string{"items", "additionalProperties"} {
-		if below := schema.Get(key); below != nil {
-			plain = slimSchema(below, named, seen) && plain
-		}
-	}
-	properties := schema.Get("properties")
-	properties.DeleteFunc(func(property *manifest.Node) bool {
-		removable := slimSchema(property, named, seen)
-		if !removable {
-			text := string(property.JSON())
-			removable, seen[text] = seen[text], true
-		}
-		return removable && !slices.Contains(named, property.Key)
+		return true
 	})
-	return plain && crd.IsZero(properties)
 }

@@ -1,9 +1,19 @@
+// Package apiserver gives the verdicts of the linked Kubernetes release without starting a server.
+// It runs apiextensions-apiserver's own code in process.
+//
+// [ValidateDefinition] says why a server would refuse a CRD. A [Validator] stands for a server with
+// one version of a CRD installed, and says what a create or an update would store, or why it would be refused:
+//
+//	validator, err := apiserver.New(definition, "v1")
+//	stored, refusals := validator.Create(object)
+//	_, refusals = validator.Update(stored, edited, false)
+//
+// What a schema says of a single field is the subject of package schema.
 package apiserver
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -18,18 +28,19 @@ import (
 	metavalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/common"
 
-	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // Validator stands for the newest server with one version of one CRD installed.
 type Validator struct {
-	Schema           *Schema
+	Schema           *schema.Schema
 	APIVersion, Kind string
 	// HasStatus is set when status is a subresource, and so is ignored in other writes.
 	HasStatus bool
@@ -41,19 +52,15 @@ func New(d crd.Definition, version string) (*Validator, error) {
 	if !slices.Contains(d.VersionNames(), version) {
 		return nil, fmt.Errorf("%s has no version %q", d.Name(), version)
 	}
-	r := reader{neverPrunes: !d.Prunes(), evaluator: &syntax.Evaluator{}}
-	node := d.Schema(version)
-	root := r.read(cmp.Or(node, manifest.NewMap()), node == nil)
-	root.root = true
-	r.makeResource(root)
+	root, err := schema.OfVersion(d, version)
 	return &Validator{
 		Schema: root, APIVersion: d.Group() + "/" + version, Kind: d.ResourceKind(),
 		HasStatus: d.HasStatus(version), scale: d.Scale(version),
-	}, errors.Join(r.errs...)
+	}, err
 }
 
 // Create returns what the server would store, and why it would refuse to. The object holds
-// values as ValueOf gives them, and is not changed.
+// values as schema.ValueOf gives them, and is not changed.
 func (v *Validator) Create(object map[string]any) (stored map[string]any, refusals []Refusal) {
 	stored, refusals = v.decode(object)
 	if len(refusals) > 0 {
@@ -65,12 +72,12 @@ func (v *Validator) Create(object map[string]any) (stored map[string]any, refusa
 	refusals = slices.Concat(
 		refusalsOf(MetadataCheck, v.checkIdentity(stored)),
 		refusalsOf(KeywordCheck,
-			validation.ValidateCustomResource(nil, stored, v.Schema.validator()),
+			validation.ValidateCustomResource(nil, stored, v.Schema.KeywordValidator()),
 			objectmeta.Validate(context.Background(), nil, stored, v.Schema.Structural(), false),
 			listtype.ValidateListSetsAndMaps(nil, v.Schema.Structural(), stored)),
 		refusalsOf(ScaleCheck, v.checkReplicas(stored)),
 	)
-	refusals = sorted(v.Schema.withRules(refusals, stored, nil))
+	refusals = sorted(v.withRules(refusals, stored, nil))
 	// A default status comes back when the object is read from storage.
 	if status := v.Schema.Fields["status"]; v.HasStatus && status != nil && status.Default != nil {
 		stored, _ = v.Schema.Stored(stored).(map[string]any)
@@ -120,18 +127,27 @@ func (v *Validator) Update(stored, object map[string]any, status bool) (after ma
 	var errs field.ErrorList
 	if !status {
 		errs = slices.Concat(
-			validation.ValidateCustomResourceUpdate(nil, after, before, v.Schema.validator(), validation.WithRatcheting(pair)),
+			validation.ValidateCustomResourceUpdate(nil, after, before, v.Schema.KeywordValidator(), validation.WithRatcheting(pair)),
 			objectmeta.Validate(context.Background(), nil, after, structural, false),
 		)
-	} else if schema := v.Schema.Fields["status"]; schema != nil && after["status"] != nil {
+	} else if declared := v.Schema.Fields["status"]; declared != nil && after["status"] != nil {
 		errs = validation.ValidateCustomResourceUpdate(field.NewPath("status"), after["status"], before["status"],
-			schema.validator(), validation.WithRatcheting(pair.Key("status")))
+			declared.KeywordValidator(), validation.WithRatcheting(pair.Key("status")))
 	}
 	if len(listtype.ValidateListSetsAndMaps(nil, structural, before)) == 0 {
 		errs = append(errs, listtype.ValidateListSetsAndMaps(nil, structural, after)...)
 	}
 	refusals = append(refusalsOf(KeywordCheck, errs), refusalsOf(ScaleCheck, v.checkReplicas(after))...)
-	return after, sorted(v.Schema.withRules(refusals, after, before, cel.WithRatcheting(pair)))
+	return after, sorted(v.withRules(refusals, after, before, cel.WithRatcheting(pair)))
+}
+
+// withRules adds the refusals of CEL rules, which the server skips for a malformed object.
+func (v *Validator) withRules(refusals []Refusal, object, before any, options ...cel.Option) []Refusal {
+	if slices.ContainsFunc(refusals, Refusal.blocksRules) {
+		return refusals
+	}
+	broken, _ := v.Schema.RuleValidator(object, before).Validate(context.Background(), nil, nil, object, before, celconfig.RuntimeCELCostBudget, options...)
+	return append(refusals, refusalsOf(RuleCheck, broken)...)
 }
 
 // Status returns the refusals of an object as a server sends them, or nil for none.
@@ -143,11 +159,11 @@ func (v *Validator) Status(object map[string]any, refusals []Refusal) *metav1.St
 	for _, refusal := range refusals {
 		errs = append(errs, refusal.Error)
 	}
-	if v.Schema.hasRules && slices.ContainsFunc(refusals, Refusal.blocksRules) {
+	if v.Schema.HasRules() && slices.ContainsFunc(refusals, Refusal.blocksRules) {
 		errs = append(errs, field.Invalid(nil, nil, "some validation rules were not checked because the object was invalid; correct the existing errors to complete validation"))
 	}
 	name, _, _ := unstructured.NestedString(object, "metadata", "name")
-	return &apierrors.NewInvalid(schema.FromAPIVersionAndKind(v.APIVersion, v.Kind).GroupKind(), name, errs).ErrStatus
+	return &apierrors.NewInvalid(runtimeschema.FromAPIVersionAndKind(v.APIVersion, v.Kind).GroupKind(), name, errs).ErrStatus
 }
 
 func (v *Validator) decode(object map[string]any) (map[string]any, []Refusal) {

@@ -1,7 +1,6 @@
 package crd
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,31 +26,43 @@ func (p Place) Position() (file string, line int) {
 
 // In returns the node at the same place in another document, or nil.
 func (p Place) In(other *manifest.Node) *manifest.Node {
-	for at, node := range p[1:] {
-		if p[at].Is(manifest.Map) {
-			other = other.Get(node.Key)
-		} else if index := slices.Index(p[at].Children, node); index < len(other.Items()) {
-			other = other.Children[index]
-		} else {
-			return nil
-		}
+	if found, rest := At(other, p.Path()); len(rest) == 0 {
+		return found.End()
 	}
-	return other
+	return nil
 }
 
-// String spells the place with its list indexes: spec.rules[0].name.
-func (p Place) String() string {
-	var text strings.Builder
+// Path returns the keys and indexes that lead to the place.
+func (p Place) Path() (path manifest.Path) {
 	for at, node := range p[1:] {
 		if p[at].Is(manifest.List) {
-			fmt.Fprintf(&text, "[%d]", slices.Index(p[at].Children, node))
-		} else if step := (manifest.Path{{Name: node.Key}}).String(); at == 0 || step[0] == '[' {
-			text.WriteString(step)
+			path = path.Item(slices.Index(p[at].Children, node))
 		} else {
-			text.WriteString("." + step)
+			path = path.Field(node.Key)
 		}
 	}
-	return text.String()
+	return path
+}
+
+// String spells the place's path, and the root as nothing.
+func (p Place) String() string { return strings.TrimPrefix(p.Path().String(), ".") }
+
+// At goes as far as it can along a path of keys and indexes, and returns the steps that are left.
+func At(root *manifest.Node, path manifest.Path) (Place, manifest.Path) {
+	p := Place{root}
+	for at, step := range path {
+		var next *manifest.Node
+		if items := p.End().Items(); step.IsItem && step.Index < len(items) {
+			next = items[step.Index]
+		} else if step.IsName() {
+			next = p.End().Get(step.Name)
+		}
+		if next == nil {
+			return p, path[at:]
+		}
+		p = append(p, next)
+	}
+	return p, nil
 }
 
 // Field returns the path of a place in a custom resource, and the schemas on the way to it
@@ -74,7 +85,7 @@ func (p Place) Field(schema *manifest.Node) (manifest.Path, []*manifest.Node) {
 
 // Follow goes as far as it can along a place that a server spelled, such as
 // spec.properties[a.b].enum[0], and returns what is left of the text. Servers do not quote
-// keys, so it takes the longest key that fits.
+// keys, so it takes the longest key that fits. Where the path is known, [At] is exact.
 func Follow(root *manifest.Node, place string) (Place, string) {
 	p := Place{root}
 	for place != "" {
@@ -98,6 +109,11 @@ func Follow(root *manifest.Node, place string) (Place, string) {
 }
 
 func cutStep(place, key string) (rest string, ok bool) {
+	if strings.HasPrefix(place, `["`) {
+		if rest, ok = strings.CutPrefix(place, "["+strconv.Quote(key)+"]"); ok {
+			return rest, true
+		}
+	}
 	if rest, ok = strings.CutPrefix(place, "["+key+"]"); ok {
 		return rest, true
 	}
@@ -133,12 +149,11 @@ func (d Definition) FieldAt(place Place) (field *manifest.Field, version string,
 // Pointer spells the place as a JSON patch does.
 func (p Place) Pointer() string {
 	var text strings.Builder
-	for at, node := range p[1:] {
-		step := strings.NewReplacer("~", "~0", "/", "~1").Replace(node.Key)
-		if p[at].Is(manifest.List) {
-			step = strconv.Itoa(slices.Index(p[at].Children, node))
+	for _, step := range p.Path() {
+		if step.IsItem {
+			step.Name = strconv.Itoa(step.Index)
 		}
-		text.WriteString("/" + step)
+		text.WriteString("/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(step.Name))
 	}
 	return text.String()
 }

@@ -223,7 +223,7 @@ func (t *task) confirm(d *draft) *Case {
 		if t.goal.Constraint == nil {
 			return r.IsBelow(c.At)
 		}
-		return t.goal.Constraint.Gave(r, c.At[:len(c.At)-t.goal.Above])
+		return r.IsFrom(t.goal.Constraint, c.At[:len(c.At)-t.goal.Above])
 	})
 	if at < 0 {
 		return nil

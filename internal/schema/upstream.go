@@ -1,13 +1,10 @@
-package apiserver
+package schema
 
 import (
 	"cmp"
 	"context"
-	"iter"
 	"slices"
-	"strings"
 	"sync"
-	"unicode"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -78,7 +75,8 @@ func (s *Schema) openAPI() *spec.Schema {
 	})
 }
 
-func (s *Schema) validator() validation.SchemaValidator {
+// KeywordValidator returns the library's validator of the OpenAPI keywords.
+func (s *Schema) KeywordValidator() validation.SchemaValidator {
 	return validation.NewSchemaValidatorFromOpenAPI(s.openAPI())
 }
 
@@ -94,9 +92,9 @@ func (s *Schema) CheckedFormat() string {
 	return s.Format
 }
 
-// rulesFor returns the library's CEL validator for the fields that the values have, or nil.
+// RuleValidator returns the library's CEL validator for the fields that the values have, or nil.
 // Compiling all of a large CRD's rules would take far longer than trying one small object.
-func (s *Schema) rulesFor(values ...any) *cel.Validator {
+func (s *Schema) RuleValidator(values ...any) *cel.Validator {
 	if s == nil || !s.hasRules || len(values) == 0 {
 		return nil
 	}
@@ -126,10 +124,10 @@ func (s *Schema) rulesFor(values ...any) *cel.Validator {
 	if len(s.Properties) > many && !slices.ContainsFunc(s.Rules, func(rule *Rule) bool { return rule.FieldPath != "" }) {
 		rules.Schema = &present
 	}
-	rules.Items, rules.AdditionalProperties = s.Item.rulesFor(items...), s.Value.rulesFor(entries...)
+	rules.Items, rules.AdditionalProperties = s.Item.RuleValidator(items...), s.Value.RuleValidator(entries...)
 	rules.Properties = make(map[string]cel.Validator, len(fields))
 	for key, values := range fields {
-		rules.Properties[key] = *s.Fields[key].rulesFor(values...)
+		rules.Properties[key] = *s.Fields[key].RuleValidator(values...)
 	}
 	return &rules
 }
@@ -142,53 +140,13 @@ func (s *Schema) compile() *cel.Validator {
 		for _, rule := range s.Rules {
 			texts, rules = append(texts, rule.Rule, rule.MessageExpression, rule.FieldPath), append(rules, rule.ValidationRule)
 		}
-		declared := namedIn(Mentions(texts...), s.Structural())
+		sliced, _ := Read(SliceForRules(s.Source, texts...)) // these nodes have been read before
+		declared := sliced.Structural()
 		declared.XValidations = rules
 		validator = cel.NewValidator(declared, s.Resource, celconfig.PerCallLimit)
 	}
 	validator.Schema, validator.Properties = s.Structural(), map[string]cel.Validator{}
 	return validator
-}
-
-// Mentions returns a test of whether CEL expressions or field paths may be naming a field.
-func Mentions(texts ...string) func(field string) bool {
-	// CEL spells a-b as a__dash__b, or in backticks, so names are compared word by word.
-	split := func(text string) iter.Seq[string] {
-		return strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	}
-	words := map[string]bool{}
-	for _, text := range texts {
-		for word := range split(text) {
-			words[word] = true
-		}
-	}
-	return func(field string) bool {
-		for word := range split(field) {
-			if !words[word] {
-				return false
-			}
-		}
-		return true
-	}
-}
-
-// namedIn returns a copy of the schema with only the named fields.
-// Declaring a large schema's types to CEL costs far more than compiling a rule.
-func namedIn(isNamed func(string) bool, s *structuralschema.Structural) *structuralschema.Structural {
-	if s == nil {
-		return nil
-	}
-	part := *s
-	part.Items, part.Properties = namedIn(isNamed, s.Items), map[string]structuralschema.Structural{}
-	if s.AdditionalProperties != nil {
-		part.AdditionalProperties = &structuralschema.StructuralOrBool{Bool: s.AdditionalProperties.Bool, Structural: namedIn(isNamed, s.AdditionalProperties.Structural)}
-	}
-	for name := range s.Properties {
-		if isNamed(name) {
-			part.Properties[name] = *namedIn(isNamed, new(s.Properties[name]))
-		}
-	}
-	return &part
 }
 
 // Stored returns a copy of the value, pruned and defaulted.
@@ -211,27 +169,31 @@ func (s *Schema) Pruned(value any) any {
 }
 
 // Matches reports whether the value, as it is, passes the OpenAPI keywords.
-func (s *Schema) Matches(value any) bool { return s.validator().Validate(value).IsValid() }
+func (s *Schema) Matches(value any) bool { return s.KeywordValidator().Validate(value).IsValid() }
 
-// Refusals returns why the server would refuse the value for this field, whatever lies around it.
-func (s *Schema) Refusals(value any) []Refusal {
+// Accepts reports whether a server would take the value for this field, whatever lies around it.
+func (s *Schema) Accepts(value any) bool {
 	value = s.Stored(value)
-	errs := validation.ValidateCustomResource(nil, value, s.validator())
+	if !s.Matches(value) {
+		return false
+	}
+	ctx := context.Background()
 	if KindOf(value)&(Object|List) != 0 {
 		// These two take only an object.
 		holder := &structuralschema.Structural{Properties: map[string]structuralschema.Structural{"": *s.Structural()}}
 		held := map[string]any{"": value}
-		errs = slices.Concat(errs, objectmeta.Validate(context.Background(), nil, held, holder, false), listtype.ValidateListSetsAndMaps(nil, holder, held))
+		if len(objectmeta.Validate(ctx, nil, held, holder, false))+len(listtype.ValidateListSetsAndMaps(nil, holder, held)) > 0 {
+			return false
+		}
 	}
-	return s.withRules(refusalsOf(KeywordCheck, errs), value, nil)
+	broken, _ := s.RuleValidator(value).Validate(ctx, nil, nil, value, nil, celconfig.RuntimeCELCostBudget)
+	return len(broken) == 0
 }
 
-// withRules adds the refusals of CEL rules, which the server skips for a malformed value.
-func (s *Schema) withRules(refusals []Refusal, value, before any, options ...cel.Option) []Refusal {
-	rules := s.rulesFor(value, before)
-	if rules == nil || slices.ContainsFunc(refusals, Refusal.blocksRules) {
-		return refusals
+// Refusals is the old form of Accepts.
+func (s *Schema) Refusals(value any) []bool {
+	if s.Accepts(value) {
+		return nil
 	}
-	broken, _ := rules.Validate(context.Background(), nil, nil, value, before, celconfig.RuntimeCELCostBudget, options...)
-	return append(refusals, refusalsOf(RuleCheck, broken)...)
+	return []bool{true}
 }

@@ -1,4 +1,4 @@
-package apiserver
+package schema
 
 import (
 	"cmp"
@@ -78,23 +78,6 @@ func (r *Rule) judge(value, before any) syntax.Outcome {
 		}
 		return r.schema.CELValue(before)
 	}))
-}
-
-func (r *Rule) gave(refusal Refusal) bool {
-	name := cmp.Or(strings.TrimSpace(r.Message), strings.TrimSpace(r.Rule))
-	if refusal.Detail == r.Says() || strings.HasSuffix(refusal.Detail, "rule: "+name) || strings.HasPrefix(refusal.Detail, "rule compile error") {
-		return true
-	}
-	// A duplicate has no words, and those of a messageExpression are any that no other rule claims.
-	if r.MessageExpression == "" && refusal.Detail != "" {
-		return false
-	}
-	for _, other := range r.schema.Rules {
-		if other != r && other.MessageExpression == "" && refusal.Detail == other.Says() {
-			return false
-		}
-	}
-	return true
 }
 
 // Evaluate runs CEL text. variables returns nil for a name that is not one.

@@ -1,14 +1,11 @@
-package apiserver
+package schema
 
 import (
-	"encoding/json"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/kube-openapi/pkg/validation/validate"
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
@@ -32,16 +29,14 @@ type Constraint struct {
 	// size is a limit on SizeOf.
 	size  *int64
 	meets func(value any) bool
-	// refusal and phrase tell the library's complaint about the keyword from others.
-	refusal field.ErrorType
-	phrase  string
 }
 
 // Constraints returns those of the field itself, keywords first.
 func (s *Schema) Constraints() []*Constraint {
 	return s.compiled.constraints.get(func() (all []*Constraint) {
 		for _, c := range slices.Concat(s.valueConstraints(), s.sizeConstraints(), s.branchConstraints()) {
-			if c.Schema = s; c.Node == nil {
+			c.Schema = s
+			if c.Node == nil {
 				c.Node = s.Source.Get(c.Keyword)
 			}
 			all = append(all, c)
@@ -62,48 +57,58 @@ func (s *Schema) Constraint(keyword string) *Constraint {
 }
 
 func (s *Schema) valueConstraints() (all []*Constraint) {
-	add := func(isSet bool, keyword string, kinds Kinds, phrase string, meets func(any) bool) {
+	add := func(isSet bool, keyword string, kinds Kinds, meets func(any) bool) {
 		if isSet {
-			all = append(all, &Constraint{Keyword: keyword, Implied: keyword == "type", kinds: kinds, phrase: phrase, meets: meets})
+			all = append(all, &Constraint{Keyword: keyword, Implied: keyword == "type", kinds: kinds, meets: meets})
 		}
 	}
-	add(s.Kinds() != AnyKind, "type", AnyKind, "must be of type", func(value any) bool { return KindOf(value)&s.Kinds() != 0 || value == nil && s.Nullable })
+	add(s.Kinds() != AnyKind, "type", AnyKind, func(value any) bool { return KindOf(value)&s.Kinds() != 0 || value == nil && s.Nullable })
 	if len(s.Enum) > 0 {
 		members := map[string]bool{}
 		for _, member := range s.Enum {
 			members[Spell(member)] = true
 		}
-		all = append(all, &Constraint{Keyword: "enum", kinds: AnyKind, refusal: field.ErrorTypeNotSupported, meets: func(value any) bool { return members[Spell(value)] }})
+		all = append(all, &Constraint{Keyword: "enum", kinds: AnyKind, meets: func(value any) bool { return members[Spell(value)] }})
 	}
-	// The library refuses every value under a bound that does not fit the format.
-	fits := func(bound float64) bool {
-		return s.Format != "int32" || s.Type != "integer" || math.MinInt32 <= bound && bound <= math.MaxInt32
+	if s.Minimum != nil {
+		fits := s.fitsType(*s.Minimum)
+		add(true, "minimum", Number, func(value any) bool {
+			return fits && validate.MinimumNativeType("", "", value, *s.Minimum, s.ExclusiveMinimum) == nil
+		})
 	}
-	add(s.Minimum != nil, "minimum", Number, "should be greater than", func(value any) bool {
-		return fits(*s.Minimum) && (FloatOf(value) > *s.Minimum || FloatOf(value) == *s.Minimum && !s.ExclusiveMinimum)
-	})
-	add(s.Maximum != nil, "maximum", Number, "should be less than", func(value any) bool {
-		return fits(*s.Maximum) && (FloatOf(value) < *s.Maximum || FloatOf(value) == *s.Maximum && !s.ExclusiveMaximum)
-	})
-	add(s.MultipleOf != nil, "multipleOf", Number, "multiple", s.only("multipleOf"))
+	if s.Maximum != nil {
+		fits := s.fitsType(*s.Maximum)
+		add(true, "maximum", Number, func(value any) bool {
+			return fits && validate.MaximumNativeType("", "", value, *s.Maximum, s.ExclusiveMaximum) == nil
+		})
+	}
+	add(s.MultipleOf != nil, "multipleOf", Number, s.only("multipleOf"))
 	if pattern, err := regexp.Compile(s.Pattern); err == nil {
-		add(s.Pattern != "", "pattern", String, "should match", func(value any) bool { return pattern.MatchString(value.(string)) })
+		add(s.Pattern != "", "pattern", String, func(value any) bool { return pattern.MatchString(value.(string)) })
 	}
 	if s.Format != "" && !slices.Contains([]string{"", "int64", "double", "password"}, s.CheckedFormat()) {
-		add(true, "format", String|Number, s.Format, s.only("type", "format"))
+		add(true, "format", String|Number, s.only("type", "format"))
 		all[len(all)-1].Implied = s.Kinds()&^Number == 0
 	}
 	for at, name := range s.Source.Get("required").Items() {
 		all = append(all, &Constraint{
-			Keyword: "required", Node: name, Implied: s.isImplied("required", at) || s.root && resourceFields[name.Value] != "", kinds: Object, refusal: field.ErrorTypeRequired,
+			Keyword: "required", Node: name, Implied: s.isImplied("required", at) || s.root && resourceFields[name.Value] != "", kinds: Object,
 			meets: func(value any) bool { _, has := value.(map[string]any)[name.Value]; return has },
 		})
 	}
 	if s.ListType() != "atomic" || s.UniqueItems {
 		keyword := map[bool]string{true: "uniqueItems", false: crd.XListType}[s.UniqueItems]
-		all = append(all, &Constraint{Keyword: keyword, kinds: List, refusal: field.ErrorTypeDuplicate, meets: func(value any) bool { return s.Repeat(value.([]any)) < 0 }})
+		all = append(all, &Constraint{Keyword: keyword, kinds: List, meets: func(value any) bool { return s.Repeat(value.([]any)) < 0 }})
 	}
 	return all
+}
+
+// fitsType reports whether a bound is a value of the schema's type and format. A server refuses every number under one that is not.
+func (s *Schema) fitsType(bound float64) bool {
+	if s.XIntOrString {
+		return true
+	}
+	return validate.IsValueValidAgainstRange(bound, s.Type, s.CheckedFormat(), "", "") == nil
 }
 
 // only returns the library's test of some of the schema's keywords.
@@ -117,7 +122,7 @@ func (s *Schema) only(keywords ...string) func(value any) bool {
 					node.Set(keyword, written.Clone())
 				}
 			}
-			schema, _ := ReadSchema(node) // these nodes have been read before
+			schema, _ := Read(node) // these nodes have been read before
 			return schema
 		}).Matches(value)
 	}
@@ -128,17 +133,16 @@ func (s *Schema) sizeConstraints() (all []*Constraint) {
 		noun        string
 		kinds       Kinds
 		least, most *int64
-		tooLarge    field.ErrorType
 	}{
-		{"Length", String, s.MinLength, s.MaxLength, field.ErrorTypeTooLong},
-		{"Items", List, s.MinItems, s.MaxItems, field.ErrorTypeTooMany},
-		{"Properties", Object, s.MinProperties, s.MaxProperties, field.ErrorTypeTooMany},
+		{"Length", String, s.MinLength, s.MaxLength},
+		{"Items", List, s.MinItems, s.MaxItems},
+		{"Properties", Object, s.MinProperties, s.MaxProperties},
 	} {
 		if least := bounds.least; least != nil && *least > 0 {
-			all = append(all, &Constraint{Keyword: "min" + bounds.noun, kinds: bounds.kinds, size: least, phrase: "at least", meets: func(value any) bool { return SizeOf(value) >= *least }})
+			all = append(all, &Constraint{Keyword: "min" + bounds.noun, kinds: bounds.kinds, size: least, meets: func(value any) bool { return SizeOf(value) >= *least }})
 		}
 		if most := bounds.most; most != nil {
-			all = append(all, &Constraint{Keyword: "max" + bounds.noun, kinds: bounds.kinds, size: most, refusal: bounds.tooLarge, meets: func(value any) bool { return SizeOf(value) <= *most }})
+			all = append(all, &Constraint{Keyword: "max" + bounds.noun, kinds: bounds.kinds, size: most, meets: func(value any) bool { return SizeOf(value) <= *most }})
 		}
 	}
 	return all
@@ -146,7 +150,7 @@ func (s *Schema) sizeConstraints() (all []*Constraint) {
 
 func (s *Schema) branchConstraints() (all []*Constraint) {
 	add := func(keyword string, branches []*Schema, takes func(met int) bool) *Constraint {
-		c := &Constraint{Keyword: keyword, Branches: branches, kinds: AnyKind, phrase: "(" + keyword + ")"}
+		c := &Constraint{Keyword: keyword, Branches: branches, kinds: AnyKind}
 		c.meets = func(value any) bool {
 			return takes(len(slices.DeleteFunc(slices.Clone(branches), func(branch *Schema) bool { return !branch.IsMetBy(value) })))
 		}
@@ -204,26 +208,6 @@ func (c *Constraint) Edge(isMet bool) (size int64, ok bool) {
 	return *c.size + 1, true
 }
 
-// Gave reports whether a refusal is the constraint's, about the value at the location.
-func (c *Constraint) Gave(r Refusal, at Location) bool {
-	switch {
-	case !r.IsBelow(at) || (c.Rule != nil) != (r.Check == RuleCheck):
-		return false
-	case c.Rule != nil:
-		return c.Rule.gave(r)
-	case c.Keyword == "required":
-		return r.Type == c.refusal && r.IsAt(at.Below(c.Node.Value))
-	case c.refusal == field.ErrorTypeDuplicate && r.Type == c.refusal:
-		return true
-	case c.Branches != nil:
-		return strings.Contains(r.Detail, c.phrase)
-	case c.refusal != "":
-		return r.IsAt(at) && (r.Type == c.refusal || c.Keyword == "uniqueItems")
-	}
-	// A number, or a bound, that does not fit the format is refused in words of their own, with no place.
-	return r.IsAt(at) && strings.Contains(r.Detail, c.phrase) || c.kinds&Number != 0 && strings.Contains(r.Detail, "value must be of type")
-}
-
 // IsMetBy reports whether a stored value breaks no constraint of the field, or of those below it.
 func (s *Schema) IsMetBy(value any) bool {
 	for visit := range s.Visits(value, nil) {
@@ -264,35 +248,4 @@ func (s *Schema) identity(item any) string {
 		keys[at] = object[key]
 	}
 	return Spell(keys)
-}
-
-// SizeOf returns the size of a string, list or object, as the keywords count it.
-func SizeOf(value any) int64 {
-	switch value := value.(type) {
-	case string:
-		return int64(utf8.RuneCountInString(value))
-	case []any:
-		return int64(len(value))
-	case map[string]any:
-		return int64(len(value))
-	}
-	return 0
-}
-
-// FloatOf returns a number of either kind.
-func FloatOf(value any) float64 {
-	if whole, ok := value.(int64); ok {
-		return float64(whole)
-	}
-	fraction, _ := value.(float64)
-	return fraction
-}
-
-// Spell returns a value as compact JSON with sorted keys. A number beyond float64 spells as nothing.
-func Spell(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return strings.TrimSuffix(text.String(), "\n")
 }

@@ -1,10 +1,10 @@
-package apiserver
+package schema
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	regexpsyntax "regexp/syntax"
 	"slices"
 	"strconv"
@@ -12,19 +12,30 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
-// reader turns nodes into schemas by hand. BenchmarkReadSchema shows what decode's way through JSON would cost.
+// reader turns nodes into schemas by hand. apiserver's BenchmarkReadSchema shows what going through JSON would cost.
 type reader struct {
 	neverPrunes bool
 	evaluator   *syntax.Evaluator
 	errs        []error
 }
 
-// ReadSchema reads a schema by itself. Like one under allOf, it constrains a value and prunes nothing.
-func ReadSchema(node *manifest.Node) (*Schema, error) {
+// OfVersion reads the schema of one version of a v1 or v1beta1 CRD. It does not check that a server would install it.
+func OfVersion(d crd.Definition, version string) (*Schema, error) {
+	r := reader{neverPrunes: !d.Prunes(), evaluator: &syntax.Evaluator{}}
+	node := d.Schema(version)
+	root := r.read(cmp.Or(node, manifest.NewMap()), node == nil)
+	root.root = true
+	r.makeResource(root)
+	return root, errors.Join(r.errs...)
+}
+
+// Read reads a schema by itself. Like one under allOf, it constrains a value and prunes nothing.
+func Read(node *manifest.Node) (*Schema, error) {
 	r := reader{neverPrunes: true, evaluator: &syntax.Evaluator{}}
 	schema := r.read(node, false)
 	return schema, errors.Join(r.errs...)
@@ -210,41 +221,4 @@ func (r *reader) count(node *manifest.Node) *int64 {
 		r.fail(node, fmt.Sprintf("%q must be a whole number", node.Key))
 	}
 	return &count
-}
-
-// ValueOf returns a node as the server decodes JSON: whole numbers are int64, others float64.
-func ValueOf(node *manifest.Node) any {
-	switch {
-	case node.Is(manifest.Bool):
-		return node.IsTrue()
-	case node.Is(manifest.String):
-		return node.Value
-	case node.Is(manifest.Number):
-		if whole, err := strconv.ParseInt(node.Value, 10, 64); err == nil {
-			return whole
-		}
-		value, _ := strconv.ParseFloat(node.Value, 64)
-		return NumberOf(value)
-	case node.Is(manifest.List):
-		items := make([]any, len(node.Children))
-		for at, item := range node.Children {
-			items[at] = ValueOf(item)
-		}
-		return items
-	case node.Is(manifest.Map):
-		entries := make(map[string]any, len(node.Children))
-		for _, entry := range node.Children {
-			entries[entry.Key] = ValueOf(entry)
-		}
-		return entries
-	}
-	return nil
-}
-
-// NumberOf returns a number as the server would decode it.
-func NumberOf(value float64) any {
-	if value == math.Trunc(value) && math.Abs(value) < math.MaxInt64 {
-		return int64(value)
-	}
-	return value
 }

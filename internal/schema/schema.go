@@ -1,7 +1,24 @@
-// Package apiserver says what the newest API server would do with a CRD or with a custom resource,
-// by running apiextensions-apiserver's own pruning, defaulting and validation in process.
-// It compiles each part of a schema when a value first reaches it, and is safe for concurrent use.
-package apiserver
+// Package schema holds a CRD's schema as typed values, and answers what it says of one field.
+//
+// A [Schema] is read from YAML once. It has the schemas of the fields below it, its CEL rules, and
+// a [Constraint] for each thing that it demands of a value. Given
+//
+//	type: object
+//	required: [size]
+//	properties:
+//	  size: {type: integer, maximum: 9}
+//	  mode: {type: string, default: Fast}
+//
+// the object has two constraints, type and required, and size has two of its own. Both fields are
+// always there (see [Presence]): one is required, and the other has a default. [Schema.Stored] turns
+// {size: 1, extra: 2} into {size: 1, mode: Fast}, by the server's own pruning and defaulting.
+//
+// A value is what a server decodes from JSON: nil, bool, int64, float64, string, []any or
+// map[string]any. A [manifest.Path] leads to a field of a schema, or to one part of a value.
+//
+// Real schemas have thousands of fields. Each part is compiled when a value first reaches it, and
+// [Slice] cuts a schema down to the fields that matter to a question. All is safe for concurrent use.
+package schema
 
 import (
 	"cmp"
@@ -38,9 +55,7 @@ type Schema struct {
 	// Implied is set on a field of a resource that the CRD does not declare.
 	Implied bool
 
-	root, neverPrunes bool
-	// hasRules is set where the schema, or one below it, has a CEL rule.
-	hasRules bool
+	root, neverPrunes, hasRules bool
 	// parent is set where the library's forms of this schema can be taken from the parent's.
 	parent *Schema
 	name   string
@@ -55,11 +70,8 @@ func Anything() *Schema {
 	return &Schema{Source: manifest.NewMap(), KeepsUnknown: true, neverPrunes: true, evaluator: &syntax.Evaluator{}}
 }
 
-// Requires reports whether an object of the schema must have the field.
-func (s *Schema) Requires(name string) bool {
-	implied := s.Resource && (name == "apiVersion" || name == "kind") || s.root && name == "metadata"
-	return implied || slices.Contains(s.Required, name)
-}
+// HasRules reports whether the schema, or one below it, has a CEL rule.
+func (s *Schema) HasRules() bool { return s.hasRules }
 
 // IsRoot reports whether the schema describes the whole custom resource.
 func (s *Schema) IsRoot() bool { return s.root }
@@ -114,22 +126,6 @@ func (s *Schema) ListType() string {
 	return *s.XListType
 }
 
-// Kinds is a set of JSON types. Null is not among them.
-type Kinds uint8
-
-// A number is an Integer or a Fraction.
-const (
-	Boolean Kinds = 1 << iota
-	Integer
-	Fraction
-	String
-	Object
-	List
-
-	Number  = Integer | Fraction
-	AnyKind = Boolean | Number | String | Object | List
-)
-
 // Kinds returns the JSON types that the schema's own type admits.
 func (s *Schema) Kinds() Kinds {
 	switch {
@@ -152,25 +148,6 @@ func (s *Schema) Kinds() Kinds {
 		return Integer | String
 	}
 	return AnyKind
-}
-
-// KindOf returns the JSON type of a value, and no kind for null.
-func KindOf(value any) Kinds {
-	switch value.(type) {
-	case bool:
-		return Boolean
-	case int64:
-		return Integer
-	case float64:
-		return Fraction
-	case string:
-		return String
-	case map[string]any:
-		return Object
-	case []any:
-		return List
-	}
-	return 0
 }
 
 // Sizes returns the least and the most that SizeOf may give for a value of the schema's type.

@@ -1,4 +1,4 @@
-package apiserver
+package schema
 
 import (
 	"cmp"
@@ -136,7 +136,7 @@ func (s *Schema) paths(path manifest.Path, yield func(manifest.Path, *Schema) bo
 	if s == nil {
 		return true
 	}
-	below := func(step manifest.Step) manifest.Path { return append(slices.Clip(path), step) }
+	below := path.Below
 	return yield(path, s) && s.Item.paths(below(manifest.Step{Each: true}), yield) && s.Value.paths(below(manifest.Step{Each: true}), yield) &&
 		!slices.ContainsFunc(s.Names, func(name string) bool { return !s.Fields[name].paths(below(manifest.Step{Name: name}), yield) })
 }

@@ -1,4 +1,10 @@
-// Package cluster asks a user's cluster for its version, and for nothing else.
+// Package cluster reads from the cluster that a user's kubeconfig names, and never writes to it.
+//
+// The cluster is chosen as kubectl chooses it: by --kubeconfig or KUBECONFIG, and by --context or the
+// current context. Unlike kubectl, it never falls back to localhost or to a pod's own credentials,
+// and it follows no redirect, so credentials go only to the address that the kubeconfig has.
+//
+//	info, contextName, err := cluster.Version(ctx, "", "staging") // info.GitVersion is "v1.32.3"
 package cluster
 
 import (
@@ -42,7 +48,8 @@ func Version(ctx context.Context, kubeconfig, contextName string) (info Info, us
 	if err != nil {
 		return Info{}, "", err
 	}
-	if info, err = askWithin(ctx, config, loginTimeout, answerTimeout); err != nil {
+	info, err = askWithin(ctx, config, loginTimeout, answerTimeout)
+	if err != nil {
 		return Info{}, usedContext, fmt.Errorf("cannot read the version of context %q at %s: %w", usedContext, config.Host, err)
 	}
 	return info, usedContext, nil
@@ -129,8 +136,8 @@ func ask(ctx context.Context, config *rest.Config) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	once := *client
-	once.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	direct := *client
+	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	base, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {
 		return Info{}, err
@@ -139,7 +146,7 @@ func ask(ctx context.Context, config *rest.Config) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	response, err := once.Do(request)
+	response, err := direct.Do(request)
 	if withAddress, ok := errors.AsType[*url.Error](err); ok {
 		return Info{}, withAddress.Err
 	} else if err != nil {

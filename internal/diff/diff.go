@@ -1,19 +1,21 @@
 // Package diff says what changed in meaning between two sets of CRDs, and whom it breaks.
-// A change is compatible only where that is proved.
+//
+// It pairs the CRDs, walks both schemas of each version together, and gives each change an effect. Take a maximum
+// that falls from 10 to 5. Package logic is asked to prove that each value which OLD took meets it, as it would
+// under an enum of 1 and 2; only then is the change compatible. Otherwise package sample looks for a witness,
+// an object that OLD accepts and NEW refuses, such as one with a 6. A change with a witness is breaking.
+// One with neither a proof nor a witness is unknown, unless it is plainly tighter.
 package diff
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"github.com/crdpatch/crdpatch/internal/cel"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/crdpatch/crdpatch/internal/cel"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
@@ -30,15 +32,8 @@ func Compare(ctx context.Context, engine *patches.Engine, old, next []*manifest.
 	pairs := match(oldCRDs, nextCRDs)
 	errs := make([]error, len(pairs))
 	rules := cel.New()
-	var work errgroup.Group
-	work.SetLimit(runtime.GOMAXPROCS(0))
-	for at, p := range pairs {
-		work.Go(func() error {
-			errs[at] = p.compare(ctx, engine, rules)
-			return nil
-		})
-	}
-	if err := errors.Join(work.Wait(), ctx.Err(), errors.Join(errs...)); err != nil {
+	cancelled := parallel.For(ctx, len(pairs), func(at int) { errs[at] = pairs[at].compare(ctx, engine, rules) })
+	if err := errors.Join(cancelled, errors.Join(errs...)); err != nil {
 		return nil, err
 	}
 	var findings []report.Finding
@@ -57,9 +52,8 @@ func crdsOf(objects []*manifest.Object) ([]crd.Definition, error) {
 		case at < 0:
 			crds = append(crds, object)
 		case !crds[at].Root.Equal(object.Root):
-			file, line := object.Root.Position()
 			first, firstLine := crds[at].Root.Position()
-			errs = append(errs, &report.InputError{File: file, Line: line, Message: fmt.Sprintf("%s is also defined at %s:%d", object.Name(), first, firstLine)})
+			errs = append(errs, manifest.ErrorAt(object.Root, "%s is also defined at %s:%d", object.Name(), first, firstLine))
 		}
 	}
 	return crds, errors.Join(errs...)

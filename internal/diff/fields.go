@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/logic"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -55,8 +55,8 @@ func (c *comparison) compareRequired(field *place, name string) bool {
 		return false
 	}
 	ch := change{rule: "required", effect: report.Compatible, message: "is no longer required"}
-	isThere := func(old *apiserver.Schema) bool {
-		return old != nil && logic.Of(old, p.next).Only(apiserver.Object).Meet(requiring(name))
+	isThere := func(old *schema.Schema) bool {
+		return old != nil && logic.Of(old, p.next).Only(schema.Object).Meet(requiring(name))
 	}
 	if after && (isThere(p.old) || isThere(c.implied(p))) {
 		if field.old == nil {
@@ -71,7 +71,7 @@ func (c *comparison) compareRequired(field *place, name string) bool {
 		} else {
 			ch.hint = beforeUpgrading("set it in each object")
 		}
-		at := slices.IndexFunc(p.next.Constraints(), func(c *apiserver.Constraint) bool { return c.Keyword == "required" && c.Node.Value == name })
+		at := slices.IndexFunc(p.next.Constraints(), func(c *schema.Constraint) bool { return c.Keyword == "required" && c.Node.Value == name })
 		if at >= 0 {
 			ch.goals = p.breaking(p.next.Constraints()[at])
 		}
@@ -98,7 +98,7 @@ func (c *comparison) addField(field *place, name, message string) {
 
 func defaultIsSeen(field *place, name string) bool {
 	p := field.above
-	if len(field.next.Refusals(*field.next.Default)) > 0 {
+	if !field.next.Accepts(*field.next.Default) {
 		return true
 	}
 	if !(keyword{name: "maxProperties"}).holds(p.old, p.next) {
@@ -110,7 +110,7 @@ func defaultIsSeen(field *place, name string) bool {
 // isSeenAbove reports whether an enum or a branch above the field could tell that it is there.
 func isSeenAbove(field *place, name string) bool {
 	for at := field.above; at != nil; at = at.above {
-		if len(at.next.Enum) > 0 || slices.ContainsFunc(at.next.Branches(), func(branch *apiserver.Schema) bool { return sees(branch, name) }) {
+		if len(at.next.Enum) > 0 || slices.ContainsFunc(at.next.Branches(), func(branch *schema.Schema) bool { return sees(branch, name) }) {
 			return true
 		}
 	}
@@ -118,12 +118,12 @@ func isSeenAbove(field *place, name string) bool {
 }
 
 // sees reports whether a branch could tell that an object has gained the field.
-func sees(branch *apiserver.Schema, name string) bool {
-	return branch.Contains(func(s *apiserver.Schema) bool {
+func sees(branch *schema.Schema, name string) bool {
+	return branch.Contains(func(s *schema.Schema) bool {
 		whole := s.MinProperties != nil || s.MaxProperties != nil ||
 			slices.ContainsFunc(spellEach(s.Enum), func(value string) bool { return value[0] == '{' || value[0] == '[' })
 		return whole || s.Requires(name) || s.Fields[name] != nil ||
-			slices.ContainsFunc(s.Branches(), func(inner *apiserver.Schema) bool { return sees(inner, name) })
+			slices.ContainsFunc(s.Branches(), func(inner *schema.Schema) bool { return sees(inner, name) })
 	})
 }
 
@@ -159,9 +159,9 @@ func (ch change) breaks() bool { return ch.effect == report.Breaking || ch.effec
 // undeclare judges a value that has lost its schema and is kept all the same.
 func (c *comparison) undeclare(p *place) {
 	ch := change{rule: ruleFieldRemoved, effect: report.Breaking, message: "its schema was removed; values are kept unchecked"}
-	merges := func(s *apiserver.Schema) bool { return s.ListType() != "atomic" }
+	merges := func(s *schema.Schema) bool { return s.ListType() != "atomic" }
 	switch {
-	case p.old.Contains(func(s *apiserver.Schema) bool { return s.Default != nil }):
+	case p.old.Contains(func(s *schema.Schema) bool { return s.Default != nil }):
 		ch.impact, ch.message = report.Defaulting, ch.message+", and its defaults are gone"
 		ch.hint = "Set each field that relied on a default."
 		if step := p.path[len(p.path)-1]; !step.Each {
@@ -224,4 +224,4 @@ func (c *comparison) sumUpPruning(root *place) {
 	}
 }
 
-func prunes(s *apiserver.Schema) bool { return s.Kinds()&apiserver.Object != 0 && s.Rest() == nil }
+func prunes(s *schema.Schema) bool { return s.Kinds()&schema.Object != 0 && s.Rest() == nil }

@@ -9,6 +9,8 @@ import (
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/diff"
+	"github.com/crdpatch/crdpatch/internal/finding"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
@@ -60,7 +62,7 @@ func compare(t testing.TB, engine *patches.Engine, old, next []*manifest.Object)
 		t.Fatal(err)
 	}
 	for _, f := range findings {
-		if !slices.ContainsFunc(diff.Rules(), func(rule report.Rule) bool { return rule.Name == f.Rule }) {
+		if !slices.Contains(finding.Names(), f.Rule) {
 			t.Errorf("the rule %s is not explained", f.Rule)
 		}
 		if f.Severity == report.SeverityError && f.Hint == "" || f.Line == 0 {
@@ -100,7 +102,7 @@ func decode(t testing.TB, text []byte) map[string]any {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return apiserver.ValueOf(node).(map[string]any)
+	return schema.ValueOf(node).(map[string]any)
 }
 
 // edit is a change to a CRD, with the findings of making it and of undoing it.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/excerpt"
 	"github.com/crdpatch/crdpatch/internal/logic"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -75,7 +75,7 @@ func (c *comparison) followsFromRules(p *place, k keyword) bool {
 }
 
 // implied returns the field's old schema with the keywords that the rules on it and above it imply, or nil where there are none.
-func (c *comparison) implied(p *place) *apiserver.Schema {
+func (c *comparison) implied(p *place) *schema.Schema {
 	var top *place
 	for at := p; at != nil; at = at.above {
 		if at.old != nil && len(at.old.Rules) > 0 {
@@ -88,26 +88,26 @@ func (c *comparison) implied(p *place) *apiserver.Schema {
 	if top.implied == nil {
 		node := top.old.Source.Clone()
 		c.rules.Imply(node, top.old.IsRoot())
-		top.implied, _ = apiserver.ReadSchema(node) // these nodes have been read before
+		top.implied, _ = schema.Read(node) // these nodes have been read before
 	}
-	schema := top.implied
+	s := top.implied
 	for _, step := range p.path[len(top.path):] {
-		if schema == nil {
+		if s == nil {
 			break
 		} else if step.Each {
-			schema = cmp.Or(schema.Item, schema.Value)
+			s = cmp.Or(s.Item, s.Value)
 		} else {
-			schema = schema.Fields[step.Name]
+			s = s.Fields[step.Name]
 		}
 	}
-	return schema
+	return s
 }
 
 // holds reports whether each value of old meets the keyword of next.
-func (k keyword) holds(old, next *apiserver.Schema) bool {
+func (k keyword) holds(old, next *schema.Schema) bool {
 	keys := []string{k.name, k.modifier, "type", "x-kubernetes-int-or-string"}
 	// A bound that does not fit the format makes the server refuse every value.
-	if old.Format == next.Format && next.Kinds()&apiserver.String == 0 {
+	if old.Format == next.Format && next.Kinds()&schema.String == 0 {
 		keys = append(keys, "format")
 	}
 	node := manifest.NewMap().Set("nullable", manifest.NewBool(true))
@@ -117,7 +117,7 @@ func (k keyword) holds(old, next *apiserver.Schema) bool {
 		}
 	}
 	// These nodes were read without a fault as part of next.
-	goal, _ := apiserver.ReadSchema(node)
+	goal, _ := schema.Read(node)
 	values := logic.Of(old, next).Only(next.Kinds())
 	if next.Nullable {
 		values = values.OrNull()
@@ -126,22 +126,22 @@ func (k keyword) holds(old, next *apiserver.Schema) bool {
 }
 
 // in returns the keyword's value in one spelling, and "" where it constrains nothing.
-func (k keyword) in(s *apiserver.Schema) string {
+func (k keyword) in(s *schema.Schema) string {
 	node := s.Source.Get(k.name)
 	if node == nil {
 		return ""
 	}
-	value := plainKeyword(k.name, apiserver.ValueOf(node))
-	if value == nil || s.Kinds() == apiserver.Integer|apiserver.String && restatesIntOrString(k.name, apiserver.Spell(value)) {
+	value := plainKeyword(k.name, schema.ValueOf(node))
+	if value == nil || s.Kinds() == schema.Integer|schema.String && restatesIntOrString(k.name, schema.Spell(value)) {
 		return ""
 	}
 	if text, ok := value.(string); ok {
 		return text
 	}
 	if k.modifier != "" && s.Source.Get(k.modifier).IsTrue() {
-		return apiserver.Spell(value) + " (exclusive)"
+		return schema.Spell(value) + " (exclusive)"
 	}
-	return apiserver.Spell(value)
+	return schema.Spell(value)
 }
 
 func restatesIntOrString(name, text string) bool {
@@ -159,9 +159,9 @@ func plainKeyword(name string, value any) any {
 				items[at] = plainBranch(item)
 			}
 		}
-		slices.SortFunc(items, func(a, b any) int { return strings.Compare(apiserver.Spell(a), apiserver.Spell(b)) })
+		slices.SortFunc(items, func(a, b any) int { return strings.Compare(schema.Spell(a), schema.Spell(b)) })
 		if name != "oneOf" {
-			items = slices.CompactFunc(items, func(a, b any) bool { return apiserver.Spell(a) == apiserver.Spell(b) })
+			items = slices.CompactFunc(items, func(a, b any) bool { return schema.Spell(a) == schema.Spell(b) })
 		}
 		if len(items) == 0 {
 			return nil
@@ -185,7 +185,8 @@ func plainKeyword(name string, value any) any {
 func plainBranch(value any) any {
 	branch, _ := value.(map[string]any)
 	for key, entry := range branch {
-		if branch[key] = plainKeyword(key, entry); branch[key] == nil || slices.Contains(docKeywords(), key) {
+		branch[key] = plainKeyword(key, entry)
+		if branch[key] == nil || slices.Contains(docKeywords(), key) {
 			delete(branch, key)
 		}
 	}
@@ -228,7 +229,7 @@ func shorten(text string) string { return excerpt.Start(text, longestQuote) }
 func spellEach[T any](values []T) []string {
 	texts := make([]string, len(values))
 	for at, value := range values {
-		texts[at] = apiserver.Spell(value)
+		texts[at] = schema.Spell(value)
 	}
 	return texts
 }

@@ -3,10 +3,8 @@ package diff
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/crdpatch/crdpatch/compat"
-	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -22,13 +20,16 @@ func (p *pair) compareMinVersion(engine *patches.Engine) {
 	}
 	breaking := func(cause report.Finding, message, hint string) {
 		cause.Rule, cause.Severity, cause.Effect, cause.Impact = ruleMinVersion, report.SeverityError, report.Breaking, report.Serving
-		cause.CRD, cause.Target, cause.Message, cause.Hint = p.name, "", message+": "+cause.Message, hint
+		cause.CRD, cause.Message = p.name, message+": "+cause.Message
+		cause.SetReleases(nil)
+		cause.SetHint(hint)
 		p.findings = append(p.findings, cause)
 	}
 	switch {
 	case after == before, before == 0:
 	case after == 0:
-		if causes = engine.Validate(p.next.Object); len(causes) == 0 {
+		causes = engine.Validate(p.next.Object)
+		if len(causes) == 0 {
 			causes = []report.Finding{{Message: "each refuses or drops a part of it"}}
 			causes[0].File, causes[0].Line = p.next.Root.Position()
 		}
@@ -59,7 +60,7 @@ func (p *pair) compareMinVersion(engine *patches.Engine) {
 func (p *pair) onlyHarmlessRules(causes []report.Finding) bool {
 	return !slices.ContainsFunc(causes, func(cause report.Finding) bool {
 		isAbout := func(f report.Finding) bool { return f.Rule == "cel" && f.Path == cause.Path }
-		return !strings.HasPrefix(cause.Message, crd.XValidations) || !slices.ContainsFunc(p.findings, isAbout) ||
+		return cause.Feature != compat.CEL || !slices.ContainsFunc(p.findings, isAbout) ||
 			slices.ContainsFunc(p.findings, func(f report.Finding) bool { return isAbout(f) && f.Effect != report.Compatible })
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/crdpatch/crdpatch/internal/cel"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -82,13 +83,14 @@ func (p *pair) add(version string, ch change) {
 		Rule: ch.rule, Severity: report.SeverityInfo, Effect: ch.effect, Impact: ch.impact,
 		CRD: p.name, Version: version, Path: ch.path, Message: ch.message, Hint: ch.hint,
 	}
-	if f.File, f.Line = ch.at.Position(); f.File == "" {
+	f.File, f.Line = ch.at.Position()
+	if f.File == "" {
 		f.File, f.Line = cmp.Or(p.next, p.old).Root.Position()
 	}
 	if w := p.findWitness(version, ch.goals); w != nil {
-		f.Effect, f.Witness, f.Refusal = report.Breaking, []byte(apiserver.Spell(w.Object)), w.Refusal.Brief()
+		f.Effect, f.Witness, f.Refusal = report.Breaking, []byte(schema.Spell(w.Object)), w.Refusal.Brief()
 		if w.Stored != nil {
-			f.Witness, f.Update = nil, &report.Update{Stored: []byte(apiserver.Spell(w.Stored)), Object: f.Witness, Status: w.Status}
+			f.Witness, f.Update = nil, &report.Update{Stored: []byte(schema.Spell(w.Stored)), Object: f.Witness, Status: w.Status}
 		}
 	}
 	switch {

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/logic"
 	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -17,18 +17,18 @@ func (c *comparison) compareRules(p *place) {
 		return
 	}
 	old, next := byCheck(p.old.Rules), byCheck(p.next.Rules)
-	gone := slices.DeleteFunc(slices.Clone(p.old.Rules), func(r *apiserver.Rule) bool { return next[checkOf(r)] != nil })
-	added := slices.DeleteFunc(slices.Clone(p.next.Rules), func(r *apiserver.Rule) bool { return old[checkOf(r)] != nil })
+	gone := slices.DeleteFunc(slices.Clone(p.old.Rules), func(r *schema.Rule) bool { return next[checkOf(r)] != nil })
+	added := slices.DeleteFunc(slices.Clone(p.next.Rules), func(r *schema.Rule) bool { return old[checkOf(r)] != nil })
 	for _, constraint := range p.next.Constraints() {
 		var ch change
 		switch rule := constraint.Rule; {
-		case rule == nil || slices.ContainsFunc(old[checkOf(rule)], func(r *apiserver.Rule) bool { return wording(r) == wording(rule) }):
+		case rule == nil || slices.ContainsFunc(old[checkOf(rule)], func(r *schema.Rule) bool { return wording(r) == wording(rule) }):
 			continue
 		case old[checkOf(rule)] != nil:
 			ch = change{rule: "cel-message", effect: report.Docs, message: "the message of the rule " + quoteRule(rule) + " changed"}
 		default:
 			// Pairing a new rule with an old one only words the finding. It decides nothing.
-			was := slices.IndexFunc(gone, func(r *apiserver.Rule) bool {
+			was := slices.IndexFunc(gone, func(r *schema.Rule) bool {
 				return len(gone)+len(added) == 2 || r.Parsed().Spelling == rule.Parsed().Spelling || r.Message != "" && r.Message == rule.Message
 			})
 			message := "rule added: " + quoteRule(rule)
@@ -52,17 +52,17 @@ type check struct {
 	onCreate bool
 }
 
-func checkOf(r *apiserver.Rule) check { return check{r.Parsed().Spelling, r.OnCreate()} }
+func checkOf(r *schema.Rule) check { return check{r.Parsed().Spelling, r.OnCreate()} }
 
-func byCheck(rules []*apiserver.Rule) map[check][]*apiserver.Rule {
-	found := map[check][]*apiserver.Rule{}
+func byCheck(rules []*schema.Rule) map[check][]*schema.Rule {
+	found := map[check][]*schema.Rule{}
 	for _, rule := range rules {
 		found[checkOf(rule)] = append(found[checkOf(rule)], rule)
 	}
 	return found
 }
 
-func quoteRule(r *apiserver.Rule) string {
+func quoteRule(r *schema.Rule) string {
 	quoted := "`" + shorten(r.Parsed().Spelling) + "`"
 	if r.IsTransition() && r.OnCreate() {
 		return quoted + " (with optionalOldSelf)"
@@ -71,7 +71,7 @@ func quoteRule(r *apiserver.Rule) string {
 }
 
 // wording is all that a rule says when it refuses.
-func wording(r *apiserver.Rule) [4]string {
+func wording(r *schema.Rule) [4]string {
 	reason := "FieldValueInvalid"
 	if r.Reason != nil {
 		reason = string(*r.Reason)
@@ -79,14 +79,15 @@ func wording(r *apiserver.Rule) [4]string {
 	return [4]string{unwrapped(r.Message), syntax.Parse(r.MessageExpression, false).Spelling, reason, r.FieldPath}
 }
 
-func (c *comparison) judgeRule(p *place, constraint *apiserver.Constraint, message string) change {
+func (c *comparison) judgeRule(p *place, constraint *schema.Constraint, message string) change {
 	ch := change{rule: "cel", effect: report.Compatible, message: message + ", which refuses nothing that was accepted"}
 	rule := constraint.Rule
 	if !c.prover.Can(rule, p.path, syntax.False|syntax.Fails, syntax.True) || c.respells(p, rule) {
 		return ch
 	}
 	refuses := func(value any) bool { return constraint.Judge(value, nil) != syntax.True }
-	if values, few := logic.Of(p.old, p.next).Only(p.next.Kinds()).List(); few && !rule.IsTransition() && !slices.ContainsFunc(values, refuses) {
+	values, few := logic.Of(p.old, p.next).Only(p.next.Kinds()).List()
+	if few && !rule.IsTransition() && !slices.ContainsFunc(values, refuses) {
 		return ch
 	}
 	ch.effect, ch.impact, ch.message = report.Unknown, report.Validation, message
@@ -94,20 +95,21 @@ func (c *comparison) judgeRule(p *place, constraint *apiserver.Constraint, messa
 	if rule.OnCreate() {
 		ch.goals, ch.hint = []sample.Goal{goal}, beforeUpgrading("make each object meet the rule")
 	}
-	if goal.Update = true; rule.IsTransition() {
+	if rule.IsTransition() {
+		goal.Update = true
 		ch.goals, ch.hint = append(ch.goals, goal), "Make the updates that the rule forbids before upgrading, or recreate the object."
 	}
 	return ch
 }
 
 // respells reports whether a new rule is what lowering makes of an old one that reads the same fields, or the other way round.
-func (c *comparison) respells(p *place, rule *apiserver.Rule) bool {
+func (c *comparison) respells(p *place, rule *schema.Rule) bool {
 	tree := rule.Parsed().Tree
 	if tree == nil {
 		return false
 	}
 	fields := tree.Fields()
-	return slices.ContainsFunc(p.old.Rules, func(old *apiserver.Rule) bool {
+	return slices.ContainsFunc(p.old.Rules, func(old *schema.Rule) bool {
 		other := old.Parsed().Tree
 		return other != nil && old.Message == rule.Message && (len(p.old.Rules) < mostCompared || slices.Equal(other.Fields(), fields)) && mayRespell(other, tree) &&
 			c.rules.Respells(p.old.Source, p.old.IsRoot(), old.Node, rule.Node, func(a, b string) bool {
@@ -122,7 +124,7 @@ const mostCompared = 8
 func mayRespell(a, b *syntax.Expr) bool {
 	withoutNumbers := func(e *syntax.Expr) string {
 		return e.Replace(func(part *syntax.Expr) *syntax.Expr {
-			if apiserver.KindOf(part.Value) == apiserver.Integer {
+			if schema.KindOf(part.Value) == schema.Integer {
 				return syntax.Constant(int64(0))
 			}
 			return nil

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/logic"
 	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -36,15 +36,15 @@ func (ch change) altersStored() bool { return ch.impact == report.Pruning || ch.
 
 // place is one field in both schemas.
 type place struct {
-	old, next *apiserver.Schema
+	old, next *schema.Schema
 	path      manifest.Path
 	above     *place
 	// implied is old with the keywords that its rules imply, once that is needed.
-	implied *apiserver.Schema
+	implied *schema.Schema
 }
 
-func (p *place) down(step manifest.Step, old, next *apiserver.Schema) *place {
-	return &place{old: old, next: next, path: append(slices.Clip(p.path), step), above: p}
+func (p *place) down(step manifest.Step, old, next *schema.Schema) *place {
+	return &place{old: old, next: next, path: p.path.Below(step), above: p}
 }
 
 // comparison gathers the changes between two schemas of one version.
@@ -58,7 +58,7 @@ type comparison struct {
 	nowPruned []*place
 }
 
-func compareSchemas(rules *cel.Engine, old, next *apiserver.Schema, oldNeverPrunes, nextNeverPrunes bool) []change {
+func compareSchemas(rules *cel.Engine, old, next *schema.Schema, oldNeverPrunes, nextNeverPrunes bool) []change {
 	c := &comparison{oldNeverPrunes: oldNeverPrunes, nextNeverPrunes: nextNeverPrunes, prover: logic.NewProver(old, next), rules: rules}
 	root := &place{old: old, next: next}
 	c.compare(root)
@@ -99,10 +99,10 @@ func (c *comparison) compare(p *place) {
 	c.compareKeywords(p)
 	c.compareRules(p)
 	c.compareOtherKeywords(p)
-	if shared&apiserver.Object != 0 {
+	if shared&schema.Object != 0 {
 		c.compareObject(p)
 	}
-	if shared&apiserver.List != 0 {
+	if shared&schema.List != 0 {
 		c.compareListType(p)
 		if p.old.Item != nil || p.next.Item != nil {
 			c.compareOpen(p.down(manifest.Step{Each: true}, p.old.Each(), p.next.Each()), p.old.Item != nil, p.next.Item != nil)
@@ -130,7 +130,7 @@ func (c *comparison) compareDocs(p *place) {
 // prose returns a text without its wrapping.
 func prose(node *manifest.Node) string {
 	if node.Is(manifest.Map) || node.Is(manifest.List) {
-		return apiserver.Spell(apiserver.ValueOf(node))
+		return schema.Spell(schema.ValueOf(node))
 	}
 	return unwrapped(node.Text())
 }
@@ -172,7 +172,7 @@ func (c *comparison) compareOtherKeywords(p *place) {
 }
 
 // breaking is the goal of a change that makes a constraint of the field itself refuse.
-func (p *place) breaking(c *apiserver.Constraint) []sample.Goal {
+func (p *place) breaking(c *schema.Constraint) []sample.Goal {
 	if c == nil {
 		return nil
 	}
@@ -193,7 +193,8 @@ func (p *place) refusedAbove(goal sample.Goal, inner ...manifest.Step) (goals []
 			case len(below) == 1:
 				isSeen = isSeen || strings.HasSuffix(c.Keyword, "Properties") || c.Keyword == "required" && c.Node.Value == below[0].Name
 			}
-			if goal.Constraint, goal.Above = c, len(p.path)-len(at.path); isSeen {
+			if isSeen {
+				goal.Constraint, goal.Above = c, len(p.path)-len(at.path)
 				goals = append(goals, goal)
 			}
 		}
@@ -203,12 +204,12 @@ func (p *place) refusedAbove(goal sample.Goal, inner ...manifest.Step) (goals []
 
 // readByRule reports whether a rule of the new schema, on the field or above it, can read the field.
 func (p *place) readByRule() bool {
-	return p.hasRuleAbove(func(rule *apiserver.Rule, below manifest.Path) bool { return reads(rule, below) })
+	return p.hasRuleAbove(func(rule *schema.Rule, below manifest.Path) bool { return reads(rule, below) })
 }
 
-func (p *place) hasRuleAbove(test func(rule *apiserver.Rule, below manifest.Path) bool) bool {
+func (p *place) hasRuleAbove(test func(rule *schema.Rule, below manifest.Path) bool) bool {
 	for at := p; at != nil; at = at.above {
-		if slices.ContainsFunc(at.next.Rules, func(rule *apiserver.Rule) bool { return test(rule, p.path[len(at.path):]) }) {
+		if slices.ContainsFunc(at.next.Rules, func(rule *schema.Rule) bool { return test(rule, p.path[len(at.path):]) }) {
 			return true
 		}
 	}
@@ -216,14 +217,14 @@ func (p *place) hasRuleAbove(test func(rule *apiserver.Rule, below manifest.Path
 }
 
 // reads reports whether a rule names each field on the way down, or may look at an object on the way as a whole.
-func reads(rule *apiserver.Rule, below manifest.Path) bool {
-	names := apiserver.Mentions(rule.Rule)
+func reads(rule *schema.Rule, below manifest.Path) bool {
+	names := schema.Mentions(rule.Rule)
 	return !slices.ContainsFunc(below, func(step manifest.Step) bool { return !step.Each && !names(step.Name) }) || seesWhole(rule, below)
 }
 
 // seesWhole reports whether a rule may see a field that it does not name. Objects of one schema gain a default
 // alike, so that takes a value whose type is put aside by dyn().
-func seesWhole(rule *apiserver.Rule, _ manifest.Path) bool {
+func seesWhole(rule *schema.Rule, _ manifest.Path) bool {
 	tree := rule.Parsed().Tree
 	return tree == nil || tree.Contains(func(e *syntax.Expr) bool { return e.Op == "dyn" })
 }

@@ -17,9 +17,9 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/dev/schematest"
 	"github.com/crdpatch/crdpatch/internal/dev/servertest"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
@@ -53,7 +53,7 @@ func (c *court) install(t *testing.T, crd *manifest.Object) installed {
 	crd.Root.Set("metadata", manifest.NewMap().Set("name", manifest.NewString(b.plural+"."+b.group)))
 	crd.Root.Get("spec").Set("group", manifest.NewString(b.group)).Set("scope", manifest.NewString("Cluster"))
 	crds := c.client.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
-	if _, err := crds.Create(t.Context(), &unstructured.Unstructured{Object: apiserver.ValueOf(crd.Root).(map[string]any)}, metav1.CreateOptions{}); err != nil {
+	if _, err := crds.Create(t.Context(), &unstructured.Unstructured{Object: schema.ValueOf(crd.Root).(map[string]any)}, metav1.CreateOptions{}); err != nil {
 		t.Fatal(err)
 	}
 	return b

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -40,7 +40,7 @@ func (p *pair) subresourceChanges(version string) []change {
 	case after.Is(manifest.Map):
 		changes = append(changes, scaleAdded(after))
 	}
-	for _, read := range []scalePath{{"statusReplicasPath", "an integer", apiserver.Integer}, {"labelSelectorPath", "a string", apiserver.String}} {
+	for _, read := range []scalePath{{"statusReplicasPath", "an integer", schema.Integer}, {"labelSelectorPath", "a string", schema.String}} {
 		if path := next.Get("scale", read.key); path != nil && old.Get("scale", read.key) == nil {
 			changes = append(changes, p.misfits(version, path, read)...)
 		}
@@ -51,7 +51,11 @@ func (p *pair) subresourceChanges(version string) []change {
 // scalePath is a key of the scale subresource, and what the server demands of the field that it names.
 type scalePath struct {
 	key, wants string
-	kinds      apiserver.Kinds
+	kinds      schema.Kinds
+}
+
+func scaleField(jsonPath *manifest.Node) manifest.Path {
+	return manifest.PathOf(strings.Split(strings.TrimPrefix(jsonPath.Text(), "."), ".")...)
 }
 
 // misfits finds a field whose stored values the scale subresource now refuses, on every update.
@@ -82,10 +86,7 @@ func (p *pair) misfits(version string, path *manifest.Node, read scalePath) []ch
 
 // scaleAdded is harmless, unless the replicas field took values that the subresource refuses.
 func scaleAdded(scale *manifest.Node) change {
-	var path manifest.Path
-	for name := range strings.SplitSeq(strings.TrimPrefix(scale.Get("specReplicasPath").Text(), "."), ".") {
-		path = append(path, manifest.Step{Name: name})
-	}
+	path := scaleField(scale.Get("specReplicasPath"))
 	return change{
 		rule: "subresources", effect: report.Compatible, at: scale,
 		message: fmt.Sprintf("scale subresource added: %s must be a non-negative integer of 32 bits", path),

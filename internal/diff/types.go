@@ -6,16 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/logic"
 	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
-func typeName(s *apiserver.Schema) string {
-	if s.Kinds() == apiserver.Integer|apiserver.String {
+func typeName(s *schema.Schema) string {
+	if s.Kinds() == schema.Integer|schema.String {
 		return "int-or-string"
 	}
 	return cmp.Or(s.Type, "any")
@@ -23,13 +23,13 @@ func typeName(s *apiserver.Schema) string {
 
 func (c *comparison) compareType(p *place) {
 	ch := change{rule: "type", effect: report.Compatible, message: fromTo("type", typeName(p.old), typeName(p.next))}
-	stray := func(value any) bool { return apiserver.KindOf(value)&^p.next.Kinds() != 0 }
+	stray := func(value any) bool { return schema.KindOf(value)&^p.next.Kinds() != 0 }
 	values, few := logic.Of(p.old, p.old).List()
 	switch {
 	case p.old.Kinds()&^p.next.Kinds() != 0 && (!few || slices.ContainsFunc(values, stray) || p.old.Kinds()&p.next.Kinds() == 0):
 		ch.effect, ch.impact, ch.goals = report.Breaking, report.Validation, p.breaking(p.next.Constraint("type"))
 		ch.hint = beforeUpgrading("rewrite the field as %s, in stored objects and in clients", typeName(p.next))
-		ch.rewrites = p.old.Contains(func(s *apiserver.Schema) bool { return s.Kinds()&apiserver.Object != 0 }) && !p.next.KeepsUnknown
+		ch.rewrites = p.old.Contains(func(s *schema.Schema) bool { return s.Kinds()&schema.Object != 0 }) && !p.next.KeepsUnknown
 	case logic.Retyped(p.old, p.next) && p.readByRule():
 		if p.old.Kinds() == p.next.Kinds() {
 			ch.message = "CEL now sees it as another type"
@@ -45,9 +45,9 @@ func (c *comparison) compareType(p *place) {
 
 func (c *comparison) compareNullable(p *place) {
 	// A null passes wherever there is no type, but is pruned from an object first.
-	takesNull := func(s *apiserver.Schema, neverPrunes bool) bool {
+	takesNull := func(s *schema.Schema, neverPrunes bool) bool {
 		inList := p.above != nil && p.above.old.Item == p.old
-		return s.Nullable || s.Kinds() == apiserver.AnyKind && (neverPrunes || inList)
+		return s.Nullable || s.Kinds() == schema.AnyKind && (neverPrunes || inList)
 	}
 	before, after := takesNull(p.old, c.oldNeverPrunes), takesNull(p.next, c.nextNeverPrunes)
 	// Where neither is nullable, the change of type says it all.
@@ -93,12 +93,12 @@ func (p *place) refusedAsNull() []sample.Goal {
 
 func isNull(value any) bool { return value == nil }
 
-func defaultOf(s *apiserver.Schema) string {
+func defaultOf(s *schema.Schema) string {
 	if s.Default == nil {
 		return ""
 	}
 	// Spelling out a default that lies below changes nothing.
-	return apiserver.Spell(s.Stored(*s.Default))
+	return schema.Spell(s.Stored(*s.Default))
 }
 
 func (c *comparison) compareDefault(p *place) {
@@ -107,7 +107,7 @@ func (c *comparison) compareDefault(p *place) {
 	}
 	before, after := defaultOf(p.old), defaultOf(p.next)
 	// A new field's default fills the old default in too.
-	if before == after || before != "" && apiserver.Spell(p.next.Stored(p.old.Stored(*p.old.Default))) == after {
+	if before == after || before != "" && schema.Spell(p.next.Stored(p.old.Stored(*p.old.Default))) == after {
 		return
 	}
 	ch := change{rule: "default", effect: report.Breaking, impact: report.Defaulting, message: fromTo("default", before, after)}
@@ -116,7 +116,7 @@ func (c *comparison) compareDefault(p *place) {
 	case before == "" && !step.Each && p.above.old.Requires(step.Name):
 		ch.effect, ch.impact = report.Compatible, ""
 		ch.message += "; the field was required, so each object has its own value"
-	case before == "" && p.above.old.Item == p.old && p.old.Kinds() != apiserver.AnyKind:
+	case before == "" && p.above.old.Item == p.old && p.old.Kinds() != schema.AnyKind:
 		ch.effect, ch.impact = report.Compatible, ""
 		ch.message += "; it fills in only a null item, which was refused or stays"
 	case before == "":
@@ -144,7 +144,7 @@ func lacks(name string) func(any) bool {
 	}
 }
 
-func listKind(s *apiserver.Schema) string {
+func listKind(s *schema.Schema) string {
 	if s.ListType() == "map" {
 		return "map keyed by " + strings.Join(union(s.XListMapKeys, nil), ", ")
 	}
@@ -168,7 +168,7 @@ func (c *comparison) compareListType(p *place) {
 }
 
 func (c *comparison) compareMapType(p *place) {
-	mapType := func(s *apiserver.Schema) string {
+	mapType := func(s *schema.Schema) string {
 		return cmp.Or(s.Source.Get("x-kubernetes-map-type").Text(), "granular")
 	}
 	if before, after := mapType(p.old), mapType(p.next); before != after {
@@ -188,12 +188,12 @@ func (c *comparison) compareEmbedded(p *place) {
 	if p.next.Resource {
 		ch.effect, ch.impact, ch.message = report.Breaking, report.Validation, "is now checked as an embedded resource"
 		ch.hint = beforeUpgrading("give it an apiVersion, a kind and valid metadata")
-		ch.goals = []sample.Goal{{Path: p.path, Shows: func(value any) bool { return len(p.next.Refusals(value)) > 0 }}}
+		ch.goals = []sample.Goal{{Path: p.path, Shows: func(value any) bool { return !p.next.Accepts(value) }}}
 	}
 	c.add(p, "x-kubernetes-embedded-resource", ch)
 }
 
-func requiring(name string) *apiserver.Schema {
-	goal, _ := apiserver.ReadSchema(manifest.NewMap().Set("required", manifest.NewList(manifest.NewString(name))))
+func requiring(name string) *schema.Schema {
+	goal, _ := schema.Read(manifest.NewMap().Set("required", manifest.NewList(manifest.NewString(name))))
 	return goal
 }

@@ -11,52 +11,38 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var celBypass = rule{
-	name: "cel-bypass",
-	doc: "A transition rule, such as self == oldSelf, runs only where the field is there before and after an update. If the field, or a " +
-		"parent of it, can be removed, two updates do what one may not. The finding has those steps, and a rule for the nearest parent that is always there.",
-	inField: func(v *version, path manifest.Path, schema *apiserver.Schema) {
-		anchor := v.alwaysThere(path)
-		if len(anchor) == len(path) {
-			return
-		}
-		for _, c := range ruleConstraints(schema) {
-			if !c.Rule.IsTransition() {
-				continue
-			}
-			goal := sample.Breaking(path, c)
-			goal.Update = true
-			refused := v.search.Find(goal)
-			if refused == nil || refused.Stored == nil {
-				continue
-			}
-			if between, removed := v.wayRound(refused, len(anchor)); between != nil {
-				v.warnAt(path, c.Node, report.Finding{
-					Message: fmt.Sprintf("the rule is got round by removing %s in one update, and setting it again in the next", path[:removed]),
-					Steps:   []json.RawMessage{spell(refused.Stored), spell(between), spell(refused.Object)},
-					Refusal: refused.Refusal.Error.Error(), Hint: v.closingHint(anchor, path, c),
-				})
-			}
-		}
-	},
-}
-
-// alwaysThere returns the longest start of a path that no object lacks.
-func (v *version) alwaysThere(path manifest.Path) manifest.Path {
-	schema := v.Schema
-	for at, step := range path {
-		field := schema.Fields[step.Name]
-		if step.Each || field.Nullable || !schema.Requires(step.Name) && field.Default == nil {
-			return path[:at]
-		}
-		schema = field
+// celBypass finds a transition rule that two updates get round: one removes the field, and the next sets it again.
+func (v *version) celBypass(path manifest.Path, s *schema.Schema) {
+	anchor := v.Schema.AlwaysThere(path)
+	if len(anchor) == len(path) {
+		return
 	}
-	return path
+	for _, c := range ruleConstraints(s) {
+		if !c.Rule.IsTransition() {
+			continue
+		}
+		goal := sample.Breaking(path, c)
+		goal.Update = true
+		refused := v.search.Find(goal)
+		if refused == nil || refused.Stored == nil {
+			continue
+		}
+		if between, removed := v.wayRound(refused, len(anchor)); between != nil {
+			v.warnAt(path, c.Node, report.Finding{
+				Rule: finding.CELBypass, Keyword: c.Keyword, Subject: c.Rule.Rule,
+				Message: fmt.Sprintf("the rule is got round by removing %s in one update, and setting it again in the next", path[:removed]),
+				Steps:   []json.RawMessage{spell(refused.Stored), spell(between), spell(refused.Object)},
+				Refusal: refused.Refusal.Error.Error(), Hint: v.closingHint(anchor, path, c),
+			})
+		}
+	}
 }
 
 // wayRound returns an object that the server takes between the two of a refused update, and how long the path is that it lacks.
@@ -92,13 +78,13 @@ func (v *version) wayRound(refused *sample.Case, least int) (between map[string]
 	return nil, 0
 }
 
-func pathOf(schema *apiserver.Schema, at apiserver.Location) (path manifest.Path) {
+func pathOf(s *schema.Schema, at apiserver.Location) (path manifest.Path) {
 	for _, step := range at {
 		name, _ := step.(string)
-		if schema.Fields[name] == nil {
+		if s.Fields[name] == nil {
 			name = ""
 		}
-		path, schema = append(path, manifest.Step{Name: name, Each: name == ""}), schema.At(apiserver.Location{step})
+		path, s = append(path, manifest.Step{Name: name, Each: name == ""}), s.At(apiserver.Location{step})
 	}
 	return path
 }
@@ -129,7 +115,7 @@ func without(value any, at apiserver.Location, isNull bool) any {
 	return value
 }
 
-func (v *version) closingHint(anchor, path manifest.Path, c *apiserver.Constraint) string {
+func (v *version) closingHint(anchor, path manifest.Path, c *schema.Constraint) string {
 	test, message := staysSet(v.Schema.Below(anchor), path[len(anchor):], syntax.OldSelf, syntax.Self, nil), path.String()+" cannot be removed once it is set"
 	if v.isGenerated(c.Node) {
 		return markerHint("Close the way on the type of "+cmp.Or(anchor.String(), v.Kind), "kubebuilder:validation:XValidation:rule="+goText(test)+",message="+goText(message))
@@ -138,29 +124,29 @@ func (v *version) closingHint(anchor, path manifest.Path, c *apiserver.Constrain
 }
 
 // staysSet spells the rule that whatever the path led to before an update, it still leads to. needs are the tests that make now readable.
-func staysSet(schema *apiserver.Schema, path manifest.Path, was, now string, needs []string) string {
+func staysSet(s *schema.Schema, path manifest.Path, was, now string, needs []string) string {
 	if len(path) == 0 {
 		return cmp.Or(strings.Join(needs, " && "), "true")
 	}
 	depth := strconv.Itoa(len(path))
 	switch step := path[0]; {
 	case !step.Each:
-		field := schema.Fields[step.Name]
+		field := s.Fields[step.Name]
 		was, now = syntax.Named(was).Select(syntax.Field, step.Name).Text, syntax.Named(now).Select(syntax.Field, step.Name).Text
-		if !field.Nullable && (schema.Requires(step.Name) || field.Default != nil) {
+		if s.Presence(step.Name).HasValue() {
 			return staysSet(field, path[1:], was, now, needs)
 		}
 		return "!has(" + was + ") || " + staysSet(field, path[1:], was, now, append(needs, "has("+now+")"))
-	case schema.Item == nil:
+	case s.Item == nil:
 		key := "k" + depth
-		return fmt.Sprintf("%s.all(%s, %s)", was, key, staysSet(schema.Value, path[1:], was+"["+key+"]", now+"["+key+"]", append(needs, key+" in "+now)))
+		return fmt.Sprintf("%s.all(%s, %s)", was, key, staysSet(s.Value, path[1:], was+"["+key+"]", now+"["+key+"]", append(needs, key+" in "+now)))
 	}
 	old, next := "old"+depth, "new"+depth
 	var same []string
-	for _, key := range schema.XListMapKeys {
+	for _, key := range s.XListMapKeys {
 		same = append(same, syntax.Named(next).Select(syntax.Field, key).Text+" == "+syntax.Named(old).Select(syntax.Field, key).Text)
 	}
-	if rest := staysSet(schema.Item, path[1:], old, next, nil); rest != "true" {
+	if rest := staysSet(s.Item, path[1:], old, next, nil); rest != "true" {
 		same = append(same, "("+rest+")")
 	}
 	return fmt.Sprintf("%s.all(%s, %s)", was, old, strings.Join(append(needs, fmt.Sprintf("%s.exists(%s, %s)", now, next, strings.Join(same, " && "))), " && "))

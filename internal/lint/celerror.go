@@ -8,37 +8,34 @@ import (
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var celError = rule{
-	name: "cel-error",
-	doc: "A CEL rule ends in an evaluation error on an object that the rest of the schema allows: it reads an optional field without has(), " +
-		"an index past the end, or a string that does not convert, or it divides by zero. The server then refuses the object with the " +
-		"error in place of the rule's message. The finding has that object, and the rule with the missing tests.",
-	inField: func(v *version, path manifest.Path, schema *apiserver.Schema) {
-		for _, c := range ruleConstraints(schema) {
-			if !v.prover.Can(c.Rule, path, syntax.Fails, 0) {
-				continue
-			}
-			if found := v.findError(path, c); found != nil {
-				v.warnAt(path, c.Node, v.errorFinding(found, c))
-			}
+// celError finds a rule that ends in an evaluation error on an object that the rest of the schema allows.
+func (v *version) celError(path manifest.Path, s *schema.Schema) {
+	for _, c := range ruleConstraints(s) {
+		if !v.prover.Can(c.Rule, path, syntax.Fails, 0) {
+			continue
 		}
-	},
+		if found := v.findError(path, c); found != nil {
+			v.warnAt(path, c.Node, v.errorFinding(found, c))
+		}
+	}
 }
 
-func ruleConstraints(schema *apiserver.Schema) []*apiserver.Constraint {
-	if len(schema.Rules) == 0 {
+func ruleConstraints(s *schema.Schema) []*schema.Constraint {
+	if len(s.Rules) == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(schema.Constraints()), func(c *apiserver.Constraint) bool { return c.Rule == nil || c.Rule.Parsed().Tree == nil })
+	return slices.DeleteFunc(slices.Clone(s.Constraints()), func(c *schema.Constraint) bool { return c.Rule == nil || c.Rule.Parsed().Tree == nil })
 }
 
 // findError returns a case that is refused for evaluation errors alone, the rule's among them.
-func (v *version) findError(path manifest.Path, c *apiserver.Constraint) *sample.Case {
+func (v *version) findError(path manifest.Path, c *schema.Constraint) *sample.Case {
 	for _, update := range []bool{false, true} {
 		if update && !c.Rule.IsTransition() || !update && !c.Rule.OnCreate() {
 			continue
@@ -51,8 +48,8 @@ func (v *version) findError(path manifest.Path, c *apiserver.Constraint) *sample
 	return nil
 }
 
-func (v *version) errorFinding(found *sample.Case, c *apiserver.Constraint) report.Finding {
-	f := report.Finding{Witness: spell(found.Object), Refusal: found.Refusal.Error.Error()}
+func (v *version) errorFinding(found *sample.Case, c *schema.Constraint) report.Finding {
+	f := report.Finding{Rule: finding.CELError, Keyword: c.Keyword, Subject: c.Rule.Rule, Witness: spell(found.Object), Refusal: found.Refusal.Error.Error()}
 	write := "an object"
 	if found.Status {
 		write = "a status"

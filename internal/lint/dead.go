@@ -5,37 +5,34 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/finding"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var celDead = rule{
-	name: "cel-dead",
-	doc: "A CEL rule is proved never to fail, or never to pass, on values that meet the schema's keywords; or no valid object can have a field, " +
-		"or one of an enum's values. One of the constraints most likely says something other than what was meant.",
-	inField: func(v *version, path manifest.Path, schema *apiserver.Schema) {
-		if slices.ContainsFunc(v.dead, func(dead manifest.Path) bool { return len(dead) < len(path) && slices.Equal(dead, path[:len(dead)]) }) {
-			return
-		}
-		isRead := v.isReadAbove(path)
-		if v.deadRules(path, schema) || v.deadField(path, schema, isRead) {
-			v.dead = append(v.dead, path)
-			return
-		}
-		v.deadOptions(path, schema, isRead)
-	},
+// celDead finds a rule that can never fail or never pass, and a field or an enum value that no valid object can have.
+func (v *version) celDead(path manifest.Path, s *schema.Schema) {
+	if slices.ContainsFunc(v.dead, func(dead manifest.Path) bool { return dead.Covers(path) }) {
+		return
+	}
+	isRead := v.isReadAbove(path)
+	if v.deadRules(path, s) || v.deadField(path, s, isRead) {
+		v.dead = append(v.dead, path)
+		return
+	}
+	v.deadOptions(path, s, isRead)
 }
 
 // longestRule keeps check quick: a longer one would run out of splits.
 const longestRule = 600
 
 // deadRules reports whether one of the field's rules refuses every value.
-func (v *version) deadRules(path manifest.Path, schema *apiserver.Schema) (isDead bool) {
-	for _, c := range ruleConstraints(schema) {
-		var f report.Finding
+func (v *version) deadRules(path manifest.Path, s *schema.Schema) (isDead bool) {
+	for _, c := range ruleConstraints(s) {
+		f := report.Finding{Rule: finding.CELDead, Keyword: c.Keyword, Subject: c.Rule.Rule}
 		switch {
 		case len(c.Rule.Rule) > longestRule:
 			continue
@@ -57,7 +54,7 @@ func (v *version) deadRules(path manifest.Path, schema *apiserver.Schema) (isDea
 func (v *version) isReadAbove(path manifest.Path) bool {
 	name := crd.LastName(path)
 	for at := range path {
-		if slices.ContainsFunc(v.Schema.Below(path[:at]).Rules, func(r *apiserver.Rule) bool {
+		if slices.ContainsFunc(v.Schema.Below(path[:at]).Rules, func(r *schema.Rule) bool {
 			return r.Parsed().Tree != nil && r.Parsed().Tree.Contains(func(e *syntax.Expr) bool { return e.Is(syntax.Field, syntax.Has) && e.Property() == name })
 		}) {
 			return true
@@ -66,38 +63,39 @@ func (v *version) isReadAbove(path manifest.Path) bool {
 	return false
 }
 
-func (v *version) deadField(path manifest.Path, schema *apiserver.Schema, isRead bool) bool {
-	why := v.prover.WhyEmpty(schema)
-	if why == "" && (isRead || len(schema.Rules) > 1) && !v.prover.CanHold(path, nil) {
+func (v *version) deadField(path manifest.Path, s *schema.Schema, isRead bool) bool {
+	why := v.prover.WhyEmpty(s)
+	if why == "" && (isRead || len(s.Rules) > 1) && !v.prover.CanHold(path, nil) {
 		why = "the rules on it and above it leave it no value"
 	}
 	if why == "" {
 		return false
 	}
-	f := report.Finding{Message: "no valid object can have this field: " + why, Hint: "Correct the constraints, or remove the field."}
-	if len(path) > 0 && !path[len(path)-1].Each && !v.isGenerated(schema.Source) {
+	f := report.Finding{Rule: finding.CELDead, Message: "no valid object can have this field: " + why, Hint: "Correct the constraints, or remove the field."}
+	if len(path) > 0 && !path[len(path)-1].Each && !v.isGenerated(s.Source) {
 		f.Hint = v.fieldPatchHint("Correct the constraints, or remove the field", "remove: "+patchPath(path))
 	}
-	v.warnAt(path, schema.Source, f)
+	v.warnAt(path, s.Source, f)
 	return true
 }
 
-func (v *version) deadOptions(path manifest.Path, schema *apiserver.Schema, isRead bool) {
-	for at, option := range schema.Source.Get("enum").Items() {
-		value, why := schema.Enum[at], ""
-		if apiserver.KindOf(value)&(apiserver.String|apiserver.Number|apiserver.Boolean) == 0 {
+func (v *version) deadOptions(path manifest.Path, s *schema.Schema, isRead bool) {
+	for at, option := range s.Source.Get("enum").Items() {
+		value, why := s.Enum[at], ""
+		if schema.KindOf(value)&(schema.String|schema.Number|schema.Boolean) == 0 {
 			continue
 		}
-		for _, c := range schema.Constraints() {
-			if (c.Rule == nil || !c.Rule.IsTransition()) && (apiserver.Visit{Value: value}).Breaks(c) {
+		for _, c := range s.Constraints() {
+			if (c.Rule == nil || !c.Rule.IsTransition()) && (schema.Visit{Value: value}).Breaks(c) {
 				why = cmp.Or(why, "the field's "+map[bool]string{true: "rule", false: c.Keyword}[c.Rule != nil]+" refuses it")
 			}
 		}
-		if why == "" && isRead && apiserver.KindOf(value) != apiserver.Fraction && !v.prover.CanHold(path, value) {
+		if why == "" && isRead && schema.KindOf(value) != schema.Fraction && !v.prover.CanHold(path, value) {
 			why = "the rules above the field refuse it"
 		}
 		if why != "" {
 			v.warnAt(path, option, report.Finding{
+				Rule: finding.CELDead, Keyword: "enum", Subject: string(option.JSON()),
 				Message: fmt.Sprintf("no valid object can have the enum value %s: %s", option.JSON(), why),
 				Hint:    v.removalHint("Correct the constraint, or take the value out", option),
 			})

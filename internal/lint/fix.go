@@ -7,13 +7,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/finding"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // A hint ends in a line of its own that can be pasted: a rule, a marker, or an entry of crdpatch.yaml's patches.
 
-func (r *run) patchHint(what, operation string) string {
+func (r *review) patchHint(what, operation string) string {
 	return fmt.Sprintf("%s with this patch:\n  - {crd: %s, %s}", what, r.Original.Name(), strings.ReplaceAll(operation, "${", "$${"))
 }
 
@@ -28,7 +29,7 @@ func markerHint(what string, markers ...string) string {
 // yamlText spells text for flow YAML. Single quotes leave a pattern's backslashes alone.
 func yamlText(text string) string {
 	if strings.Contains(text, "'") {
-		return apiserver.Spell(text)
+		return schema.Spell(text)
 	}
 	return "'" + text + "'"
 }
@@ -42,22 +43,16 @@ func goText(text string) string {
 
 func patchPath(path manifest.Path) string { return yamlText(cmp.Or(path.String(), ".")) }
 
-// pointerTo returns the JSON pointer to a node of a tree, or "".
-func pointerTo(root, node *manifest.Node) string {
-	for at, child := range root.Children {
-		below := pointerTo(child, node)
-		if child != node && below == "" {
-			continue
-		} else if root.Is(manifest.List) {
-			return "/" + strconv.Itoa(at) + below
-		}
-		return "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(child.Key) + below
+// pointerTo returns the JSON pointer to a node of a tree.
+func pointerTo(root, node *manifest.Node) (pointer string) {
+	for _, key := range finding.KeysTo(root, node) {
+		pointer += "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(key)
 	}
-	return ""
+	return pointer
 }
 
 func replacement(root, node *manifest.Node, value string) string {
-	return "patch: " + yamlText(fmt.Sprintf("[{op: replace, path: %s, value: %s}]", pointerTo(root, node), apiserver.Spell(value)))
+	return "patch: " + yamlText(fmt.Sprintf("[{op: replace, path: %s, value: %s}]", pointerTo(root, node), schema.Spell(value)))
 }
 
 // suggest names what a wrong name may be a slip for.
@@ -75,7 +70,7 @@ type removed struct {
 }
 
 // removalHint starts the hint of the next finding. spellRemovals ends it.
-func (r *run) removalHint(what string, node *manifest.Node) string {
+func (r *review) removalHint(what string, node *manifest.Node) string {
 	for holder := range r.Original.Root.All() {
 		if slices.Contains(holder.Children, node) && !r.isGenerated(node) {
 			r.removals[holder] = append(r.removals[holder], removed{node, len(r.findings)})
@@ -86,7 +81,7 @@ func (r *run) removalHint(what string, node *manifest.Node) string {
 }
 
 // spellRemovals gives all that goes from one list a single patch, since each removal shifts the items after it.
-func (r *run) spellRemovals() {
+func (r *review) spellRemovals() {
 	for holder, entries := range r.removals {
 		var gone []*manifest.Node
 		for _, child := range slices.Backward(holder.Children) {

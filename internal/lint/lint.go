@@ -1,5 +1,11 @@
 // Package lint finds the bugs of a CRD that installs cleanly. It reports only what it can prove:
 // by an object that the server's own validators have judged, or by reasoning that errs towards silence.
+//
+// Take the rule `self.port > 0` on an object whose port is optional. Package logic cannot prove that the rule always
+// has a value, so package sample looks for an object on which it ends in an error. It finds {}, and that object
+// becomes the witness of a cel-error warning.
+//
+// Each warning is one method, named for its rule. [Check] calls them for each field, version or CRD.
 package lint
 
 import (
@@ -13,29 +19,10 @@ import (
 	"github.com/crdpatch/crdpatch/internal/gosource"
 	"github.com/crdpatch/crdpatch/internal/logic"
 	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
-
-// rule is one kind of bug. It has one of the three ways to look.
-type rule struct {
-	name, doc string
-	inVersion func(*version)
-	inField   func(*version, manifest.Path, *apiserver.Schema)
-	inFile    func(*run)
-}
-
-func rules() []rule {
-	return []rule{celError, celBypass, celDead, deadPath, prunedMetadata, nameClash, laxDuration, untypedObject, emptyStatus, ambiguousScalar}
-}
-
-// Rules explains each of them.
-func Rules() (explained []report.Rule) {
-	for _, r := range rules() {
-		explained = append(explained, report.Rule{Name: r.name, Commands: "check", Doc: r.doc})
-	}
-	return explained
-}
 
 // Subject is a CRD to look at.
 type Subject struct {
@@ -49,9 +36,9 @@ type Subject struct {
 	Origin func(*manifest.Node) (gosource.Origin, bool)
 }
 
-type run struct {
+// review gathers the warnings about one CRD.
+type review struct {
 	Subject
-	rule     string
 	findings []report.Finding
 	// removals has, for each list or map, the entries that hints take out of it.
 	removals map[*manifest.Node][]removed
@@ -59,7 +46,7 @@ type run struct {
 
 // version is one served version of the CRD.
 type version struct {
-	*run
+	*review
 	*apiserver.Validator
 	name   string
 	search *sample.Search
@@ -74,23 +61,21 @@ const splits = 40
 
 // Check returns the warnings about a CRD that some release accepts.
 func Check(s Subject) []report.Finding {
-	r := &run{Subject: s, removals: map[*manifest.Node][]removed{}}
+	r := &review{Subject: s, removals: map[*manifest.Node][]removed{}}
 	var done []*version
 	for _, name := range s.Original.Served() {
 		validator, err := apiserver.New(s.Original, name)
 		if err != nil {
 			continue // check says why no server takes it
 		}
-		v := &version{run: r, Validator: validator, name: name, search: sample.New(validator), prover: logic.NewProver(validator.Schema, validator.Schema)}
+		v := &version{review: r, Validator: validator, name: name, search: sample.New(validator), prover: logic.NewProver(validator.Schema, validator.Schema)}
 		v.prover.Splits = splits
 		v.check(done)
 		done = append(done, v)
 	}
-	for _, each := range rules() {
-		if r.rule = each.name; each.inFile != nil {
-			each.inFile(r)
-		}
-	}
+	r.nameClash()
+	r.emptyStatus()
+	r.ambiguousScalar()
 	r.spellRemovals()
 	return r.findings
 }
@@ -100,27 +85,24 @@ func (v *version) check(earlier []*version) {
 	twin := slices.IndexFunc(earlier, func(other *version) bool {
 		return other.HasStatus == v.HasStatus && v.Original.Schema(other.name).Equal(v.Original.Schema(v.name))
 	})
-	all := rules()
-	for path, schema := range v.Schema.Paths() {
-		if schema.Implied || twin >= 0 && !slices.ContainsFunc(earlier[twin].atFault, func(other manifest.Path) bool { return slices.Equal(other, path) }) {
+	for path, field := range v.Schema.Paths() {
+		if field.Implied || twin >= 0 && !slices.ContainsFunc(earlier[twin].atFault, func(other manifest.Path) bool { return slices.Equal(other, path) }) {
 			continue
 		}
-		for _, each := range all {
-			if v.rule = each.name; each.inField != nil {
-				each.inField(v, path, schema)
-			}
-		}
+		v.celError(path, field)
+		v.celBypass(path, field)
+		v.celDead(path, field)
+		v.prunedMetadata(path, field)
+		v.laxDuration(path, field)
+		v.untypedObject(path, field)
 	}
-	for _, each := range all {
-		if v.rule = each.name; each.inVersion != nil {
-			each.inVersion(v)
-		}
-	}
+	v.deadPath()
 }
 
-func (r *run) warn(at *manifest.Node, f report.Finding) {
-	f.Rule, f.Severity, f.CRD, f.Path = r.rule, report.SeverityWarning, r.Original.Name(), cmp.Or(f.Path, ".")
-	if f.File, f.Line = at.Position(); f.Line == 0 {
+func (r *review) warn(at *manifest.Node, f report.Finding) {
+	f.Severity, f.CRD, f.Path = report.SeverityWarning, r.Original.Name(), cmp.Or(f.Path, ".")
+	f.File, f.Line = at.Position()
+	if f.Line == 0 {
 		f.File, f.Line = r.Original.Root.Position()
 	}
 	r.findings = append(r.findings, f)
@@ -132,9 +114,9 @@ func (v *version) warnAt(path manifest.Path, at *manifest.Node, f report.Finding
 	v.warn(at, f)
 }
 
-func (r *run) isGenerated(node *manifest.Node) bool {
+func (r *review) isGenerated(node *manifest.Node) bool {
 	_, ok := r.Origin(node)
 	return ok
 }
 
-func spell(object map[string]any) json.RawMessage { return json.RawMessage(apiserver.Spell(object)) }
+func spell(object map[string]any) json.RawMessage { return json.RawMessage(schema.Spell(object)) }

@@ -9,50 +9,47 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/finding"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var deadPath = rule{
-	name: "dead-path",
-	doc: "A printer column or a path of the scale subresource names no field of the schema, or one of the wrong type. " +
-		"The server installs it: the column stays empty, and scaling writes a field that is pruned.",
-	inVersion: func(v *version) {
-		for _, named := range v.Original.FieldPaths(v.name) {
-			if named.Column == nil && named.Key == "" {
-				continue // a server refuses a selectable field that is not there
-			}
-			if !slices.ContainsFunc(append(named.Filters, named.Steps), func(steps manifest.Path) bool { return v.warnOfMissing(named, steps) }) && named.IsWhole {
-				v.warnOfType(named)
-			}
+// deadPath finds a printer column or a scale path that names no field, or one of the wrong type.
+func (v *version) deadPath() {
+	for _, named := range v.Original.FieldPaths(v.name) {
+		if named.Column == nil && named.Key == "" {
+			continue // a server refuses a selectable field that is not there
 		}
-	},
+		if !slices.ContainsFunc(append(named.Filters, named.Steps), func(steps manifest.Path) bool { return v.warnOfMissing(named, steps) }) && named.IsWhole {
+			v.warnOfType(named)
+		}
+	}
 }
 
 // follow returns the schema that steps lead to, or nil with the first step that leads nowhere and the names that it could have.
-func (v *version) follow(steps manifest.Path) (_ *apiserver.Schema, wrong int, known []string) {
-	schema := v.Schema
+func (v *version) follow(steps manifest.Path) (_ *schema.Schema, wrong int, known []string) {
+	s := v.Schema
 	for at, step := range steps {
-		isList, isObject := schema.Kinds()&apiserver.List != 0, schema.Kinds()&apiserver.Object != 0
+		isList, isObject := s.Kinds()&schema.List != 0, s.Kinds()&schema.Object != 0
 		switch {
-		case schema.Resource && step.Name == "metadata" && at+1 < len(steps):
+		case s.Resource && step.Name == "metadata" && at+1 < len(steps):
 			if next := steps[at+1]; !next.Each && !slices.Contains(metadataFields(), next.Name) {
 				return nil, at + 1, metadataFields()
 			}
-			return apiserver.Anything(), 0, nil
+			return schema.Anything(), 0, nil
 		case step.Each && isList:
-			schema = schema.Each()
+			s = s.Each()
 		case step.Each && isObject:
-			schema = apiserver.Anything()
-		case !step.Each && isObject && schema.Field(step.Name) != nil:
-			schema = schema.Field(step.Name)
+			s = schema.Anything()
+		case !step.Each && isObject && s.Field(step.Name) != nil:
+			s = s.Field(step.Name)
 		default:
-			return nil, at, schema.Names
+			return nil, at, s.Names
 		}
 	}
-	return schema, 0, nil
+	return s, 0, nil
 }
 
 func metadataFields() (names []string) {
@@ -64,11 +61,11 @@ func metadataFields() (names []string) {
 }
 
 func (v *version) warnOfMissing(named crd.FieldPath, steps manifest.Path) bool {
-	schema, wrong, known := v.follow(steps)
-	if schema != nil {
+	s, wrong, known := v.follow(steps)
+	if s != nil {
 		return false
 	}
-	f := report.Finding{Message: fmt.Sprintf("%s names no field: the schema has no %s", named.What, steps[:wrong+1])}
+	f := report.Finding{Rule: finding.DeadPath, Subject: named.What, Message: fmt.Sprintf("%s names no field: the schema has no %s", named.What, steps[:wrong+1])}
 	nearest := suggest(steps[wrong].Name, known)
 	mended := strings.Replace(named.Node.Value, "."+steps[wrong].Name, "."+nearest, 1)
 	switch {
@@ -88,16 +85,16 @@ func (v *version) warnOfMissing(named crd.FieldPath, steps manifest.Path) bool {
 func (v *version) warnOfType(named crd.FieldPath) {
 	// A column of strings prints any value.
 	wanted := map[string]string{"specReplicasPath": "integer", "statusReplicasPath": "integer", "labelSelectorPath": "string"}[named.Key]
-	kinds := map[string]apiserver.Kinds{"integer": apiserver.Integer, "string": apiserver.String}[wanted]
+	kinds := map[string]schema.Kinds{"integer": schema.Integer, "string": schema.String}[wanted]
 	if named.Column != nil {
 		wanted = named.Column.Get("type").Text()
-		kinds = map[string]apiserver.Kinds{"integer": apiserver.Number, "number": apiserver.Number, "boolean": apiserver.Boolean, "date": apiserver.String}[wanted]
+		kinds = map[string]schema.Kinds{"integer": schema.Number, "number": schema.Number, "boolean": schema.Boolean, "date": schema.String}[wanted]
 	}
-	schema, _, _ := v.follow(named.Steps)
-	if kinds == 0 || schema.Kinds()&kinds != 0 {
+	s, _, _ := v.follow(named.Steps)
+	if kinds == 0 || s.Kinds()&kinds != 0 {
 		return
 	}
-	f := report.Finding{Message: fmt.Sprintf("%s needs the type %s, and %s has the type %s", named.What, wanted, named.Steps, cmp.Or(schema.Type, "int-or-string"))}
+	f := report.Finding{Rule: finding.DeadPath, Subject: named.What, Message: fmt.Sprintf("%s needs the type %s, and %s has the type %s", named.What, wanted, named.Steps, cmp.Or(s.Type, "int-or-string"))}
 	switch {
 	case named.Column == nil:
 		f.Hint = v.removalHint("Point it at another field, or remove the subresource", v.Original.Scale(v.name))

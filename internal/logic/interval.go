@@ -3,8 +3,8 @@ package logic
 import (
 	"math"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/regular"
+	"github.com/crdpatch/crdpatch/internal/schema"
 )
 
 // interval is a range of numbers, sizes or nanoseconds. Both ends belong to it.
@@ -65,7 +65,7 @@ func (i interval) plus(other interval) interval {
 
 // boundsOf returns the integers, or the fractions, that a schema's minimum and maximum let pass.
 // The server cuts a bound's fraction off before it compares an integer, so 1 meets a minimum of 1.5.
-func boundsOf(s *apiserver.Schema, isWhole bool) interval {
+func boundsOf(s *schema.Schema, isWhole bool) interval {
 	limit := func(bound float64) float64 {
 		if isWhole {
 			return math.Trunc(bound)
@@ -83,12 +83,12 @@ func boundsOf(s *apiserver.Schema, isWhole bool) interval {
 }
 
 // sizesOf returns the sizes that a schema allows a string, a list or an object.
-func sizesOf(s *apiserver.Schema, kind apiserver.Kinds) interval {
+func sizesOf(s *schema.Schema, kind schema.Kinds) interval {
 	least, most := s.MinLength, s.MaxLength
 	switch kind {
-	case apiserver.List:
+	case schema.List:
 		least, most = s.MinItems, s.MaxItems
-	case apiserver.Object:
+	case schema.Object:
 		least, most = s.MinProperties, s.MaxProperties
 	default:
 	}

@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // Meet reports whether each of the values is proved to pass the goal.
-func (v Values) Meet(goal *apiserver.Schema) bool {
+func (v Values) Meet(goal *schema.Schema) bool {
 	v.steps = new(maxSteps)
 	return v.proves(goal)
 }
@@ -24,8 +24,8 @@ func Implies(field, keywords *manifest.Node) bool {
 			firm.Set(keyword.Key, keyword.Clone())
 		}
 	}
-	declared, declaredErr := apiserver.ReadSchema(firm)
-	goal, goalErr := apiserver.ReadSchema(keywords)
+	declared, declaredErr := schema.Read(firm)
+	goal, goalErr := schema.Read(keywords)
 	return declaredErr == nil && goalErr == nil && Of(declared, declared).Meet(goal)
 }
 
@@ -39,7 +39,7 @@ func all[T any](items []T, test func(T) bool) bool {
 	return !slices.ContainsFunc(items, func(item T) bool { return !test(item) })
 }
 
-func (v Values) proves(goal *apiserver.Schema) bool {
+func (v Values) proves(goal *schema.Schema) bool {
 	if !v.spend(1) || v.null && !takesNull(goal) {
 		return false
 	}
@@ -48,7 +48,7 @@ func (v Values) proves(goal *apiserver.Schema) bool {
 	if values, ok := v.List(); ok {
 		return all(values, passes(goal))
 	}
-	if v.some(func(s *apiserver.Schema) bool { return s.Source.Equal(goal.Source) }) || v.provesKeywords(goal) && v.provesBranches(goal) {
+	if v.some(func(s *schema.Schema) bool { return s.Source.Equal(goal.Source) }) || v.provesKeywords(goal) && v.provesBranches(goal) {
 		return true
 	}
 	for at := range v.choices {
@@ -63,15 +63,15 @@ func (v Values) proves(goal *apiserver.Schema) bool {
 	return false
 }
 
-func (v Values) provesKeywords(goal *apiserver.Schema) bool {
-	return v.kinds&^goal.Kinds() == 0 && v.provesFormat(goal) && (len(goal.Enum) == 0 || v.kinds == apiserver.String) &&
-		(v.kinds&apiserver.Number == 0 || v.provesNumbers(goal)) &&
-		(v.kinds&apiserver.String == 0 || v.provesStrings(goal)) &&
-		(v.kinds&apiserver.List == 0 || v.provesLists(goal)) &&
-		(v.kinds&apiserver.Object == 0 || v.provesObjects(goal))
+func (v Values) provesKeywords(goal *schema.Schema) bool {
+	return v.kinds&^goal.Kinds() == 0 && v.provesFormat(goal) && (len(goal.Enum) == 0 || v.kinds == schema.String) &&
+		(v.kinds&schema.Number == 0 || v.provesNumbers(goal)) &&
+		(v.kinds&schema.String == 0 || v.provesStrings(goal)) &&
+		(v.kinds&schema.List == 0 || v.provesLists(goal)) &&
+		(v.kinds&schema.Object == 0 || v.provesObjects(goal))
 }
 
-func (v Values) provesBranches(goal *apiserver.Schema) bool {
+func (v Values) provesBranches(goal *schema.Schema) bool {
 	if !all(goal.All, v.proves) || goal.Negated != nil && !v.refutes(goal.Negated) {
 		return false
 	}
@@ -85,25 +85,25 @@ func (v Values) provesBranches(goal *apiserver.Schema) bool {
 	return len(open) == 1 && v.proves(open[0])
 }
 
-func (v Values) provesLists(goal *apiserver.Schema) bool {
-	size := v.sizes(apiserver.List)
-	unique := size.high <= 1 || v.some(func(s *apiserver.Schema) bool { return s.UniqueItems || s.ListType() != "atomic" })
-	items := v.below((*apiserver.Schema).Each)
-	if unique && !items.null && items.kinds&(apiserver.String|apiserver.Boolean) == items.kinds {
+func (v Values) provesLists(goal *schema.Schema) bool {
+	size := v.sizes(schema.List)
+	unique := size.high <= 1 || v.some(func(s *schema.Schema) bool { return s.UniqueItems || s.ListType() != "atomic" })
+	items := v.below((*schema.Schema).Each)
+	if unique && !items.null && items.kinds&(schema.String|schema.Boolean) == items.kinds {
 		if values, few := items.List(); few {
 			size.high = min(size.high, float64(len(values)))
 		}
 	}
-	return size.within(sizesOf(goal, apiserver.List)) && (unique || !goal.UniqueItems) && (goal.Item == nil || items.proves(goal.Item))
+	return size.within(sizesOf(goal, schema.List)) && (unique || !goal.UniqueItems) && (goal.Item == nil || items.proves(goal.Item))
 }
 
-func (v Values) provesObjects(goal *apiserver.Schema) bool {
-	return goal.Value == nil && v.fieldCount().within(sizesOf(goal, apiserver.Object)) && all(goal.Required, v.always) &&
+func (v Values) provesObjects(goal *schema.Schema) bool {
+	return goal.Value == nil && v.fieldCount().within(sizesOf(goal, schema.Object)) && all(goal.Required, v.always) &&
 		all(goal.Names, func(name string) bool { return v.field(name).proves(goal.Fields[name]) })
 }
 
 func (v Values) fieldCount() interval {
-	count := v.sizes(apiserver.Object)
+	count := v.sizes(schema.Object)
 	if v.declared.Rest() == nil {
 		count.high = min(count.high, float64(len(v.declared.Names)))
 	}
@@ -120,7 +120,7 @@ func (v Values) fieldCount() interval {
 }
 
 // refutes reports whether none of the values can pass the goal.
-func (v Values) refutes(goal *apiserver.Schema) bool {
+func (v Values) refutes(goal *schema.Schema) bool {
 	if !v.spend(1) || v.null && takesNull(goal) {
 		return false
 	}
@@ -133,14 +133,14 @@ func (v Values) refutes(goal *apiserver.Schema) bool {
 	if few && len(values) == 0 || both.whyEmpty() != "" || slices.ContainsFunc(v.missed, both.proves) {
 		return true
 	}
-	return v.kinds == apiserver.Object && v.refutesFields(goal) ||
+	return v.kinds == schema.Object && v.refutesFields(goal) ||
 		slices.ContainsFunc(goal.All, v.refutes) ||
 		len(goal.Any) > 0 && all(goal.Any, v.refutes) ||
 		len(goal.One) > 0 && all(goal.One, v.refutes) ||
 		goal.Negated != nil && v.proves(goal.Negated)
 }
 
-func (v Values) refutesFields(goal *apiserver.Schema) bool {
+func (v Values) refutesFields(goal *schema.Schema) bool {
 	return slices.ContainsFunc(goal.Required, v.never) || slices.ContainsFunc(goal.Names, func(name string) bool {
 		return (v.always(name) || goal.Requires(name)) && v.field(name).refutes(goal.Fields[name])
 	})

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/logic"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -19,9 +19,9 @@ func parse(t *testing.T, text string) *manifest.Node {
 	return node
 }
 
-func read(t *testing.T, node *manifest.Node) *apiserver.Schema {
+func read(t *testing.T, node *manifest.Node) *schema.Schema {
 	t.Helper()
-	s, err := apiserver.ReadSchema(node)
+	s, err := schema.Read(node)
 	if err != nil {
 		t.Fatal(err)
 	}

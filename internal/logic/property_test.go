@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
@@ -13,6 +12,7 @@ import (
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/dev/schematest"
 	"github.com/crdpatch/crdpatch/internal/logic"
+	"github.com/crdpatch/crdpatch/internal/schema"
 )
 
 var seeds = flag.Uint64("seeds", 20, "random schemas for each property test")
@@ -33,7 +33,7 @@ func TestNoAcceptedObjectContradictsAProof(t *testing.T) {
 		g := schematest.New(seed)
 		spec := g.Spec()
 		old := validatorOf(t, spec)
-		values := map[*apiserver.Schema][]any{}
+		values := map[*schema.Schema][]any{}
 		for _, object := range g.Objects(old, 30) {
 			for visit := range old.Schema.Visits(old.Schema.Stored(object), nil) {
 				values[visit.Schema] = append(values[visit.Schema], visit.Value)
@@ -49,7 +49,7 @@ func TestNoAcceptedObjectContradictsAProof(t *testing.T) {
 		for range 6 {
 			next := validatorOf(t, g.Edit(spec))
 			prover := logic.NewProver(old.Schema, next.Schema)
-			fields := map[string]*apiserver.Schema{}
+			fields := map[string]*schema.Schema{}
 			for path, field := range old.Schema.Paths() {
 				fields[path.String()] = field
 			}
@@ -57,7 +57,7 @@ func TestNoAcceptedObjectContradictsAProof(t *testing.T) {
 				field := fields[path.String()]
 				// A default or a pruned field changes the values themselves, which diff judges apart.
 				if field == nil || field.Source.Equal(edited.Source) || slices.ContainsFunc(values[field], func(value any) bool {
-					return apiserver.Spell(edited.Stored(value)) != apiserver.Spell(value)
+					return schema.Spell(edited.Stored(value)) != schema.Spell(value)
 				}) {
 					continue
 				}
@@ -73,7 +73,7 @@ func TestNoAcceptedObjectContradictsAProof(t *testing.T) {
 					}
 					ruleProofs++
 					for _, value := range values[field] {
-						if slices.ContainsFunc(edited.Refusals(value), func(r apiserver.Refusal) bool { return strings.HasSuffix(r.Detail, "rule: "+rule.Rule) && r.IsAt(nil) }) {
+						if slices.ContainsFunc(edited.Constraints(), func(c *schema.Constraint) bool { return c.Rule == rule && schema.Visit{Value: value}.Breaks(c) }) {
 							t.Errorf("seed %d: %s is proved on %s, and refuses %v", seed, rule.Rule, field.Source.JSON(), value)
 						}
 					}
@@ -100,7 +100,7 @@ func TestProofsAboutNumbersAgreeWithTheValidators(t *testing.T) {
 		ruled := read(t, parse(t, fmt.Sprintf("{type: number, x-kubernetes-validations: [{rule: 'self %s %.1f'}]}", []string{"<", "<=", ">", ">="}[random.IntN(4)], half())))
 		var held []any
 		for quarter := -16; quarter <= 16; quarter++ {
-			if value := apiserver.NumberOf(float64(quarter) / 4); field.Matches(value) {
+			if value := schema.NumberOf(float64(quarter) / 4); field.Matches(value) {
 				held = append(held, value)
 			}
 		}
@@ -111,7 +111,7 @@ func TestProofsAboutNumbersAgreeWithTheValidators(t *testing.T) {
 		if logic.Of(field, field).Meet(goal) && slices.ContainsFunc(held, func(value any) bool { return !goal.Matches(value) }) {
 			t.Errorf("%s is proved to meet %s", field.Source.JSON(), goal.Source.JSON())
 		}
-		if !prover.Can(ruled.Rules[0], nil, syntax.False, 0) && slices.ContainsFunc(held, func(value any) bool { return len(ruled.Refusals(value)) > 0 }) {
+		if !prover.Can(ruled.Rules[0], nil, syntax.False, 0) && slices.ContainsFunc(held, func(value any) bool { return !ruled.Accepts(value) }) {
 			t.Errorf("%s is proved on %s", ruled.Rules[0].Rule, field.Source.JSON())
 		}
 	}

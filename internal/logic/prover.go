@@ -4,10 +4,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/regular"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -18,23 +18,23 @@ type Prover struct {
 
 	root view
 	// premises has the sides of each rule's && by the fields that they read, and under "" those that read none.
-	premises map[*apiserver.Schema]map[string][]premise
+	premises map[*schema.Schema]map[string][]premise
 	strings  regular.Memo
 }
 
 type premise struct {
-	rule *apiserver.Rule
+	rule *schema.Rule
 	test *syntax.Expr
 }
 
 // NewProver returns a prover for the objects of old under the rules of next. Both are roots.
-func NewProver(old, next *apiserver.Schema) *Prover {
-	return &Prover{Splits: mostSplits, root: view{old: old, next: next}, premises: map[*apiserver.Schema]map[string][]premise{}}
+func NewProver(old, next *schema.Schema) *Prover {
+	return &Prover{Splits: mostSplits, root: view{old: old, next: next}, premises: map[*schema.Schema]map[string][]premise{}}
 }
 
 // Can is false where it is proved that the rule at the path never has one of the outcomes. The old
 // schema's keywords are taken to hold, and each of its other rules to have one of the given outcomes, if any.
-func (p *Prover) Can(rule *apiserver.Rule, path manifest.Path, outcomes, given syntax.Outcome) bool {
+func (p *Prover) Can(rule *schema.Rule, path manifest.Path, outcomes, given syntax.Outcome) bool {
 	tree := rule.Parsed().Tree
 	if tree == nil {
 		return true
@@ -79,7 +79,7 @@ func (p *Prover) CanHold(path manifest.Path, value any) bool {
 type question struct {
 	*Prover
 	given  syntax.Outcome
-	except *apiserver.Rule
+	except *schema.Rule
 	// fields are those that the question reads. Only rules that read one of them are consulted.
 	fields []string
 	views  map[string]view
@@ -158,7 +158,7 @@ func (q *question) applied(p premise, field *syntax.Expr) *syntax.Expr {
 }
 
 // applies is the claim that the server runs the rule.
-func (q *question) applies(rule *apiserver.Rule, field *syntax.Expr) claim {
+func (q *question) applies(rule *schema.Rule, field *syntax.Expr) claim {
 	if rule.OnCreate() {
 		return claim{field, syntax.Gives}
 	}
@@ -196,9 +196,9 @@ func isEarlier(earlier map[string]*syntax.Expr) func(*syntax.Expr) bool {
 	}
 }
 
-func premisesOf(schema *apiserver.Schema) map[string][]premise {
+func premisesOf(s *schema.Schema) map[string][]premise {
 	byField := map[string][]premise{}
-	for _, rule := range schema.Rules {
+	for _, rule := range s.Rules {
 		if rule.Parsed().Tree == nil {
 			continue
 		}

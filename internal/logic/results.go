@@ -8,9 +8,9 @@ import (
 
 	"github.com/google/cel-go/common/operators"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/regular"
+	"github.com/crdpatch/crdpatch/internal/schema"
 )
 
 // results are all that an expression can give: a number in the interval, and one of the options where those are not nil.
@@ -32,23 +32,23 @@ func constant(e *syntax.Expr) (_ results, ok bool) {
 		return r, err == nil && r.isExact()
 	}
 	r := oneOf(e.Value)
-	return r, e.Value != nil && (r.isExact() || apiserver.KindOf(e.Value)&apiserver.Number == 0)
+	return r, e.Value != nil && (r.isExact() || schema.KindOf(e.Value)&schema.Number == 0)
 }
 
 func oneOf(options ...any) results {
 	numbers := interval{math.Inf(1), math.Inf(-1), true}
 	for _, option := range options {
-		if apiserver.KindOf(option)&apiserver.Number == 0 {
+		if schema.KindOf(option)&schema.Number == 0 {
 			return results{allNumbers(false), options}
 		}
-		numbers = numbers.or(interval{apiserver.FloatOf(option), apiserver.FloatOf(option), apiserver.KindOf(option) == apiserver.Integer})
+		numbers = numbers.or(interval{schema.FloatOf(option), schema.FloatOf(option), schema.KindOf(option) == schema.Integer})
 	}
 	return results{numbers, options}
 }
 
 func same(a, b any) bool {
-	if apiserver.KindOf(a)&apiserver.Number != 0 && apiserver.KindOf(b)&apiserver.Number != 0 {
-		return apiserver.FloatOf(a) == apiserver.FloatOf(b)
+	if schema.KindOf(a)&schema.Number != 0 && schema.KindOf(b)&schema.Number != 0 {
+		return schema.FloatOf(a) == schema.FloatOf(b)
 	}
 	return a == b
 }
@@ -111,19 +111,19 @@ func (b *branch) declared(e *syntax.Expr) results {
 		if r.isWhole && !x.isEmpty() && !y.isEmpty() {
 			r.interval = x.plus(y.interval)
 		}
-	case e.Op == syntax.Field && apiserver.KindOf(b.newDefault(e))&(apiserver.String|apiserver.Integer|apiserver.Boolean) != 0:
+	case e.Op == syntax.Field && schema.KindOf(b.newDefault(e))&(schema.String|schema.Integer|schema.Boolean) != 0:
 		return oneOf(b.newDefault(e))
 	case !b.isTyped(e) || own.old == nil || own.isConverted():
-	case len(own.old.Enum) > 0 && own.old.Kinds()&(apiserver.Fraction|apiserver.List|apiserver.Object) == 0:
-		r.isWhole = own.old.Kinds() == apiserver.Integer
+	case len(own.old.Enum) > 0 && own.old.Kinds()&(schema.Fraction|schema.List|schema.Object) == 0:
+		r.isWhole = own.old.Kinds() == schema.Integer
 		for _, option := range own.old.Enum {
-			if apiserver.KindOf(option) == own.old.Kinds() {
+			if schema.KindOf(option) == own.old.Kinds() {
 				r.options = append(r.options, option)
 			}
 		}
-	case own.old.Kinds()&apiserver.Fraction != 0:
+	case own.old.Kinds()&schema.Fraction != 0:
 		r.interval = boundsOf(own.old, false).or(boundsOf(own.old, true))
-	case own.old.Kinds()&apiserver.Integer != 0:
+	case own.old.Kinds()&schema.Integer != 0:
 		r.interval = boundsOf(own.old, true)
 	}
 	return r
@@ -139,13 +139,13 @@ func (b *branch) sizes(e *syntax.Expr) results {
 		r.high = 0
 	case e.Is(syntax.Filter, syntax.Transform) && e.IsMacro():
 		r.high = b.sizes(e.Args[0]).high
-	case own.old == nil, own.isConverted(), own.old.Kinds() == apiserver.Object && !own.isMap():
+	case own.old == nil, own.isConverted(), own.old.Kinds() == schema.Object && !own.isMap():
 	default:
 		r.interval = r.and(sizesOf(own.old, own.old.Kinds()))
-		if options := b.resultsOf(e).options; len(options) > 0 && own.old.Kinds() == apiserver.String {
+		if options := b.resultsOf(e).options; len(options) > 0 && own.old.Kinds() == schema.String {
 			lengths := make([]any, len(options))
 			for at, option := range options {
-				lengths[at] = apiserver.SizeOf(option)
+				lengths[at] = schema.SizeOf(option)
 			}
 			return oneOf(lengths...)
 		}
@@ -225,13 +225,13 @@ func (b *branch) compare(e *syntax.Expr) syntax.Outcome {
 		return x.test(func(option any) bool { return same(option, y.options[0]) })
 	case x.low == x.high && y.low == y.high:
 		return syntax.True
-	case b.viewOf(left).old != nil && b.viewOf(left).old.Kinds()&(apiserver.List|apiserver.Object) == 0 && is(syntax.Equals, right, left)&syntax.Gives != 0:
+	case b.viewOf(left).old != nil && b.viewOf(left).old.Kinds()&(schema.List|schema.Object) == 0 && is(syntax.Equals, right, left)&syntax.Gives != 0:
 		return is(syntax.Equals, right, left) & syntax.Gives
 	}
 	return syntax.Gives
 }
 
-func keepsUnknown(s *apiserver.Schema) bool { return s.KeepsUnknown }
+func keepsUnknown(s *schema.Schema) bool { return s.KeepsUnknown }
 
 // stringsExist is false where no string passes all the tests on one field, and that field's keywords.
 func (b *branch) stringsExist() bool {

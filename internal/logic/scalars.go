@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/schema"
 )
 
 // numbersOf is boundsOf, within the range of the schema's format.
-func numbersOf(s *apiserver.Schema, isWhole bool) interval {
+func numbersOf(s *schema.Schema, isWhole bool) interval {
 	bounds := boundsOf(s, isWhole)
 	switch {
 	case s.Type == "integer" && s.Format == "int32":
@@ -31,11 +31,11 @@ func (v Values) numbers(isWhole bool) interval {
 }
 
 // sizes returns the sizes of the strings, lists or objects among the values.
-func (v Values) sizes(kind apiserver.Kinds) interval {
+func (v Values) sizes(kind schema.Kinds) interval {
 	sizes := allNumbers(true)
 	for _, s := range v.met {
 		sizes = sizes.and(sizesOf(s, kind))
-		if kind == apiserver.String && s.Format != "" {
+		if kind == schema.String && s.Format != "" {
 			sizes = sizes.and(lengthsOf(formatOf(s)))
 		}
 	}
@@ -43,7 +43,7 @@ func (v Values) sizes(kind apiserver.Kinds) interval {
 }
 
 // formatOf returns the format that the server checks, in the one spelling that it reduces each to.
-func formatOf(s *apiserver.Schema) string { return strings.ReplaceAll(s.CheckedFormat(), "-", "") }
+func formatOf(s *schema.Schema) string { return strings.ReplaceAll(s.CheckedFormat(), "-", "") }
 
 func lengthsOf(format string) interval {
 	switch format {
@@ -66,13 +66,13 @@ func (v Values) patterns() (patterns []string) {
 	return patterns
 }
 
-func (v Values) provesNumbers(goal *apiserver.Schema) bool {
+func (v Values) provesNumbers(goal *schema.Schema) bool {
 	integers := v.numbers(true)
-	if !integers.within(numbersOf(goal, true)) || v.kinds&apiserver.Fraction != 0 && !v.numbers(false).within(numbersOf(goal, false)) {
+	if !integers.within(numbersOf(goal, true)) || v.kinds&schema.Fraction != 0 && !v.numbers(false).within(numbersOf(goal, false)) {
 		return false
 	}
 	probes := []float64{0, integers.low, integers.high}
-	divides := goal.MultipleOf == nil || *goal.MultipleOf == 1 && v.kinds&apiserver.Fraction == 0
+	divides := goal.MultipleOf == nil || *goal.MultipleOf == 1 && v.kinds&schema.Fraction == 0
 	for _, s := range v.met {
 		if s.MultipleOf != nil && goal.MultipleOf != nil {
 			ratio := *s.MultipleOf / *goal.MultipleOf
@@ -84,15 +84,15 @@ func (v Values) provesNumbers(goal *apiserver.Schema) bool {
 	// and refuses all values when a bound does not fit the format. So it has the last word.
 	return divides && all(probes, func(probe float64) bool {
 		return math.IsInf(probe, 0) || all([]float64{-1, 0, 1}, func(offset float64) bool {
-			value := apiserver.NumberOf(math.Trunc(probe) + offset)
+			value := schema.NumberOf(math.Trunc(probe) + offset)
 			return !v.holds(value) || goal.Matches(value)
 		})
 	})
 }
 
 // provesStrings shows that no string is too short or too long, misses the pattern, or lies outside the enum.
-func (v Values) provesStrings(goal *apiserver.Schema) bool {
-	lengths, wanted, patterns := v.sizes(apiserver.String), sizesOf(goal, apiserver.String), v.patterns()
+func (v Values) provesStrings(goal *schema.Schema) bool {
+	lengths, wanted, patterns := v.sizes(schema.String), sizesOf(goal, schema.String), v.patterns()
 	none := func(lengths interval, miss ...string) bool { return noString(v.strings, lengths, patterns, miss) }
 	var members []string
 	for _, value := range goal.Enum {
@@ -106,22 +106,22 @@ func (v Values) provesStrings(goal *apiserver.Schema) bool {
 }
 
 // provesFormat is for the formats of strings. Those of numbers are bounds.
-func (v Values) provesFormat(goal *apiserver.Schema) bool {
+func (v Values) provesFormat(goal *schema.Schema) bool {
 	want := formatOf(goal)
-	if want == "" || goal.Kinds()&apiserver.String == 0 {
+	if want == "" || goal.Kinds()&schema.String == 0 {
 		return true
 	}
 	// A format with no type beside it refuses all that is not a string.
-	if goal.Kinds() == apiserver.AnyKind && v.kinds != apiserver.String {
+	if goal.Kinds() == schema.AnyKind && v.kinds != schema.String {
 		return false
 	}
-	return want == "password" || v.kinds&apiserver.String == 0 || v.some(func(s *apiserver.Schema) bool {
+	return want == "password" || v.kinds&schema.String == 0 || v.some(func(s *schema.Schema) bool {
 		return formatOf(s) == want || (want == "uuid" || want == "isbn") && strings.HasPrefix(formatOf(s), want)
 	})
 }
 
 // WhyEmpty says how a field's own keywords rule out every value of its type, or returns "".
-func (p *Prover) WhyEmpty(field *apiserver.Schema) string {
+func (p *Prover) WhyEmpty(field *schema.Schema) string {
 	v := Of(field, field)
 	v.strings = &p.strings
 	return v.whyEmpty()
@@ -129,26 +129,26 @@ func (p *Prover) WhyEmpty(field *apiserver.Schema) string {
 
 func (v Values) whyEmpty() string {
 	switch v.kinds {
-	case apiserver.String:
-		lengths := v.sizes(apiserver.String)
+	case schema.String:
+		lengths := v.sizes(schema.String)
 		switch {
-		case sizesOf(v.declared, apiserver.String).isEmpty():
+		case sizesOf(v.declared, schema.String).isEmpty():
 			return "minLength is over maxLength"
 		case noString(v.strings, lengths, v.patterns(), nil):
 			return "no string has its pattern, format and length at once"
 		}
-	case apiserver.Integer, apiserver.Number:
-		if v.numbers(true).isEmpty() && (v.kinds == apiserver.Integer || v.numbers(false).isEmpty()) {
+	case schema.Integer, schema.Number:
+		if v.numbers(true).isEmpty() && (v.kinds == schema.Integer || v.numbers(false).isEmpty()) {
 			return "no number lies between its minimum and maximum"
 		}
-	case apiserver.List:
-		if v.sizes(apiserver.List).isEmpty() {
+	case schema.List:
+		if v.sizes(schema.List).isEmpty() {
 			return "minItems is over maxItems"
 		}
-	case apiserver.Object:
+	case schema.Object:
 		pruned := slices.IndexFunc(v.declared.Required, func(name string) bool { return v.declared.Field(name) == nil })
 		switch {
-		case v.sizes(apiserver.Object).isEmpty():
+		case v.sizes(schema.Object).isEmpty():
 			return "minProperties is over maxProperties"
 		case pruned >= 0:
 			return "it requires " + v.declared.Required[pruned] + ", which it does not declare, so that is pruned first"

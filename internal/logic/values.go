@@ -4,18 +4,18 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/regular"
+	"github.com/crdpatch/crdpatch/internal/schema"
 )
 
 // Values are those that a field can hold.
 type Values struct {
 	// declared is the field's schema, and next the one whose defaults are filled in.
-	declared, next *apiserver.Schema
-	kinds          apiserver.Kinds
+	declared, next *schema.Schema
+	kinds          schema.Kinds
 	null           bool
 	// A value that is not null passes all of met, none of missed, and a branch of each choice.
-	met, missed []*apiserver.Schema
+	met, missed []*schema.Schema
 	choices     []alternatives
 	// steps is what is left of the bound on one proof.
 	steps   *int
@@ -24,7 +24,7 @@ type Values struct {
 
 // alternatives are the branches of an anyOf or, if exclusive, of a oneOf.
 type alternatives struct {
-	branches  []*apiserver.Schema
+	branches  []*schema.Schema
 	exclusive bool
 }
 
@@ -32,17 +32,17 @@ type alternatives struct {
 const maxSteps, mostMet = 1500, 8
 
 // Of returns the values of a field, as they are once the next schema's defaults are filled in.
-func Of(declared, next *apiserver.Schema) Values {
-	v := Values{declared: declared, next: next, kinds: apiserver.AnyKind, null: takesNull(declared), steps: new(maxSteps), strings: &regular.Memo{}}
+func Of(declared, next *schema.Schema) Values {
+	v := Values{declared: declared, next: next, kinds: schema.AnyKind, null: takesNull(declared), steps: new(maxSteps), strings: &regular.Memo{}}
 	return v.meeting(declared)
 }
 
-func takesNull(s *apiserver.Schema) bool {
-	return len(s.Enum) == 0 && (s.Nullable || s.Kinds() == apiserver.AnyKind)
+func takesNull(s *schema.Schema) bool {
+	return len(s.Enum) == 0 && (s.Nullable || s.Kinds() == schema.AnyKind)
 }
 
 // Only leaves out the values of other types, and null.
-func (v Values) Only(kinds apiserver.Kinds) Values {
+func (v Values) Only(kinds schema.Kinds) Values {
 	v.kinds, v.null = v.kinds&kinds, false
 	return v
 }
@@ -53,7 +53,7 @@ func (v Values) OrNull() Values {
 	return v
 }
 
-func (v Values) meeting(s *apiserver.Schema) Values {
+func (v Values) meeting(s *schema.Schema) Values {
 	v.met, v.kinds = append(slices.Clip(v.met), s), v.kinds&s.Kinds()
 	if s.Negated != nil {
 		v.missed = append(slices.Clip(v.missed), s.Negated)
@@ -84,12 +84,12 @@ func (v Values) cases(at int) []Values {
 }
 
 // below returns the values of a field or item, where it is present.
-func (v Values) below(step func(*apiserver.Schema) *apiserver.Schema) Values {
+func (v Values) below(step func(*schema.Schema) *schema.Schema) Values {
 	declared, next := step(v.declared), step(v.next)
 	if next == nil {
-		next = apiserver.Anything()
+		next = schema.Anything()
 	}
-	inner := Values{declared: apiserver.Anything(), next: next, kinds: apiserver.AnyKind, null: true, steps: v.steps, strings: v.strings}
+	inner := Values{declared: schema.Anything(), next: next, kinds: schema.AnyKind, null: true, steps: v.steps, strings: v.strings}
 	if declared == nil && next.Default == nil {
 		return inner.Only(0)
 	} else if declared == nil {
@@ -107,30 +107,30 @@ func (v Values) below(step func(*apiserver.Schema) *apiserver.Schema) Values {
 }
 
 func (v Values) field(name string) Values {
-	return v.below(func(s *apiserver.Schema) *apiserver.Schema { return s.Field(name) })
+	return v.below(func(s *schema.Schema) *schema.Schema { return s.Field(name) })
 }
 
 func (v Values) always(name string) bool {
 	defaulted := v.next.Fields[name] != nil && v.next.Fields[name].Default != nil
-	return defaulted || v.some(func(s *apiserver.Schema) bool { return s.Requires(name) })
+	return defaulted || v.some(func(s *schema.Schema) bool { return s.Requires(name) })
 }
 
 func (v Values) never(name string) bool {
 	return v.declared.Field(name) == nil && !v.always(name)
 }
 
-func (v Values) some(test func(*apiserver.Schema) bool) bool { return slices.ContainsFunc(v.met, test) }
+func (v Values) some(test func(*schema.Schema) bool) bool { return slices.ContainsFunc(v.met, test) }
 
 func (v Values) holds(value any) bool {
-	matches := func(s *apiserver.Schema) bool { return passes(s)(value) }
-	return apiserver.KindOf(value)&v.kinds != 0 && !v.some(func(s *apiserver.Schema) bool { return !matches(s) }) &&
-		!slices.ContainsFunc(v.missed, matches) && (apiserver.KindOf(value) == apiserver.String || len(v.declared.Refusals(value)) == 0)
+	matches := func(s *schema.Schema) bool { return passes(s)(value) }
+	return schema.KindOf(value)&v.kinds != 0 && !v.some(func(s *schema.Schema) bool { return !matches(s) }) &&
+		!slices.ContainsFunc(v.missed, matches) && (schema.KindOf(value) == schema.String || v.declared.Accepts(value))
 }
 
 // passes spares a string the library's validator, which reads a whole enum for each value.
-func passes(s *apiserver.Schema) func(value any) bool {
+func passes(s *schema.Schema) func(value any) bool {
 	return func(value any) bool {
-		if apiserver.KindOf(value) == apiserver.String {
+		if schema.KindOf(value) == schema.String {
 			return s.IsMetBy(value)
 		}
 		return s.Matches(value)
@@ -143,19 +143,19 @@ const maxListed = 64
 // List returns every value but null, where they are few.
 func (v Values) List() (values []any, ok bool) {
 	integers := v.numbers(true)
-	at := slices.IndexFunc(v.met, func(s *apiserver.Schema) bool { return len(s.Enum) > 0 })
+	at := slices.IndexFunc(v.met, func(s *schema.Schema) bool { return len(s.Enum) > 0 })
 	switch {
 	case v.kinds == 0:
 	case at >= 0:
 		for _, value := range v.met[at].Enum {
 			values = append(append(values, v.next.Stored(value)), lookalikes(value)...)
 		}
-		if v.kinds&(apiserver.Object|apiserver.List) != 0 {
+		if v.kinds&(schema.Object|schema.List) != 0 {
 			return values, true
 		}
-	case v.kinds == apiserver.Boolean:
+	case v.kinds == schema.Boolean:
 		values = []any{true, false}
-	case v.kinds == apiserver.Integer && integers.high-integers.low <= maxListed && integers.isExact():
+	case v.kinds == schema.Integer && integers.high-integers.low <= maxListed && integers.isExact():
 		for n := integers.low; n <= integers.high; n++ {
 			values = append(values, int64(n))
 		}

@@ -7,33 +7,33 @@ import (
 
 	"github.com/google/cel-go/common/operators"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // view is how a rule sees a value: what the two schemas say of it. The zero view says nothing.
 type view struct {
-	old, next *apiserver.Schema
+	old, next *schema.Schema
 	nullable  bool
 	// isKey is set on the key of a map.
 	isKey bool
 }
 
 // Retyped reports whether CEL sees a field's value as another type under the new schema.
-func Retyped(old, next *apiserver.Schema) bool {
+func Retyped(old, next *schema.Schema) bool {
 	return old.Kinds() != next.Kinds() || typedFormat(old) != typedFormat(next) || (old.Value == nil) != (next.Value == nil)
 }
 
 // typedFormat returns a format that turns a string into another CEL type, or "".
-func typedFormat(s *apiserver.Schema) string {
+func typedFormat(s *schema.Schema) string {
 	if s.Type == "string" && slices.Contains([]string{"byte", "date", "date-time", "duration"}, s.Format) {
 		return s.Format
 	}
 	return ""
 }
 
-func viewOf(old, next *apiserver.Schema, mayBeNull bool) view {
+func viewOf(old, next *schema.Schema, mayBeNull bool) view {
 	if old == nil || next == nil || Retyped(old, next) {
 		return view{}
 	}
@@ -92,7 +92,7 @@ func (q *question) newDefault(field *syntax.Expr) any {
 	if owner.old == nil || owner.old.Field(field.Property()) != nil {
 		return nil
 	}
-	if next := owner.next.Fields[field.Property()]; next != nil && next.Default != nil && typedFormat(next) == "" && next.Kinds() == apiserver.KindOf(*next.Default) {
+	if next := owner.next.Fields[field.Property()]; next != nil && next.Default != nil && typedFormat(next) == "" && next.Kinds() == schema.KindOf(*next.Default) {
 		return *next.Default
 	}
 	return nil

@@ -12,7 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -52,7 +52,7 @@ func (c *court) install(t *testing.T, crd *manifest.Object) installed {
 	crd = crd.Clone()
 	crd.Root.Set("metadata", manifest.NewMap().Set("name", manifest.NewString(b.plural+"."+b.group)))
 	crd.Root.Get("spec").Set("group", manifest.NewString(b.group)).Set("scope", manifest.NewString("Cluster"))
-	crds := c.client.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
+	crds := c.client.Resource(runtimeschema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
 	if _, err := crds.Create(t.Context(), &unstructured.Unstructured{Object: schema.ValueOf(crd.Root).(map[string]any)}, metav1.CreateOptions{}); err != nil {
 		t.Fatal(err)
 	}
@@ -62,7 +62,7 @@ func (c *court) install(t *testing.T, crd *manifest.Object) installed {
 // try makes a finding's writes, and returns the server's answer to the last.
 func (b installed) try(t *testing.T, f report.Finding) error {
 	t.Helper()
-	objects := b.client.Resource(schema.GroupVersionResource{Group: b.group, Version: f.Version, Resource: b.plural})
+	objects := b.client.Resource(runtimeschema.GroupVersionResource{Group: b.group, Version: f.Version, Resource: b.plural})
 	object := func(text json.RawMessage) *unstructured.Unstructured {
 		u := &unstructured.Unstructured{Object: decode(t, text)}
 		u.SetAPIVersion(b.group + "/" + f.Version)

@@ -7,17 +7,9 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var apiVersionRule = Rule{
-	Name: "api-version",
-	Doc: "A CRD keeps its apiVersion while the whole target serves it, and else becomes the other one. " +
-		"v1beta1 refuses a schema, subresources or columns that repeat in each version, so those move to the top.",
-}
+var apiVersionRule = rule{name: "api-version"}
 
-var siblingRule = Rule{
-	Name: "pruning-starts",
-	Doc: "A v1 variant that ships beside a v1beta1 one states preserveUnknownFields: false, or applying it over that one fails. " +
-		"From then on the server drops unknown fields, from stored objects too.",
-}
+var siblingRule = rule{name: "pruning-starts"}
 
 // convert gives the CRD the target's apiVersion, and settles whether it is structural.
 func (l *lowering) convert() {

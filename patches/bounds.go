@@ -8,23 +8,14 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-var boundsRule = Rule{
-	Name: "bounds",
-	Doc: "Some bounds make a server refuse every value. A format too narrow for the field's bounds or default is widened to int64 or double. " +
-		"A fractional bound on an integer is rounded inward. A bound at the edge of int64, which overflows as a float, is removed.",
-	Features: []compat.Feature{
-		compat.BoundBeyondFormat, compat.DefaultBeyondFormat, compat.FractionalBound, compat.BoundBeyondInt64,
-		compat.NumberFormat,
-	},
+var boundsRule = rule{
+	name:     "bounds",
 	inSchema: findAwkwardNumbers,
 	lower:    each(lowerAwkwardNumber),
 }
 
-var wholeNumberRule = Rule{
-	Name: "whole-numbers",
-	Doc: "Servers cut multipleOf and bounds to integers before they compare them with a whole number, so multipleOf: 0.01 " +
-		"or maximum: 1e30 refuses 3. The newest release does so too, so they stay, with a warning. Use a CEL rule instead.",
-	Features: []compat.Feature{compat.FractionalMultiple, compat.HugeNumberBound},
+var wholeNumberRule = rule{
+	name: "whole-numbers",
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		var uses []use
 		if factor := f.Schema.Get("multipleOf"); isFractional(factor) {

@@ -8,11 +8,8 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var celRule = Rule{
-	Name: "cel",
-	Doc: "Where there is no CEL, a rule becomes OpenAPI keywords: unions, patterns, bounds, enums and the like. It then loses only its message. " +
-		"Of any other rule, the keywords keep the strongest part that they can. Nothing checks the rest there, unless a webhook of yours does.",
-	Features: []compat.Feature{compat.CEL},
+var celRule = rule{
+	name:     "cel",
 	inSchema: keyword(crd.XValidations, compat.CEL),
 	lower: each(func(l *lowering, u use) {
 		if u.isZero {
@@ -21,7 +18,7 @@ var celRule = Rule{
 			l.adopt(u.version, broken)
 		} else {
 			why := strings.TrimPrefix(l.because(u, ""), ": ")
-			l.adopt(u.version, l.engine.cel.Replace(u.field, l.hasStatus(rootOf(u.field).Schema), l.rule.Name, why))
+			l.adopt(u.version, l.engine.cel.Replace(u.field, l.hasStatus(rootOf(u.field).Schema), l.rule.name, why))
 		}
 	}),
 }

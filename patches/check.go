@@ -10,15 +10,9 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var minVersionRule = Rule{
-	Name: "min-version",
-	Doc:  "Names each field that sets a CRD's minimum version: the release just before it refuses or drops that field.",
-}
+var minVersionRule = rule{name: "min-version"}
 
-var objectAPIRule = Rule{
-	Name: "object-api-version",
-	Doc:  "An object beside the CRDs has a built-in apiVersion that part of the target does not serve by default. It passes through unchanged.",
-}
+var objectAPIRule = rule{name: "object-api-version"}
 
 // Check says what each release does with a CRD as it is. A finding is an error where the target
 // does not accept the CRD or, with no target, where no release does. Any other object
@@ -66,7 +60,7 @@ func grade(finding *report.Finding, p problem, target compat.Target, oldest comp
 		finding.Severity = report.SeverityError
 		if p.feature == compat.OneLetterKind {
 			finding.Hint = longerKindHint
-		} else if finding.Hint == "" && p.feature != "" {
+		} else if p.feature != "" {
 			finding.Hint = "Change the target, or let `crdpatch build` lower the CRD for it."
 		}
 	case p.releases[len(p.releases)-1] < oldest:
@@ -167,7 +161,8 @@ func minVersionFindings(c definition, problems []problem, oldest compat.Version)
 	}
 	var findings []report.Finding
 	add := func(finding report.Finding) {
-		finding.Rule, finding.Severity, finding.Hint = minVersionRule.Name, report.SeverityInfo, ""
+		finding.Rule, finding.Severity = minVersionRule.name, report.SeverityInfo
+		finding.SetHint("")
 		findings = append(findings, finding)
 	}
 	previous := oldest - 1
@@ -193,17 +188,20 @@ func unservedCRD(c definition, target compat.Target) []report.Finding {
 	if len(unserved) == 0 {
 		return nil
 	}
-	return []report.Finding{use{node: c.Root.Get("apiVersion"), rule: &apiVersionRule}.locate(c, report.Finding{
+	finding := use{node: c.Root.Get("apiVersion"), rule: &apiVersionRule}.locate(c, report.Finding{
 		Severity: report.SeverityError,
-		Target:   compat.Spell(unserved),
+		Lacking:  unserved,
 		Message:  fmt.Sprintf("Kubernetes %s does not serve %s", compat.Spell(unserved), c.API()),
 		Hint:     "Change the target, or let `crdpatch build` convert the CRD for it.",
-	})}
+	})
+	finding.SetReleases(unserved)
+	return []report.Finding{finding}
 }
 
 // unservedKind warns of an object that is no CRD. With no target, it is held to every release.
 func unservedKind(object *manifest.Object, target compat.Target) []report.Finding {
-	finding := report.Finding{Rule: objectAPIRule.Name, Severity: report.SeverityWarning, Target: target.String()}
+	finding := report.Finding{Rule: objectAPIRule.name, Severity: report.SeverityWarning}
+	finding.SetTarget(target)
 	if target.IsZero() {
 		target = compat.All()
 	}
@@ -212,6 +210,7 @@ func unservedKind(object *manifest.Object, target compat.Target) []report.Findin
 		return nil
 	}
 	name := object.Kind() + "/" + object.Name()
+	finding.Subject, finding.Lacking = name, unserved
 	finding.File, finding.Line = object.Root.Get("apiVersion").Position()
 	finding.Message = fmt.Sprintf("%s: Kubernetes %s does not serve this kind in %s", name, compat.Spell(unserved), object.APIVersion())
 	finding.Hint = fmt.Sprintf("Applying it fails there. A patch can leave it out: {drop: true, object: %s}", name)

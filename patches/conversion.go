@@ -12,11 +12,8 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var conversionRule = Rule{
-	Name: "conversion",
-	Doc: "Where there are no conversion webhooks, spec.conversion is removed if only the storage version is served. " +
-		"Otherwise the build stops: the server would relabel objects without converting them.",
-	Features: []compat.Feature{compat.ConversionWebhook, compat.Conversion},
+var conversionRule = rule{
+	name: "conversion",
 	inCRD: func(c definition) []use {
 		if c.Webhook() != nil {
 			return keyUse(c.Spec(), "conversion", compat.ConversionWebhook)
@@ -34,11 +31,8 @@ var conversionRule = Rule{
 	}),
 }
 
-var reviewVersionsRule = Rule{
-	Name: "conversion-review-versions",
-	Doc: "v1beta1 is added to conversionReviewVersions where the server sends nothing else. " +
-		"Its ConversionReview has the same fields as v1's, and the webhook must answer it.",
-	Features: []compat.Feature{compat.ReviewV1Only},
+var reviewVersionsRule = rule{
+	name: "conversion-review-versions",
 	inCRD: func(c definition) []use {
 		versions := c.Webhook().Get("conversionReviewVersions")
 		if names := versions.Texts(); slices.Contains(names, "v1") && !slices.Contains(names, "v1beta1") {
@@ -52,10 +46,8 @@ var reviewVersionsRule = Rule{
 	}),
 }
 
-var caBundleRule = Rule{
-	Name:     "ca-bundle",
-	Doc:      "A placeholder caBundle, such as Cg==, is removed where it keeps the CRD from becoming Established. A CA injector fills in an absent one just as well.",
-	Features: []compat.Feature{compat.PlaceholderCA},
+var caBundleRule = rule{
+	name: "ca-bundle",
 	inCRD: func(c definition) []use {
 		client := c.Webhook().Get(c.WebhookClientKey())
 		bundle, err := base64.StdEncoding.DecodeString(client.Get("caBundle").Text())

@@ -12,12 +12,8 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var defaultRule = Rule{
-	Name: "default",
-	Doc: "v1beta1 has no defaults, and some releases refuse certain values, so those defaults are removed. What relied on one is adjusted, " +
-		"so that an object may still omit the field: required, minProperties, and the branches of allOf, anyOf, oneOf and not. " +
-		"Your controller must then cope with the absent field.",
-	Features: []compat.Feature{compat.Defaulting, compat.BigIntegerDefault},
+var defaultRule = rule{
+	name: "default",
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		value := crd.DefaultOf(f.Schema)
 		if value == nil {
@@ -34,10 +30,8 @@ var defaultRule = Rule{
 	lower: (*lowering).dropDefaults,
 }
 
-var incompleteDefaultRule = Rule{
-	Name:     "incomplete-default",
-	Doc:      "Newer servers validate a default before they fill in the defaults below it. One that lacks a required field is given that field's default.",
-	Features: []compat.Feature{compat.IncompleteDefault},
+var incompleteDefaultRule = rule{
+	name: "incomplete-default",
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		value := crd.DefaultOf(f.Schema)
 		if value == nil || !complete(f.Schema, value.Clone()) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/finding"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated pages under docs")
@@ -63,7 +64,7 @@ The page is made from the table in the compat package by `+"`make docs`"+`. [Low
 | Feature | Where it does not work | Rule |
 |---|---|---|
 `, compat.Oldest, compat.Newest)
-	rules := Rules()
+	rules := finding.Lowering()
 	for _, feature := range compat.Features() {
 		var names []string
 		for _, rule := range rules {
@@ -80,7 +81,7 @@ func rulesPage() string {
 	var page strings.Builder
 	page.WriteString("# Rules\n\nThe rules of lowering and of `crdpatch check`. A finding names one, and `crdpatch explain RULE` prints its text.\n" +
 		"The page is made from the rules themselves by `make docs`.\n")
-	for _, rule := range Rules() {
+	for _, rule := range finding.Lowering() {
 		fmt.Fprintf(&page, "\n## %s\n\n%s\n", rule.Name, escapeMarkdown(rule.Doc))
 	}
 	return page.String()
@@ -99,11 +100,10 @@ func TestDocsAreCurrent(t *testing.T) {
 	}
 }
 
-func TestEachRuleHasItsOwnNameAndADoc(t *testing.T) {
-	rules := Rules()
-	for at, rule := range rules {
-		if rule.Doc == "" || at > 0 && rules[at-1].Name == rule.Name {
-			t.Errorf("rule %q", rule.Name)
+func TestEachRuleThatLowersIsListedWithItsFeatures(t *testing.T) {
+	for _, r := range passes() {
+		if len(finding.FeaturesOf(r.name)) == 0 {
+			t.Errorf("package finding has no features for the rule %q, so it never runs", r.name)
 		}
 	}
 }

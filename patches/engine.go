@@ -12,8 +12,8 @@ import (
 // distinct CEL rule once, so share one among all CRDs and targets.
 type Engine struct {
 	cel *cel.Engine
-	// covers is nil unless something may be left in place. See Leaving. As a pointer, it keeps Engine comparable.
-	covers *func(*report.Finding) bool
+	// covers is nil unless something may be left in place. See Leaving.
+	covers func(*report.Finding) bool
 }
 
 // NewEngine returns an engine with empty caches.
@@ -23,21 +23,19 @@ func NewEngine() *Engine { return &Engine{cel: cel.New()} }
 // takes, wherever covers accepts the finding about it. That finding is then a note, and Allowed.
 // The two engines share their caches.
 func (e *Engine) Leaving(covers func(*report.Finding) bool) *Engine {
-	if covers == nil {
-		return &Engine{cel: e.cel}
-	}
-	return &Engine{cel: e.cel, covers: &covers}
+	return &Engine{cel: e.cel, covers: covers}
 }
 
 // leaves reports whether a use of the feature stays, and if so turns its finding into the note.
 func (e *Engine) leaves(feature compat.Feature, target compat.Target, finding *report.Finding) bool {
 	hurts := func(v compat.Version) bool { return feature.On(v, compat.V1) != compat.Works && !feature.IsGated(v) }
-	if e.covers == nil || feature == "" || target.IsZero() || slices.ContainsFunc(target.Versions(), hurts) || !(*e.covers)(finding) {
+	if e.covers == nil || feature == "" || target.IsZero() || slices.ContainsFunc(target.Versions(), hurts) || !e.covers(finding) {
 		return false
 	}
 	finding.Severity, finding.Allowed, finding.Hint = report.SeverityInfo, true, ""
 	finding.Message = "left in place, as crdpatch.yaml asks: " + finding.Message
-	if finding.Impact = report.Serving; feature == compat.CEL {
+	finding.Impact = report.Serving
+	if feature == compat.CEL {
 		finding.Impact = report.Validation
 	}
 	return true

@@ -13,15 +13,8 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var formatRule = Rule{
-	Name: "format",
-	Doc: "A string format is removed where the server reads it more strictly than today's do, and so refuses good values. " +
-		"A format that a release does not enforce stays, with a note. Under oneOf or not it would then refuse good values, so a name " +
-		"becomes a pattern there, and for any other format that oneOf or not is removed.",
-	Features: []compat.Feature{
-		compat.HostnameFormat, compat.EmailFormat, compat.UUIDFormat,
-		compat.NameFormat, compat.NameFormatInDefault, compat.InvertedNameFormat, compat.CIDRFormat, compat.InvertedCIDRFormat,
-	},
+var formatRule = rule{
+	name: "format",
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		var feature compat.Feature
 		switch formatName(f.Schema) {
@@ -32,11 +25,13 @@ var formatRule = Rule{
 		case "uuid", "uuid3", "uuid4", "uuid5":
 			feature = compat.UUIDFormat
 		case "k8sshortname", "k8slongname":
-			if feature = compat.NameFormat; inverting(f) != nil {
+			feature = compat.NameFormat
+			if inverting(f) != nil {
 				feature = compat.InvertedNameFormat
 			}
 		case "cidr":
-			if feature = compat.CIDRFormat; inverting(f) != nil {
+			feature = compat.CIDRFormat
+			if inverting(f) != nil {
 				feature = compat.InvertedCIDRFormat
 			}
 		default:
@@ -77,11 +72,8 @@ func (l *lowering) loosen(u use, what string) {
 	l.weakened(u, report.Validation, what+" removed")
 }
 
-var typelessFormatRule = Rule{
-	Name: "typeless-format",
-	Doc: "On old servers a format without a type refuses all but strings and lists. " +
-		"It moves into the branch for strings where there is one, and is otherwise removed.",
-	Features: []compat.Feature{compat.TypelessFormat},
+var typelessFormatRule = rule{
+	name: "typeless-format",
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		if crd.IsZero(f.Schema.Get("format")) || f.Schema.Get("type") != nil || f.Schema.Get(crd.XIntOrString).IsTrue() {
 			return nil
@@ -106,11 +98,8 @@ var typelessFormatRule = Rule{
 	}),
 }
 
-var branchFormatRule = Rule{
-	Name: "branch-format",
-	Doc: "Old servers let the last branch of allOf, anyOf or oneOf decide whether every branch checks a format. " +
-		"Where only some have one, each format moves into an allOf of its own.",
-	Features: []compat.Feature{compat.BranchFormat},
+var branchFormatRule = rule{
+	name: "branch-format",
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		var uses []use
 		for _, entry := range f.Schema.Children {

@@ -9,11 +9,8 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var itemsKeyRule = Rule{
-	Name: "items-key",
-	Doc: "Old servers mistake any described object that has a key named items for a schema, and refuse it; pod volumes have such keys. " +
-		"There the object goes undescribed, and its parent keeps unknown fields so that it is not pruned.",
-	Features: []compat.Feature{compat.ItemsKey, compat.ItemsKeyInList},
+var itemsKeyRule = rule{
+	name: "items-key",
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		node := f.Schema.Get("properties", "items")
 		// Under a key named properties, the server knows items for a field's name.
@@ -30,10 +27,8 @@ var itemsKeyRule = Rule{
 	lower: (*lowering).undescribe,
 }
 
-var itemsKeyDefaultRule = Rule{
-	Name:     "items-key-default",
-	Doc:      "A default is removed where the server mistakes an object in it for a schema: one with a key named items, or with type: array.",
-	Features: []compat.Feature{compat.SchemaLikeDefault},
+var itemsKeyDefaultRule = rule{
+	name: "items-key-default",
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		var uses []use
 		walkValue(f.Schema, crd.DefaultOf(f.Schema), func(_, value *manifest.Node) {

@@ -21,9 +21,9 @@ type problem struct {
 func (p problem) finding(within []compat.Version) report.Finding {
 	finding := p.place
 	releases := slices.DeleteFunc(slices.Clone(p.releases), func(v compat.Version) bool { return !slices.Contains(within, v) })
-	finding.Target = compat.Spell(releases)
+	finding.SetReleases(releases)
 	if p.feature != "" {
-		finding.Message = describe(p.feature, p.outcome, releases)
+		finding.Message, finding.Lacking = describe(p.feature, p.outcome, releases), releases
 	}
 	finding.Severity = report.SeverityWarning
 	if p.outcome == compat.Ignored {
@@ -108,7 +108,7 @@ func (s survey) featureProblems(u use) []problem {
 	for _, v := range s.releases {
 		for _, patch := range u.feature.EarlyPatches(compat.Only(v)) {
 			message := fmt.Sprintf("on Kubernetes %s before %[1]s.%d, %s", v, patch.Fixed, patch.How)
-			problems = append(problems, problem{place: report.Finding{Message: message}, releases: []compat.Version{v}})
+			problems = append(problems, problem{place: report.Finding{Message: message, Lacking: []compat.Version{v}}, releases: []compat.Version{v}})
 		}
 		outcome := u.outcome(v, s.API())
 		if u.rule == &patternRule && outcome == compat.Misjudged && s.structural[v] {

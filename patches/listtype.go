@@ -7,11 +7,8 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var listTypeRule = Rule{
-	Name: "list-type",
-	Doc: "x-kubernetes-list-type and its keys are removed where they are unknown, and a set of objects where only scalars may form one. " +
-		"The list is then atomic: server-side apply replaces it whole, and duplicates get in.",
-	Features: []compat.Feature{compat.ListType, compat.SetOfObjects, compat.UniqueListItems},
+var listTypeRule = rule{
+	name: "list-type",
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		uses := keyUse(f.Schema, crd.XListType, compat.ListType)
 		if uses == nil {
@@ -29,11 +26,8 @@ var listTypeRule = Rule{
 	lower: each((*lowering).dropListType),
 }
 
-var listKeyRule = Rule{
-	Name: "list-key",
-	Doc: "Each key of a map list must be required or have a default, and no key or item may be nullable. " +
-		"Where that does not hold, or a key has lost its default, the list type is removed: requiring the key would refuse valid objects.",
-	Features: []compat.Feature{compat.LooseListKey},
+var listKeyRule = rule{
+	name: "list-key",
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		if node := f.Schema.Get(crd.XListType); node != nil && hasLooseKey(f.Schema) {
 			return []use{{feature: compat.LooseListKey, node: node}}
@@ -69,10 +63,8 @@ func (l *lowering) dropListType(u use) {
 	}
 }
 
-var mapTypeRule = Rule{
-	Name:     "map-type",
-	Doc:      "x-kubernetes-map-type is removed where it is unknown. Server-side apply then merges an atomic object field by field.",
-	Features: []compat.Feature{compat.MapType},
+var mapTypeRule = rule{
+	name:     "map-type",
 	inSchema: keyword(crd.XMapType, compat.MapType),
 	lower: each(func(l *lowering, u use) {
 		if u.node.Value == "atomic" {

@@ -17,10 +17,12 @@ type lostDefaults struct {
 // loosenAround adjusts the constraints of one schema that saw the lost defaults below it filled in.
 func (l *lowering) loosenAround(at use, lost lostDefaults) {
 	schema := at.holder
-	if at.node = schema.Get("enum"); at.node != nil {
+	at.node = schema.Get("enum")
+	if at.node != nil {
 		l.remove(at, report.Validation, "it does not demand fields that have lost their default")
 	}
-	if at.node = schema.Get("minProperties"); at.node != nil && lost.count(schema) > 0 {
+	at.node = schema.Get("minProperties")
+	if at.node != nil && lost.count(schema) > 0 {
 		if least := int64(float(at.node)) - lost.count(schema); least > 0 {
 			schema.Set("minProperties", manifest.NewInt(least))
 		} else {
@@ -29,7 +31,8 @@ func (l *lowering) loosenAround(at use, lost lostDefaults) {
 		l.weakened(at, report.Validation, "minProperties lowered by the fields that have lost their default")
 	}
 	for _, key := range crd.Junctors {
-		if at.node = schema.Get(key); at.node == nil {
+		at.node = schema.Get(key)
+		if at.node == nil {
 			continue
 		}
 		before := at.node.Clone()
@@ -123,7 +126,8 @@ func accepts(constraint, value *manifest.Node) (bool, error) {
 // It declares the fields that the mark kept from being pruned.
 func (l *lowering) unembed(at use) {
 	schema := at.holder
-	if at.node = schema.Get(crd.XEmbedded); !at.node.IsTrue() {
+	at.node = schema.Get(crd.XEmbedded)
+	if !at.node.IsTrue() {
 		return
 	}
 	for _, name := range []string{"apiVersion", "kind"} {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -17,7 +18,7 @@ type lowering struct {
 	// forfeited are features that the target has, but only for a structural schema.
 	forfeited []compat.Feature
 	// rule is the one at work.
-	rule     *Rule
+	rule     *rule
 	findings []report.Finding
 }
 
@@ -67,14 +68,15 @@ func (l *lowering) applyPasses() {
 
 // adopt takes over the findings about a schema's CEL rules.
 func (l *lowering) adopt(version string, findings []report.Finding) {
-	for _, finding := range findings {
-		finding.CRD, finding.Version, finding.Target = l.Name(), version, l.support.Target.String()
-		l.findings = append(l.findings, finding)
+	for _, result := range findings {
+		result.CRD, result.Version = l.Name(), version
+		result.SetTarget(l.support.Target)
+		l.findings = append(l.findings, result)
 	}
 }
 
-func (l *lowering) apply(rule *Rule) {
-	if rule.lower == nil || !slices.ContainsFunc(rule.Features, l.lacks) {
+func (l *lowering) apply(rule *rule) {
+	if rule.lower == nil || !slices.ContainsFunc(finding.FeaturesOf(rule.name), l.lacks) {
 		return
 	}
 	uses := slices.DeleteFunc(find(l.definition, rule), func(u use) bool {
@@ -98,28 +100,28 @@ func (l *lowering) lacks(feature compat.Feature) bool {
 // would not enforce into notes.
 func (l *lowering) judgeResult() {
 	for _, p := range judge(l.definition, l.support.Target) {
-		finding := p.finding(l.support.Target.Versions())
-		finding.Target = l.support.Target.String()
-		if p.outcome >= compat.Dropped && !l.engine.leaves(p.feature, l.support.Target, &finding) {
-			finding.Severity = report.SeverityError
+		result := p.finding(l.support.Target.Versions())
+		result.SetTarget(l.support.Target)
+		if p.outcome >= compat.Dropped && !l.engine.leaves(p.feature, l.support.Target, &result) {
+			result.Severity = report.SeverityError
 		}
-		l.findings = append(l.findings, finding)
+		l.findings = append(l.findings, result)
 	}
 }
 
 // lossless reports a change that keeps the CRD's meaning.
 func (l *lowering) lossless(u use, what string) {
-	l.add(u, report.Finding{Severity: report.SeverityInfo, Effect: report.Lossless, Message: l.because(u, what)})
+	l.addBecause(u, report.Finding{Severity: report.SeverityInfo, Effect: report.Lossless, Message: what})
 }
 
 // weakened reports a change that gives something up.
 func (l *lowering) weakened(u use, impact report.Impact, what string) {
-	l.add(u, report.Finding{Severity: report.SeverityWarning, Effect: report.Weakened, Impact: impact, Message: l.because(u, what)})
+	l.addBecause(u, report.Finding{Severity: report.SeverityWarning, Effect: report.Weakened, Impact: impact, Message: what})
 }
 
 // stop reports that the guarantees cannot hold, with the patch that would settle it.
 func (l *lowering) stop(u use, what, hint string) {
-	l.add(u, report.Finding{Severity: report.SeverityError, Message: l.because(u, what), Hint: hint})
+	l.addBecause(u, report.Finding{Severity: report.SeverityError, Message: what, Hint: hint})
 }
 
 // remove deletes the used key, and reports the loss unless it was a zero value.
@@ -132,11 +134,17 @@ func (l *lowering) remove(u use, impact report.Impact, consequence string) {
 	l.weakened(u, impact, u.node.Key+" removed, so "+consequence)
 }
 
-func (l *lowering) add(u use, finding report.Finding) {
+// addBecause ends the finding's message with the releases that call for it.
+func (l *lowering) addBecause(u use, result report.Finding) {
+	result.Message, result.Lacking = l.because(u, result.Message), l.lacking(u)
+	l.add(u, result)
+}
+
+func (l *lowering) add(u use, result report.Finding) {
 	u.rule = l.rule
-	finding = u.locate(l.definition, finding)
-	finding.Target = l.support.Target.String()
-	l.findings = append(l.findings, finding)
+	result = u.locate(l.definition, result)
+	result.SetTarget(l.support.Target)
+	l.findings = append(l.findings, result)
 }
 
 // because adds to a change the releases that call for it.
@@ -147,27 +155,37 @@ func (l *lowering) because(u use, what string) string {
 	if !l.support.Lacks(u.feature) && slices.Contains(l.forfeited, u.feature) {
 		return what + ": the schema is not structural, which " + u.feature.Title() + " demands"
 	}
+	return what + ": " + describe(u.feature, l.support.Outcome(u.feature), l.lacking(u))
+}
+
+// lacking returns the releases of the target that treat a use worst.
+func (l *lowering) lacking(u use) []compat.Version {
+	if u.feature == "" {
+		return nil
+	}
 	worst := l.support.Outcome(u.feature)
-	releases := slices.DeleteFunc(l.support.Target.Versions(), func(v compat.Version) bool {
-		return u.feature.On(v, l.support.API) != worst
-	})
-	return what + ": " + describe(u.feature, worst, releases)
+	return slices.DeleteFunc(l.support.Target.Versions(), func(v compat.Version) bool { return u.feature.On(v, l.support.API) != worst })
 }
 
 // locate fills in where a finding belongs. A node that an edit made has the line of the nearest one that was read.
-func (u use) locate(c definition, finding report.Finding) report.Finding {
-	finding.Rule, finding.CRD, finding.Version, finding.Path = u.rule.Name, c.Name(), u.version, "."
+func (u use) locate(c definition, result report.Finding) report.Finding {
+	result.Rule, result.CRD, result.Version, result.Path = u.rule.name, c.Name(), u.version, "."
+	result.Feature = u.feature
+	if u.node != nil {
+		result.Keyword = u.node.Key
+	}
 	candidates := []*manifest.Node{u.node, u.holder}
 	if u.field != nil {
-		finding.Path = u.field.Path().String()
+		result.Path = u.field.Path().String()
 		for f := u.field; f != nil; f = f.Parent {
 			candidates = append(candidates, f.Schema)
 		}
 	}
 	for _, node := range append(candidates, c.Root) {
-		if finding.File, finding.Line = node.Position(); finding.File != "" {
+		result.File, result.Line = node.Position()
+		if result.File != "" {
 			break
 		}
 	}
-	return finding
+	return result
 }

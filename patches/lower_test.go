@@ -58,7 +58,7 @@ func mustLower(t *testing.T, object *manifest.Object, text string) (spec *manife
 		if f.Severity == report.SeverityError || f.File == "" || f.Line == 0 {
 			t.Fatalf("%+v", f)
 		}
-		if f.Effect == report.Weakened && f.Rule != pruningRule.Name {
+		if f.Effect == report.Weakened && f.Rule != pruningRule.name {
 			lost = append(lost, fmt.Sprint(f.Path, " ", f.Impact))
 		}
 	}

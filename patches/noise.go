@@ -5,11 +5,8 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-var generatorNoiseRule = Rule{
-	Name: "generator-noise",
-	Doc: "Generators leave an empty status and creationTimestamp: null in a CRD. Servers ignore both, but an old kubectl " +
-		"refuses a status that lacks a field. They are removed for those releases.",
-	Features: []compat.Feature{compat.PartialStatus, compat.GeneratorNoise},
+var generatorNoiseRule = rule{
+	name: "generator-noise",
 	inCRD: func(c definition) []use {
 		feature := compat.GeneratorNoise
 		if isPartialStatus(c.Root.Get("status")) {

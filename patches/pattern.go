@@ -6,11 +6,8 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-var patternRule = Rule{
-	Name: "pattern",
-	Doc: "A pattern is compiled by the Go release that built the server. Newer spellings are replaced by old ones " +
-		`that mean the same: (?<name> by (?P<name>, and \p{Letter} by \p{L}.`,
-	Features: []compat.Feature{compat.ShortNamedGroup, compat.UnicodeClassAlias},
+var patternRule = rule{
+	name: "pattern",
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		text := f.Schema.Get("pattern")
 		var uses []use

@@ -185,7 +185,8 @@ func TestLoweringMendsEachJunctorThatAReleaseMisjudgesAFormatIn(t *testing.T) {
 				}
 				for minor := range strings.FieldsSeq(recorded.On) {
 					findings := engine.Lower(p.object(t), parseTarget(t, minor), nil)
-					if mended++; !slices.ContainsFunc(findings, func(f report.Finding) bool { return f.Path == "spec.f."+field && f.Effect != "" }) {
+					mended++
+					if !slices.ContainsFunc(findings, func(f report.Finding) bool { return f.Path == "spec.f."+field && f.Effect != "" }) {
 						t.Errorf("%s on %s: %s is left as it is", p.Name, minor, field)
 					}
 				}

@@ -7,10 +7,8 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var pruningRule = Rule{
-	Name:     "pruning",
-	Doc:      "Where there is no pruning, unknown fields are stored instead of dropped, and null is refused where it would have been dropped.",
-	Features: []compat.Feature{compat.Pruning},
+var pruningRule = rule{
+	name: "pruning",
 	inCRD: func(c definition) []use {
 		if node := c.Spec("preserveUnknownFields"); node != nil && c.API() == compat.V1beta1 {
 			return []use{{feature: compat.Pruning, node: node, holder: c.Spec()}}
@@ -27,10 +25,8 @@ var pruningRule = Rule{
 	}),
 }
 
-var preserveUnknownRule = Rule{
-	Name:     "preserve-unknown-fields",
-	Doc:      "x-kubernetes-preserve-unknown-fields is removed together with pruning. All fields are then kept without it.",
-	Features: []compat.Feature{compat.PreserveUnknown, compat.PreserveOnList},
+var preserveUnknownRule = rule{
+	name: "preserve-unknown-fields",
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		node := f.Schema.Get(crd.XPreserve)
 		if node == nil {
@@ -48,11 +44,8 @@ var preserveUnknownRule = Rule{
 	}),
 }
 
-var embeddedResourceRule = Rule{
-	Name: "embedded-resource",
-	Doc: "x-kubernetes-embedded-resource is removed together with pruning, so apiVersion, kind and metadata are kept. " +
-		"apiVersion and kind become required; the server no longer checks their form, or that of metadata.",
-	Features: []compat.Feature{compat.EmbeddedResource},
+var embeddedResourceRule = rule{
+	name:     "embedded-resource",
 	inSchema: keyword(crd.XEmbedded, compat.EmbeddedResource),
 	lower: each(func(l *lowering, u use) {
 		if !u.isZero {
@@ -63,11 +56,7 @@ var embeddedResourceRule = Rule{
 	}),
 }
 
-var keepUnknownRule = Rule{
-	Name: "keep-unknown-fields",
-	Doc: "v1 always prunes. When a v1beta1 CRD that did not becomes v1, each of its objects is marked " +
-		"x-kubernetes-preserve-unknown-fields, since the mark does not reach into declared fields.",
-}
+var keepUnknownRule = rule{name: "keep-unknown-fields"}
 
 func (l *lowering) keepUnknownFields() {
 	l.rule = &keepUnknownRule

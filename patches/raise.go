@@ -87,7 +87,8 @@ func (l *lowering) completeDeclaration(u use, keptNulls bool) {
 		u.node = schema.Delete("type")
 		l.weakened(u, report.Validation, "type "+u.node.Text()+" removed, as v1 does not know it")
 	}
-	if u.node = schema.Get("additionalProperties"); f.Via == manifest.ViaRoot && u.node != nil {
+	u.node = schema.Get("additionalProperties")
+	if f.Via == manifest.ViaRoot && u.node != nil {
 		u.isZero = u.node.IsTrue()
 		l.remove(u, report.Validation, "the root's other fields are not checked")
 	}

@@ -9,11 +9,8 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var rootKeywordsRule = Rule{
-	Name: "root-keywords",
-	Doc: "Beside a status subresource, the oldest servers allow only properties, required and description at the schema's root. " +
-		"The others are removed. Losing type: object costs nothing, as a custom resource is always an object.",
-	Features: []compat.Feature{compat.RootKeywords},
+var rootKeywordsRule = rule{
+	name: "root-keywords",
 	inSchema: func(c definition, f *manifest.Field) []use {
 		if f.Via != manifest.ViaRoot || !c.hasStatus(f.Schema) {
 			return nil
@@ -44,10 +41,8 @@ var rootKeywordsRule = Rule{
 	}),
 }
 
-var metadataExampleRule = Rule{
-	Name:     "metadata-example",
-	Doc:      "example and externalDocs are removed from the root's metadata where the server refuses them.",
-	Features: []compat.Feature{compat.MetadataExample},
+var metadataExampleRule = rule{
+	name: "metadata-example",
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		if !crd.IsRootMetadata(f) {
 			return nil

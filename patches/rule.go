@@ -1,23 +1,21 @@
-// Package patches holds the built-in rules that lower a CRD to a target, and judges
-// a CRD on each release with the same detection.
+// Package patches lowers a CRD to a target, and judges a CRD on each release with the same detection.
+//
+// A rule finds each use of a feature, such as a field's default. Check looks the uses up in compat's
+// table, and says which releases refuse or drop them. Lower hands those that the target lacks to the
+// rule, which rewrites them and reports each change as lossless or weakened. For 1.14, for example,
+// x-kubernetes-int-or-string: true becomes anyOf: [{type: integer}, {type: string}].
 package patches
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/crdpatch/crdpatch/compat"
-	"github.com/crdpatch/crdpatch/internal/cel"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-// Rule is one subject that crdpatch reports on: how to find it in a CRD, and how to do without it.
-type Rule struct {
-	Name string
-	Doc  string
-	// Features are the rows of the compat table that the rule looks for.
-	Features []compat.Feature
+// rule says how to find some features in a CRD, and how to do without them.
+type rule struct {
+	// name is that of its row in package finding, which has its text and its features.
+	name string
 
 	inCRD    func(c definition) []use
 	inSchema func(c definition, f *manifest.Field) []use
@@ -38,13 +36,13 @@ type use struct {
 	isZero bool
 	// defaulted is set for a bound that some default is held to.
 	defaulted bool
-	rule      *Rule
+	rule      *rule
 }
 
 // passes are the rules in the order in which they lower. Each sees the result of those
 // before it, so a rule comes after any that can create work for it.
-func passes() []*Rule {
-	return []*Rule{
+func passes() []*rule {
+	return []*rule{
 		&generatorNoiseRule, &scopeRule, &oneLetterKindRule, &conversionRule, &reviewVersionsRule, &caBundleRule,
 		&deprecationRule, &selectableFieldsRule, &scaleSelectorRule,
 		&subresourcesRule, &columnsRule, &unservedSchemaRule,
@@ -55,30 +53,17 @@ func passes() []*Rule {
 	}
 }
 
-// Rules returns each rule that build and check can name in a finding.
-func Rules() []Rule {
-	rules := []Rule{apiVersionRule, structuralRule, keepUnknownRule, siblingRule, invalidRule, minVersionRule, objectAPIRule, sizeRule}
-	for _, rule := range passes() {
-		rules = append(rules, *rule)
-	}
-	for _, doc := range cel.Rules() {
-		rules = append(rules, Rule{Name: doc.Name, Doc: doc.Doc, Features: doc.Features})
-	}
-	slices.SortFunc(rules, func(a, b Rule) int { return strings.Compare(a.Name, b.Name) })
-	return rules
-}
-
 // find returns the uses that the rules see in a CRD, in one walk.
-func find(c definition, rules ...*Rule) []use {
+func find(c definition, rules ...*rule) []use {
 	var uses []use
-	var schemaRules []*Rule
-	for _, rule := range rules {
-		if rule.inSchema != nil {
-			schemaRules = append(schemaRules, rule)
+	var schemaRules []*rule
+	for _, r := range rules {
+		if r.inSchema != nil {
+			schemaRules = append(schemaRules, r)
 		}
-		if rule.inCRD != nil {
-			for _, u := range rule.inCRD(c) {
-				u.rule = rule
+		if r.inCRD != nil {
+			for _, u := range r.inCRD(c) {
+				u.rule = r
 				uses = append(uses, u)
 			}
 		}
@@ -87,9 +72,9 @@ func find(c definition, rules ...*Rule) []use {
 		return uses
 	}
 	c.Walk(func(version string, f *manifest.Field) bool {
-		for _, rule := range schemaRules {
-			for _, u := range rule.inSchema(c, f) {
-				u.rule, u.field, u.holder, u.version = rule, f, f.Schema, version
+		for _, r := range schemaRules {
+			for _, u := range r.inSchema(c, f) {
+				u.rule, u.field, u.holder, u.version = r, f, f.Schema, version
 				uses = append(uses, u)
 			}
 		}

@@ -10,10 +10,8 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var scaleSelectorRule = Rule{
-	Name:     "scale-selector",
-	Doc:      "A scale subresource's labelSelectorPath is removed where it must lie under .status and does not. Autoscalers then find no selector.",
-	Features: []compat.Feature{compat.ScaleSelectorInSpec},
+var scaleSelectorRule = rule{
+	name: "scale-selector",
 	inCRD: func(c definition) []use {
 		var uses []use
 		for _, h := range c.holders() {
@@ -27,11 +25,8 @@ var scaleSelectorRule = Rule{
 	lower: each(func(l *lowering, u use) { l.remove(u, report.Serving, "/scale gives no selector") }),
 }
 
-var scaleDefaultRule = Rule{
-	Name: "scale-default",
-	Doc: "The first releases with defaults fill a number in as a float, which the scale subresource refuses as a count of replicas. " +
-		"The replicas field loses its default there, and so its place in any default above it. Your controller must then cope with the absent field.",
-	Features: []compat.Feature{compat.ScaleDefault},
+var scaleDefaultRule = rule{
+	name: "scale-default",
 	inCRD: func(c definition) (uses []use) {
 		for _, schema := range c.Schemas() {
 			paths := c.scalePaths(schema.Versions, "specReplicasPath", "statusReplicasPath")

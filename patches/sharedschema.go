@@ -8,10 +8,8 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-var unservedSchemaRule = Rule{
-	Name:     "unserved-schema",
-	Doc:      "Where a CRD has one schema for all versions, that of a version which is not served has no say, and is removed.",
-	Features: []compat.Feature{compat.PerVersionSchema},
+var unservedSchemaRule = rule{
+	name: "unserved-schema",
 	inCRD: func(c definition) []use {
 		inUse := c.inUse()
 		return slices.DeleteFunc(c.perVersionUses("schema", compat.PerVersionSchema), func(u use) bool { return slices.Contains(inUse, u.holder) })
@@ -22,11 +20,8 @@ var unservedSchemaRule = Rule{
 	}),
 }
 
-var sharedSchemaRule = Rule{
-	Name: "per-version-schema",
-	Doc: "Where a CRD has one schema for all versions, it gets the constraints that the served versions share, and each field that only some declare. " +
-		"To keep one version's schema whole instead, name it in a useSchema patch.",
-	Features: []compat.Feature{compat.PerVersionSchema},
+var sharedSchemaRule = rule{
+	name: "per-version-schema",
 	inCRD: func(c definition) []use {
 		inUse := c.inUse()
 		return slices.DeleteFunc(c.perVersionUses("schema", compat.PerVersionSchema), func(u use) bool { return !slices.Contains(inUse, u.holder) })

@@ -26,11 +26,7 @@ const (
 	serverAdds = 1 << 10
 )
 
-var sizeRule = Rule{
-	Name: "size",
-	Doc: "A client-side kubectl apply copies the CRD into an annotation, which holds 256 KiB, and etcd takes 1.5 MiB by default. " +
-		"Use kubectl apply --server-side, or cut the CRD with size.shrink or an opaque patch.",
-}
+var sizeRule = rule{name: "size"}
 
 // Size returns the bytes of an object as compact JSON.
 func Size(object *manifest.Object) int { return len(object.Root.JSON()) }

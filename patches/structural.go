@@ -9,19 +9,10 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-var structuralRule = Rule{
-	Name: "structural",
-	Doc: "v1, pruning and the x-kubernetes keywords (all but map-type) demand a structural schema: each field typed, and nothing declared only in a branch. " +
-		"A v1beta1 schema that becomes v1 is made structural, and loses only what a branch may not say. " +
-		"One that stays v1beta1 and is not structural gives up those features instead.",
-	Features: []compat.Feature{compat.StructuralCheck},
-}
+var structuralRule = rule{name: "structural"}
 
-var closedBranchRule = Rule{
-	Name: "closed-branch",
-	Doc: "additionalProperties: false is removed from a branch of allOf, anyOf, oneOf or not, where a structural schema may not have it. " +
-		"Under oneOf or not, that whole keyword goes.",
-	Features: []compat.Feature{compat.ClosedBranch},
+var closedBranchRule = rule{
+	name: "closed-branch",
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		if !f.InBranch || !f.Schema.Get("additionalProperties").IsFalse() {
 			return nil

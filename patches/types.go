@@ -8,10 +8,8 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-var intOrStringRule = Rule{
-	Name:     "int-or-string",
-	Doc:      "x-kubernetes-int-or-string becomes anyOf integer or string, under allOf if the field has an anyOf of its own.",
-	Features: []compat.Feature{compat.IntOrString, compat.BareIntOrString},
+var intOrStringRule = rule{
+	name: "int-or-string",
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		uses := keyUse(f.Schema, crd.XIntOrString, compat.IntOrString)
 		if uses != nil && !uses[0].isZero && !spellsIntOrString(f.Schema) {
@@ -54,10 +52,8 @@ func spellsIntOrString(schema *manifest.Node) bool {
 	return says(schema) || slices.ContainsFunc(schema.Get("allOf").Items(), says)
 }
 
-var nullableRule = Rule{
-	Name:     "nullable",
-	Doc:      "Where nullable is unknown, the field's type moves into allOf, which servers do not apply to null.",
-	Features: []compat.Feature{compat.Nullable},
+var nullableRule = rule{
+	name:     "nullable",
 	inSchema: keyword("nullable", compat.Nullable),
 	lower: each(func(l *lowering, u use) {
 		schema := u.holder
@@ -77,10 +73,8 @@ var nullableRule = Rule{
 	}),
 }
 
-var nullInEnumRule = Rule{
-	Name:     "null-in-enum",
-	Doc:      "null is taken out of an enum where it is refused. No server ever matches that entry, so nothing is lost.",
-	Features: []compat.Feature{compat.NullInEnum},
+var nullInEnumRule = rule{
+	name: "null-in-enum",
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		enum := f.Schema.Get("enum")
 		if at := slices.IndexFunc(enum.Items(), isNull); at >= 0 {
@@ -100,11 +94,8 @@ var nullInEnumRule = Rule{
 	}),
 }
 
-var compoundEnumRule = Rule{
-	Name: "compound-enum",
-	Doc: "Old servers read a whole number inside an enum's list or object as a float, which no object's number equals. " +
-		"Such an enum is removed.",
-	Features: []compat.Feature{compat.IntegerInEnumValue},
+var compoundEnumRule = rule{
+	name: "compound-enum",
 	inSchema: func(_ definition, f *manifest.Field) []use {
 		if !slices.ContainsFunc(f.Schema.Get("enum").Items(), holdsWholeNumber) {
 			return nil

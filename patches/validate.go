@@ -3,6 +3,7 @@ package patches
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,11 +15,7 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var invalidRule = Rule{
-	Name: "invalid",
-	Doc: "The API server's own validation refuses the CRD, and the message is the server's. " +
-		"Fix it where the CRD comes from, or with a patch: crdpatch does not guess at what was meant.",
-}
+var invalidRule = rule{name: "invalid"}
 
 // refusal is one error of the linked server's validation.
 type refusal apiserver.DefinitionError
@@ -114,6 +111,8 @@ func (r refusal) holdsOn(c definition, v compat.Version, structural bool) bool {
 
 func (r refusal) isApproval() bool { return strings.Contains(r.Field, "[api-approved.kubernetes.io]") }
 
+var listIndex = regexp.MustCompile(`\[\d+\]`)
+
 func (r refusal) finding(c definition) report.Finding {
 	u := use{rule: &invalidRule}
 	place, absent := c.Locate(r.Field)
@@ -128,10 +127,9 @@ func (r refusal) finding(c definition) report.Finding {
 	if _, isText := message.BadValue.(string); !isText || message.BadValue == "" {
 		message.BadValue = field.OmitValueType{}
 	}
-	finding.Message = message.ErrorBody()
-	if rest != "" {
-		finding.Message = rest + ": " + finding.Message
-	}
+	finding.Message = strings.TrimPrefix(rest+": "+message.ErrorBody(), ": ")
+	// The server's error is all that tells two refusals apart. One stays the same when its version moves up the list, or its CRD is renamed.
+	finding.Keyword, finding.Subject = "", listIndex.ReplaceAllString(strings.ReplaceAll(rest+" "+message.ErrorBody(), c.Name(), ""), "")
 	kind := c.ResourceKind()
 	switch {
 	case r.isApproval():

@@ -7,36 +7,30 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var deprecationRule = Rule{
-	Name:     "deprecation",
-	Doc:      "deprecated and deprecationWarning are removed where they are unknown. Clients then get no warning for that version.",
-	Features: []compat.Feature{compat.Deprecation},
+var deprecationRule = rule{
+	name: "deprecation",
 	inCRD: func(c definition) []use {
 		return append(c.perVersionUses("deprecated", compat.Deprecation), c.perVersionUses("deprecationWarning", compat.Deprecation)...)
 	},
 	lower: each(func(l *lowering, u use) { l.remove(u, report.Display, "clients get no warning") }),
 }
 
-var selectableFieldsRule = Rule{
-	Name:     "selectable-fields",
-	Doc:      "selectableFields is removed where it is unknown. A field selector on those fields then fails.",
-	Features: []compat.Feature{compat.SelectableFields},
+var selectableFieldsRule = rule{
+	name: "selectable-fields",
 	inCRD: func(c definition) []use {
 		return append(keyUse(c.Spec(), "selectableFields", compat.SelectableFields), c.perVersionUses("selectableFields", compat.SelectableFields)...)
 	},
 	lower: each(func(l *lowering, u use) { l.remove(u, report.Serving, "field selectors on them fail") }),
 }
 
-var subresourcesRule = Rule{
-	Name: "per-version-subresources",
-	Doc: "Where all versions must have the same subresources, those of the served versions move to the top. " +
-		"If they differ, the build stops: a status subresource decides which writes are kept.",
-	Features: []compat.Feature{compat.PerVersionSubresources},
-	inCRD:    func(c definition) []use { return c.perVersionUses("subresources", compat.PerVersionSubresources) },
+var subresourcesRule = rule{
+	name:  "per-version-subresources",
+	inCRD: func(c definition) []use { return c.perVersionUses("subresources", compat.PerVersionSubresources) },
 	lower: func(l *lowering, uses []use) {
 		first, others := l.splitByValue("subresources")
 		if len(others) > 0 {
@@ -48,10 +42,8 @@ var subresourcesRule = Rule{
 	},
 }
 
-var columnsRule = Rule{
-	Name:     "per-version-columns",
-	Doc:      "Where all versions must have the same printer columns, they get those of the storage version, or else of the first served one.",
-	Features: []compat.Feature{compat.PerVersionColumns},
+var columnsRule = rule{
+	name: "per-version-columns",
 	inCRD: func(c definition) []use {
 		return c.perVersionUses("additionalPrinterColumns", compat.PerVersionColumns)
 	},
@@ -87,13 +79,11 @@ func (l *lowering) stopServingHint(versions []*manifest.Node) string {
 		entries = append(entries, version.Get("name").Text()+": {served: false}")
 	}
 	return fmt.Sprintf("Raise the target, or stop serving versions there with a patch: {versions: {%s}, crd: %s, before: %s}",
-		strings.Join(entries, ", "), l.ResourceKind(), l.rule.Features[0].Since())
+		strings.Join(entries, ", "), l.ResourceKind(), finding.FeaturesOf(l.rule.name)[0].Since())
 }
 
-var scopeRule = Rule{
-	Name:     "scope",
-	Doc:      "A v1beta1 CRD without a scope is Namespaced to the server, but kubectl wants the field. It is stated.",
-	Features: []compat.Feature{compat.ImpliedScope},
+var scopeRule = rule{
+	name: "scope",
 	inCRD: func(c definition) []use {
 		if c.Spec("scope").Text() != "" {
 			return nil
@@ -108,10 +98,8 @@ var scopeRule = Rule{
 
 const longerKindHint = "Raise the target, or give the kind a longer name."
 
-var oneLetterKindRule = Rule{
-	Name:     "one-letter-kind",
-	Doc:      "Some servers crash as they describe a kind of one letter, and again at each start. No lowering can rename a kind, so the build stops.",
-	Features: []compat.Feature{compat.OneLetterKind},
+var oneLetterKindRule = rule{
+	name: "one-letter-kind",
 	inCRD: func(c definition) []use {
 		if len(c.ResourceKind()) != 1 || len(c.Served()) == 0 {
 			return nil

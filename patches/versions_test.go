@@ -29,8 +29,8 @@ func findingOf(t *testing.T, findings []report.Finding, rule string) report.Find
 
 func TestLoweringStopsWhereServingAVersionWouldCorruptObjects(t *testing.T) {
 	for rule, spec := range map[string]string{
-		conversionRule.Name:   "versions: [" + version("v1", stored, plain) + ", " + version("v2", served, plain) + "]" + withHook,
-		subresourcesRule.Name: "versions: [" + version("v1", stored+withStatus, plain) + ", " + version("v2", served, plain) + "]",
+		conversionRule.name:   "versions: [" + version("v1", stored, plain) + ", " + version("v2", served, plain) + "]" + withHook,
+		subresourcesRule.name: "versions: [" + version("v1", stored+withStatus, plain) + ", " + version("v2", served, plain) + "]",
 	} {
 		finding := findingOf(t, NewEngine().Lower(widget(t, compat.V1, spec), parseTarget(t, "1.11..1.21"), nil), rule)
 		if finding.Severity != report.SeverityError || !strings.Contains(finding.Hint, "{versions: {v2: {served: false}}, crd: Widget, before: 1.15}") {
@@ -68,7 +68,7 @@ func TestAV1VariantCanBeAppliedOverItsSibling(t *testing.T) {
 	for sibling, want := range map[string]report.Severity{"1.11..1.15": report.SeverityWarning, "1.15": report.SeverityInfo} {
 		object := oneVersion(t, plain)
 		findings := NewEngine().Lower(object, parseTarget(t, "1.16.."), []compat.Target{parseTarget(t, sibling)})
-		if got := findingOf(t, findings, siblingRule.Name).Severity; got != want || !object.Root.Get("spec", "preserveUnknownFields").IsFalse() {
+		if got := findingOf(t, findings, siblingRule.name).Severity; got != want || !object.Root.Get("spec", "preserveUnknownFields").IsFalse() {
 			t.Errorf("beside %s: %s, %s", sibling, got, object.Root.JSON())
 		}
 	}
@@ -77,7 +77,7 @@ func TestAV1VariantCanBeAppliedOverItsSibling(t *testing.T) {
 func TestLoweringInventsNoApproval(t *testing.T) {
 	object := widget(t, compat.V1beta1, "version: v1")
 	object.Root.Get("spec", "group").Value, object.Root.Get("metadata", "name").Value = "toys.k8s.io", "widgets.toys.k8s.io"
-	finding := findingOf(t, NewEngine().Lower(object, parseTarget(t, "1.22"), nil), invalidRule.Name)
+	finding := findingOf(t, NewEngine().Lower(object, parseTarget(t, "1.22"), nil), invalidRule.name)
 	if finding.Severity != report.SeverityError || !strings.Contains(finding.Hint, "{annotations: {api-approved.kubernetes.io") {
 		t.Errorf("%+v", finding)
 	}
@@ -117,7 +117,7 @@ spec:
             default: seven
 `)
 	result, findings := NewEngine().Check(object, compat.Target{})
-	f := findingOf(t, findings, invalidRule.Name)
+	f := findingOf(t, findings, invalidRule.name)
 	if result.MinVersion != "" || f.Severity != report.SeverityError || f.Line != 18 || f.Path != `["a.b"]` || f.Version != "v1" {
 		t.Errorf("%+v\n%+v", result, f)
 	}
@@ -129,7 +129,7 @@ spec:
 func TestCheckNamesWhatSetsTheMinimumVersion(t *testing.T) {
 	object := oneVersion(t, "{type: object, properties: {a: {type: object, x-map-type: atomic}}}")
 	result, findings := NewEngine().Check(object, compat.Target{})
-	if f := findingOf(t, findings, minVersionRule.Name); result.MinVersion != "1.17" || f.Path != "spec.a" || report.Failed(findings) {
+	if f := findingOf(t, findings, minVersionRule.name); result.MinVersion != "1.17" || f.Path != "spec.a" || report.Failed(findings) {
 		t.Errorf("%+v\n%+v", result, findings)
 	}
 	for target, fails := range map[string]bool{"1.15": true, "1.16..": true, "1.17..": false} {
@@ -165,7 +165,7 @@ func TestACRDOverEtcdsLimitIsRejected(t *testing.T) {
 
 func TestAnotherObjectGetsAWarningWhereItIsNotServed(t *testing.T) {
 	policy := parse(t, "policy.yaml", "apiVersion: admissionregistration.k8s.io/v1\nkind: ValidatingAdmissionPolicy\nmetadata: {name: p}\n")
-	if f := findingOf(t, NewEngine().Lower(policy, parseTarget(t, "1.28.."), nil), objectAPIRule.Name); !strings.Contains(f.Message, "1.28..1.29") {
+	if f := findingOf(t, NewEngine().Lower(policy, parseTarget(t, "1.28.."), nil), objectAPIRule.name); !strings.Contains(f.Message, "1.28..1.29") {
 		t.Errorf("%+v", f)
 	}
 	if _, findings := NewEngine().Check(policy, parseTarget(t, "1.30..")); len(findings) > 0 {

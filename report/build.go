@@ -51,7 +51,7 @@ func changesOf(findings []Finding) []change {
 			example:  kin[0],
 			places:   countPlaces(kin),
 			crds:     len(distinct(kin, func(f Finding) string { return f.CRD })),
-			releases: joinRanges(distinct(kin, func(f Finding) string { return f.Target })),
+			releases: releasesOf(kin),
 		})
 	}
 	order := []Effect{Weakened, Lossless, Requested}
@@ -65,8 +65,7 @@ func changesOf(findings []Finding) []change {
 func countPlaces(findings []Finding) int {
 	return len(groupBy(findings, func(f Finding) string {
 		if f.CRD == "" {
-			// Any other object is named by the message alone.
-			return fmt.Sprint(f.Rule, 0, f.Message, 0, f.File, f.Line)
+			return fmt.Sprint(f.Rule, 0, f.Subject, 0, f.File, f.Line)
 		}
 		return fmt.Sprint(f.Rule, 0, f.CRD, 0, f.Version, 0, f.Path, 0, f.File, f.Line)
 	}))

@@ -30,7 +30,7 @@ func explainVerdicts(r *Report) (crds []checked, problems []Finding) {
 	for _, crd := range r.CRDs {
 		known[key{crd.Output, crd.Name}] = true
 		findings, _ := partition(own[key{crd.Output, crd.Name}], func(f Finding) bool {
-			return crd.Target == "" || f.Target == "" || slices.ContainsFunc(targetsIn(crd.Target), f.holdsIn)
+			return crd.Releases.IsZero() || f.Releases == nil || f.holdsIn(crd.Releases)
 		})
 		c := checked{CRD: crd}
 		c.floor, c.reasons = partition(findings, func(f Finding) bool { return f.Rule == floorRule })
@@ -42,7 +42,7 @@ func explainVerdicts(r *Report) (crds []checked, problems []Finding) {
 
 // holdsIn reports whether the finding holds on one of the releases.
 func (f Finding) holdsIn(releases compat.Target) bool {
-	return slices.ContainsFunc(targetsIn(f.Target), func(t compat.Target) bool { return t.From <= releases.To && releases.From <= t.To })
+	return slices.ContainsFunc(f.Releases, func(t compat.Target) bool { return t.From <= releases.To && releases.From <= t.To })
 }
 
 func (c CRD) title() string {
@@ -132,7 +132,8 @@ func foldByCause(entries []entry) (folded []entry) {
 	}
 	count := 0
 	for _, same := range groupBy(entries, func(e entry) cause {
-		if count++; isError(e.Finding) {
+		count++
+		if isError(e.Finding) {
 			return cause{alone: count}
 		}
 		return cause{rule: e.Rule, message: e.Message, reason: e.because()}

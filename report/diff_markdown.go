@@ -90,7 +90,8 @@ func (p *page) mdSamples(f Finding) {
 		inner.linef("%s:", s.title)
 		inner.mdFence("yaml", string(text))
 	}
-	if inner.gap(); f.Refusal != "" {
+	inner.gap()
+	if f.Refusal != "" {
 		inner.linef("The server says: %s", mdText(f.Refusal))
 		inner.gap()
 	}

@@ -59,7 +59,7 @@ func FromErrors(errs []error) []Finding {
 	for at, fault := range errs {
 		f := Finding{Rule: faultRule, Severity: SeverityError, Message: fault.Error()}
 		if input, ok := errors.AsType[*InputError](fault); ok {
-			f.File, f.Line = input.File, input.Line
+			f.File, f.Line, f.Subject = input.File, input.Line, input.Message
 			if input.Error() == fault.Error() {
 				f.Message, f.Hint = input.Message, input.Hint
 			}

@@ -1,4 +1,9 @@
 // Package report holds what crdpatch has to say, as data, and the formats that print it.
+//
+// A [Finding] is one thing at one place: a change that build made, a bug that check proved, a refusal
+// by a server. A [Report] holds the findings of one command, with its verdicts, costs or servers, and
+// [Report.Write] prints it as text, JSON, Markdown, GitHub annotations or JUnit. The formats for people
+// fold findings that would read the same into one entry; JSON keeps each of them.
 package report
 
 import (
@@ -96,6 +101,8 @@ type Finding struct {
 
 	// Releases are those that Target spells. SetTarget and SetReleases set both.
 	Releases []compat.Target `json:"-"`
+	// Lacking are the releases that the message blames. In a built variant they may be fewer than Releases.
+	Lacking []compat.Version `json:"-"`
 	// Feature is the row of the compat table that explains the finding, if one does.
 	Feature compat.Feature `json:"-"`
 	// Keyword is the key of the schema or the CRD that the finding is about, such as x-kubernetes-validations.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/crdpatch/crdpatch/compat"
 )
 
 func render(t *testing.T, r *Report, format Format, style Style) string {
@@ -17,7 +19,8 @@ func render(t *testing.T, r *Report, format Format, style Style) string {
 
 func wantText(t *testing.T, got, want string) {
 	t.Helper()
-	if want = strings.TrimPrefix(want, "\n"); got != want {
+	want = strings.TrimPrefix(want, "\n")
+	if got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }
@@ -31,12 +34,19 @@ func wantParts(t *testing.T, got string, parts ...string) {
 	}
 }
 
+// targetOf returns the zero target for "".
+func targetOf(text string) compat.Target {
+	target, _, _ := compat.ParseTarget(text)
+	return target
+}
+
 // largeBuild has 3,000 findings: three rules, at 500 places, in two variants.
 func largeBuild() *Report {
 	r := &Report{Command: "build"}
 	for _, target := range []string{"1.11..1.14", "1.15"} {
 		for n := range 500 {
-			at := Finding{CRD: fmt.Sprintf("kind%ds.example.com", n%5), Path: fmt.Sprint("spec.f", n), File: "crds.yaml", Line: n + 1, Target: target}
+			at := Finding{CRD: fmt.Sprintf("kind%ds.example.com", n%5), Path: fmt.Sprint("spec.f", n), File: "crds.yaml", Line: n + 1}
+			at.SetTarget(targetOf(target))
 			add := func(rule string, severity Severity, effect Effect, impact Impact) {
 				f := at
 				f.Rule, f.Severity, f.Effect, f.Impact, f.Message = rule, severity, effect, impact, "changed the "+rule
@@ -70,7 +80,9 @@ func checkOfTwo() *Report {
 		})
 	}
 	reason := func(rule, path, target string, line int) Finding {
-		return Finding{Rule: rule, Severity: SeverityInfo, CRD: "widgets.example.com", Path: path, File: "widgets.yaml", Line: line, Target: target, Message: "needs more"}
+		f := Finding{Rule: rule, Severity: SeverityInfo, CRD: "widgets.example.com", Path: path, File: "widgets.yaml", Line: line, Message: "needs more"}
+		f.SetTarget(targetOf(target))
+		return f
 	}
 	return &Report{
 		Command: "check",

@@ -43,7 +43,8 @@ func verdictGrid(crds []checked) [][]cell {
 			verdict := same[0].verdictOn(column.From)
 			row = append(row, cell{verdict.colour(), string(verdict)})
 		}
-		if table = append(table, row); outputs != "" {
+		table = append(table, row)
+		if outputs != "" {
 			table[0][1].text = "output"
 		}
 	}
@@ -52,7 +53,7 @@ func verdictGrid(crds []checked) [][]cell {
 
 // verdictOn returns "" for a release that was not asked about.
 func (c CRD) verdictOn(v compat.Version) Verdict {
-	if c.Asked != "" && !slices.ContainsFunc(targetsIn(c.Asked), func(t compat.Target) bool { return t.Contains(v) }) {
+	if c.Asked != "" && !slices.ContainsFunc(c.AskedReleases, func(t compat.Target) bool { return t.Contains(v) }) {
 		return ""
 	}
 	return c.Versions[v.String()]

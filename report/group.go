@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/crdpatch/crdpatch/compat"
 )
 
 // entry is a finding, with each variant and server that gave it.
 type entry struct {
 	Finding
-	outputs, targets, servers []string
+	outputs, servers []string
+	releases         string
 	// alike counts the other places that it stands for.
 	alike int
 }
@@ -27,10 +30,10 @@ func merge(findings []Finding) []entry {
 		return identity{f.Rule, f.CRD, f.Version, f.Path, f.File, f.Message, f.Hint, f.Detail, f.Line, f.Severity, f.Allowed}
 	}) {
 		entries = append(entries, entry{
-			Finding: same[0],
-			outputs: distinct(same, func(f Finding) string { return f.Output }),
-			targets: distinct(same, func(f Finding) string { return f.Target }),
-			servers: distinct(same, func(f Finding) string { return f.Server }),
+			Finding:  same[0],
+			outputs:  distinct(same, func(f Finding) string { return f.Output }),
+			releases: releasesOf(same),
+			servers:  distinct(same, func(f Finding) string { return f.Server }),
 		})
 	}
 	return entries
@@ -45,8 +48,8 @@ func (e entry) scope() string {
 	switch {
 	case len(e.servers) > 0:
 		on = "on " + listServers(e.servers)
-	case len(e.targets) > 0 && !strings.Contains(e.Message+" ", " "+joinRanges(e.targets)+" "):
-		on = "on " + joinRanges(e.targets)
+	case e.releases != "" && e.releases != compat.Spell(e.Lacking):
+		on = "on " + e.releases
 	}
 	if e.alike > 0 {
 		on = joinWords(", ", on, "and at "+counted(e.alike, "more place"))

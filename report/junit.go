@@ -104,13 +104,14 @@ func (s Server) suite(findings []Finding) junitSuite {
 		if c.Finding != nil {
 			// The report's own copy may have been given its Go line, or made an error.
 			at := slices.IndexFunc(ofTests, func(f Finding) bool {
-				return f.CRD == c.CRD && f.Line == c.Finding.Line && f.Message == c.Finding.Message
+				return f.CRD == c.CRD && f.Line == c.Finding.Line && f.Test == c.Finding.Test
 			})
 			own := []Finding{*c.Finding}
 			if at >= 0 {
 				own = ofTests[at : at+1]
 			}
-			if test.Skipped = outcomeOf(own); isError(own[0]) {
+			test.Skipped = outcomeOf(own)
+			if isError(own[0]) {
 				test.Failure, test.Skipped = test.Skipped, nil
 			}
 		}

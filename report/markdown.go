@@ -169,10 +169,12 @@ func (p *page) fitSummary(r *Report) {
 	const roomForNote = 1 << 10
 	end, at, fence, isFolded := 0, 0, "", false
 	for line := range strings.Lines(text) {
-		if at += len(line); at > summaryLimit-roomForNote {
+		at += len(line)
+		if at > summaryLimit-roomForNote {
 			break
 		}
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case fence != "":
 			if line == fence {
 				fence = ""

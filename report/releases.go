@@ -15,25 +15,14 @@ func minorOf(version string) compat.Version {
 	return minor
 }
 
-// targetsIn reads a text such as "1.16..1.17, 1.25..".
-func targetsIn(text string) []compat.Target {
-	var targets []compat.Target
-	for part := range strings.SplitSeq(text, ",") {
-		if target, _, err := compat.ParseTarget(part); err == nil && strings.Contains(part, "..") {
-			targets = append(targets, target)
-		} else if minor := minorOf(strings.TrimSpace(part)); minor != 0 {
-			targets = append(targets, compat.Only(minor))
-		}
-	}
-	return targets
-}
-
-// joinRanges spells targets with as few ranges as will do.
-func joinRanges(texts []string) string {
+// releasesOf spells the releases on which any of the findings holds.
+func releasesOf(findings []Finding) string {
 	var versions []compat.Version
 	isOpen := false
-	for _, target := range targetsIn(strings.Join(texts, ",")) {
-		versions, isOpen = append(append(versions, target.From), target.Versions()...), isOpen || target.Open
+	for _, f := range findings {
+		for _, target := range f.Releases {
+			versions, isOpen = append(append(versions, target.From), target.Versions()...), isOpen || target.Open
+		}
 	}
 	slices.Sort(versions)
 	text := compat.Spell(slices.Compact(versions))
@@ -43,10 +32,22 @@ func joinRanges(texts []string) string {
 	return text
 }
 
+// joinMinors spells the minors of some servers as ranges.
+func joinMinors(versions []string) string {
+	var minors []compat.Version
+	for _, version := range versions {
+		if minor := minorOf(version); minor != 0 {
+			minors = append(minors, minor)
+		}
+	}
+	slices.Sort(minors)
+	return compat.Spell(slices.Compact(minors))
+}
+
 // listServers names a few servers in full, and many by their minors.
 func listServers(versions []string) string {
 	if len(versions) > 3 {
-		return joinRanges(versions)
+		return joinMinors(versions)
 	}
 	return strings.Join(slices.SortedStableFunc(slices.Values(versions), byMinor), ", ")
 }

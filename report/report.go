@@ -1,6 +1,10 @@
 package report
 
-import "time"
+import (
+	"time"
+
+	"github.com/crdpatch/crdpatch/compat"
+)
 
 // Report is the whole result of one command.
 type Report struct {
@@ -34,8 +38,11 @@ type CRD struct {
 	MinVersion string `json:"minVersion"`
 	// Versions holds a verdict for each known minor, such as "1.25".
 	Versions map[string]Verdict `json:"versions"`
-	// Asked has the releases that were asked about, as in "1.16..1.17, 1.25..". It is empty for all.
+	// Asked spells the releases that were asked about, as in "1.16..1.17, 1.25..". It is empty for all.
 	Asked string `json:"-"`
+	// Releases and AskedReleases are what Target and Asked spell.
+	Releases      compat.Target   `json:"-"`
+	AskedReleases []compat.Target `json:"-"`
 }
 
 // Result is the outcome of a trial on a server.

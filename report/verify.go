@@ -182,7 +182,7 @@ func (p *page) trials(servers []Server) {
 		s := same[0]
 		versions := s.Version
 		if len(same) > 1 {
-			versions = joinRanges(distinct(same, func(s Server) string { return s.Version }))
+			versions = joinMinors(distinct(same, func(s Server) string { return s.Version }))
 		}
 		rows[at] = []cell{
 			{s.Result.colour(), string(s.Result)}, {bold, versions}, {plain, s.Source},

@@ -34,7 +34,8 @@ func (in *Invocation) Board(row int, text string, isUrgent bool) {
 	for len(in.board.rows) <= row {
 		in.board.rows = append(in.board.rows, "")
 	}
-	if in.board.rows[row] = text; isUrgent || time.Since(in.board.drawn) > frame {
+	in.board.rows[row] = text
+	if isUrgent || time.Since(in.board.drawn) > frame {
 		in.redraw("")
 	}
 }

@@ -131,7 +131,8 @@ func fromWorkspace(r *report.Report, workspace string) *report.Report {
 	moved := *r
 	moved.Findings = slices.Clone(r.Findings)
 	for at, f := range moved.Findings {
-		if moved.Findings[at].File = rename(f.File); f.Source != nil {
+		moved.Findings[at].File = rename(f.File)
+		if f.Source != nil {
 			moved.Findings[at].Source = &report.Source{File: rename(f.Source.File), Line: f.Source.Line}
 		}
 	}

@@ -50,7 +50,8 @@ func named(rules []report.Rule, name string) ([]report.Rule, error) {
 	var found []report.Rule
 	var names []string
 	for _, rule := range rules {
-		if names = append(names, rule.Name); rule.Name == name {
+		names = append(names, rule.Name)
+		if rule.Name == name {
 			found = append(found, rule)
 		}
 	}

@@ -1,5 +1,9 @@
 // Package cli is the command line: flags in, calls out, a file per command. It links no server.
 // The commands that need one are in servercmd, and only cmd/crdpatch adds them.
+//
+// An [Invocation] holds the flags that all commands share. A command turns its own flags into options,
+// calls package pipeline, and hands the report to [Invocation.Emit]. The report is printed when the
+// command returns, together with any error, and the two decide the exit code.
 package cli
 
 import (

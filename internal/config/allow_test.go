@@ -3,6 +3,7 @@ package config
 import (
 	"testing"
 
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -18,12 +19,12 @@ func TestAnEntryCoversWhatMatchesAllOfItsKeys(t *testing.T) {
 	shared.Version, lossless.Effect = "", report.Lossless
 	for _, test := range []struct {
 		entry   string
-		finding report.Finding
+		found   report.Finding
 		covered bool
 	}{
 		{"{rule: cel-*, crd: Widget, version: v1, path: spec.hosts}", loss, true},
 		{"{crd: [Gadget, '*.example.com']}", loss, true},
-		{EntryFor(loss), loss, true},
+		{finding.EntryFor(loss), loss, true},
 		{"{rule: cel-function, crd: Gadget}", loss, false},
 		{"{path: spec.host}", loss, false},
 		{"{version: v2}", loss, false},
@@ -32,14 +33,13 @@ func TestAnEntryCoversWhatMatchesAllOfItsKeys(t *testing.T) {
 		{"{rule: '*'}", lossless, false},
 	} {
 		entries := mustLoad(t, "allowLoss:\n- "+test.entry[:len(test.entry)-1]+", reason: Fine.}", nil, nil).Top.AllowLoss
-		findings := []report.Finding{test.finding}
-		allowances := NewAllowances(entries, crds)
-		allowances.AllowChanges(findings)
-		var used []bool
-		for _, isUsed := range allowances.All() {
-			used = append(used, isUsed)
+		findings := []report.Finding{test.found}
+		var policy finding.Policy
+		policy.List(finding.AllowLoss, entries, crds).AllowEach(findings)
+		unused := policy.Unused()
+		equal(t, test.entry, []bool{unused == nil, findings[0].Allowed, findings[0].Reason == "Fine."}, []bool{test.covered, test.covered, test.covered})
+		if unused != nil {
+			equal(t, "the warning's line", unused[0].Line, 2)
 		}
-		equal(t, test.entry, []bool{used[0], findings[0].Allowed, findings[0].Reason == "Fine."}, []bool{test.covered, test.covered, test.covered})
-		equal(t, "the warning's line", Unused(entries[0]).Line, 2)
 	}
 }

@@ -1,4 +1,14 @@
 // Package config reads crdpatch.yaml.
+//
+// The file has a top level and named outputs. An output inherits the top level's settings, or those of
+// the output that it extends: inputs, patches and allow lists grow, and any other key replaces.
+//
+//	inputs: [./api/...]
+//	outputs:
+//	  chart: {path: charts/app/templates, target: 1.28.., helm: {}}
+//
+// The structs' json and doc tags are the format: the decoder and docs/crdpatch.schema.json both follow
+// them. [Load] reports every error of a file at once, each with its line.
 package config
 
 import (
@@ -143,7 +153,8 @@ type Percent struct{ Value float64 }
 
 // UnmarshalText reads 80, 80.5 or 80%.
 func (p *Percent) UnmarshalText(text []byte) (err error) {
-	if p.Value, err = strconv.ParseFloat(strings.TrimSuffix(string(text), "%"), 64); err != nil || !(p.Value >= 0 && p.Value <= 100) {
+	p.Value, err = strconv.ParseFloat(strings.TrimSuffix(string(text), "%"), 64)
+	if err != nil || !(p.Value >= 0 && p.Value <= 100) {
 		return fmt.Errorf("%q is not a percentage from 0 to 100", text)
 	}
 	return nil
@@ -154,7 +165,8 @@ type Threshold string
 
 // UnmarshalText reads error or warning.
 func (t *Threshold) UnmarshalText(text []byte) error {
-	if *t = Threshold(text); *t != Threshold(report.SeverityError) && *t != Threshold(report.SeverityWarning) {
+	*t = Threshold(text)
+	if *t != Threshold(report.SeverityError) && *t != Threshold(report.SeverityWarning) {
 		return fmt.Errorf("%q is not one of error, warning", text)
 	}
 	return nil

@@ -212,7 +212,8 @@ func (d *decoder) unknownKey(entry, parent *manifest.Node, t reflect.Type, known
 	hasOperation := slices.ContainsFunc(edit.Operations(), func(name string) bool { return parent.Get(name) != nil })
 	switch {
 	case t == reflect.TypeFor[edit.Patch]() && !hasOperation:
-		if what = "operation"; manifest.Nearest(entry.Key, known) == "" {
+		what = "operation"
+		if manifest.Nearest(entry.Key, known) == "" {
 			hint = "The operations are " + strings.Join(edit.Operations(), ", ") + "."
 		}
 	case t == reflect.TypeFor[document]() && (entry.Key == "path" || entry.Key == "extends"):

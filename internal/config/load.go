@@ -70,7 +70,8 @@ func withQuotingHint(err error, text string) error {
 
 // FromNode is Load, for a config that is part of another document. Its paths are relative to dir.
 func FromNode(root *manifest.Node, dir string, vars map[string]string) (*Config, error) {
-	if root = root.Clone(); root == nil || root.Is(manifest.Null) {
+	root = root.Clone()
+	if root == nil || root.Is(manifest.Null) {
 		root = manifest.NewMap()
 	}
 	// Another format's keys would each be an error, and hide the one that matters.
@@ -99,12 +100,7 @@ func inOrder(errs []error) error {
 		return 0
 	}
 	slices.SortStableFunc(errs, func(a, b error) int { return line(a) - line(b) })
-	seen := map[string]bool{}
-	return errors.Join(slices.DeleteFunc(errs, func(err error) bool {
-		repeated := seen[err.Error()]
-		seen[err.Error()] = true
-		return repeated
-	})...)
+	return errors.Join(report.Split(errors.Join(errs...))...)
 }
 
 // readText reads a file that the config names at a node.

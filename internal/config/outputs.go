@@ -117,26 +117,9 @@ func (d *decoder) lineage(output *Output, byName map[string]*Output, names []str
 // the parent's, but for the lists of inputs, patches and entries, which grow.
 func (o Output) inherit(parent Output) Output {
 	inherits := func(key string) bool { return o.Source.Get(key) == nil }
-	if inherits("controllerGen") {
-		o.ControllerGen = parent.ControllerGen
-	}
-	if inherits("target") {
-		o.Target = parent.Target
-	}
-	if inherits("split") {
-		o.Split = parent.Split
-	}
+	inheritKeys(&o.Settings, parent.Settings, o.Source, "inputs", "patches", "allowLoss", "leave", "verify", "diff")
 	if inherits("header") {
-		o.Header, o.HeaderText = parent.Header, parent.HeaderText
-	}
-	if inherits("size") {
-		o.Size = parent.Size
-	}
-	if inherits("helm") {
-		o.Helm = parent.Helm
-	}
-	if inherits("gates") {
-		o.Gates = parent.Gates
+		o.HeaderText = parent.HeaderText
 	}
 	inheritKeys(&o.Verify, parent.Verify, o.Source.Get("verify"))
 	inheritKeys(&o.Diff, parent.Diff, o.Source.Get("diff"))
@@ -162,11 +145,11 @@ func (o Output) inherit(parent Output) Output {
 	return o
 }
 
-// inheritKeys gives a section each of the parent's keys that it was written without.
-func inheritKeys[T any](section *T, parent T, written *manifest.Node) {
+// inheritKeys gives a section each of the parent's keys that it was written without, but for those that the caller merges.
+func inheritKeys[T any](section *T, parent T, written *manifest.Node, merged ...string) {
 	keys, fields := keysOf(reflect.TypeFor[T]())
 	for at, key := range keys {
-		if written.Get(key) == nil {
+		if written.Get(key) == nil && !slices.Contains(merged, key) {
 			reflect.ValueOf(section).Elem().FieldByIndex(fields[at].Index).Set(reflect.ValueOf(parent).FieldByIndex(fields[at].Index))
 		}
 	}

@@ -104,8 +104,8 @@ func closedObject() *jsonschema.Schema {
 	return &jsonschema.Schema{Type: "object", Properties: jsonschema.NewProperties(), AdditionalProperties: jsonschema.FalseSchema}
 }
 
-func (m schemaMaker) keywords(name string, shapes map[string]edit.Shape) *jsonschema.Schema {
-	types := map[edit.Shape][]string{
+func (m schemaMaker) keywords(name string, shapes map[string]edit.ValueType) *jsonschema.Schema {
+	types := map[edit.ValueType][]string{
 		edit.AnyValue: {"string", "number", "boolean", "array", "object"}, edit.Text: {"string", "number", "boolean"},
 		edit.Number: {"number", "string"}, edit.Flag: {"boolean", "string"}, edit.List: {"array"}, edit.Map: {"object"},
 		edit.FlagOrList: {"boolean", "array"}, edit.FlagOrMap: {"boolean", "object"},

@@ -1,12 +1,12 @@
 package edit
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -20,8 +20,7 @@ type snapshot struct {
 // defect is one reason why a CRD is invalid, and the patch that brought it in: nil for the input.
 type defect struct {
 	report.Finding
-	identity string
-	patch    *Patch
+	patch *Patch
 }
 
 // blame returns an error finding for each defect that the patches left in a CRD. One patch may
@@ -72,33 +71,29 @@ func (r *Run) trace(crd *subject) []defect {
 	return before
 }
 
-func (f defect) same(other defect) bool { return f.identity == other.identity }
+func (f defect) same(other defect) bool { return f.ID() == other.ID() }
 
-var listIndex = regexp.MustCompile(`\[\d+\]`)
+func (r *Run) defects(crd *manifest.Object) []defect { return defectsOf(r.options.Validate(crd)) }
 
-func (r *Run) defects(crd *manifest.Object) []defect { return defectsOf(crd, r.options.Validate(crd)) }
-
-func defectsOf(crd *manifest.Object, findings []report.Finding) []defect {
-	var defects []defect
-	for _, finding := range findings {
-		if finding.Severity != report.SeverityError {
-			continue
+func defectsOf(findings []report.Finding) (defects []defect) {
+	for _, f := range findings {
+		if f.Severity == report.SeverityError {
+			f.CRD = "" // a patch may rename it
+			defects = append(defects, defect{Finding: f})
 		}
-		// A defect stays the same when its version moves up the list, or its CRD is renamed.
-		text := listIndex.ReplaceAllString(strings.ReplaceAll(finding.Message, crd.Name(), ""), "")
-		defects = append(defects, defect{Finding: finding, identity: strings.Join([]string{finding.Version, finding.Path, text}, "\x00")})
 	}
 	return defects
 }
 
 func (f defect) asFinding(crd *manifest.Object) report.Finding {
 	message := fmt.Sprintf("this %s leaves the CRD invalid: %s", f.patch.title(), f.Message)
-	finding := f.patch.finding(report.SeverityError, site{crd, f.Version, f.Path}, message)
-	finding.Hint = "Change the patch, or add one after it that mends this."
-	if strings.HasPrefix(f.Hint, "Did you mean") {
-		finding.Hint = f.Hint
+	blamed := f.patch.finding(report.SeverityError, site{crd, f.Version, f.Path}, message)
+	blamed.Hint = "Change the patch, or add one after it that mends this."
+	if f.Rule == finding.Input {
+		// The hint of a malformed CRD, such as the keyword that was meant, holds for the patch too.
+		blamed.Hint = cmp.Or(f.Hint, blamed.Hint)
 	}
-	return finding
+	return blamed
 }
 
 func (p *Patch) title() string {

@@ -65,7 +65,8 @@ func shorten(text string, limit int) string {
 		if unicode.IsSpace(r) && endsSentence(text[:at]) || strings.HasSuffix(text[:at], "。") {
 			sentenceEnd = at
 		}
-		if count++; count <= limit {
+		count++
+		if count <= limit {
 			continue
 		}
 		if sentenceEnd > 0 {

@@ -28,7 +28,7 @@ func (r *Run) withoutInherited(defects []defect, patched *subject, oldest compat
 	if len(defects) == 0 {
 		return nil
 	}
-	inherited := defectsOf(patched.original, r.options.Check(patched.original))
+	inherited := defectsOf(r.options.Check(patched.original))
 	own := slices.DeleteFunc(slices.Clone(defects), func(d defect) bool { return slices.ContainsFunc(inherited, d.same) })
 	if len(own) == 0 && !isLowered {
 		// The patch has ruled the old releases out, and nothing will mend the rest.

@@ -9,24 +9,24 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-// Shape is what a keyword of a schema, or a key of a version, takes.
-type Shape string
+// ValueType is what a keyword of a schema, or a key of a version, takes.
+type ValueType string
 
-// The shapes, as an error names them.
+// The types, as an error names them.
 const (
-	AnyValue   Shape = "any value"
-	Text       Shape = "text"
-	Number     Shape = "a number"
-	Flag       Shape = "true or false"
-	List       Shape = "a list"
-	Map        Shape = "a map"
-	FlagOrList Shape = "true, false or a list"
-	FlagOrMap  Shape = "true, false or a map"
+	AnyValue   ValueType = "any value"
+	Text       ValueType = "text"
+	Number     ValueType = "a number"
+	Flag       ValueType = "true or false"
+	List       ValueType = "a list"
+	Map        ValueType = "a map"
+	FlagOrList ValueType = "true, false or a list"
+	FlagOrMap  ValueType = "true, false or a map"
 )
 
 // SchemaKeywords returns the keywords that a CRD's schema may have.
-func SchemaKeywords() map[string]Shape {
-	return map[string]Shape{
+func SchemaKeywords() map[string]ValueType {
+	return map[string]ValueType{
 		"type": Text, "format": Text, "title": Text, "description": Text, "pattern": Text,
 		"default": AnyValue, "example": AnyValue, "enum": List, "externalDocs": Map, "nullable": Flag,
 		"minimum": Number, "maximum": Number, "exclusiveMinimum": Flag, "exclusiveMaximum": Flag, "multipleOf": Number,
@@ -41,16 +41,16 @@ func SchemaKeywords() map[string]Shape {
 }
 
 // VersionKeywords returns the keys that an entry of spec.versions may have.
-func VersionKeywords() map[string]Shape {
-	return map[string]Shape{
+func VersionKeywords() map[string]ValueType {
+	return map[string]ValueType{
 		"name": Text, "served": Flag, "storage": Flag, "deprecated": Flag, "deprecationWarning": Text,
 		"schema": Map, "subresources": Map, "additionalPrinterColumns": List, "selectableFields": List,
 	}
 }
 
-// fit reports whether a value has the shape, after reading it as the shape asks:
+// fit reports whether a value has the type, after reading it as the type asks:
 // a ${var} is always text, and a description of "no" is never a boolean.
-func (s Shape) fit(value *manifest.Node) bool {
+func (s ValueType) fit(value *manifest.Node) bool {
 	isFlag := value.Is(manifest.Bool)
 	switch s {
 	case Text:
@@ -92,19 +92,19 @@ func keepWords(value *manifest.Node) {
 	}
 }
 
-// checkKeys checks the keys of a map and the shapes of their values. Any may be null,
+// checkKeys checks the keys of a map and the types of their values. Any may be null,
 // even an unknown one: that removes it from an input that should not have it.
-func checkKeys(node *manifest.Node, what string, known map[string]Shape) error {
+func checkKeys(node *manifest.Node, what string, known map[string]ValueType) error {
 	if !node.Is(manifest.Map) {
 		return manifest.ErrorAt(node, "%s takes a map of %ss", node.Key, what)
 	}
 	var errs []error
 	for _, entry := range node.Entries() {
-		switch shape, ok := known[entry.Key]; {
+		switch valueType, ok := known[entry.Key]; {
 		case !ok && !entry.Is(manifest.Null):
 			errs = append(errs, hinted(manifest.ErrorAt(entry, "unknown %s %q", what, entry.Key), Suggest(entry.Key, slices.Collect(maps.Keys(known)))))
-		case !entry.Is(manifest.Null) && !shape.fit(entry):
-			errs = append(errs, manifest.ErrorAt(entry, "%s takes %s", entry.Key, shape))
+		case !entry.Is(manifest.Null) && !valueType.fit(entry):
+			errs = append(errs, manifest.ErrorAt(entry, "%s takes %s", entry.Key, valueType))
 		}
 	}
 	return errors.Join(errs...)

@@ -26,7 +26,8 @@ func toYAML(node *manifest.Node) *kyaml.Node {
 	case manifest.Bool:
 		converted.Tag = kyaml.NodeTagBool
 	case manifest.Number:
-		if converted.Tag = kyaml.NodeTagInt; strings.ContainsAny(node.Value, ".eE") {
+		converted.Tag = kyaml.NodeTagInt
+		if strings.ContainsAny(node.Value, ".eE") {
 			converted.Tag = kyaml.NodeTagFloat
 		}
 	case manifest.String:

@@ -98,7 +98,8 @@ func (s *step) unset(target *subject, path []string, key *manifest.Node, place P
 		selector := target.Root.Get(path[:len(path)-1]...)
 		expressions := selector.Get("matchExpressions")
 		if expressions.DeleteFunc(func(item *manifest.Node) bool { return item.Get("key").Text() == key.Key }) {
-			if removed = true; len(expressions.Children) == 0 {
+			removed = true
+			if len(expressions.Children) == 0 {
 				selector.Delete("matchExpressions")
 			}
 		}

@@ -43,7 +43,8 @@ func (n *need) try(matched bool, known ...string) bool {
 }
 
 func (n *need) tryLazily(matched bool, known func() []string) bool {
-	if n.met = n.met || matched; n.met {
+	n.met = n.met || matched
+	if n.met {
 		n.known = nil
 	} else {
 		n.known = append(n.known, known)
@@ -161,7 +162,7 @@ func (p *Patch) item(key string, at int) *manifest.Node {
 }
 
 func (p *Patch) selectsVersion(name string) bool {
-	return p.Version == nil || slices.ContainsFunc(p.Version, func(pattern glob.Pattern) bool { return pattern.Match(name) })
+	return glob.Selects(p.Version, name)
 }
 
 func kindAndName(object *manifest.Object) string { return object.Kind() + "/" + object.Name() }

@@ -1,4 +1,12 @@
-// Package edit applies the patches that a user lists in crdpatch.yaml.
+// Package edit applies the patches that a user lists in crdpatch.yaml, before any lowering.
+//
+// A [Patch] is one operation and the selectors that say where it applies:
+//
+//	{crd: Widget, schema: {spec.hosts: {maxItems: 16}}}
+//
+// A [Run] applies an output's patches to copies of its objects, once for each variant, and reports each
+// change as a finding. A part of a patch that matches nothing in any variant is an error. So is a CRD
+// that the patches leave invalid, and the finding names the patch that is to blame.
 package edit
 
 import (
@@ -103,7 +111,8 @@ const (
 // UnmarshalText takes the three places only.
 func (p *Place) UnmarshalText(text []byte) error {
 	known := []string{string(InMetadata), string(InTemplates), string(InSelectors)}
-	if *p = Place(text); !slices.Contains(known, string(text)) {
+	*p = Place(text)
+	if !slices.Contains(known, string(text)) {
 		return fmt.Errorf("unknown place %q. %s", text, Suggest(string(text), known))
 	}
 	return nil

@@ -8,12 +8,10 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
-
-// RuleName is the rule of every finding about a patch.
-const RuleName = "patch"
 
 // Options says what kind of output the patches are for.
 type Options struct {
@@ -58,8 +56,8 @@ func (r *Run) Apply(objects []*manifest.Object, oldest compat.Version) ([]*manif
 		return r.pass(objects, oldest, true).subjects
 	})...)
 	for at := range result.findings {
-		finding := &result.findings[at]
-		finding.CRD, finding.Message = r.actions.spell(finding.CRD), r.actions.spell(finding.Message)
+		f := &result.findings[at]
+		f.CRD, f.Message = r.actions.spell(f.CRD), r.actions.spell(f.Message)
 	}
 	patched := make([]*manifest.Object, len(result.subjects))
 	for at, subject := range result.subjects {
@@ -158,20 +156,21 @@ func (s *step) did(at site, format string, args ...any) {
 }
 
 func (s *step) warn(at site, hint, format string, args ...any) {
-	finding := s.finding(report.SeverityWarning, at, fmt.Sprintf(format, args...))
-	finding.Hint = hint
-	s.findings = append(s.findings, finding)
+	f := s.finding(report.SeverityWarning, at, fmt.Sprintf(format, args...))
+	f.Hint = hint
+	s.findings = append(s.findings, f)
 }
 
 func (p *Patch) finding(severity report.Severity, at site, message string) report.Finding {
-	finding := report.Finding{Rule: RuleName, Severity: severity, Effect: report.Requested, Message: message, Reason: p.Reason}
-	finding.File, finding.Line = p.Source.Position()
+	f := report.Finding{Rule: finding.Patch, Severity: severity, Effect: report.Requested, Message: message, Reason: p.Reason}
+	f.File, f.Line = p.Source.Position()
 	if at.object.IsCRD() {
-		finding.CRD, finding.Version, finding.Path = at.object.Name(), at.version, cmp.Or(at.path, ".")
+		f.CRD, f.Version, f.Path = at.object.Name(), at.version, cmp.Or(at.path, ".")
 	} else {
-		finding.Message = kindAndName(at.object) + ": " + message
+		f.Subject = kindAndName(at.object)
+		f.Message = f.Subject + ": " + message
 	}
-	return finding
+	return f
 }
 
 // fail records an error in the config that only the input shows.

@@ -46,7 +46,7 @@ func (l layers) read(value *manifest.Node) *manifest.Node {
 		scalar := *value
 		if types := l.below("type"); len(types) > 0 {
 			// One that does not fit stays as it is, for the server's validation to name.
-			map[string]Shape{"string": Text, "integer": Number, "number": Number, "boolean": Flag}[types[0].Text()].fit(&scalar)
+			map[string]ValueType{"string": Text, "integer": Number, "number": Number, "boolean": Flag}[types[0].Text()].fit(&scalar)
 		}
 		return &scalar
 	}

@@ -46,7 +46,8 @@ func ownSelector(object *manifest.Object) *selector {
 	if object.Kind() == "CronJob" {
 		own.labels = []string{"spec", "jobTemplate", "spec", "selector"}
 	}
-	if own.node = object.Root.Get(own.labels...); len(own.node.Entries()) == 0 {
+	own.node = object.Root.Get(own.labels...)
+	if len(own.node.Entries()) == 0 {
 		return nil
 	}
 	if own.node.Get("matchLabels") != nil || own.node.Get("matchExpressions") != nil {

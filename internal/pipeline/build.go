@@ -9,6 +9,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/config"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/output"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -22,7 +23,7 @@ func Build(ctx context.Context, options Options) (*Result, error) {
 	if err != nil {
 		return nil, withLaterErrors(ctx, err, cfg, options)
 	}
-	p := newRun(cfg, options)
+	p := newProject(cfg, options)
 	result, err := p.build(ctx)
 	if err != nil {
 		return nil, err
@@ -37,13 +38,14 @@ func Build(ctx context.Context, options Options) (*Result, error) {
 	return result, nil
 }
 
-// run holds what the outputs of one run share.
-type run struct {
+// project is a config with the flags over it, and what its outputs share during one command.
+type project struct {
 	config   *config.Config
 	options  Options
 	engine   *patches.Engine
 	resolver *resolver
 	inputs   source.Cache
+	allow    finding.Policy
 	// goSources has what each output read of Go packages, by its name.
 	goSources map[string]*source.GoSources
 	// sawUnknownKey is set once an input has one, which a patch may yet remove.
@@ -59,11 +61,11 @@ type run struct {
 	skipsLowering bool
 }
 
-func newRun(cfg *config.Config, options Options) *run {
-	return &run{config: cfg, options: options, judgesRest: options.AsIs, engine: patches.NewEngine(), resolver: newResolver(options), goSources: map[string]*source.GoSources{}}
+func newProject(cfg *config.Config, options Options) *project {
+	return &project{config: cfg, options: options, judgesRest: options.AsIs, engine: patches.NewEngine(), resolver: newResolver(options), goSources: map[string]*source.GoSources{}}
 }
 
-func (p *run) build(ctx context.Context) (*Result, error) {
+func (p *project) build(ctx context.Context) (*Result, error) {
 	chosen, skipped, err := SelectOutputs(p.config, p.options)
 	if err != nil {
 		return nil, err
@@ -71,9 +73,8 @@ func (p *run) build(ctx context.Context) (*Result, error) {
 	return p.buildOutputs(ctx, chosen, skipped)
 }
 
-func (p *run) buildOutputs(ctx context.Context, chosen, skipped []config.Output) (*Result, error) {
-	result := &Result{run: p}
-	losses := &lossPolicy{strict: p.options.FailOnLoss}
+func (p *project) buildOutputs(ctx context.Context, chosen, skipped []config.Output) (*Result, error) {
+	result := &Result{project: p}
 	var errs []error
 	for _, out := range chosen {
 		built, err := p.buildOutput(ctx, newPlan(out, p.config.Dir, p.options))
@@ -85,10 +86,7 @@ func (p *run) buildOutputs(ctx context.Context, chosen, skipped []config.Output)
 			continue
 		}
 		if !p.ignoreLoss && !p.skipsLowering {
-			losses.judge(built)
-		}
-		for _, left := range built.plan.left {
-			losses.record(left, false)
+			p.judgeLosses(built)
 		}
 		for _, variant := range built.Variants {
 			result.Findings = append(result.Findings, variant.Findings...)
@@ -96,24 +94,25 @@ func (p *run) buildOutputs(ctx context.Context, chosen, skipped []config.Output)
 		result.Outputs = append(result.Outputs, built)
 	}
 	if len(errs) > 0 {
-		// The paths of the other outputs may be at problem too.
+		// The paths of the other outputs may be at fault too.
 		result.Outputs = slices.DeleteFunc(result.Outputs, func(built Output) bool { return built.plan.Path == "" })
 		_, misplaced := result.drafts()
 		errs = append(errs, misplaced)
 		return nil, errors.Join(report.Split(errors.Join(errs...))...)
 	}
 	for _, out := range skipped {
+		p.allow.List(finding.AllowLoss, slices.Concat(out.AllowLoss, out.Leave), nil).Skipped()
 		if path, err := output.ParsePath(p.config.Dir, out.Path); err == nil {
 			result.skipped = append(result.skipped, path)
 		}
 	}
 	result.Refused = p.refused
 	p.fitCharts(result)
-	result.Findings = slices.Concat(p.resolver.findings, result.Findings, losses.unused(skipped))
+	result.Findings = slices.Concat(p.resolver.findings, result.Findings, p.allow.Unused())
 	return result, nil
 }
 
-func (p *run) buildOutput(ctx context.Context, plan *plan) (Output, error) {
+func (p *project) buildOutput(ctx context.Context, plan *plan) (Output, error) {
 	var targetErr, pathErr error
 	plan.targets, targetErr = p.resolver.resolve(ctx, plan.Target, plan.targetDir)
 	plan.path, pathErr = output.ParsePath(plan.pathDir, plan.Path)
@@ -130,7 +129,7 @@ func (p *run) buildOutput(ctx context.Context, plan *plan) (Output, error) {
 }
 
 // read returns objects that other outputs may share, so they must not be edited.
-func (p *run) read(ctx context.Context, plan *plan) ([]*manifest.Object, error) {
+func (p *project) read(ctx context.Context, plan *plan) ([]*manifest.Object, error) {
 	if p.given != nil {
 		return p.given, nil
 	}
@@ -150,7 +149,7 @@ func (p *run) read(ctx context.Context, plan *plan) ([]*manifest.Object, error) 
 }
 
 // withoutUnknownKeys refuses the CRDs that still have one.
-func (p *run) withoutUnknownKeys(objects []*manifest.Object) ([]*manifest.Object, error) {
+func (p *project) withoutUnknownKeys(objects []*manifest.Object) ([]*manifest.Object, error) {
 	if !p.sawUnknownKey.Load() {
 		return objects, nil
 	}
@@ -165,4 +164,23 @@ func (p *run) withoutUnknownKeys(objects []*manifest.Object) ([]*manifest.Object
 // SourceOptions say how an input is read for an output.
 func SourceOptions(out config.Output, dir string, stdin io.Reader) source.Options {
 	return source.Options{Dir: dir, Stdin: stdin, ControllerGen: out.ControllerGen, Gates: out.Gates}
+}
+
+// judgeLosses makes an error of each loss that allowLoss does not cover, once that key or --fail-on-loss is there.
+func (p *project) judgeLosses(built Output) {
+	if built.plan.AllowLoss == nil && !p.options.FailOnLoss {
+		return
+	}
+	for _, variant := range built.Variants {
+		allowed := p.allow.List(finding.AllowLoss, built.plan.AllowLoss, variant.Objects)
+		if report.Failed(variant.Findings) {
+			allowed.Skipped() // a variant that stopped early never met all of its losses
+		}
+		for at := range variant.Findings {
+			if f := &variant.Findings[at]; !allowed.Allow(f) && f.Effect == report.Weakened && f.Severity != report.SeverityError {
+				f.Severity = report.SeverityError
+				f.SetHint("Raise the target, or accept the loss under allowLoss in crdpatch.yaml: " + finding.EntryFor(*f))
+			}
+		}
+	}
 }

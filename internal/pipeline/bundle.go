@@ -10,13 +10,12 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/config"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/olm"
 	"github.com/crdpatch/crdpatch/internal/output"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
-
-const claimRule = "bundle-claim"
 
 // resolveBundle returns no target for a bundle that claims nothing.
 func (r *resolver) resolveBundle(ctx context.Context, text, dir string) ([]compat.Target, error) {
@@ -32,7 +31,7 @@ func (r *resolver) resolveBundle(ctx context.Context, text, dir string) ([]compa
 	if target.IsZero() {
 		file, line := bundle.Position()
 		r.findings = append(r.findings, report.Finding{
-			Rule: claimRule, Severity: report.SeverityWarning, File: file, Line: line,
+			Rule: finding.BundleClaim, Severity: report.SeverityWarning, File: file, Line: line,
 			Message: "the bundle claims no releases, so OLM offers it to every cluster, and " + text + " gives no target",
 			Hint:    "Set spec.minKubeVersion here, and com.redhat.openshift.versions in metadata/annotations.yaml. `crdpatch check` names their values.",
 		})
@@ -44,14 +43,14 @@ func (r *resolver) resolveBundle(ctx context.Context, text, dir string) ([]compa
 	}
 	r.say(report.SeverityInfo, fmt.Sprintf("the target %s is %s, from %s", text, target, strings.Join(claims, " and ")))
 	for _, warning := range warnings {
-		warning.Rule = targetRule
+		warning.Rule = finding.Target
 		r.findings = append(r.findings, warning)
 	}
 	return []compat.Target{target}, nil
 }
 
 // claimFindings says what each bundle among the targets should claim, by the verdicts of a check.
-func (p *run) claimFindings(options Options, r *report.Report) (findings []report.Finding) {
+func (p *project) claimFindings(options Options, r *report.Report) (findings []report.Finding) {
 	if p.refused != nil {
 		return nil // the CRDs that were left out may need more
 	}
@@ -75,7 +74,7 @@ func (p *run) claimFindings(options Options, r *report.Report) (findings []repor
 }
 
 // claimsAlone returns the report of a check that could not read its CRDs: what is wrong with a bundle's claims, or nil.
-func (p *run) claimsAlone(r *report.Report) *report.Report {
+func (p *project) claimsAlone(r *report.Report) *report.Report {
 	if len(p.resolver.bundles) == 0 || !slices.ContainsFunc(p.resolver.findings, func(f report.Finding) bool { return f.Severity == report.SeverityWarning }) {
 		return nil
 	}
@@ -120,8 +119,9 @@ func adviseClaims(bundle *olm.Bundle, dir string, whole []compat.Version, failed
 	target, _, _ := bundle.Target() // resolveBundle has met its error
 	right := lastRun(whole, target)
 	short := slices.DeleteFunc(target.Versions(), func(v compat.Version) bool { return slices.Contains(whole, v) })
-	f = report.Finding{Rule: claimRule, Severity: report.SeverityInfo}
-	if f.File, f.Line = bundle.Position(); len(bundle.Claims) > 0 {
+	f = report.Finding{Rule: finding.BundleClaim, Severity: report.SeverityInfo}
+	f.File, f.Line = bundle.Position()
+	if len(bundle.Claims) > 0 {
 		f.File, f.Line = bundle.Claims[0].Node.Position()
 	}
 	if len(short) == 0 || !failed {

@@ -19,7 +19,7 @@ type description struct {
 
 // shrinkChart removes the outputs' descriptions from one depth down: the deepest at which the chart fits.
 // All CRDs and variants lose the same depths, so that variants go on sharing their lines.
-func (p *run) shrinkChart(chart *chartWrite, outputs []Output, before chartSize) (chartSize, []report.Finding, error) {
+func (p *project) shrinkChart(chart *chartWrite, outputs []Output, before chartSize) (chartSize, []report.Finding, error) {
 	fits := func(size chartSize) bool { return chart.fits(size) && len(p.unstorable(outputs)) == 0 }
 	if fits(before) {
 		return before, nil, nil
@@ -41,7 +41,8 @@ func (p *run) shrinkChart(chart *chartWrite, outputs []Output, before chartSize)
 	cutFrom := func(depth int) {
 		for _, own := range descriptions {
 			for _, d := range own {
-				if d.schema.Children = d.with; d.depth >= depth {
+				d.schema.Children = d.with
+				if d.depth >= depth {
 					d.schema.Children = d.without
 				}
 			}
@@ -68,9 +69,10 @@ func (p *run) shrinkChart(chart *chartWrite, outputs []Output, before chartSize)
 					continue
 				}
 				f := report.Finding{
-					Rule: sizeRule, Severity: report.SeverityInfo, Effect: report.Requested, CRD: object.Name(), Path: ".", Output: out.Name, Target: variant.Target.String(),
+					Rule: sizeRule, Severity: report.SeverityInfo, Effect: report.Requested, CRD: object.Name(), Path: ".", Output: out.Name,
 					Message: fmt.Sprintf("removed descriptions from depth %d down, for Helm's limits; a release goes from %d%% to %d%% of its Secret", depth, percentOfRelease(before), percentOfRelease(sizes[depth])),
 				}
+				f.SetTarget(variant.Target)
 				f.File, f.Line = object.Root.Position()
 				variant.Findings, findings = append(variant.Findings, f), append(findings, f)
 			}

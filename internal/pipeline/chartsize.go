@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/config"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/helm"
 	"github.com/crdpatch/crdpatch/internal/output"
 	"github.com/crdpatch/crdpatch/internal/parallel"
@@ -14,8 +15,6 @@ import (
 	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
 )
-
-const helmSizeRule = "helm-size"
 
 // chartWrite is all that a build puts into one chart.
 type chartWrite struct {
@@ -34,7 +33,7 @@ type chartSize struct {
 }
 
 // fitCharts holds each chart that the build writes into to Helm's limits, and shrinks the outputs that ask for it.
-func (p *run) fitCharts(result *Result) {
+func (p *project) fitCharts(result *Result) {
 	if p.options.AsIs || p.skipsLowering {
 		return
 	}
@@ -109,7 +108,8 @@ func (c *chartWrite) measure() (size chartSize, err error) {
 		files[at].Name = c.names[at]
 	})
 	chart := c.onDisk.With(files)
-	if size.oversized = chart.Oversized(); err == nil {
+	size.oversized = chart.Oversized()
+	if err == nil {
 		size.release, err = chart.ReleaseSize()
 	}
 	return size, err
@@ -131,7 +131,7 @@ func (c *chartWrite) findings(size chartSize, unread error, budgeted []Output) (
 	}
 	for _, file := range size.oversized {
 		f := report.Finding{
-			Rule: helmSizeRule, Severity: report.SeverityWarning, File: filepath.Join(c.dir, file.Name),
+			Rule: finding.HelmSize, Severity: report.SeverityWarning, File: filepath.Join(c.dir, file.Name),
 			Message: fmt.Sprintf("the file is %d bytes, and Helm loads no chart with a file over %d (5 MiB)", len(file.Data), helm.FileLimit),
 			Hint:    "This build does not write it. Delete it, or name it in .helmignore.",
 		}
@@ -144,7 +144,7 @@ func (c *chartWrite) findings(size chartSize, unread error, budgeted []Output) (
 		}
 		findings = append(findings, f)
 	}
-	f := report.Finding{Rule: helmSizeRule, Severity: severity, File: c.drafts[0].path, Output: append(budgeted, c.drafts[0].output)[0].Name}
+	f := report.Finding{Rule: finding.HelmSize, Severity: severity, File: c.drafts[0].path, Output: append(budgeted, c.drafts[0].output)[0].Name}
 	if c.dir != "" {
 		f.File = filepath.Join(c.dir, "Chart.yaml")
 	}
@@ -167,14 +167,15 @@ func (c *chartWrite) findings(size chartSize, unread error, budgeted []Output) (
 func percentOfRelease(size chartSize) int { return size.release * 100 / helm.ReleaseLimit }
 
 // unstorable returns an error for each CRD that a chart can hold, but no server.
-func (p *run) unstorable(outputs []Output) (findings []report.Finding) {
+func (p *project) unstorable(outputs []Output) (findings []report.Finding) {
 	for _, out := range outputs {
 		for _, variant := range out.Variants {
 			for _, object := range variant.Objects {
 				for _, f := range patches.SizeWarnings(object) {
 					// Lowering has left size as the only reason for no release to take it.
 					if oldest, _ := p.engine.MinVersion(object); oldest == 0 {
-						f.Severity, f.Output, f.Target = report.SeverityError, out.Name, variant.Target.String()
+						f.Severity, f.Output = report.SeverityError, out.Name
+						f.SetTarget(variant.Target)
 						findings = append(findings, f)
 					}
 				}

@@ -22,7 +22,7 @@ func Check(ctx context.Context, options Options) (*report.Report, error) {
 		}
 		return nil, err
 	}
-	p := newRun(cfg, options)
+	p := newProject(cfg, options)
 	p.judgesRest = true
 	isPackaged, err := p.readPackaged()
 	if err != nil {
@@ -90,7 +90,7 @@ type subject struct {
 	findings []report.Finding
 }
 
-func (p *run) inputSubjects(ctx context.Context) ([]subject, error) {
+func (p *project) inputSubjects(ctx context.Context) ([]subject, error) {
 	chosen, _, err := SelectOutputs(p.config, p.options)
 	if err != nil {
 		return nil, err
@@ -108,7 +108,7 @@ func (p *run) inputSubjects(ctx context.Context) ([]subject, error) {
 }
 
 // outputSubjects also returns the errors of the variants that could not be built.
-func (p *run) outputSubjects(ctx context.Context) (subjects []subject, failures []report.Finding, err error) {
+func (p *project) outputSubjects(ctx context.Context) (subjects []subject, failures []report.Finding, err error) {
 	// Lowering for the very releases that are asked about would make every answer yes.
 	asked, targetErr := p.resolver.resolve(ctx, p.options.Targets, p.options.Dir)
 	p.options.Targets, p.options.KeepOriginals, p.ignoreLoss = nil, true, true
@@ -166,25 +166,24 @@ func (o Output) share(variant int, targets []compat.Target) []compat.Target {
 	return parts
 }
 
+// check judges the object on each target. What an earlier target has shown is not said again.
 func (s *subject) check() {
-	type sameness struct {
-		rule, version, path, message string
-		line                         int
+	isKnown := func(f report.Finding) bool {
+		return slices.ContainsFunc(s.findings, func(known report.Finding) bool {
+			return known.Line == f.Line && known.ID() == f.ID() && known.Call == f.Call && slices.Equal(known.Lacking, f.Lacking)
+		})
 	}
-	seen := map[sameness]bool{}
 	for _, target := range s.targets {
 		var findings []report.Finding
 		s.verdicts, findings = s.engine.Check(s.object, target)
-		s.verdicts.Output, s.verdicts.Target, s.verdicts.Asked = s.output, s.variant.String(), spell(s.targets)
-		findings = slices.DeleteFunc(findings, func(f report.Finding) bool {
-			return seen[sameness{f.Rule, f.Version, f.Path, f.Message, f.Line}]
-		})
-		for _, f := range findings {
-			seen[sameness{f.Rule, f.Version, f.Path, f.Message, f.Line}] = true
-			if f.Output = s.output; !s.variant.IsZero() {
-				f.Target = s.variant.String()
+		for _, f := range slices.DeleteFunc(findings, isKnown) {
+			f.Output = s.output
+			if !s.variant.IsZero() {
+				f.SetTarget(s.variant)
 			}
 			s.findings = append(s.findings, f)
 		}
 	}
+	s.verdicts.Output, s.verdicts.Target, s.verdicts.Releases = s.output, s.variant.String(), s.variant
+	s.verdicts.Asked, s.verdicts.AskedReleases = spell(s.targets), s.targets
 }

@@ -18,7 +18,7 @@ func Cost(ctx context.Context, options Options) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := newRun(cfg, options)
+	p := newProject(cfg, options)
 	p.options.AsIs, p.skipsLowering = len(options.Inputs) > 0, true
 	result, err := p.build(ctx)
 	if err != nil {

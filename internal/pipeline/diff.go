@@ -10,6 +10,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/diff"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -35,15 +36,15 @@ func Diff(ctx context.Context, options Options, failOn FailOn) (*report.Report, 
 	if err != nil {
 		return nil, err
 	}
-	p := newRun(cfg, options)
+	p := newProject(cfg, options)
 	outputs, err := p.comparedOutputs()
 	if err != nil {
 		return nil, err
 	}
 	r := &report.Report{Command: "diff"}
-	needed := &lossPolicy{}
+	policy := &finding.Policy{}
 	for _, out := range outputs {
-		findings, err := p.diffOutput(ctx, out, failOn, needed)
+		findings, err := p.diffOutput(ctx, out, failOn, policy)
 		if err != nil {
 			return nil, err
 		}
@@ -54,14 +55,14 @@ func Diff(ctx context.Context, options Options, failOn FailOn) (*report.Report, 
 		}
 		r.Findings = append(r.Findings, findings...)
 	}
-	r.Findings = append(r.Findings, needed.unused(nil)...)
+	r.Findings = append(r.Findings, policy.Unused()...)
 	p.finish(r, report.SeverityError)
 	r.Findings = append(r.Findings, p.goFindings()...)
 	return r, nil
 }
 
 // comparedOutputs returns the top level for two inputs; else the first output, and each other with a diff section of its own.
-func (p *run) comparedOutputs() ([]config.Output, error) {
+func (p *project) comparedOutputs() ([]config.Output, error) {
 	inputs := p.options.Inputs
 	switch {
 	case len(inputs) == 2 && inputs[0] == "-" && inputs[1] == "-":
@@ -90,7 +91,7 @@ func (p *run) comparedOutputs() ([]config.Output, error) {
 	}
 }
 
-func (p *run) diffOutput(ctx context.Context, out config.Output, failOn FailOn, needed *lossPolicy) ([]report.Finding, error) {
+func (p *project) diffOutput(ctx context.Context, out config.Output, failOn FailOn, policy *finding.Policy) ([]report.Finding, error) {
 	sides, err := p.readSides(ctx, out)
 	if err != nil || len(sides.failures) > 0 {
 		return sides.failures, err
@@ -106,14 +107,12 @@ func (p *run) diffOutput(ctx context.Context, out config.Output, failOn FailOn, 
 	if !slices.ContainsFunc(sides.old, (*manifest.Object).IsCRD) {
 		findings = append(findings, report.Finding{Rule: "crd-added", Severity: report.SeverityWarning, Message: "OLD holds no CRD, so nothing was compared"})
 	}
-	allowed := config.NewAllowances(out.Diff.Allow, crds)
-	allowed.AllowChanges(findings)
-	needed.record(allowed, false)
+	policy.List(finding.DiffAllow, out.Diff.Allow, crds).AllowEach(findings)
 	for at := range findings {
 		switch f := &findings[at]; {
 		case failOn == FailOnAny && !f.Allowed:
 			f.Severity = report.SeverityError
-		case f.Severity == report.SeverityError && (f.Allowed || failOn == FailOnNever):
+		case f.Severity == report.SeverityError && failOn == FailOnNever:
 			f.Severity = report.SeverityWarning
 		}
 	}
@@ -126,7 +125,7 @@ type sides struct {
 	warnings, failures []report.Finding
 }
 
-func (p *run) readSides(ctx context.Context, out config.Output) (s sides, err error) {
+func (p *project) readSides(ctx context.Context, out config.Output) (s sides, err error) {
 	inputs := p.options.Inputs
 	if len(inputs) == 0 {
 		return p.configuredSides(ctx, out)
@@ -143,7 +142,7 @@ func (p *run) readSides(ctx context.Context, out config.Output) (s sides, err er
 	return s, errors.Join(oldErr, nextErr)
 }
 
-func (p *run) configuredSides(ctx context.Context, out config.Output) (sides, error) {
+func (p *project) configuredSides(ctx context.Context, out config.Output) (sides, error) {
 	old, warnings, readErr := source.ReadAsServer(ctx, out.Diff.Against, SourceOptions(out, p.config.Dir, p.options.Stdin))
 	built, buildErr := p.buildOutput(ctx, newPlan(out, p.config.Dir, p.options))
 	if err := errors.Join(readErr, buildErr); err != nil {

@@ -7,13 +7,9 @@ import (
 	"io"
 	"slices"
 
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/output"
 	"github.com/crdpatch/crdpatch/report"
-)
-
-const (
-	staleRule = "stale"
-	strayRule = "stale-file"
 )
 
 // Written says what Result.Write did.
@@ -78,9 +74,10 @@ func (r *Result) Stale() ([]report.Finding, error) {
 	var errs []error
 	for _, file := range files {
 		difference, err := output.Compare(output.File{Path: file.Path, Data: file.Data})
-		if errs = append(errs, err); difference != nil {
+		errs = append(errs, err)
+		if difference != nil {
 			findings = append(findings, report.Finding{
-				Rule: staleRule, Severity: report.SeverityError, Output: file.Output, File: file.Path, Line: difference.Line,
+				Rule: finding.Stale, Severity: report.SeverityError, Output: file.Output, File: file.Path, Line: difference.Line,
 				Message: difference.Message, Hint: "Run `crdpatch build` without --check.", Detail: difference.Diff,
 			})
 		}
@@ -115,7 +112,7 @@ func (r *Result) strays(files []File, severity report.Severity) []report.Finding
 			if identity := output.Identity(path); !accounted[identity] && output.HoldsCRD(path) {
 				accounted[identity] = true
 				findings = append(findings, report.Finding{
-					Rule: strayRule, Severity: severity, Output: out.Name, File: path,
+					Rule: finding.StaleFile, Severity: severity, Output: out.Name, File: path,
 					Message: "this CRD file fits the path of " + out.plan.title() + ", but was not built",
 					Hint:    "Delete it if it is left from an earlier build; crdpatch deletes nothing.",
 				})

@@ -21,7 +21,7 @@ func withLaterErrors(ctx context.Context, err error, rest *config.Config, option
 	}
 	chosen, _, _ := SelectOutputs(rest, options) // the problem may be why --only finds nothing
 	chosen = slices.DeleteFunc(chosen, func(out config.Output) bool { return out.Doubtful || len(out.Inputs)+len(options.Inputs) == 0 })
-	_, later := newRun(rest, options).buildOutputs(ctx, chosen, nil)
+	_, later := newProject(rest, options).buildOutputs(ctx, chosen, nil)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

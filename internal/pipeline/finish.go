@@ -18,11 +18,12 @@ import (
 )
 
 // finish completes a report in place: it points at Go source, and fails on warnings where that is asked.
-func (p *run) finish(r *report.Report, failOn report.Severity) {
+func (p *project) finish(r *report.Report, failOn report.Severity) {
 	for at := range r.Findings {
 		f := &r.Findings[at]
 		if f.Source == nil {
-			if f.Source = p.sourceOf(f.Output, f.File, f.Line); f.Source != nil {
+			f.Source = p.sourceOf(f.Output, f.File, f.Line)
+			if f.Source != nil {
 				narrow(f.Source, f.Message)
 				f.Hint = inMarkers(f.Hint)
 			}
@@ -47,7 +48,7 @@ func inMarkers(hint string) string {
 	return namedBound.ReplaceAllString(hint, "+kubebuilder:validation:M$1=$2 on ")
 }
 
-func (p *run) goSourcesOf(output string) *source.GoSources {
+func (p *project) goSourcesOf(output string) *source.GoSources {
 	if p.goSources[output] == nil {
 		p.goSources[output] = &source.GoSources{}
 	}
@@ -55,7 +56,7 @@ func (p *run) goSourcesOf(output string) *source.GoSources {
 }
 
 // origin returns what made a line of one of an output's CRDs. A report on one output need not name it.
-func (p *run) origin(output, file string, line int) (_ gosource.Origin, ok bool) {
+func (p *project) origin(output, file string, line int) (_ gosource.Origin, ok bool) {
 	sources := p.goSources[output]
 	if sources == nil && len(p.goSources) == 1 {
 		sources = slices.Collect(maps.Values(p.goSources))[0]
@@ -66,7 +67,7 @@ func (p *run) origin(output, file string, line int) (_ gosource.Origin, ok bool)
 	return sources.Origin(file, line)
 }
 
-func (p *run) sourceOf(output, file string, line int) *report.Source {
+func (p *project) sourceOf(output, file string, line int) *report.Source {
 	if origin, ok := p.origin(output, file, line); ok {
 		return &origin.Source
 	}
@@ -100,10 +101,11 @@ func narrow(source *report.Source, message string) {
 }
 
 // goErrors returns what keeps an output's Go packages from giving CRDs for its gates.
-func (p *run) goErrors(output string) (errs []report.Finding) {
+func (p *project) goErrors(output string) (errs []report.Finding) {
 	for _, generated := range p.goSourcesOf(output).All() {
 		for _, f := range generated.Findings {
-			if f.Output = output; f.Severity == report.SeverityError {
+			f.Output = output
+			if f.Severity == report.SeverityError {
 				errs = append(errs, f)
 			}
 		}
@@ -112,7 +114,7 @@ func (p *run) goErrors(output string) (errs []report.Finding) {
 }
 
 // goFindings returns the warnings about the Go packages that the run has read, each once.
-func (p *run) goFindings() (findings []report.Finding) {
+func (p *project) goFindings() (findings []report.Finding) {
 	named := map[string]report.Source{}
 	outputs := append([]config.Output{p.config.Top}, p.config.Outputs...)
 	for _, name := range slices.Sorted(maps.Keys(p.goSources)) {
@@ -126,7 +128,7 @@ func (p *run) goFindings() (findings []report.Finding) {
 		listed = append(listed, out.Gates...)
 		for at, gate := range out.Gates {
 			if _, isNamed := named[gate]; !isNamed && p.goSources[out.Name] != nil && len(p.goSources[out.Name].All()) > 0 {
-				f := report.Finding{Rule: finding.GateUnused, Severity: report.SeverityWarning, Message: "no marker names the gate " + gate, Hint: edit.Suggest(gate, slices.Sorted(maps.Keys(named)))}
+				f := report.Finding{Rule: finding.GateUnused, Severity: report.SeverityWarning, Subject: gate, Message: "no marker names the gate " + gate, Hint: edit.Suggest(gate, slices.Sorted(maps.Keys(named)))}
 				node := out.Source.Get("gates")
 				if node.Is(manifest.List) {
 					node = node.Items()[at]
@@ -139,7 +141,7 @@ func (p *run) goFindings() (findings []report.Finding) {
 	for gate, source := range named {
 		if !slices.Contains(listed, gate) {
 			findings = append(findings, report.Finding{
-				Rule: finding.GateUnused, Severity: report.SeverityWarning, File: source.File, Line: source.Line, Source: &source,
+				Rule: finding.GateUnused, Severity: report.SeverityWarning, File: source.File, Line: source.Line, Source: &source, Subject: gate,
 				Message: "no output turns the gate " + gate + " on", Hint: "List it under an output's gates in crdpatch.yaml.",
 			})
 		}

@@ -33,7 +33,7 @@ func RunFunction(ctx context.Context, options Options) (reply []byte, findings [
 	if err := errors.Join(err, wrongType); err != nil {
 		return nil, nil, err
 	}
-	p := newRun(cfg, options)
+	p := newProject(cfg, options)
 	p.sawUnknownKey.Store(len(unknown) > 0)
 	if len(list.Objects) > 0 || len(out.Inputs) == 0 {
 		p.given = append([]*manifest.Object{}, list.Objects...)
@@ -77,7 +77,8 @@ func functionConfig(settings *manifest.Node, options *Options) (cfg *config.Conf
 		}
 	} else {
 		if target := settings.Delete("target"); target != nil && len(options.Targets) == 0 {
-			if options.Targets = target.Texts(); !target.Is(manifest.List) {
+			options.Targets = target.Texts()
+			if !target.Is(manifest.List) {
 				options.Targets = []string{target.Literal()}
 			}
 		}

@@ -1,8 +1,8 @@
 package pipeline
 
 import (
-	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/gosource"
 	"github.com/crdpatch/crdpatch/internal/lint"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -10,7 +10,7 @@ import (
 )
 
 // lint adds the warnings about a CRD that some release accepts.
-func (s *subject) lint(p *run) {
+func (s *subject) lint(p *project) {
 	if s.verdicts.MinVersion == "" {
 		return
 	}
@@ -28,18 +28,18 @@ func (s *subject) lint(p *run) {
 }
 
 // allowWarnings marks those that check.allow covers, and returns a warning for each entry that covers none.
-func (p *run) allowWarnings(findings []report.Finding, subjects []subject) []report.Finding {
+func (p *project) allowWarnings(findings []report.Finding, subjects []subject) []report.Finding {
 	var objects []*manifest.Object
 	for _, s := range subjects {
 		objects = append(objects, s.object)
 	}
-	entries, needed := config.NewAllowances(p.config.Check.Allow, objects), &lossPolicy{}
-	for at, f := range findings {
-		if f.Severity == report.SeverityWarning {
-			entries.Allow(&findings[at])
-		}
-	}
+	// The build's own lists are for build to warn of.
+	var policy finding.Policy
+	allowed := policy.List(finding.CheckAllow, p.config.Check.Allow, objects)
+	allowed.AllowEach(findings)
 	// A run on a part of the project cannot tell what the rest needs.
-	needed.record(entries, len(p.options.Only) > 0 || report.Failed(findings) || len(p.options.Inputs) > 0 && len(p.config.Top.Inputs)+len(p.config.Outputs) > 0)
-	return needed.unused(nil)
+	if len(p.options.Only) > 0 || report.Failed(findings) || len(p.options.Inputs) > 0 && len(p.config.Top.Inputs)+len(p.config.Outputs) > 0 {
+		allowed.Skipped()
+	}
+	return policy.Unused()
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/helm"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -13,7 +14,7 @@ import (
 
 // readPackaged reports whether the CRDs to check are those that the targets' charts and bundles hold,
 // as they are when no input is named anywhere. It puts a chart's in p.given.
-func (p *run) readPackaged() (bool, error) {
+func (p *project) readPackaged() (bool, error) {
 	if len(p.options.Inputs)+len(p.config.Top.Inputs)+len(p.config.Outputs) > 0 {
 		return false, nil
 	}
@@ -30,7 +31,7 @@ func (p *run) readPackaged() (bool, error) {
 }
 
 // readChart joins no CRDs: subcharts often bring the same one, and Helm sends each as it is.
-func (p *run) readChart(dir string) error {
+func (p *project) readChart(dir string) error {
 	if _, err := os.Stat(dir); err != nil {
 		return nil // the target has the better error
 	}
@@ -48,11 +49,12 @@ func (p *run) readChart(dir string) error {
 	const hint = "Run `helm dependency build` first."
 	for _, name := range missing {
 		problem := manifest.ErrorAt(name, "the subchart %s is not in the charts folder, so its CRDs were not checked", name.Text())
-		if problem.Hint = hint; len(texts) == 0 {
+		problem.Hint = hint
+		if len(texts) == 0 {
 			errs = append(errs, problem)
 		}
 		p.resolver.findings = append(p.resolver.findings, report.Finding{
-			Rule: targetRule, Severity: report.SeverityWarning, File: problem.File, Line: problem.Line, Message: problem.Message, Hint: hint,
+			Rule: finding.Target, Severity: report.SeverityWarning, File: problem.File, Line: problem.Line, Message: problem.Message, Hint: hint,
 		})
 	}
 	return errors.Join(errs...)

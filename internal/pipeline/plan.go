@@ -32,8 +32,6 @@ type plan struct {
 	read []*manifest.Object
 	// template is nil but for a Helm output.
 	template *helm.Template
-	// left has the matches of Leave in each variant.
-	left []*config.Allowances
 	// templated holds the objects of each variant of a Helm output, with a stand-in word for each {{ }}.
 	templated map[compat.Target][]*manifest.Object
 }
@@ -93,10 +91,12 @@ func newPlan(out config.Output, configDir string, options Options) *plan {
 	if len(options.Inputs) > 0 {
 		p.Inputs, p.inputDir = options.Inputs, options.Dir
 	}
-	if p.targetIsFlag = len(options.Targets) > 0; p.targetIsFlag {
+	p.targetIsFlag = len(options.Targets) > 0
+	if p.targetIsFlag {
 		p.Target, p.targetDir = options.Targets, options.Dir
 	}
-	if p.pathIsFlag = options.Output != ""; p.pathIsFlag {
+	p.pathIsFlag = options.Output != ""
+	if p.pathIsFlag {
 		p.Path, p.pathDir = options.Output, options.Dir
 	}
 	if len(p.Inputs) == 0 {

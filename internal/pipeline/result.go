@@ -1,5 +1,10 @@
-// Package pipeline runs the commands that need no server. Data flows one way: source, the user's
-// patches, lowering, size, output. Package crdpatch is its front door, and documents these types.
+// Package pipeline runs the commands that need no server. Package crdpatch is its front door, and documents these types.
+//
+// Data flows one way: source, the user's patches, lowering, size, files. An output is one entry of the
+// config, or the call's own flags, and its plan says what to read and where to write. An output has a
+// variant for each range of releases that needs a manifest of its own: the target 1.11.. gives two,
+// since no CRD apiVersion is served on all of it. Check, Cost and Diff run the first of these stages,
+// and then ask their own question about the CRDs.
 package pipeline
 
 import (
@@ -41,7 +46,7 @@ type Result struct {
 
 	// skipped are the paths of the outputs that Options.Only left out.
 	skipped []output.Path
-	run     *run
+	project *project
 }
 
 // Output is one of the config's outputs.
@@ -64,9 +69,11 @@ type Variant struct {
 func (o Output) Gates() []string { return o.plan.Gates }
 
 // Finish completes a report about the build: it points at Go source, and fails on warnings where that is asked.
-func (r *Result) Finish(about *report.Report, failOn report.Severity) { r.run.finish(about, failOn) }
+func (r *Result) Finish(about *report.Report, failOn report.Severity) {
+	r.project.finish(about, failOn)
+}
 
 // Origin returns what made a line of one of an output's CRDs, where they come from Go packages.
 func (r *Result) Origin(output, file string, line int) (gosource.Origin, bool) {
-	return r.run.origin(output, file, line)
+	return r.project.origin(output, file, line)
 }

@@ -45,7 +45,8 @@ func fitSize(crd *manifest.Object, budget *config.Size) []report.Finding {
 				schema.Delete("description")
 			}
 			removed += len(schemas)
-			if size = measure(crd); size <= limit {
+			size = measure(crd)
+			if size <= limit {
 				finding.Severity, finding.Effect = report.SeverityInfo, report.Requested
 				finding.Message = fmt.Sprintf("removed descriptions from depth %d down, %d in all: from %d to %d bytes, within %s", depth, removed, before, size, limitText)
 				finding.Hint = ""

@@ -10,13 +10,13 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/cluster"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/helm"
 	"github.com/crdpatch/crdpatch/internal/olm"
 	"github.com/crdpatch/crdpatch/report"
 )
 
 const (
-	targetRule   = "target"
 	chartPrefix  = "chart:"
 	bundlePrefix = "bundle:"
 	autoTarget   = "auto"
@@ -30,6 +30,7 @@ type resolver struct {
 	bundles map[string]*olm.Bundle
 	// findings say what a target came to, where the user did not spell it out.
 	findings []report.Finding
+	said     map[string]bool
 }
 
 type resolution struct {
@@ -38,7 +39,7 @@ type resolution struct {
 }
 
 func newResolver(options Options) *resolver {
-	return &resolver{kubeconfig: Within(options.Dir, options.Kubeconfig), context: options.Context, known: map[[2]string]resolution{}, bundles: map[string]*olm.Bundle{}}
+	return &resolver{kubeconfig: Within(options.Dir, options.Kubeconfig), context: options.Context, known: map[[2]string]resolution{}, bundles: map[string]*olm.Bundle{}, said: map[string]bool{}}
 }
 
 // resolve returns the targets in order of release, without repeats, and the zero target for none.
@@ -106,8 +107,9 @@ func (r *resolver) askCluster(ctx context.Context) ([]compat.Target, error) {
 }
 
 func (r *resolver) say(severity report.Severity, message string) {
-	if message != "" && !slices.ContainsFunc(r.findings, func(f report.Finding) bool { return f.Message == message }) {
-		r.findings = append(r.findings, report.Finding{Rule: targetRule, Severity: severity, Message: message})
+	if message != "" && !r.said[message] {
+		r.said[message] = true
+		r.findings = append(r.findings, report.Finding{Rule: finding.Target, Severity: severity, Message: message})
 	}
 }
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/compat"
-	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/edit"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/helm"
 	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/internal/source"
@@ -18,7 +18,7 @@ import (
 )
 
 // buildVariants patches, lowers and sizes the objects for each range of an output.
-func (p *run) buildVariants(ctx context.Context, plan *plan, objects []*manifest.Object) ([]Variant, error) {
+func (p *project) buildVariants(ctx context.Context, plan *plan, objects []*manifest.Object) ([]Variant, error) {
 	edits := edit.NewRun(plan.Patches, edit.Options{Helm: plan.Helm != nil, Validate: p.validatePatched, Check: p.checkEverywhere})
 	var errs []error
 	if plan.Helm != nil {
@@ -53,7 +53,7 @@ func (p *run) buildVariants(ctx context.Context, plan *plan, objects []*manifest
 }
 
 // validatePatched holds a patched CRD to the form that an input must have, and then to the server's validation.
-func (p *run) validatePatched(crd *manifest.Object) []report.Finding {
+func (p *project) validatePatched(crd *manifest.Object) []report.Finding {
 	unknown, err := source.Check([]*manifest.Object{crd})
 	findings := report.FromErrors(report.Split(errors.Join(err, source.Reasons(unknown))))
 	if err != nil {
@@ -62,23 +62,21 @@ func (p *run) validatePatched(crd *manifest.Object) []report.Finding {
 	return append(findings, p.engine.Validate(crd)...)
 }
 
-func (p *run) checkEverywhere(object *manifest.Object) []report.Finding {
+func (p *project) checkEverywhere(object *manifest.Object) []report.Finding {
 	_, findings := p.engine.Check(object, compat.All())
 	return findings
 }
 
 // leaving returns an engine that obeys the output's `leave`.
-func (p *run) leaving(plan *plan, objects []*manifest.Object) *patches.Engine {
+func (p *project) leaving(plan *plan, objects []*manifest.Object) *patches.Engine {
 	if len(plan.Leave) == 0 {
 		return p.engine
 	}
-	entries := config.NewAllowances(plan.Leave, objects)
-	plan.left = append(plan.left, entries)
-	return p.engine.Leaving(entries.Allow)
+	return p.engine.Leaving(p.allow.List(finding.Leave, plan.Leave, objects).Allow)
 }
 
 // ranges cuts an output's targets into those of its variants.
-func (p *run) ranges(plan *plan, objects []*manifest.Object, edits *edit.Run) []compat.Target {
+func (p *project) ranges(plan *plan, objects []*manifest.Object, edits *edit.Run) []compat.Target {
 	var ranges []compat.Target
 	for _, target := range plan.targets {
 		if !plan.Split {
@@ -117,7 +115,7 @@ func originals(objects []*manifest.Object, edits *edit.Run) []*manifest.Object {
 }
 
 // lowerAll works on every object of every variant at once.
-func (p *run) lowerAll(ctx context.Context, plan *plan, variants []Variant) error {
+func (p *project) lowerAll(ctx context.Context, plan *plan, variants []Variant) error {
 	type task struct {
 		variant  *Variant
 		engine   *patches.Engine
@@ -165,9 +163,10 @@ func (p *run) lowerAll(ctx context.Context, plan *plan, variants []Variant) erro
 func (v *Variant) finish(plan *plan, edits *edit.Run) {
 	for at := range v.Findings {
 		f := &v.Findings[at]
-		f.Output, f.Target = plan.Name, v.Target.String()
+		f.Output = plan.Name
+		f.SetTarget(v.Target)
 		if patch, ok := v.patchBehind(*f); ok {
-			f.Hint = fmt.Sprintf("The patch at %s:%d changed this field.", patch.File, patch.Line)
+			f.SetHint(fmt.Sprintf("The patch at %s:%d changed this field.", patch.File, patch.Line))
 		}
 		if plan.template != nil {
 			f.CRD, f.Message, f.Hint = edits.PlainText(f.CRD), edits.PlainText(f.Message), edits.PlainText(f.Hint)
@@ -185,9 +184,9 @@ func (v *Variant) finish(plan *plan, edits *edit.Run) {
 // patchBehind returns the last patch to the field that an error of lowering is about.
 // What a patch adds to a v1beta1 CRD may be refused only once the CRD is v1.
 func (v *Variant) patchBehind(problem report.Finding) (report.Finding, bool) {
-	if problem.Severity == report.SeverityError && problem.Rule != edit.RuleName && problem.Path != "." {
+	if problem.Severity == report.SeverityError && problem.Rule != finding.Patch && problem.Path != "." {
 		for _, f := range slices.Backward(v.Findings) {
-			if f.Rule == edit.RuleName && f.CRD == problem.CRD && f.Path == problem.Path {
+			if f.Rule == finding.Patch && f.CRD == problem.CRD && f.Path == problem.Path {
 				return f, true
 			}
 		}

@@ -3,6 +3,7 @@ package patches
 import (
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -43,8 +44,7 @@ func hasLooseKey(list *manifest.Node) bool {
 		return false
 	}
 	for _, name := range list.Get(crd.XListMapKeys).Texts() {
-		key := items.Get("properties", name)
-		if key != nil && (key.Get("nullable").IsTrue() || crd.DefaultOf(key) == nil && !crd.Requires(items, name)) {
+		if items.Get("properties", name) != nil && !schema.PresenceInNode(items, name).HasValue() {
 			return true
 		}
 	}

@@ -24,6 +24,10 @@ func releasesOf(findings []Finding) string {
 			versions, isOpen = append(append(versions, target.From), target.Versions()...), isOpen || target.Open
 		}
 	}
+	if versions == nil {
+		// A report that was read from JSON has the text alone.
+		return strings.Join(distinct(findings, func(f Finding) string { return f.Target }), ", ")
+	}
 	slices.Sort(versions)
 	text := compat.Spell(slices.Compact(versions))
 	if isOpen {

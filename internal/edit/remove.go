@@ -2,7 +2,6 @@ package edit
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -62,14 +61,8 @@ func (s *step) warnOfBranches(in schema, field *manifest.Field) {
 	}
 }
 
-// listStep is an index or a filter in a JSONPath.
-var listStep = regexp.MustCompile(`\[[^\]]*\]`)
-
 // warnOfReaders names what goes on reading a removed field. The server checks neither kind against the schema.
 func (s *step) warnOfReaders(in schema, field *manifest.Field) {
-	reads := func(path *manifest.Node) bool {
-		return crd.Covers("."+field.Path().String(), listStep.ReplaceAllString(path.Text(), "[*]"))
-	}
 	d := crd.Of(in.object)
 	var warned []string
 	warn := func(reader, effect string) {
@@ -82,13 +75,14 @@ func (s *step) warnOfReaders(in schema, field *manifest.Field) {
 		if in.version != "" && version != in.version {
 			continue
 		}
-		for _, column := range d.Columns(version) {
-			if reads(crd.ColumnPath(column)) {
-				warn("the printer column "+column.Get("name").Text(), "will be empty")
+		for _, named := range d.FieldPaths(version) {
+			switch {
+			case !field.Path().Covers(named.Steps):
+			case named.Column != nil:
+				warn("the printer column "+named.Column.Get("name").Text(), "will be empty")
+			case named.Key != "":
+				warn("the scale subresource", "will not work")
 			}
-		}
-		if slices.ContainsFunc(d.Scale(version).Entries(), reads) {
-			warn("the scale subresource", "will not work")
 		}
 	}
 }

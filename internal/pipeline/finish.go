@@ -147,5 +147,5 @@ func (p *project) goFindings() (findings []report.Finding) {
 		}
 	}
 	report.Sort(findings)
-	return slices.CompactFunc(findings, func(a, b report.Finding) bool { return a.File == b.File && a.Line == b.Line && a.Message == b.Message })
+	return slices.CompactFunc(findings, func(a, b report.Finding) bool { return a.File == b.File && a.Line == b.Line && a.ID() == b.ID() })
 }

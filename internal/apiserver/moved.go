@@ -8,7 +8,6 @@ type (
 	Rule       = schema.Rule
 	Constraint = schema.Constraint
 	Kinds      = schema.Kinds
-	Location   = schema.Location
 	Visit      = schema.Visit
 )
 

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/schema"
+	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // Check is a step of the server's validation of an object.
@@ -53,20 +55,32 @@ func (r Refusal) Place() string {
 	return strings.Trim(strings.TrimSuffix(place, "<nil>")+"."+inner, ".")
 }
 
-// IsAt reports whether the refusal is about the value at a location.
-func (r Refusal) IsAt(at Location) bool { return dotted(r.Place()) == dotted(at.String()) }
+// IsAt reports whether the refusal is about the value at a path.
+func (r Refusal) IsAt(at manifest.Path) bool { return dotted(r.Place()) == dottedPath(at) }
 
-// IsBelow reports whether the refusal is about the value at a location, or about a part of it.
-func (r Refusal) IsBelow(at Location) bool {
-	return len(at) == 0 || r.Place() == "" || strings.HasPrefix(dotted(r.Place()), dotted(at.String()))
+// IsBelow reports whether the refusal is about the value at a path, or about a part of it.
+func (r Refusal) IsBelow(at manifest.Path) bool {
+	return len(at) == 0 || r.Place() == "" || strings.HasPrefix(dotted(r.Place()), dottedPath(at))
 }
 
 // dotted evens out a map's key, which keywords put after a dot and rules in brackets.
 func dotted(place string) string { return strings.NewReplacer("[", ".", "]", "").Replace(place) + "." }
 
-// IsFrom reports whether the refusal is the constraint's, about the value at a location.
+// dottedPath spells a path as dotted leaves a server's spelling of it, in which no key is quoted.
+func dottedPath(path manifest.Path) string {
+	steps := make([]string, len(path))
+	for at, step := range path {
+		steps[at] = step.Name
+		if step.IsItem {
+			steps[at] = strconv.Itoa(step.Index)
+		}
+	}
+	return dotted(strings.Join(steps, "."))
+}
+
+// IsFrom reports whether the refusal is the constraint's, about the value at a path.
 // The library gives no more than an error's type and words to tell that by.
-func (r Refusal) IsFrom(c *schema.Constraint, at Location) bool {
+func (r Refusal) IsFrom(c *schema.Constraint, at manifest.Path) bool {
 	if !r.IsBelow(at) || (c.Rule != nil) != (r.Check == RuleCheck) {
 		return false
 	}
@@ -77,7 +91,7 @@ func (r Refusal) IsFrom(c *schema.Constraint, at Location) bool {
 	case crd.XValidations:
 		return r.isFromRule(c.Rule)
 	case "required":
-		return r.Type == field.ErrorTypeRequired && r.IsAt(at.Below(c.Node.Value))
+		return r.Type == field.ErrorTypeRequired && r.IsAt(at.Field(c.Node.Value))
 	case crd.XListType:
 		return r.Type == field.ErrorTypeDuplicate
 	case "uniqueItems":

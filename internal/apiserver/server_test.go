@@ -12,6 +12,7 @@ import (
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/dev/servertest"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/internal/servers"
 	"github.com/crdpatch/crdpatch/manifest"
 )
@@ -37,9 +38,9 @@ func assertJudgedAlike(t *testing.T, server *servers.Server, d crd.Definition, b
 	if err := errors.Join(err, readErr); err != nil {
 		t.Fatal(err)
 	}
-	stored, refusals := v.Write(apiserver.ValueOf(object).(map[string]any))
+	stored, refusals := v.Write(schema.ValueOf(object).(map[string]any))
 	reply, ok := servertest.Send(t, server, http.MethodPost, collection, body)
-	if ok != wantStored || ok != (len(refusals) == 0) || ok && !reflect.DeepEqual(stored["spec"], apiserver.ValueOf(reply.Get("spec"))) {
+	if ok != wantStored || ok != (len(refusals) == 0) || ok && !reflect.DeepEqual(stored["spec"], schema.ValueOf(reply.Get("spec"))) {
 		t.Errorf("%s\nthe real server: %s\nthe linked one: %v, %v", body, reply.JSON(), stored, refusals)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -52,7 +53,7 @@ func widget(t *testing.T, body string) map[string]any {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return apiserver.ValueOf(node).(map[string]any)
+	return schema.ValueOf(node).(map[string]any)
 }
 
 func TestCreatePrunesDefaultsAndDropsStatus(t *testing.T) {

@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/sample"
@@ -57,13 +55,13 @@ func (v *version) wayRound(refused *sample.Case, least int) (between map[string]
 	}
 	for removed = len(refused.At); removed > least; removed-- {
 		at := refused.At[:removed]
-		candidates := []any{without(refused.Stored, at, false), without(refused.Object, at, false)}
-		if v.Schema.At(at).Nullable {
-			candidates = append(candidates, without(refused.Stored, at, true))
+		candidates := []any{schema.Without(refused.Stored, at), schema.Without(refused.Object, at)}
+		if _, has := schema.ValueAt(refused.Stored, at); has && v.Schema.At(at).Nullable {
+			candidates = append(candidates, schema.With(refused.Stored, at, nil))
 		}
 		// Its removal may take other changes, as with a member of a union.
-		if smallest := v.search.Find(sample.Goal{Path: pathOf(v.Schema, at[:removed-1])}); smallest != nil {
-			if _, has := at.In(smallest.Object); !has {
+		if smallest := v.search.Find(sample.Goal{Path: v.Schema.FieldPath(at.Parent())}); smallest != nil {
+			if _, has := schema.ValueAt(smallest.Object, at); !has {
 				other := maps.Clone(smallest.Object)
 				other["metadata"] = refused.Stored["metadata"]
 				candidates = append(candidates, other)
@@ -76,43 +74,6 @@ func (v *version) wayRound(refused *sample.Case, least int) (between map[string]
 		}
 	}
 	return nil, 0
-}
-
-func pathOf(s *schema.Schema, at apiserver.Location) (path manifest.Path) {
-	for _, step := range at {
-		name, _ := step.(string)
-		if s.Fields[name] == nil {
-			name = ""
-		}
-		path, s = append(path, manifest.Step{Name: name, Each: name == ""}), s.At(apiserver.Location{step})
-	}
-	return path
-}
-
-// without returns a copy of a value that lacks what is at the location, or has null there.
-func without(value any, at apiserver.Location, isNull bool) any {
-	if len(at) == 0 {
-		return nil
-	}
-	isDropped := len(at) == 1 && !isNull
-	switch whole := value.(type) {
-	case []any:
-		if index, _ := at[0].(int); index < len(whole) && isDropped {
-			return slices.Delete(slices.Clone(whole), index, index+1)
-		} else if index < len(whole) {
-			return slices.Replace(slices.Clone(whole), index, index+1, without(whole[index], at[1:], isNull))
-		}
-	case map[string]any:
-		name, _ := at[0].(string)
-		object := maps.Clone(whole)
-		if inner, has := whole[name]; isDropped {
-			delete(object, name)
-		} else if has {
-			object[name] = without(inner, at[1:], isNull)
-		}
-		return object
-	}
-	return value
 }
 
 func (v *version) closingHint(anchor, path manifest.Path, c *schema.Constraint) string {

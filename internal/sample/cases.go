@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/excerpt"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -19,7 +19,7 @@ type Named struct {
 	Name string
 	Path manifest.Path
 	// Constraint is the one that the case meets or breaks, if it is about one.
-	Constraint *apiserver.Constraint
+	Constraint *schema.Constraint
 }
 
 // Cases yields the smallest and the fullest valid objects, and for each constraint those that
@@ -32,11 +32,13 @@ func (s *Search) Cases() iter.Seq[Named] {
 			if c == nil {
 				return true
 			}
-			key := apiserver.Spell([]any{c.Stored, c.Object})
+			key := schema.Spell([]any{c.Stored, c.Object})
 			if seen[key] || len(key) > largest {
 				return true
 			}
-			if seen[key], names[name] = true, names[name]+1; names[name] > 1 {
+			seen[key] = true
+			names[name]++
+			if names[name] > 1 {
 				name = fmt.Sprintf("%s (%d)", name, names[name])
 			}
 			return yield(Named{c, name, g.Path, g.about})
@@ -49,9 +51,9 @@ func (s *Search) Cases() iter.Seq[Named] {
 				return
 			}
 		}
-		for path, schema := range s.validator.Schema.Paths() {
-			var met *apiserver.Constraint
-			for _, g := range goalsOf(path, schema) {
+		for path, field := range s.validator.Schema.Paths() {
+			var met *schema.Constraint
+			for _, g := range goalsOf(path, field) {
 				if g.isSpare && g.about == met {
 					continue
 				}
@@ -70,26 +72,23 @@ func (s *Search) Cases() iter.Seq[Named] {
 type namedGoal struct {
 	Goal
 	name  string
-	about *apiserver.Constraint
+	about *schema.Constraint
 	// isSpare is set on a goal that is needed only if none before it has met the constraint.
 	isSpare bool
 }
 
-// mostOptions bounds the cases for one enum, and mostWays those for one outcome of a rule.
-const mostOptions, mostWays = 32, 4
-
-func goalsOf(path manifest.Path, schema *apiserver.Schema) (goals []namedGoal) {
+func goalsOf(path manifest.Path, s *schema.Schema) (goals []namedGoal) {
 	place := path.String()
 	if len(path) == 0 {
 		place = "an object"
 	}
-	showing := func(name string, about *apiserver.Constraint, value any) {
+	showing := func(name string, about *schema.Constraint, value any) {
 		goals = append(goals, namedGoal{Goal: having(path, value), name: name, about: about})
 	}
-	if schema.Nullable && len(path) > 0 {
+	if s.Nullable && len(path) > 0 {
 		showing("accepts null for "+place, nil, nil)
 	}
-	for _, c := range schema.Constraints() {
+	for _, c := range s.Constraints() {
 		if c.Implied {
 			continue
 		}
@@ -101,17 +100,17 @@ func goalsOf(path manifest.Path, schema *apiserver.Schema) (goals []namedGoal) {
 			goals = append(goals, ruleGoals(meets, breaks)...)
 			continue
 		case c.Keyword == "enum":
-			for _, option := range schema.Enum[:min(len(schema.Enum), mostOptions)] {
-				showing(fmt.Sprintf("accepts %s for %s", excerpt.Start(apiserver.Spell(option), 60), place), c, option)
+			for _, option := range s.Enum[:min(len(s.Enum), maxOptions)] {
+				showing(fmt.Sprintf("accepts %s for %s", excerpt.Start(schema.Spell(option), 60), place), c, option)
 			}
 		case c.Keyword == "required":
 			breaks.name = fmt.Sprintf("refuses %s without %s", place, c.Node.Value)
-		case c.Keyword == "minimum" && !schema.ExclusiveMinimum, c.Keyword == "maximum" && !schema.ExclusiveMaximum:
-			showing(fmt.Sprintf("accepts %s at its %s", place, what), c, apiserver.ValueOf(c.Node))
+		case c.Keyword == "minimum" && !s.ExclusiveMinimum, c.Keyword == "maximum" && !s.ExclusiveMaximum:
+			showing(fmt.Sprintf("accepts %s at its %s", place, what), c, schema.ValueOf(c.Node))
 		case isSize:
 			goals = append(goals, namedGoal{Goal{Path: path, Size: &edge}, fmt.Sprintf("accepts %s at its %s", place, what), c, false})
 		case c.Keyword == "oneOf", c.Keyword == "anyOf":
-			for _, branch := range c.Branches[:min(len(c.Branches), mostOptions)] {
+			for _, branch := range c.Branches[:min(len(c.Branches), maxOptions)] {
 				goals = append(goals, namedGoal{Goal{Path: path, Branch: branch}, meets.name, c, false})
 			}
 		}
@@ -121,7 +120,7 @@ func goalsOf(path manifest.Path, schema *apiserver.Schema) (goals []namedGoal) {
 }
 
 // Breaking is the goal of an object that breaks a constraint, and no other where that can be helped.
-func Breaking(path manifest.Path, c *apiserver.Constraint) Goal {
+func Breaking(path manifest.Path, c *schema.Constraint) Goal {
 	return Goal{
 		Path: path, Constraint: c, Outcomes: syntax.False, Update: c.Rule != nil && !c.Rule.OnCreate(),
 		Tolerates: func(syntax.Outcome) bool { return true },
@@ -139,11 +138,12 @@ func ruleGoals(meets, breaks namedGoal) (goals []namedGoal) {
 			continue
 		}
 		for _, g := range []namedGoal{meets, breaks} {
-			if g.Update = update; update {
+			g.Update = update
+			if update {
 				g.name = strings.Replace(g.name, " ", " an update of ", 1)
 			}
 			goals = append(goals, g)
-			if tests := waysTo(rule.Parsed().Tree, g.Outcomes == syntax.True); len(tests) > 1 {
+			if tests := testsFor(rule.Parsed().Tree, g.Outcomes == syntax.True); len(tests) > 1 {
 				for _, g.Test = range tests {
 					g.Tolerates = nil
 					goals = append(goals, g)
@@ -154,8 +154,8 @@ func ruleGoals(meets, breaks namedGoal) (goals []namedGoal) {
 	return goals
 }
 
-// waysTo returns tests that each give the expression that truth, for a reason of their own.
-func waysTo(e *syntax.Expr, truth bool) (tests []*syntax.Expr) {
+// testsFor returns tests that each give the expression that truth, for a reason of their own.
+func testsFor(e *syntax.Expr, truth bool) (tests []*syntax.Expr) {
 	is := func(e *syntax.Expr, truth bool) *syntax.Expr {
 		if truth {
 			return e
@@ -163,13 +163,13 @@ func waysTo(e *syntax.Expr, truth bool) (tests []*syntax.Expr) {
 		return syntax.Call(syntax.Not, e)
 	}
 	under := func(context []*syntax.Expr, e *syntax.Expr, truth bool) {
-		for _, test := range waysTo(e, truth) {
+		for _, test := range testsFor(e, truth) {
 			tests = append(tests, syntax.Call(syntax.And, append(slices.Clip(context), test)...))
 		}
 	}
 	switch {
 	case e.Op == syntax.Not:
-		return waysTo(e.Args[0], !truth)
+		return testsFor(e.Args[0], !truth)
 	case e.Value == !truth:
 	case e.Is(syntax.And, syntax.Or) && truth == (e.Op == syntax.Or):
 		var passed []*syntax.Expr
@@ -183,19 +183,19 @@ func waysTo(e *syntax.Expr, truth bool) (tests []*syntax.Expr) {
 	case e.Is(syntax.All, syntax.Exists) && e.IsMacro() && truth == (e.Op == syntax.All):
 		// An empty list would do, and show nothing.
 		tests = []*syntax.Expr{is(e, truth)}
-		for _, test := range waysTo(e.Args[1], truth) {
+		for _, test := range testsFor(e.Args[1], truth) {
 			tests = append(tests, syntax.Call(syntax.And, syntax.Macro(syntax.Exists, e.Args[0], e.Name, test), tests[0]))
 		}
 	default:
 		tests = []*syntax.Expr{is(e, truth)}
 	}
-	if len(tests) > mostWays {
-		return append(tests[:mostWays-1], tests[len(tests)-1])
+	if len(tests) > maxTests {
+		return append(tests[:maxTests-1], tests[len(tests)-1])
 	}
 	return tests
 }
 
-func describe(c *apiserver.Constraint) string {
+func describe(c *schema.Constraint) string {
 	switch {
 	case c.Rule != nil:
 		return "the rule: " + excerpt.Start(strings.Join(strings.Fields(cmp.Or(c.Rule.Message, c.Rule.Rule)), " "), 100)

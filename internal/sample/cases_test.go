@@ -7,6 +7,7 @@ import (
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -38,15 +39,15 @@ func TestEachConstraintIsBrokenAloneAndAlwaysByTheSameObject(t *testing.T) {
 	} {
 		validator := validatorOf(t, spec)
 		cases := slices.Collect(sample.New(validator).Cases())
-		for path, schema := range validator.Schema.Paths() {
-			for _, c := range schema.Constraints() {
+		for path, s := range validator.Schema.Paths() {
+			for _, c := range s.Constraints() {
 				if !c.Implied && !slices.ContainsFunc(cases, func(n sample.Named) bool { return n.Constraint == c && len(n.Refusals) == 1 }) {
 					t.Errorf("no case breaks only %s at %s of %s", c.Keyword, path, spec)
 				}
 			}
 		}
 		if !slices.EqualFunc(cases, slices.Collect(sample.New(validatorOf(t, spec)).Cases()), func(a, b sample.Named) bool {
-			return a.Name == b.Name && apiserver.Spell(a.Object) == apiserver.Spell(b.Object)
+			return a.Name == b.Name && schema.Spell(a.Object) == schema.Spell(b.Object)
 		}) {
 			t.Errorf("a second search of %s found other cases", spec)
 		}
@@ -58,7 +59,7 @@ func TestFullObjectsSetFieldsThatExcludeEachOther(t *testing.T) {
 	full := sample.New(validator).Full()
 	for _, name := range []string{"a", "b"} {
 		if !slices.ContainsFunc(full, func(n sample.Named) bool {
-			value, _ := apiserver.Location{"spec", name}.In(n.Result)
+			value, _ := schema.ValueAt(n.Result, manifest.PathOf("spec", name))
 			return !sample.IsZero(value)
 		}) {
 			t.Errorf("no object sets %s", name)

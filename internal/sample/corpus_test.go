@@ -10,6 +10,7 @@ import (
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -28,13 +29,13 @@ func wantRulesBroken(t *testing.T, pattern string, percent int) {
 	cases, keywords, brokenKeywords := 0, 0, 0
 	for _, file := range files {
 		for _, validator := range validatorsIn(t, file) {
-			broken := map[*apiserver.Constraint]bool{}
+			broken := map[*schema.Constraint]bool{}
 			for c := range sample.New(validator).Cases() {
 				cases++
 				broken[c.Constraint] = broken[c.Constraint] || len(c.Refusals) > 0
 			}
-			for _, schema := range validator.Schema.Paths() {
-				for _, c := range schema.Constraints() {
+			for _, s := range validator.Schema.Paths() {
+				for _, c := range s.Constraints() {
 					switch {
 					case c.Rule != nil:
 						isBroken[c.Rule.Rule] = isBroken[c.Rule.Rule] || broken[c]

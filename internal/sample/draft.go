@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -27,7 +27,7 @@ type draft struct {
 
 // view is one side of a draft as a schema prunes and defaults it.
 type view struct {
-	root *apiserver.Schema
+	root *schema.Schema
 	side side
 }
 
@@ -74,26 +74,31 @@ func weigh(value any) int {
 // spot is a place in a draft.
 type spot struct {
 	view
-	at apiserver.Location
+	at manifest.Path
 	// isKey is set where the key of a map's entry is meant, and not its value.
 	isKey bool
 }
 
-func (p spot) below(step any) spot { return spot{view: p.view, at: p.at.Below(step)} }
+func (p spot) below(step manifest.Step) spot { return spot{view: p.view, at: p.at.Below(step)} }
 
-func (p spot) above() spot { return spot{view: p.view, at: p.at[:len(p.at)-1]} }
+func (p spot) field(name string) spot { return spot{view: p.view, at: p.at.Field(name)} }
+
+func (p spot) item(index int) spot { return spot{view: p.view, at: p.at.Item(index)} }
+
+func (p spot) above() spot { return spot{view: p.view, at: p.at.Parent()} }
 
 // read returns the stored value at a spot.
 func (d *draft) read(p spot) (value any, found bool) {
-	if value, found = p.at.In(d.stored(p.view)); p.isKey {
-		return p.at[len(p.at)-1], found
+	value, found = schema.ValueAt(d.stored(p.view), p.at)
+	if p.isKey {
+		return p.at.Last().Name, found
 	}
 	return value, found && (value != nil || len(p.at) > 0)
 }
 
 // written returns the value at a spot without the defaults below it.
 func (d *draft) written(p spot) (value any, found bool) {
-	if value, found = p.at.In(d.values[p.side]); found && !p.isKey {
+	if value, found = schema.ValueAt(d.values[p.side], p.at); found && !p.isKey {
 		return value, true
 	}
 	return d.read(p)
@@ -107,44 +112,39 @@ func (t *task) set(d *draft, p spot, value any) *draft {
 		return next
 	}
 	owner, _ := d.written(p.above())
-	schema := t.schemaOf(p.above())
-	if owner == nil && schema != nil {
-		owner = t.plainest(schema)
+	holder := t.schemaOf(p.above())
+	if owner == nil && holder != nil {
+		owner = t.plainest(holder)
 	}
 	object, _ := owner.(map[string]any)
 	list, _ := owner.([]any)
-	switch step := p.at[len(p.at)-1].(type) {
-	case string:
-		if key, ok := value.(string); ok && p.isKey {
-			return t.set(d, p.above(), with(without(object, step), key, object[step]))
-		} else if schema == nil || schema.Field(step) == nil {
-			return d // it would only be pruned
-		}
-		return t.set(d, p.above(), with(object, step, value))
-	case int:
-		if schema == nil || step < 0 || step >= mostEntries {
-			return d
-		}
-		list = t.padList(schema, list, step+1)
-		list[step] = value
+	key, isText := value.(string)
+	switch step := p.at.Last(); {
+	case p.isKey && isText:
+		return t.set(d, p.above(), with(without(object, step.Name), key, object[step.Name]))
+	case holder == nil, step.IsName() && holder.Field(step.Name) == nil:
+		return d // it would only be pruned
+	case step.IsName():
+		return t.set(d, p.above(), with(object, step.Name, value))
+	case step.Index < 0 || step.Index >= maxEntries:
+		return d
+	default:
+		list = t.padList(holder, list, step.Index+1)
+		list[step.Index] = value
+		return t.set(d, p.above(), list)
 	}
-	return t.set(d, p.above(), list)
 }
 
 // remove returns a draft without the field or item at the spot.
 func (t *task) remove(d *draft, p spot) *draft {
-	if _, found := p.at.In(d.values[p.side]); !found || len(p.at) == 0 {
+	if _, found := schema.ValueAt(d.values[p.side], p.at); !found || len(p.at) == 0 {
 		return d
 	}
 	// To take the goal's field away would mend much, and lead nowhere.
-	if goal, found := t.locate(d); found && p.side == now && len(p.at) <= len(goal) && slices.Equal(p.at, goal[:len(p.at)]) {
+	if goal, found := t.locate(d); found && p.side == now && p.at.Covers(goal) {
 		return d
 	}
-	owner, _ := d.written(p.above())
-	if index, ok := p.at[len(p.at)-1].(int); ok {
-		return t.set(d, p.above(), slices.Delete(slices.Clone(owner.([]any)), index, index+1))
-	}
-	return t.set(d, p.above(), without(owner.(map[string]any), p.at[len(p.at)-1].(string)))
+	return t.set(d, spot{view: p.view}, schema.Without(d.values[p.side], p.at))
 }
 
 // ensure returns a draft with a value at the spot.
@@ -156,69 +156,73 @@ func (t *task) ensure(d *draft, p spot) *draft {
 }
 
 // schemaOf returns the schema by which values for a spot are made, or nil where they would be pruned.
-func (t *task) schemaOf(p spot) *apiserver.Schema {
+func (t *task) schemaOf(p spot) *schema.Schema {
 	if p.isKey {
 		return t.anything
 	}
-	return t.below(t.root, p.at)
+	return t.canonical(t.root.At(p.at))
 }
 
-// below gives one schema for all that is undeclared, so that it is studied once.
-func (s *Search) below(schema *apiserver.Schema, at apiserver.Location) *apiserver.Schema {
-	if schema = schema.At(at); schema != nil && len(schema.Source.Children) == 0 && schema.KeepsUnknown && !schema.Resource {
+// canonical gives one schema for all that is undeclared, so that it is studied once.
+func (s *Search) canonical(field *schema.Schema) *schema.Schema {
+	if field != nil && len(field.Source.Children) == 0 && field.KeepsUnknown && !field.Resource {
 		return s.anything
 	}
-	return schema
+	return field
 }
 
+func (s *Search) field(owner *schema.Schema, name string) *schema.Schema {
+	return s.canonical(owner.Field(name))
+}
+
+func (s *Search) item(list *schema.Schema) *schema.Schema { return s.canonical(list.Each()) }
+
 // locate returns where a value first has the path, or else where it could be put.
-func locate(schema *apiserver.Schema, value any, path manifest.Path) (at apiserver.Location, found bool) {
-	if len(path) == 0 || schema == nil {
-		return make(apiserver.Location, 0, len(path)), schema != nil
+func locate(s *schema.Schema, value any, path manifest.Path) (at manifest.Path, found bool) {
+	if len(path) == 0 || s == nil {
+		return manifest.Path{}, s != nil
 	}
-	steps := []any{path[0].Name}
-	if path[0].Each {
-		steps = stepsInto(schema, value)
-		if isList(schema) {
-			steps = append(steps, 0)
-		} else {
-			steps = append(steps, KeyFor(schema, path[0]))
-		}
+	steps := path[:1]
+	if path[0].Each && isList(s) {
+		steps = append(stepsInto(s, value), manifest.Step{IsItem: true})
+	} else if path[0].Each {
+		steps = append(stepsInto(s, value), manifest.Step{Name: KeyFor(s, path[0])})
 	}
-	for _, step := range steps {
-		inner, has := apiserver.Location{step}.In(value)
-		rest, found := locate(schema.At(apiserver.Location{step}), inner, path[1:])
-		if rest = append(apiserver.Location{step}, rest...); found && has {
-			return rest, true
+	for index := range steps {
+		step := steps[index : index+1]
+		inner, has := schema.ValueAt(value, step)
+		rest, found := locate(s.At(step), inner, path[1:])
+		if found && has {
+			return step.Below(rest...), true
 		} else if at == nil {
-			at = rest
+			at = step.Below(rest...)
 		}
 	}
 	return at, false
 }
 
-// stepsInto returns the indexes of a list, or the keys of a map.
-func stepsInto(schema *apiserver.Schema, value any) (steps []any) {
+// stepsInto returns the steps to each item of a list, or to each entry of a map.
+func stepsInto(s *schema.Schema, value any) (steps []manifest.Step) {
 	list, _ := value.([]any)
 	for index := range list {
-		steps = append(steps, index)
+		steps = append(steps, manifest.Step{IsItem: true, Index: index})
 	}
 	object, _ := value.(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(object)) {
-		if schema == nil || schema.Fields[key] == nil {
-			steps = append(steps, key)
+		if s == nil || s.Fields[key] == nil {
+			steps = append(steps, manifest.Step{Name: key})
 		}
 	}
 	return steps
 }
 
 // KeyFor returns the key that an object gets for a step into it.
-func KeyFor(schema *apiserver.Schema, step manifest.Step) string {
+func KeyFor(s *schema.Schema, step manifest.Step) string {
 	if !step.Each {
 		return step.Name
 	}
 	key := "key"
-	for schema.Fields[key] != nil {
+	for s.Fields[key] != nil {
 		key += "s"
 	}
 	return key

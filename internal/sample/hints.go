@@ -7,8 +7,8 @@ import (
 
 	"github.com/google/cel-go/common/types"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/schema"
 )
 
 // hints are what some constraints speak of: where a search should look.
@@ -32,11 +32,12 @@ func (h hints) and(more hints) hints {
 }
 
 // hintsOf returns the hints of a schema's keywords and branches.
-func hintsOf(s *apiserver.Schema) hints {
+func hintsOf(s *schema.Schema) hints {
 	h := hints{isOwn: true}
 	for _, value := range s.Enum {
-		if h.values = append(h.values, value); apiserver.KindOf(value)&apiserver.Number != 0 {
-			h.numbers = append(h.numbers, apiserver.FloatOf(value))
+		h.values = append(h.values, value)
+		if schema.KindOf(value)&schema.Number != 0 {
+			h.numbers = append(h.numbers, schema.FloatOf(value))
 		}
 	}
 	for _, number := range []*float64{s.Minimum, s.Maximum, s.MultipleOf} {
@@ -68,8 +69,9 @@ func hintsOf(s *apiserver.Schema) hints {
 func (s steering) hintsFor(d *draft, e *syntax.Expr, reads []spot) (h hints) {
 	for _, p := range reads {
 		if value, found := d.written(p); found {
-			if h.values = append(h.values, value); apiserver.KindOf(value)&apiserver.Number != 0 {
-				h.numbers = append(h.numbers, apiserver.FloatOf(value))
+			h.values = append(h.values, value)
+			if schema.KindOf(value)&schema.Number != 0 {
+				h.numbers = append(h.numbers, schema.FloatOf(value))
 			}
 		}
 	}
@@ -80,10 +82,10 @@ func (s steering) hintsFor(d *draft, e *syntax.Expr, reads []spot) (h hints) {
 			pattern, _ := part.Args[1].Value.(string)
 			h.patterns = append(h.patterns, pattern)
 		}
-		switch kind := apiserver.KindOf(part.Value); {
-		case kind&apiserver.Number != 0:
-			h.numbers = append(h.numbers, apiserver.FloatOf(part.Value))
-		case kind == apiserver.String && !slices.Contains(h.patterns, part.Value.(string)):
+		switch kind := schema.KindOf(part.Value); {
+		case kind&schema.Number != 0:
+			h.numbers = append(h.numbers, schema.FloatOf(part.Value))
+		case kind == schema.String && !slices.Contains(h.patterns, part.Value.(string)):
 			h.values = append(h.values, part.Value)
 		case kind == 0 && len(part.Args) > 0 && !part.IsTest() && !part.Is(syntax.Field, syntax.List, syntax.Map) && !part.IsMacro():
 			switch value := s.value(d, part).(type) {

@@ -4,13 +4,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/schema"
 )
 
 // outcome returns how a constraint ends at a spot.
-func (t *task) outcome(d *draft, c *apiserver.Constraint, p spot) syntax.Outcome {
+func (t *task) outcome(d *draft, c *schema.Constraint, p spot) syntax.Outcome {
 	value, found := d.read(p)
 	if !found {
 		return 0
@@ -29,10 +29,10 @@ func (d *draft) earlier(p spot) (_ spot, found bool) {
 		return then, false
 	}
 	for depth, step := range p.at {
-		if _, isIndex := step.(int); isIndex {
+		if step.IsItem {
 			item, _ := d.read(spot{view: p.view, at: p.at[:depth+1]})
 			list, _ := d.read(then)
-			step = p.root.At(p.at[:depth]).Partner(item, list)
+			step.Index = p.root.At(p.at[:depth]).Partner(item, list)
 		}
 		then = then.below(step)
 	}
@@ -41,18 +41,18 @@ func (d *draft) earlier(p spot) (_ spot, found bool) {
 }
 
 // constrain gives a constraint one of the outcomes: for a rule, by making the test true if there is one.
-func (t *task) constrain(c *apiserver.Constraint, p spot, want syntax.Outcome, test *syntax.Expr) way {
+func (t *task) constrain(c *schema.Constraint, p spot, want syntax.Outcome, test *syntax.Expr) strategy {
 	if c.Rule != nil {
 		return t.rule(c, p, want, test)
 	}
 	passes := func(d *draft) bool { return t.outcome(d, c, p)&want != 0 }
 	isMet := want == syntax.True
-	var w way
+	var w strategy
 	switch size, isSize := c.Edge(isMet); {
 	case c.Keyword == "required" && isMet:
-		w = t.choose(p.below(c.Node.Value), hints{}, passes)
+		w = t.choose(p.field(c.Node.Value), hints{}, passes)
 	case c.Keyword == "required":
-		w = edit(func(d *draft) *draft { return t.remove(d, p.below(c.Node.Value)) })
+		w = edit(func(d *draft) *draft { return t.remove(d, p.field(c.Node.Value)) })
 	case c.Keyword == crd.XListType, c.Keyword == "uniqueItems":
 		w = t.repeat(c.Schema, p, !isMet)
 	case isSize && !strings.HasSuffix(c.Keyword, "Length"):
@@ -66,128 +66,129 @@ func (t *task) constrain(c *apiserver.Constraint, p spot, want syntax.Outcome, t
 }
 
 // repeat gives a list a repeated item, or takes its repeats away.
-func (t *task) repeat(schema *apiserver.Schema, p spot, repeats bool) way {
-	return given(func(d *draft) way {
+func (t *task) repeat(s *schema.Schema, p spot, repeats bool) strategy {
+	return given(func(d *draft) strategy {
 		value, _ := d.read(p)
 		list, _ := value.([]any)
 		if repeats {
 			twice := func(d *draft) *draft {
-				d = t.ensure(d, p.below(0))
-				first, _ := d.written(p.below(0))
-				return t.set(d, p.below(max(len(list), 1)), first)
+				d = t.ensure(d, p.item(0))
+				first, _ := d.written(p.item(0))
+				return t.set(d, p.item(max(len(list), 1)), first)
 			}
 			// A second item that has only its keys in common passes stricter tests of the same list.
-			return either(edit(twice), then(edit(twice), t.vary(p.below(max(len(list), 1)))))
+			return either(edit(twice), then(edit(twice), t.vary(p.item(max(len(list), 1)))))
 		}
-		at := schema.Repeat(list)
+		at := s.Repeat(list)
 		if at < 0 {
 			return then()
 		}
 		isNew := func(d *draft) bool {
 			value, _ := d.read(p)
 			list, _ := value.([]any)
-			return schema.Repeat(list) != at
+			return s.Repeat(list) != at
 		}
-		return then(either(t.until(isNew, t.vary(p.below(at))), edit(func(d *draft) *draft { return t.remove(d, p.below(at)) })), t.repeatsGone(schema, p, len(list)-at))
+		return then(either(t.until(isNew, t.vary(p.item(at))), edit(func(d *draft) *draft { return t.remove(d, p.item(at)) })), t.repeatsGone(s, p, len(list)-at))
 	})
 }
 
-func (t *task) repeatsGone(schema *apiserver.Schema, p spot, rest int) way {
+func (t *task) repeatsGone(s *schema.Schema, p spot, rest int) strategy {
 	if rest <= 1 || !t.spend(rest) {
 		return then()
 	}
-	return t.repeat(schema, p, false)
+	return t.repeat(s, p, false)
 }
 
 // junctor makes as many branches hold as allOf, anyOf, oneOf or not needs, or does not.
-func (t *task) junctor(c *apiserver.Constraint, p spot, isMet bool) way {
-	only := func(met ...int) way {
-		var ways []way
+func (t *task) junctor(c *schema.Constraint, p spot, isMet bool) strategy {
+	only := func(met ...int) strategy {
+		var strategies []strategy
 		for at, branch := range c.Branches {
 			if !slices.Contains(met, at) {
-				ways = append(ways, t.branch(branch, p, false))
+				strategies = append(strategies, t.branch(branch, p, false))
 			}
 		}
 		for _, at := range met {
-			ways = append(ways, t.branch(c.Branches[at], p, true))
+			strategies = append(strategies, t.branch(c.Branches[at], p, true))
 		}
-		return then(ways...)
+		return then(strategies...)
 	}
-	var ways []way
+	var strategies []strategy
 	for at, branch := range c.Branches {
 		switch {
 		case isMet == (c.Keyword == "not"):
 		case c.Keyword == "oneOf":
-			ways = append(ways, only(at), then(t.branch(branch, p, true), only(at)))
+			strategies = append(strategies, only(at), then(t.branch(branch, p, true), only(at)))
 		default:
-			ways = append(ways, t.branch(branch, p, true))
+			strategies = append(strategies, t.branch(branch, p, true))
 		}
 		for other := at + 1; !isMet && c.Keyword == "oneOf" && other < len(c.Branches); other++ {
-			ways = append(ways, then(t.branch(branch, p, true), t.branch(c.Branches[other], p, true)))
+			strategies = append(strategies, then(t.branch(branch, p, true), t.branch(c.Branches[other], p, true)))
 		}
 	}
 	if isMet == (c.Keyword == "not") {
-		ways = append([]way{only()}, ways...)
+		strategies = append([]strategy{only()}, strategies...)
 	}
 	var h hints
 	for _, branch := range c.Branches {
 		h = h.and(hintsOf(branch))
 	}
 	// A string has to pass or fail all the branches at once.
-	return either(append(ways, t.choose(p, h, func(d *draft) bool { return t.outcome(d, c, p) == syntax.Truth(isMet) }))...)
+	return either(append(strategies, t.choose(p, h, func(d *draft) bool { return t.outcome(d, c, p) == syntax.Truth(isMet) }))...)
 }
 
 // branch makes the value at a spot meet a schema, or miss it.
-func (t *task) branch(branch *apiserver.Schema, p spot, isMet bool) way {
+func (t *task) branch(branch *schema.Schema, p spot, isMet bool) strategy {
 	passes := func(d *draft) bool {
 		value, found := d.read(p)
 		return isMet == (!found || branch.IsMetBy(value))
 	}
-	return t.until(passes, given(func(d *draft) way {
-		var ways []way
+	return t.until(passes, given(func(d *draft) strategy {
+		var strategies []strategy
 		for _, c := range branch.Constraints() {
 			if isMet {
-				ways = append(ways, given(func(d *draft) way {
+				strategies = append(strategies, given(func(d *draft) strategy {
 					if t.outcome(d, c, p) != syntax.False {
 						return then()
 					}
 					return t.constrain(c, p, syntax.True, nil)
 				}))
 			} else {
-				ways = append(ways, t.constrain(c, p, syntax.False, nil))
+				strategies = append(strategies, t.constrain(c, p, syntax.False, nil))
 			}
 		}
-		below := func(inner *apiserver.Schema, step any) {
+		below := func(inner *schema.Schema, at spot) {
 			if isMet {
-				ways = append(ways, either(t.branch(inner, p.below(step), true), edit(func(d *draft) *draft { return t.remove(d, p.below(step)) })))
+				strategies = append(strategies, either(t.branch(inner, at, true), edit(func(d *draft) *draft { return t.remove(d, at) })))
 			} else {
-				ways = append(ways, then(edit(func(d *draft) *draft { return t.ensure(d, p.below(step)) }), t.branch(inner, p.below(step), false)))
+				strategies = append(strategies, then(edit(func(d *draft) *draft { return t.ensure(d, at) }), t.branch(inner, at, false)))
 			}
 		}
 		for _, name := range branch.Names {
-			below(branch.Fields[name], name)
+			below(branch.Fields[name], p.field(name))
 		}
-		if value, _ := d.read(p); branch.Item != nil {
-			for index := range max(apiserver.SizeOf(value), 1) {
-				below(branch.Item, int(index))
+		if branch.Item != nil {
+			value, _ := d.read(p)
+			for index := range max(schema.SizeOf(value), 1) {
+				below(branch.Item, p.item(int(index)))
 			}
 		}
 		if isMet {
-			return then(ways...)
+			return then(strategies...)
 		}
-		return either(ways...)
+		return either(strategies...)
 	}))
 }
 
 // resize gives a list or an object that many entries.
-func (t *task) resize(p spot, size int64) way {
-	return given(func(d *draft) way {
-		schema := t.schemaOf(p)
-		if schema == nil || size < 0 || size > mostEntries {
+func (t *task) resize(p spot, size int64) strategy {
+	return given(func(d *draft) strategy {
+		s := t.schemaOf(p)
+		if s == nil || size < 0 || size > maxEntries {
 			return either()
 		}
 		d = t.ensure(d, p)
-		to := func(value any) way {
+		to := func(value any) strategy {
 			return edit(func(*draft) *draft { return t.set(d, p, value) })
 		}
 		stored, _ := d.read(p)
@@ -196,16 +197,16 @@ func (t *task) resize(p spot, size int64) way {
 			if len(value) >= int(size) {
 				return either(to(value[:size]), to(value[len(value)-int(size):]))
 			}
-			first := t.padList(schema, value, 1)[:1]
-			return either(to(t.padList(schema, value, int(size))), to(slices.Concat(value, slices.Repeat(first, int(size)-len(value)))))
+			first := t.padList(s, value, 1)[:1]
+			return either(to(t.padList(s, value, int(size))), to(slices.Concat(value, slices.Repeat(first, int(size)-len(value)))))
 		case map[string]any:
 			// Defaults count too.
-			size := int(size) - int(apiserver.SizeOf(stored)) + len(value)
-			var ways []way
-			for skip := range few {
-				ways = append(ways, to(t.resizeObject(schema, value, size, skip)))
+			size := int(size) - int(schema.SizeOf(stored)) + len(value)
+			var strategies []strategy
+			for skip := range editsPerStep {
+				strategies = append(strategies, to(t.resizeObject(s, value, size, skip)))
 			}
-			return either(ways...)
+			return either(strategies...)
 		}
 		return either()
 	})

@@ -11,16 +11,17 @@ import (
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/regular"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // Search holds what it has learnt of one version of a CRD. One goroutine may use it.
 type Search struct {
 	validator *apiserver.Validator
-	known     map[*apiserver.Schema]*knowledge
+	known     map[*schema.Schema]*knowledge
 	// examples are the user's own valid objects, the smallest first.
 	examples []map[string]any
-	anything *apiserver.Schema
+	anything *schema.Schema
 	strings  regular.Memo
 	work     int
 }
@@ -36,7 +37,7 @@ type knowledge struct {
 
 // New returns a search. It starts from those of the examples that are valid, where that helps.
 func New(validator *apiserver.Validator, examples ...map[string]any) *Search {
-	s := &Search{validator: validator, known: map[*apiserver.Schema]*knowledge{}, anything: apiserver.Anything()}
+	s := &Search{validator: validator, known: map[*schema.Schema]*knowledge{}, anything: schema.Anything()}
 	for _, example := range examples {
 		if _, refusals := validator.Write(example); len(refusals) == 0 {
 			s.examples = append(s.examples, s.learn(example))
@@ -48,24 +49,24 @@ func New(validator *apiserver.Validator, examples ...map[string]any) *Search {
 
 // learn notes the values of an example, and returns it with no metadata but its name.
 func (s *Search) learn(example map[string]any) map[string]any {
-	name, found := apiserver.Location{"metadata", "name"}.In(example)
+	name, found := schema.ValueAt(example, manifest.PathOf("metadata", "name"))
 	if !found {
 		name = "example"
 	}
 	example = with(s.validator.Schema.Pruned(example).(map[string]any), "metadata", map[string]any{"name": name})
 	for visit := range s.validator.Schema.Visits(example, nil) {
-		if known := s.about(visit.Schema); visit.Value != nil && len(known.examples) < few {
+		if known := s.about(visit.Schema); visit.Value != nil && len(known.examples) < maxExamples {
 			known.examples = append(known.examples, visit.Value)
 		}
 	}
 	return example
 }
 
-func (s *Search) about(schema *apiserver.Schema) *knowledge {
-	if s.known[schema] == nil {
-		s.known[schema] = &knowledge{}
+func (s *Search) about(field *schema.Schema) *knowledge {
+	if s.known[field] == nil {
+		s.known[field] = &knowledge{}
 	}
-	return s.known[schema]
+	return s.known[field]
 }
 
 // Work returns how much the search has done, in values looked at.
@@ -80,9 +81,9 @@ type Goal struct {
 	Values []any
 	// Size, if set, is that of the value, and Branch a schema that it meets.
 	Size   *int64
-	Branch *apiserver.Schema
+	Branch *schema.Schema
 	// Constraint, if set, is to have one of the Outcomes. It stands Above steps up the path.
-	Constraint *apiserver.Constraint
+	Constraint *schema.Constraint
 	Outcomes   syntax.Outcome
 	Above      int
 	// Test, if set, is the way in which a rule is to get that outcome: an expression that must be true.
@@ -109,7 +110,7 @@ type Case struct {
 	// Status is set where it is the write of the status that is refused.
 	Status bool
 	// At is where the goal's field lies in Object.
-	At apiserver.Location
+	At manifest.Path
 }
 
 // Find returns a case that the server's validators have confirmed, or nil.
@@ -119,7 +120,7 @@ func (s *Search) Find(goal Goal) *Case {
 	}
 	starts := []*draft{s.carrier(goal.Path)}
 	for _, example := range s.examples {
-		if _, found := locate(s.validator.Schema, example, goal.Path); found && len(starts) < few {
+		if _, found := locate(s.validator.Schema, example, goal.Path); found && len(starts) < maxExamples {
 			starts = append(starts, newDraft(example, nil))
 		}
 	}
@@ -136,11 +137,13 @@ func (s *Search) findFrom(start *draft, goal Goal) *Case {
 		start = newDraft(start.values[now], start.values[now])
 	}
 	t := s.newTask(s.validator.Schema, goal)
-	tries := few
+	tries := maxConfirmations
 	for d := range t.solutions(start) {
 		if found := t.confirm(d); found != nil {
 			return found
-		} else if tries--; tries == 0 {
+		}
+		tries--
+		if tries == 0 {
 			break
 		}
 	}
@@ -151,9 +154,9 @@ func (s *Search) findFrom(start *draft, goal Goal) *Case {
 }
 
 // schemaAt returns the schema of a path, or nil where that is pruned.
-func (s *Search) schemaAt(path manifest.Path) *apiserver.Schema {
+func (s *Search) schemaAt(path manifest.Path) *schema.Schema {
 	at, _ := locate(s.validator.Schema, nil, path)
-	return s.below(s.validator.Schema, at)
+	return s.canonical(s.validator.Schema.At(at))
 }
 
 // carrier returns a small object that has the path: a valid one, if that can be found.

@@ -5,42 +5,32 @@ import (
 	"math"
 	"slices"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/schema"
+	"github.com/crdpatch/crdpatch/manifest"
 )
 
-// Effort is counted in values looked at.
-const (
-	// Without coming nearer, a task may look at its largest draft this many times, and at taskEffort more values.
-	taskLooks, taskEffort = 30, 5000
-	confirmEffort         = 10
-	// ruleWork is what a rule adds to Work each time that it is judged, with its share of the confirming.
-	ruleWork = 12
-	// few is how many ways of making one edit are tried, and several how many of mending one constraint.
-	few, several = 3, 12
-)
+// strategy yields edits of a draft, the likeliest first. The functions below combine small strategies into larger ones.
+type strategy func(*draft) iter.Seq[*draft]
 
-// way yields edited drafts.
-type way func(*draft) iter.Seq[*draft]
-
-func edit(change func(*draft) *draft) way {
+func edit(change func(*draft) *draft) strategy {
 	return func(d *draft) iter.Seq[*draft] { return func(yield func(*draft) bool) { yield(change(d)) } }
 }
 
-// given puts off the choice of a way until the draft is known.
-func given(choose func(*draft) way) way {
+// given puts off the choice of a strategy until the draft is known.
+func given(choose func(*draft) strategy) strategy {
 	return func(d *draft) iter.Seq[*draft] { return choose(d)(d) }
 }
 
-// then takes the ways one after another.
-func then(ways ...way) way {
-	if len(ways) == 0 {
+// then takes the strategies one after another.
+func then(strategies ...strategy) strategy {
+	if len(strategies) == 0 {
 		return edit(func(d *draft) *draft { return d })
 	}
 	return func(d *draft) iter.Seq[*draft] {
 		return func(yield func(*draft) bool) {
-			for next := range atMost(few, ways[0])(d) {
-				for last := range then(ways[1:]...)(next) {
+			for next := range atMost(editsPerStep, strategies[0])(d) {
+				for last := range then(strategies[1:]...)(next) {
 					if !yield(last) {
 						return
 					}
@@ -50,21 +40,22 @@ func then(ways ...way) way {
 	}
 }
 
-// either takes one of the ways. Each gets its turn before any gets a second.
-func either(ways ...way) way {
+// either takes one of the strategies. Each gets its turn before any gets a second.
+func either(strategies ...strategy) strategy {
 	return func(d *draft) iter.Seq[*draft] {
 		return func(yield func(*draft) bool) {
-			var fruitful []way
-			for _, w := range ways {
+			var fruitful []strategy
+			for _, w := range strategies {
 				for next := range atMost(1, w)(d) {
-					if fruitful = append(fruitful, w); !yield(next) {
+					fruitful = append(fruitful, w)
+					if !yield(next) {
 						return
 					}
 				}
 			}
 			for _, w := range fruitful {
 				isFirst := true
-				for next := range atMost(several, w)(d) {
+				for next := range atMost(editsPerStrategy, w)(d) {
 					if !isFirst && !yield(next) {
 						return
 					}
@@ -75,12 +66,13 @@ func either(ways ...way) way {
 	}
 }
 
-func atMost(count int, w way) way {
+func atMost(count int, w strategy) strategy {
 	return func(d *draft) iter.Seq[*draft] {
 		return func(yield func(*draft) bool) {
 			left := count
 			for next := range w(d) {
-				if left--; !yield(next) || left == 0 {
+				left--
+				if !yield(next) || left == 0 {
 					return
 				}
 			}
@@ -89,7 +81,7 @@ func atMost(count int, w way) way {
 }
 
 // until leaves a draft that passes the test as it is, and keeps those edits of any other that pass it.
-func (t *task) until(passes func(*draft) bool, w way) way {
+func (t *task) until(passes func(*draft) bool, w strategy) strategy {
 	return func(d *draft) iter.Seq[*draft] {
 		return func(yield func(*draft) bool) {
 			if !t.spend(1) {
@@ -99,7 +91,8 @@ func (t *task) until(passes func(*draft) bool, w way) way {
 				return
 			}
 			for next := range w(d) {
-				if t.allowFor(t.weight(next)); !t.spend(t.weight(next)) || next != d && passes(next) && !yield(next) {
+				t.allowFor(t.weight(next))
+				if !t.spend(t.weight(next)) || next != d && passes(next) && !yield(next) {
 					return
 				}
 			}
@@ -110,7 +103,7 @@ func (t *task) until(passes func(*draft) bool, w way) way {
 // task is the search for one goal, among the values of one schema.
 type task struct {
 	*Search
-	root *apiserver.Schema
+	root *schema.Schema
 	goal Goal
 	// effort is what is left, and largest the weight of the largest draft that it allows for.
 	effort, largest int
@@ -118,7 +111,7 @@ type task struct {
 	nearest *draft
 }
 
-func (s *Search) newTask(root *apiserver.Schema, goal Goal) *task {
+func (s *Search) newTask(root *schema.Schema, goal Goal) *task {
 	return &task{Search: s, root: root, goal: goal, effort: taskEffort}
 }
 
@@ -133,7 +126,7 @@ func (t *task) spend(effort int) bool {
 	return t.effort > 0
 }
 
-func (t *task) locate(d *draft) (apiserver.Location, bool) {
+func (t *task) locate(d *draft) (manifest.Path, bool) {
 	return locate(t.root, d.values[now], t.goal.Path)
 }
 
@@ -145,10 +138,10 @@ func (t *task) judged() view {
 	return view{root: t.root}
 }
 
-// attempt is a draft, and the ways to mend what is amiss with it.
+// attempt is a draft, and the strategies to mend what is amiss with it.
 type attempt struct {
 	*draft
-	amiss []way
+	repairs []strategy
 	// distance weighs what is amiss.
 	distance int
 	// isTolerable is set where the goal is reached, and tolerates the rest.
@@ -164,7 +157,7 @@ func (t *task) solutions(start *draft) iter.Seq[*draft] {
 		var queue []*attempt
 		seen, nearest, best := map[string]bool{}, 0, math.MaxInt
 		try := func(d *draft) (distance int, goesOn bool) {
-			key := apiserver.Spell(d.values)
+			key := schema.Spell(d.values)
 			if seen[key] {
 				return -1, t.spend(t.weight(d))
 			}
@@ -184,15 +177,18 @@ func (t *task) solutions(start *draft) iter.Seq[*draft] {
 		for _, goesOn := try(start); goesOn && len(queue) > 0; {
 			a := slices.MinFunc(queue, func(a, b *attempt) int { return a.rank() - b.rank() })
 			ledOn := false
-			for next := range atMost(several*few, either(a.amiss[:min(len(a.amiss), few)]...))(a.draft) {
+			for next := range atMost(editsPerStrategy*repairsPerTurn, either(a.repairs[:min(len(a.repairs), repairsPerTurn)]...))(a.draft) {
 				var distance int
 				if distance, goesOn = try(next); !goesOn {
 					return
-				} else if ledOn = !a.wasTried && distance > 0 && distance < a.distance; ledOn {
+				}
+				ledOn = !a.wasTried && distance > 0 && distance < a.distance
+				if ledOn {
 					break
 				}
 			}
-			if a.wasTried = ledOn; !ledOn {
+			a.wasTried = ledOn
+			if !ledOn {
 				queue = slices.DeleteFunc(queue, func(other *attempt) bool { return other == a })
 			}
 			goesOn = t.effort > 0
@@ -215,7 +211,7 @@ const (
 func (t *task) assess(d *draft) *attempt {
 	a := &attempt{draft: d, isTolerable: true}
 	if unmet := t.unmet(d); unmet != nil {
-		a.amiss, a.distance, a.isTolerable = []way{unmet}, goalWeight, false
+		a.repairs, a.distance, a.isTolerable = []strategy{unmet}, goalWeight, false
 	}
 	views := []view{{t.root, now}}
 	if d.values[before] != nil {
@@ -224,14 +220,14 @@ func (t *task) assess(d *draft) *attempt {
 	if t.goal.Judge != nil {
 		views = append(views, t.judged())
 	}
-	var mends []way
+	var mends []strategy
 	for _, v := range views {
 		var earlier any
 		if v.side == now {
 			earlier = d.stored(view{v.root, before})
 		}
 		for visit := range v.root.Visits(d.stored(v), earlier) {
-			t.spend(1 + len(visit.Schema.Rules)*(1+int(apiserver.SizeOf(visit.Value))/several))
+			t.spend(1 + len(visit.Schema.Rules)*(1+int(schema.SizeOf(visit.Value))/entriesPerEffort))
 			t.work += ruleWork * len(visit.Schema.Rules)
 			for _, c := range visit.Schema.Constraints() {
 				if c == t.goal.Constraint && v == t.judged() && t.goal.Outcomes != syntax.True {
@@ -241,7 +237,7 @@ func (t *task) assess(d *draft) *attempt {
 				if outcome&^syntax.True == 0 {
 					continue
 				}
-				mends = append(mends, then(t.constrain(c, spot{view: v, at: visit.At}, syntax.True, nil), t.regain()))
+				mends = append(mends, then(t.constrain(c, spot{view: v, at: visit.At}, syntax.True, nil), t.backToGoal()))
 				if v.root != t.root {
 					a.distance += judgeWeight
 					continue
@@ -253,15 +249,15 @@ func (t *task) assess(d *draft) *attempt {
 	}
 	// Inner values go first: those around them may be amiss only for their sake.
 	slices.Reverse(mends)
-	if len(a.amiss) == 0 {
-		a.amiss = mends
+	if len(a.repairs) == 0 {
+		a.repairs = mends
 	}
 	return a
 }
 
-// regain goes back to the goal where a mend has left it.
-func (t *task) regain() way {
-	return given(func(d *draft) way {
+// backToGoal goes back to the goal where a mend has left it.
+func (t *task) backToGoal() strategy {
+	return given(func(d *draft) strategy {
 		if unmet := t.unmet(d); unmet != nil {
 			return atMost(2, unmet)
 		}
@@ -269,8 +265,8 @@ func (t *task) regain() way {
 	})
 }
 
-// unmet returns the way to the first part of the goal that the draft has not reached, or nil.
-func (t *task) unmet(d *draft) way {
+// unmet returns the strategy to the first part of the goal that the draft has not reached, or nil.
+func (t *task) unmet(d *draft) strategy {
 	at, found := t.locate(d)
 	p := spot{view: view{root: t.root}, at: at}
 	value, _ := d.written(p)
@@ -281,13 +277,13 @@ func (t *task) unmet(d *draft) way {
 		return edit(func(d *draft) *draft { return t.set(d, p, t.plainest(t.schemaOf(p))) })
 	case t.goal.Shows != nil && !t.goal.Shows(value):
 		return t.choose(p, hints{values: t.goal.Values, isDeep: true}, func(d *draft) bool {
-			value, found := p.at.In(d.values[now])
+			value, found := schema.ValueAt(d.values[now], p.at)
 			return found && t.goal.Shows(value)
 		})
-	case t.goal.Size != nil && apiserver.SizeOf(stored) != *t.goal.Size:
+	case t.goal.Size != nil && schema.SizeOf(stored) != *t.goal.Size:
 		return either(t.resize(p, *t.goal.Size), t.choose(p, hints{numbers: []float64{float64(*t.goal.Size)}}, func(d *draft) bool {
 			value, _ := d.read(p)
-			return apiserver.SizeOf(value) == *t.goal.Size
+			return schema.SizeOf(value) == *t.goal.Size
 		}))
 	case t.goal.Branch != nil && !t.goal.Branch.IsMetBy(stored):
 		return t.branch(t.goal.Branch, p, true)

@@ -7,8 +7,8 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/schema"
 )
 
 // steering edits a draft until a CEL expression has some outcome.
@@ -26,7 +26,7 @@ func (t *task) steering(p spot, d *draft) steering {
 	return s
 }
 
-func (t *task) rule(c *apiserver.Constraint, p spot, want syntax.Outcome, test *syntax.Expr) way {
+func (t *task) rule(c *schema.Constraint, p spot, want syntax.Outcome, test *syntax.Expr) strategy {
 	tree := c.Rule.Parsed().Tree
 	if tree == nil {
 		return either()
@@ -38,7 +38,7 @@ func (t *task) rule(c *apiserver.Constraint, p spot, want syntax.Outcome, test *
 		}
 		return d
 	})
-	return then(paired, given(func(d *draft) way {
+	return then(paired, given(func(d *draft) strategy {
 		s := t.steering(p, d)
 		if test != nil {
 			return s.to(test, syntax.True)
@@ -56,16 +56,17 @@ func (s steering) binding(name string, p spot) steering {
 func (s steering) value(d *draft, e *syntax.Expr) ref.Val {
 	s.spend(1)
 	return s.root.Evaluate(e.Text, func(name string) ref.Val {
-		p, isBound := s.variables[name]
 		if name == syntax.HasOldSelf {
 			_, has := s.variables[syntax.OldSelf]
 			return types.Bool(has)
-		} else if !isBound {
+		}
+		p, isBound := s.variables[name]
+		if !isBound {
 			return nil
 		}
 		value, found := d.read(p)
-		if schema := p.root.At(p.at); found && schema != nil && !p.isKey {
-			return schema.CELValue(value)
+		if field := p.root.At(p.at); found && field != nil && !p.isKey {
+			return field.CELValue(value)
 		} else if found {
 			return types.DefaultTypeAdapter.NativeToValue(value)
 		}
@@ -113,14 +114,14 @@ func (s steering) spotOf(d *draft, e *syntax.Expr) (spot, bool) {
 		return p, ok
 	case syntax.Field:
 		p, ok := s.spotOf(d, e.Args[0])
-		return p.below(e.Property()), ok && !p.isKey
+		return p.field(e.Property()), ok && !p.isKey
 	case syntax.Index:
 		if p, ok := s.spotOf(d, e.Args[0]); ok {
 			switch key := s.value(d, e.Args[1]).(type) {
 			case types.Int:
-				return p.below(int(key)), true
+				return p.item(int(key)), true
 			case types.String:
-				return p.below(string(key)), true
+				return p.field(string(key)), true
 			}
 		}
 	case "dyn":
@@ -130,23 +131,23 @@ func (s steering) spotOf(d *draft, e *syntax.Expr) (spot, bool) {
 }
 
 // to yields drafts on which the expression has one outcome.
-func (s steering) to(e *syntax.Expr, want syntax.Outcome) way {
+func (s steering) to(e *syntax.Expr, want syntax.Outcome) strategy {
 	if want == 0 {
 		return either()
 	}
-	return s.until(func(d *draft) bool { return s.outcome(d, e)&want != 0 }, given(func(d *draft) way { return s.moves(d, e, want) }))
+	return s.until(func(d *draft) bool { return s.outcome(d, e)&want != 0 }, given(func(d *draft) strategy { return s.moves(d, e, want) }))
 }
 
-func (s steering) moves(d *draft, e *syntax.Expr, want syntax.Outcome) way {
-	both := func(first *syntax.Expr, is syntax.Outcome, second *syntax.Expr, want syntax.Outcome) way {
+func (s steering) moves(d *draft, e *syntax.Expr, want syntax.Outcome) strategy {
+	both := func(first *syntax.Expr, is syntax.Outcome, second *syntax.Expr, want syntax.Outcome) strategy {
 		return then(s.to(first, is), s.to(second, want))
 	}
-	branches := func(test, then, otherwise *syntax.Expr) way {
-		ways := []way{both(test, syntax.True, then, want), both(test, syntax.False, otherwise, want), s.to(test, want&syntax.Fails)}
+	branches := func(test, then, otherwise *syntax.Expr) strategy {
+		strategies := []strategy{both(test, syntax.True, then, want), both(test, syntax.False, otherwise, want), s.to(test, want&syntax.Fails)}
 		if s.outcome(d, test) == syntax.False {
-			ways[0], ways[1] = ways[1], ways[0]
+			strategies[0], strategies[1] = strategies[1], strategies[0]
 		}
-		return either(ways...)
+		return either(strategies...)
 	}
 	switch {
 	case e.Op == syntax.Not:
@@ -174,20 +175,20 @@ func (s steering) moves(d *draft, e *syntax.Expr, want syntax.Outcome) way {
 		return branches(e.Lift())
 	case want == syntax.Fails:
 		// A macro inside a call fails with any one of its items.
-		ways := []way{s.leaf(e, want)}
+		strategies := []strategy{s.leaf(e, want)}
 		for part := range e.Parts() {
 			if part.IsMacro() {
-				ways = append(ways, s.quantify(part, want))
+				strategies = append(strategies, s.quantify(part, want))
 			}
 		}
-		return either(ways...)
+		return either(strategies...)
 	}
 	return s.leaf(e, want)
 }
 
-func (s steering) logic(e *syntax.Expr, want syntax.Outcome) way {
+func (s steering) logic(e *syntax.Expr, want syntax.Outcome) strategy {
 	undecided := syntax.Truth(e.Op == syntax.And)
-	var ways []way
+	var strategies []strategy
 	for at, operand := range e.Args {
 		w := s.to(operand, want)
 		if want != undecided {
@@ -199,35 +200,35 @@ func (s steering) logic(e *syntax.Expr, want syntax.Outcome) way {
 			guarded := then(s.each(others, undecided|want&syntax.Fails), w)
 			w = either(guarded, w)
 		}
-		ways = append(ways, w)
+		strategies = append(strategies, w)
 	}
 	if want == undecided {
 		// A later operand may undo an earlier one.
-		return then(then(ways...), then(ways...))
+		return then(then(strategies...), then(strategies...))
 	}
-	return either(ways...)
+	return either(strategies...)
 }
 
 // each gives every expression one of the outcomes.
-func (s steering) each(operands []*syntax.Expr, want syntax.Outcome) way {
-	ways := make([]way, len(operands))
+func (s steering) each(operands []*syntax.Expr, want syntax.Outcome) strategy {
+	strategies := make([]strategy, len(operands))
 	for at, operand := range operands {
-		ways[at] = s.until(func(d *draft) bool { return s.outcome(d, operand)&want != 0 }, s.to(operand, want&syntax.Gives))
+		strategies[at] = s.until(func(d *draft) bool { return s.outcome(d, operand)&want != 0 }, s.to(operand, want&syntax.Gives))
 	}
-	return then(ways...)
+	return then(strategies...)
 }
 
 // leaf tries other values for each field that a test reads.
-func (s steering) leaf(e *syntax.Expr, want syntax.Outcome) way {
+func (s steering) leaf(e *syntax.Expr, want syntax.Outcome) strategy {
 	passes := func(d *draft) bool { return s.outcome(d, e)&want != 0 }
-	tryValues := given(func(d *draft) way {
+	tryValues := given(func(d *draft) strategy {
 		reads := s.reads(d, e)
 		h := s.hintsFor(d, e, reads)
-		var ways []way
+		var strategies []strategy
 		for _, p := range reads {
-			ways = append(ways, s.choose(p, h, passes))
+			strategies = append(strategies, s.choose(p, h, passes))
 		}
-		return s.until(passes, either(ways...))
+		return s.until(passes, either(strategies...))
 	})
 	fill := edit(func(d *draft) *draft {
 		for _, p := range s.reads(d, e) {
@@ -239,7 +240,7 @@ func (s steering) leaf(e *syntax.Expr, want syntax.Outcome) way {
 	parsable := edit(func(d *draft) *draft {
 		samples := samplesFor(e)
 		for at, p := range s.reads(d, e) {
-			if value, _ := d.read(p); apiserver.KindOf(value) == apiserver.String && len(samples) > 0 && s.outcome(d, e) == syntax.Fails {
+			if value, _ := d.read(p); schema.KindOf(value) == schema.String && len(samples) > 0 && s.outcome(d, e) == syntax.Fails {
 				d = s.set(d, p, samples[at%len(samples)])
 			}
 		}
@@ -248,18 +249,18 @@ func (s steering) leaf(e *syntax.Expr, want syntax.Outcome) way {
 	if want != syntax.Fails {
 		return either(then(fill, tryValues), then(fill, parsable, tryValues))
 	}
-	return then(fill, given(func(d *draft) way {
-		var ways []way
+	return then(fill, given(func(d *draft) strategy {
+		var strategies []strategy
 		for _, p := range s.reads(d, e) {
 			for p.isKey = false; len(p.at) > 0 && !s.isVariable(p); p = p.above() {
 				gone := p
-				if name, _ := p.at[len(p.at)-1].(string); s.schemaOf(p.above()) != nil && s.schemaOf(p.above()).Requires(name) {
+				if owner := s.schemaOf(p.above()); owner != nil && owner.Requires(p.at.Last().Name) {
 					continue
 				}
-				ways = append(ways, s.until(passes, edit(func(d *draft) *draft { return s.remove(d, gone) })))
+				strategies = append(strategies, s.until(passes, edit(func(d *draft) *draft { return s.remove(d, gone) })))
 			}
 		}
-		return either(append(ways, tryValues)...)
+		return either(append(strategies, tryValues)...)
 	}))
 }
 
@@ -275,7 +276,8 @@ func (s steering) isVariable(p spot) bool {
 // reads returns the parts of the object that an expression names.
 func (s steering) reads(d *draft, e *syntax.Expr) (spots []spot) {
 	if p, ok := s.spotOf(d, e); ok {
-		if spots = []spot{p}; e.Op != syntax.Index {
+		spots = []spot{p}
+		if e.Op != syntax.Index {
 			return spots
 		}
 		return append(spots, s.reads(d, e.Args[1])...)

@@ -4,8 +4,8 @@ import (
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/schema"
 )
 
 // members is a macro over a list or a map of the object.
@@ -33,7 +33,7 @@ func (m members) spots(d *draft) (spots []spot) {
 	value, _ := d.read(m.over)
 	for _, step := range stepsInto(nil, value) {
 		p := m.over.below(step)
-		_, p.isKey = step.(string)
+		p.isKey = step.IsName()
 		spots = append(spots, p)
 	}
 	return spots
@@ -50,12 +50,12 @@ func (m members) having(d *draft, outcomes syntax.Outcome) (spots []spot) {
 }
 
 // change gives the body an outcome on one member.
-func (m members) change(p spot, want syntax.Outcome) way {
+func (m members) change(p spot, want syntax.Outcome) strategy {
 	if !p.isKey {
 		return m.binding(m.macro.Name, p).to(m.macro.Args[1], want)
 	}
 	// A key that changes is at another spot.
-	return given(func(d *draft) way {
+	return given(func(d *draft) strategy {
 		had := len(m.having(d, want))
 		passes := func(d *draft) bool { return len(m.having(d, want)) > had }
 		inner := m.binding(m.macro.Name, p)
@@ -68,10 +68,10 @@ func (m members) change(p spot, want syntax.Outcome) way {
 }
 
 // add gives the body an outcome on one more member: one that is there, or a new one.
-func (m members) add(want syntax.Outcome) way {
-	grown := given(func(d *draft) way {
+func (m members) add(want syntax.Outcome) strategy {
+	grown := given(func(d *draft) strategy {
 		size := len(m.spots(d))
-		return then(atMost(2, m.resize(m.over, int64(size+1))), given(func(next *draft) way {
+		return then(atMost(2, m.resize(m.over, int64(size+1))), given(func(next *draft) strategy {
 			for _, p := range m.spots(next) {
 				if _, had := d.read(p); !had {
 					return m.change(p, want)
@@ -80,21 +80,21 @@ func (m members) add(want syntax.Outcome) way {
 			return either()
 		}))
 	})
-	return given(func(d *draft) way {
-		var ways []way
+	return given(func(d *draft) strategy {
+		var strategies []strategy
 		others := m.having(d, (syntax.Gives|syntax.Fails)&^want)
 		for _, p := range others[max(len(others)-2, 0):] {
-			ways = append(ways, m.change(p, want))
+			strategies = append(strategies, m.change(p, want))
 		}
 		// A new member undoes nothing. One that is there only for minItems is better put to use.
-		ways = append([]way{grown}, ways...)
+		strategies = append([]strategy{grown}, strategies...)
 		if least, _ := m.schemaOf(m.over).Sizes(); len(others) > 1 && int64(len(others)) <= least {
 			broken := m.broken(d)
-			for _, p := range others[:min(len(others), several)] {
-				ways = append([]way{m.until(func(next *draft) bool { return next != d && m.broken(next) < broken }, atMost(1, m.change(p, want)))}, ways...)
+			for _, p := range others[:min(len(others), editsPerStrategy)] {
+				strategies = append([]strategy{m.until(func(next *draft) bool { return next != d && m.broken(next) < broken }, atMost(1, m.change(p, want)))}, strategies...)
 			}
 		}
-		return either(ways...)
+		return either(strategies...)
 	})
 }
 
@@ -109,25 +109,25 @@ func (m members) broken(d *draft) (count int) {
 }
 
 // only gives the body an outcome on that many members, and the opposite on the rest.
-func (m members) only(count int, want syntax.Outcome) way {
-	return given(func(d *draft) way {
+func (m members) only(count int, want syntax.Outcome) strategy {
+	return given(func(d *draft) strategy {
 		d = m.ensure(d, m.over)
-		ways := []way{edit(func(*draft) *draft { return d })}
+		strategies := []strategy{edit(func(*draft) *draft { return d })}
 		have := m.having(d, want)
 		surplus := append(m.having(d, syntax.Fails), have[min(count, len(have)):]...)
 		for at := range surplus {
 			p := surplus[len(surplus)-1-at]
-			ways = append(ways, either(m.change(p, want.Negated()), edit(func(d *draft) *draft { return m.remove(d, p) })))
+			strategies = append(strategies, either(m.change(p, want.Negated()), edit(func(d *draft) *draft { return m.remove(d, p) })))
 		}
-		for range min(count-len(have), mostEntries) {
-			ways = append(ways, m.add(want))
+		for range min(count-len(have), maxEntries) {
+			strategies = append(strategies, m.add(want))
 		}
-		return then(ways...)
+		return then(strategies...)
 	})
 }
 
-func (s steering) quantify(macro *syntax.Expr, want syntax.Outcome) way {
-	return given(func(d *draft) way {
+func (s steering) quantify(macro *syntax.Expr, want syntax.Outcome) strategy {
+	return given(func(d *draft) strategy {
 		m, ok := s.membersOf(d, macro)
 		decisive := syntax.Truth(macro.Op != syntax.All)
 		switch {
@@ -150,8 +150,8 @@ func (s steering) quantify(macro *syntax.Expr, want syntax.Outcome) way {
 func isCount(e *syntax.Expr) bool { return e.Is(syntax.Size, syntax.Add, operators.Subtract) }
 
 // compareCounts moves one side of a comparison to, or just past, the other.
-func (s steering) compareCounts(e *syntax.Expr, want syntax.Outcome) way {
-	var ways []way
+func (s steering) compareCounts(e *syntax.Expr, want syntax.Outcome) strategy {
+	var strategies []strategy
 	for side, operand := range e.Args {
 		offsets := []int64{0}
 		switch {
@@ -163,7 +163,7 @@ func (s steering) compareCounts(e *syntax.Expr, want syntax.Outcome) way {
 			offsets = []int64{int64(2*side - 1)}
 		}
 		for _, offset := range offsets {
-			ways = append(ways, then(s.evaluable(e), given(func(d *draft) way {
+			strategies = append(strategies, then(s.evaluable(e), given(func(d *draft) strategy {
 				if other, ok := s.value(d, e.Args[1-side]).(types.Int); ok {
 					return s.toward(operand, int64(other)+offset)
 				}
@@ -171,11 +171,11 @@ func (s steering) compareCounts(e *syntax.Expr, want syntax.Outcome) way {
 			})))
 		}
 	}
-	return either(ways...)
+	return either(strategies...)
 }
 
 // evaluable puts in what a failing expression reads.
-func (s steering) evaluable(e *syntax.Expr) way {
+func (s steering) evaluable(e *syntax.Expr) strategy {
 	return edit(func(d *draft) *draft {
 		for _, p := range s.reads(d, e) {
 			if types.IsError(s.value(d, e)) {
@@ -187,8 +187,8 @@ func (s steering) evaluable(e *syntax.Expr) way {
 }
 
 // toward brings an integer to a target, or as near as the schema lets it.
-func (s steering) toward(e *syntax.Expr, target int64) way {
-	return given(func(d *draft) way {
+func (s steering) toward(e *syntax.Expr, target int64) strategy {
+	return given(func(d *draft) strategy {
 		current, ok := s.value(d, e).(types.Int)
 		switch {
 		case !ok || !s.spend(1):
@@ -198,7 +198,7 @@ func (s steering) toward(e *syntax.Expr, target int64) way {
 		case e.Is(syntax.Add, operators.Subtract):
 			return either(then(s.share(e, 0, target), s.share(e, 1, target)), then(s.share(e, 1, target), s.share(e, 0, target)))
 		case e.Op == syntax.Choice:
-			side := func(truth syntax.Outcome, value *syntax.Expr) way {
+			side := func(truth syntax.Outcome, value *syntax.Expr) strategy {
 				return then(s.to(e.Args[0], truth), s.evaluable(value), s.toward(value, target))
 			}
 			isNearer := func(d *draft) bool {
@@ -211,7 +211,7 @@ func (s steering) toward(e *syntax.Expr, target int64) way {
 				return m.only(int(target), syntax.True)
 			}
 		case e.Op == syntax.Size:
-			if p, ok := s.spotOf(d, e.Args[0]); ok && s.schemaOf(p) != nil && s.schemaOf(p).Kinds()&(apiserver.List|apiserver.Object) != 0 {
+			if p, ok := s.spotOf(d, e.Args[0]); ok && s.schemaOf(p) != nil && s.schemaOf(p).Kinds()&(schema.List|schema.Object) != 0 {
 				least, most := s.schemaOf(p).Sizes()
 				return s.resize(p, min(max(target, least), most))
 			}
@@ -221,8 +221,8 @@ func (s steering) toward(e *syntax.Expr, target int64) way {
 }
 
 // share brings one operand of a sum or a difference toward what the other leaves for it.
-func (s steering) share(e *syntax.Expr, side int, target int64) way {
-	return given(func(d *draft) way {
+func (s steering) share(e *syntax.Expr, side int, target int64) strategy {
+	return given(func(d *draft) strategy {
 		other, _ := s.value(d, e.Args[1-side]).(types.Int)
 		switch {
 		case e.Op == syntax.Add:

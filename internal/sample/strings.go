@@ -9,11 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/regular"
+	"github.com/crdpatch/crdpatch/internal/schema"
 )
-
-const longestString = 1 << 19
 
 var (
 	digitRun = regexp.MustCompile(`\d+`)
@@ -22,22 +20,22 @@ var (
 
 // stringsNear yields strings that may pass or fail the tests behind the hints. Most are small edits of the
 // current one, which so keeps meeting the field's other constraints.
-func (s *Search) stringsNear(schema *apiserver.Schema, current string, h hints) iter.Seq[any] {
+func (s *Search) stringsNear(field *schema.Schema, current string, h hints) iter.Seq[any] {
 	return func(yield func(any) bool) {
 		all := func(texts ...string) bool {
 			return !slices.ContainsFunc(texts, func(text string) bool {
-				if schema.Format == "byte" && !h.isOwn {
+				if field.Format == "byte" && !h.isOwn {
 					text = base64.StdEncoding.EncodeToString([]byte(text))
 				}
 				return !yield(text)
 			})
 		}
-		if decoded, err := base64.StdEncoding.DecodeString(current); schema.Format == "byte" && !h.isOwn && err == nil {
+		if decoded, err := base64.StdEncoding.DecodeString(current); field.Format == "byte" && !h.isOwn && err == nil {
 			current = string(decoded)
 		}
 		var words []string
 		for _, value := range h.values {
-			if word, ok := value.(string); ok && word != "" && len(words) < 2*several {
+			if word, ok := value.(string); ok && word != "" && len(words) < maxWords {
 				words = append(words, word)
 			}
 		}
@@ -55,7 +53,7 @@ func (s *Search) stringsNear(schema *apiserver.Schema, current string, h hints) 
 			return
 		}
 		for _, query := range queriesOf(h) {
-			if text, ok := s.stringLike(schema, query); ok && !all(text) {
+			if text, ok := s.stringLike(field, query); ok && !all(text) {
 				return
 			}
 			// The pattern may be for a part of the string.
@@ -78,7 +76,7 @@ func queriesOf(h hints) (queries []regular.Query) {
 		queries[at].MinLength, queries[at].MaxLength = 1, math.MaxInt64
 	}
 	for _, number := range h.numbers {
-		if size := int64(number); size >= 0 && size < longestString {
+		if size := int64(number); size >= 0 && size < maxLength {
 			queries = append(queries, regular.Query{MinLength: size + 1, MaxLength: math.MaxInt64},
 				regular.Query{MinLength: size, MaxLength: size}, regular.Query{MaxLength: size - 1})
 		}
@@ -96,7 +94,7 @@ func withWord(text, word string, pieces, separators []string) []string {
 			}
 		}
 	}
-	for _, separator := range separators[:min(len(separators), few)] {
+	for _, separator := range separators[:min(len(separators), maxSeparators)] {
 		texts = append(texts, text+separator+word, word+separator+text)
 	}
 	if at := wordRun.FindAllStringIndex(text, 2); len(at) == 2 {
@@ -110,7 +108,7 @@ func withNumber(text string, number float64, pieces, separators []string) (texts
 	for _, near := range []int{int(number) + 1, int(number), int(number) - 1} {
 		digits := strconv.Itoa(near)
 		texts = append(texts, digits)
-		for _, at := range digitRun.FindAllStringIndex(text, several) {
+		for _, at := range digitRun.FindAllStringIndex(text, maxDigitRuns) {
 			texts = append(texts, text[:at[0]]+digits+text[at[1]:])
 		}
 		for _, piece := range pieces {
@@ -118,12 +116,13 @@ func withNumber(text string, number float64, pieces, separators []string) (texts
 				texts = append(texts, text[:at]+digits+text[at+len(piece):])
 			}
 		}
-		for _, separator := range separators[:min(len(separators), few)] {
-			if texts = append(texts, text+separator+digits); near > 0 && near < mostEntries/several {
+		for _, separator := range separators[:min(len(separators), maxSeparators)] {
+			texts = append(texts, text+separator+digits)
+			if near > 0 && near < maxHintedEntries {
 				texts = append(texts, text+strings.Repeat(separator+"a", near-1))
 			}
 		}
-		if near < 0 || near > longestString {
+		if near < 0 || near > maxLength {
 			continue
 		}
 		for _, piece := range append([]string{text}, pieces...) {
@@ -164,8 +163,8 @@ func misspelt(text string, pieces []string) []string {
 }
 
 // stringLike returns the shortest string that meets the query and the schema's keywords, but for those that the query is against.
-func (s *Search) stringLike(schema *apiserver.Schema, query regular.Query) (string, bool) {
-	for _, part := range append([]*apiserver.Schema{schema}, schema.All...) {
+func (s *Search) stringLike(field *schema.Schema, query regular.Query) (string, bool) {
+	for _, part := range append([]*schema.Schema{field}, field.All...) {
 		if part.Pattern != "" && !slices.Contains(query.Miss, part.Pattern) {
 			query.Match = append(slices.Clip(query.Match), part.Pattern)
 		}
@@ -180,18 +179,18 @@ func (s *Search) stringLike(schema *apiserver.Schema, query regular.Query) (stri
 	return text, outcome == regular.Found
 }
 
-func numbersNear(schema *apiserver.Schema, numbers []float64) (values []any) {
-	if schema.Kinds()&apiserver.Number == 0 {
+func numbersNear(s *schema.Schema, numbers []float64) (values []any) {
+	if s.Kinds()&schema.Number == 0 {
 		return nil
 	}
 	step := 1.0
-	if schema.MultipleOf != nil && *schema.MultipleOf > 0 {
-		step = *schema.MultipleOf
+	if s.MultipleOf != nil && *s.MultipleOf > 0 {
+		step = *s.MultipleOf
 	}
 	for _, number := range numbers {
 		multiple := math.Round(number/step) * step
 		for _, near := range []float64{number, multiple + step, multiple - step, multiple, number + 1, number - 1, number + 0.5, number - 0.5, multiple + 2*step} {
-			values = append(values, apiserver.NumberOf(near))
+			values = append(values, schema.NumberOf(near))
 		}
 	}
 	return values

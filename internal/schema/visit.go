@@ -1,81 +1,52 @@
 package schema
 
 import (
-	"cmp"
-	"fmt"
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-// Location leads to one value of an object, by keys and by indexes.
-type Location []any
-
-// Below returns the location of a field or item.
-func (l Location) Below(step any) Location { return append(slices.Clip(l), step) }
-
-// String spells the location as a server does: spec.rules[0].name.
-func (l Location) String() string {
-	var text strings.Builder
-	for _, step := range l {
-		if index, ok := step.(int); ok {
-			fmt.Fprintf(&text, "[%d]", index)
-		} else {
-			fmt.Fprintf(&text, ".%s", step)
-		}
-	}
-	return strings.TrimPrefix(text.String(), ".")
-}
-
-// In returns the value at the location.
-func (l Location) In(value any) (_ any, found bool) {
-	for _, step := range l {
-		list, _ := value.([]any)
-		object, _ := value.(map[string]any)
-		if index, ok := step.(int); ok {
-			if index < 0 || index >= len(list) {
-				return nil, false
-			}
-			value = list[index]
-		} else if value, found = object[step.(string)]; !found {
-			return nil, false
-		}
-	}
-	return value, true
-}
-
-// At returns the schema of a location, or nil where that is pruned.
-func (s *Schema) At(location Location) *Schema {
-	for _, step := range location {
-		if name, ok := step.(string); ok && s != nil {
-			s = s.Field(name)
-		} else if s != nil {
+// At returns the schema that governs a path, or nil where the path is pruned.
+func (s *Schema) At(path manifest.Path) *Schema {
+	for _, step := range path {
+		switch {
+		case s == nil:
+		case step.IsName():
+			s = s.Field(step.Name)
+		case step.Each && s.Item == nil && s.Kinds() != List:
+			s = s.Rest()
+		default:
 			s = s.Each()
 		}
 	}
 	return s
 }
 
-// Below returns the schema of one of the paths that Paths yields.
-func (s *Schema) Below(path manifest.Path) *Schema {
-	for _, step := range path {
-		if step.Each {
-			s = cmp.Or(s.Item, s.Value)
-		} else {
-			s = s.Fields[step.Name]
+// Below is At for a path that Paths yields.
+func (s *Schema) Below(path manifest.Path) *Schema { return s.At(path) }
+
+// FieldPath returns the field that a value's path lies in: spec.ports[*].name for spec.ports[0].name.
+func (s *Schema) FieldPath(at manifest.Path) manifest.Path {
+	path := slices.Clone(at)
+	for depth, step := range at {
+		if s == nil {
+			break
 		}
+		if !step.IsName() || s.Fields[step.Name] == nil {
+			path[depth] = manifest.Step{Each: true}
+		}
+		s = s.At(at[depth : depth+1])
 	}
-	return s
+	return path
 }
 
 // Visit is one value of an object, with its schema.
 type Visit struct {
 	Schema *Schema
-	At     Location
+	At     manifest.Path
 	Value  any
 	// Before is the value that an update replaces, where the server can tell which that is.
 	Before any
@@ -101,7 +72,7 @@ func (v Visit) walk(yield func(Visit) bool) bool {
 			}
 		}
 		for at, item := range list {
-			inner := Visit{Schema: v.Schema.Item, At: v.At.Below(at), Value: item}
+			inner := Visit{Schema: v.Schema.Item, At: v.At.Item(at), Value: item}
 			if len(earlier) > 0 {
 				inner.Before = earlier[v.Schema.identity(item)]
 			}
@@ -120,7 +91,7 @@ func (v Visit) walk(yield func(Visit) bool) bool {
 		if field == nil {
 			field = v.Schema.Value
 		}
-		if field != nil && !(Visit{field, v.At.Below(name), object[name], before[name]}).walk(yield) {
+		if field != nil && !(Visit{field, v.At.Field(name), object[name], before[name]}).walk(yield) {
 			return false
 		}
 	}
@@ -136,7 +107,6 @@ func (s *Schema) paths(path manifest.Path, yield func(manifest.Path, *Schema) bo
 	if s == nil {
 		return true
 	}
-	below := path.Below
-	return yield(path, s) && s.Item.paths(below(manifest.Step{Each: true}), yield) && s.Value.paths(below(manifest.Step{Each: true}), yield) &&
-		!slices.ContainsFunc(s.Names, func(name string) bool { return !s.Fields[name].paths(below(manifest.Step{Name: name}), yield) })
+	return yield(path, s) && s.Item.paths(path.Each(), yield) && s.Value.paths(path.Each(), yield) &&
+		!slices.ContainsFunc(s.Names, func(name string) bool { return !s.Fields[name].paths(path.Field(name), yield) })
 }

@@ -1,0 +1,43 @@
+package sample
+
+// Effort is counted in values looked at, so that a search ends alike on every machine.
+const (
+	// Without coming nearer, a task may look at its largest draft taskLooks times, and at taskEffort more values.
+	taskLooks, taskEffort = 30, 5000
+	// confirmEffort is the cost of each value that is put to the server's validators.
+	confirmEffort = 10
+	// ruleWork is what a rule adds to Work each time that it is judged, with its share of the confirming.
+	ruleWork = 12
+	// entriesPerEffort is how many entries or letters of a value a rule reads for one effort.
+	entriesPerEffort = 12
+)
+
+// These bound how widely the search branches.
+const (
+	// editsPerStep is how many edits of one step are followed up, and editsPerStrategy how many of one alternative.
+	editsPerStep, editsPerStrategy = 3, 12
+	// repairsPerTurn is how many of a draft's broken constraints are worked on at once.
+	repairsPerTurn = 3
+	// maxConfirmations is how many solutions the server's validators may reject before a task ends.
+	maxConfirmations = 3
+	// maxExamples is how many of the user's values, or objects, are started from.
+	maxExamples = 3
+	// maxFlaws is the most that a candidate may weigh in other constraints that it breaks.
+	maxFlaws = 3
+	// variationDepth is how far below a list or an object it is varied, and spareVariants how many variants may be of no use.
+	variationDepth, spareVariants = 3, 36
+	// These bound the parts of a string, and of its rules, that are edited or put in.
+	maxWords, maxSeparators, maxDigitRuns = 24, 3, 12
+	// variableLength is a length at which a pattern's strings are likely to have room for variants.
+	variableLength = 12
+	// maxOptions bounds the cases for one enum, and maxTests those for one outcome of a rule.
+	maxOptions, maxTests = 32, 4
+)
+
+// These bound the values that are made to pass a limit.
+const (
+	maxLength  = 1 << 19
+	maxEntries = 5000
+	// maxHintedEntries is for a number in a rule, which may not be a size at all.
+	maxHintedEntries = maxEntries / 12
+)

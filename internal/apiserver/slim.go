@@ -26,7 +26,8 @@ func slim(d crd.Definition) {
 				return true
 			}
 		}
-		if slices.Contains(selectable, f.Name) {
+		// The root's own fields, such as kind, have types that a server prescribes.
+		if f.Parent.Via == manifest.ViaRoot || slices.Contains(selectable, f.Name) {
 			return true
 		}
 		if isPlain(f.Schema) {

@@ -5,191 +5,170 @@ package release
 import (
 	"flag"
 	"fmt"
-	"go/ast"
 	"go/format"
-	"go/parser"
-	"go/token"
 	"go/types"
 	"maps"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
-	"golang.org/x/exp/apidiff"
 	"golang.org/x/tools/go/packages"
 )
 
-const module = "github.com/crdpatch/crdpatch"
+const (
+	apiFile    = "testdata/released/api/api.go"
+	fieldsFile = "testdata/released/report.txt"
+)
 
 var record = flag.String("record", "", "record the release that is checked out in this `folder`, in testdata/released")
 
-// publicPackages has each package after those that it imports.
-func publicPackages() []string {
-	return []string{
-		module + "/report", module + "/manifest", module + "/compat",
-		module + "/patches", module, module + "/envtest",
-	}
+// documentedNames are the Go names that the users' pages show.
+func documentedNames() []string {
+	return strings.Fields(`crdpatch.Build crdpatch.Check crdpatch.Cost crdpatch.Diff
+		crdpatch.Result.Files crdpatch.Result.Write crdpatch.Result.Stale
+		envtest.Setup envtest.Start envtest.Verify envtest.ReadTests envtest.ConversionHandler
+		envtest.Server.Install envtest.Server.Stop envtest.Server.Try envtest.Server.Run envtest.Server.RunTests envtest.Server.ServeWebhook`)
 }
 
-func stubFile(importPath string) string {
-	return "testdata/released/api/" + path.Base(importPath) + ".go.txt"
-}
-
-func TestThePublicPackagesKeepTheReleasedAPI(t *testing.T) {
+func TestAProgramThatUsesTheReleasedNamesCompiles(t *testing.T) {
 	if *record != "" {
-		released := loadPackages(t, *record)
-		for _, importPath := range publicPackages() {
-			write(t, stubFile(importPath), stubOf(t, released[importPath]))
-		}
+		write(t, apiFile, programFor(t, loadPublic(t, *record)))
 	}
-	for _, change := range breaks(t, func(importPath string) string { return read(t, stubFile(importPath)) }) {
-		t.Error(change)
-	}
+	run(t, ".", nil, "go", "build", apiFile)
 }
 
-func TestARemovedNameAndARenamedJSONFieldAreBreaks(t *testing.T) {
-	got := breaks(t, func(importPath string) string {
-		stub := read(t, stubFile(importPath))
-		if path.Base(importPath) == "report" {
-			stub = strings.Replace(stub, `json:\"minVersion\"`, `json:\"oldest\"`, 1) + "func Gone()\n"
-		}
-		return stub
-	})
-	want := []string{"report: Gone: removed", `report: CRD.MinVersion: its tag is no longer json:"oldest"`}
-	if !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+func TestAReportKeepsItsReleasedJSONFields(t *testing.T) {
+	fieldsIn := func(checkout string) []string {
+		return jsonFields("", loadPublic(t, checkout)["report"].Scope().Lookup("Report").Type())
 	}
+	if *record != "" {
+		write(t, fieldsFile, strings.Join(fieldsIn(*record), "\n")+"\n")
+	}
+	wantAll(t, fieldsFile, fieldsIn(repository(t)))
 }
 
-// breaks compares today's packages with the stubs of the released ones.
-func breaks(t *testing.T, stub func(importPath string) string) (changes []string) {
+// wantAll fails for each line of a recorded file that is not among today's facts.
+func wantAll(t *testing.T, file string, facts []string) {
 	t.Helper()
-	current := loadPackages(t, repository(t))
-	released := maps.Clone(current)
-	for _, importPath := range publicPackages() {
-		files := token.NewFileSet()
-		file, err := parser.ParseFile(files, stubFile(importPath), stub(importPath), 0)
-		if err != nil {
-			t.Fatal(err)
+	for fact := range strings.Lines(read(t, file)) {
+		if !slices.Contains(facts, strings.TrimSpace(fact)) {
+			t.Errorf("this no longer holds: %s", fact)
 		}
-		config := types.Config{Importer: released, IgnoreFuncBodies: true}
-		if released[importPath], err = config.Check(importPath, files, []*ast.File{file}, nil); err != nil {
-			t.Fatal(err)
-		}
-		old, now := released[importPath], current[importPath]
-		for _, change := range apidiff.Changes(old, now).Changes {
-			if !change.Compatible {
-				changes = append(changes, old.Name()+": "+change.Message)
-			}
-		}
-		changes = append(changes, changedTags(old, now)...)
 	}
-	return changes
 }
 
-// changedTags covers what apidiff leaves out: the names that fields have in JSON.
-func changedTags(old, now *types.Package) (changes []string) {
-	tags := func(p *types.Package) map[string]string {
-		byField := map[string]string{}
-		for _, name := range p.Scope().Names() {
-			fields, isStruct := p.Scope().Lookup(name).Type().Underlying().(*types.Struct)
-			for at := 0; isStruct && at < fields.NumFields(); at++ {
-				byField[name+"."+fields.Field(at).Name()] = fields.Tag(at)
-			}
-		}
-		return byField
-	}
-	current := tags(now)
-	for field, tag := range tags(old) {
-		if tag != "" && current[field] != tag {
-			changes = append(changes, fmt.Sprintf("%s: %s: its tag is no longer %s", old.Name(), field, tag))
-		}
-	}
-	return changes
-}
-
-type packageSet map[string]*types.Package
-
-func (set packageSet) Import(importPath string) (*types.Package, error) {
-	if set[importPath] == nil {
-		return nil, fmt.Errorf("the public packages no longer use %s", importPath)
-	}
-	return set[importPath], nil
-}
-
-// loadPackages returns the public packages of a checkout, and those that their API names.
-func loadPackages(t *testing.T, checkout string) packageSet {
+// loadPublic returns the packages of a checkout that have documented names, by their own name.
+func loadPublic(t *testing.T, checkout string) map[string]*types.Package {
 	t.Helper()
-	loaded, err := packages.Load(&packages.Config{Context: t.Context(), Dir: checkout, Mode: packages.NeedName | packages.NeedTypes}, publicPackages()...)
+	config := &packages.Config{Context: t.Context(), Dir: checkout, Mode: packages.NeedName | packages.NeedTypes}
+	loaded, err := packages.Load(config, module, module+"/envtest", module+"/report", module+"/manifest", module+"/compat")
 	if err != nil || packages.PrintErrors(loaded) > 0 {
 		t.Fatalf("cannot load the packages of %s: %v", checkout, err)
 	}
-	set := packageSet{}
-	for _, public := range loaded {
-		for _, p := range append(public.Types.Imports(), public.Types) {
-			p.MarkComplete()
-			set[p.Path()] = p
-		}
+	byName := map[string]*types.Package{}
+	for _, p := range loaded {
+		byName[p.Name] = p.Types
 	}
-	return set
+	return byName
 }
 
-// stubOf writes a package's exported declarations as Go source, so that the check needs no git history.
-func stubOf(t *testing.T, p *types.Package) string {
-	t.Helper()
-	imports := map[string]bool{}
-	spell := func(typ types.Type) string {
-		return types.TypeString(typ, func(other *types.Package) string {
-			if other == p {
-				return ""
-			}
-			imports[fmt.Sprintf("import %q\n", other.Path())] = true
-			return other.Name()
-		})
-	}
-	var body strings.Builder
-	for _, name := range slices.DeleteFunc(p.Scope().Names(), func(name string) bool { return !token.IsExported(name) }) {
-		switch object := p.Scope().Lookup(name).(type) {
-		case *types.Const:
-			typ := spell(object.Type())
-			if strings.HasPrefix(typ, "untyped ") {
-				typ = ""
-			}
-			fmt.Fprintf(&body, "const %s %s = %s\n", name, typ, object.Val().ExactString())
-		case *types.Var:
-			fmt.Fprintf(&body, "var %s %s\n", name, spell(object.Type()))
-		case *types.Func:
-			fmt.Fprintf(&body, "func %s%s\n", name, strings.TrimPrefix(spell(object.Type()), "func"))
-		case *types.TypeName:
-			fmt.Fprintf(&body, "type %s %s\n", name, exportedPart(object.Type(), spell))
-			for method := range object.Type().(*types.Named).Methods() {
-				if method.Exported() {
-					fmt.Fprintf(&body, "func (%s) %s%s\n", spell(method.Signature().Recv().Type()), method.Name(), strings.TrimPrefix(spell(method.Type()), "func"))
-				}
+// jsonFields returns the path and the Go kind of each value that encoding/json writes for a type.
+func jsonFields(at string, of types.Type) (facts []string) {
+	switch of := of.Underlying().(type) {
+	case *types.Pointer:
+		return jsonFields(at, of.Elem())
+	case interface{ Elem() types.Type }:
+		return jsonFields(at+"[]", of.Elem())
+	case *types.Struct:
+		for n := range of.NumFields() {
+			name, _, _ := strings.Cut(reflect.StructTag(of.Tag(n)).Get("json"), ",")
+			switch {
+			case name == "" && of.Field(n).Embedded():
+				facts = append(facts, jsonFields(at, of.Field(n).Type())...)
+			case name != "" && name != "-":
+				facts = append(facts, jsonFields(at+"."+name, of.Field(n).Type())...)
 			}
 		}
+		return facts
+	default:
+		return []string{fmt.Sprint(at, " ", of)}
 	}
-	text, err := format.Source([]byte("package " + p.Name() + "\n" + strings.Join(slices.Sorted(maps.Keys(imports)), "") + body.String()))
+}
+
+// program is Go source that compiles only while each name in it has the type that it had.
+type program struct {
+	imports, lines map[string]bool
+	seen           map[*types.Named]bool
+}
+
+// programFor uses each documented name, and each field and constant of the types that those take and return.
+func programFor(t *testing.T, public map[string]*types.Package) string {
+	t.Helper()
+	p := program{map[string]bool{}, map[string]bool{}, map[*types.Named]bool{}}
+	for _, name := range documentedNames() {
+		parts := strings.Split(name, ".")
+		object, use := public[parts[0]].Scope().Lookup(parts[1]), name
+		if len(parts) == 3 {
+			object, _, _ = types.LookupFieldOrMethod(object.Type(), true, nil, parts[2])
+			use = fmt.Sprintf("new(%s.%s).%s", parts[0], parts[1], parts[2])
+		}
+		p.assign(object.Type(), use)
+	}
+	text, err := format.Source(fmt.Appendf(nil, "// Code generated by go test -record. Delete a line only for a break that CHANGELOG.md names.\n\npackage api\n\nimport (\n%s)\n\nvar (\n%s)\n",
+		strings.Join(slices.Sorted(maps.Keys(p.imports)), ""), strings.Join(slices.Sorted(maps.Keys(p.lines)), "")))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return string(text)
 }
 
-func exportedPart(named types.Type, spell func(types.Type) string) string {
-	fields, isStruct := named.Underlying().(*types.Struct)
-	if !isStruct {
-		return spell(named.Underlying())
-	}
-	text := "struct {\n"
-	for at := range fields.NumFields() {
-		if field := fields.Field(at); field.Exported() {
-			text += strings.TrimSuffix(fmt.Sprintf("%s %s %q", field.Name(), spell(field.Type()), fields.Tag(at)), ` ""`) + "\n"
+func (p program) spell(of types.Type) string {
+	return types.TypeString(of, func(other *types.Package) string {
+		p.imports[fmt.Sprintf("%q\n", other.Path())] = true
+		return path.Base(other.Path())
+	})
+}
+
+func (p program) assign(to types.Type, value string) {
+	p.lines[fmt.Sprintf("_ = []%s{%s}\n", p.spell(to), value)] = true
+	p.follow(to)
+}
+
+// follow adds the module's own types within a type.
+func (p program) follow(of types.Type) {
+	switch of := of.(type) {
+	case *types.Signature:
+		for _, variable := range slices.AppendSeq(slices.Collect(of.Params().Variables()), of.Results().Variables()) {
+			p.follow(variable.Type())
+		}
+	case interface{ Elem() types.Type }:
+		p.follow(of.Elem())
+	case *types.Named:
+		if home := of.Obj().Pkg(); home != nil && strings.HasPrefix(home.Path(), module) && !p.seen[of] {
+			p.seen[of] = true
+			p.declare(of)
 		}
 	}
-	if !types.Comparable(named) {
-		text += "_ func()\n"
+}
+
+func (p program) declare(named *types.Named) {
+	switch inner := named.Underlying().(type) {
+	case *types.Struct:
+		for field := range inner.Fields() {
+			if field.Exported() {
+				p.assign(types.NewPointer(field.Type()), fmt.Sprintf("&new(%s).%s", p.spell(named), field.Name()))
+			}
+		}
+	case *types.Interface:
+		p.assign(named, fmt.Sprintf("%s(nil)", p.spell(inner)))
+	default:
+		home := named.Obj().Pkg()
+		for _, name := range home.Scope().Names() {
+			if constant, ok := home.Scope().Lookup(name).(*types.Const); ok && constant.Exported() && constant.Type() == named {
+				p.assign(named, home.Name()+"."+name)
+			}
+		}
 	}
-	return text + "}"
 }

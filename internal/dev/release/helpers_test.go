@@ -11,6 +11,8 @@ import (
 	"testing"
 )
 
+const module = "github.com/crdpatch/crdpatch"
+
 func repository(t *testing.T) string {
 	t.Helper()
 	root, err := filepath.Abs("../../..")
@@ -66,7 +68,11 @@ func read(t *testing.T, path ...string) string {
 
 func write(t *testing.T, path, text string) {
 	t.Helper()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(text), 0o777)); err != nil {
+	mode := os.FileMode(0o666)
+	if strings.HasPrefix(text, "#!") {
+		mode = 0o777
+	}
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(text), mode)); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -3,14 +3,18 @@
 package release
 
 import (
+	"io/fs"
+	"maps"
+	"os"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 )
 
-// layers has the rows of docs/architecture.md, the top one first. A package may import those of
-// later rows, and those in or above its own folder.
+// layers numbers the rows of docs/architecture.md from the top. A package that has no row belongs
+// to the nearest one above its folder that has. It may import from later rows, and from its own folder.
 func layers(t *testing.T) (rowOf map[string]int) {
 	t.Helper()
 	_, table, _ := strings.Cut(read(t, repository(t), "docs", "architecture.md"), "| Package | Owns |")
@@ -36,25 +40,62 @@ func imports(t *testing.T, field string) map[string][]string {
 	return lists
 }
 
+// shortName is how docs/architecture.md spells a package.
+func shortName(importPath string) string {
+	if importPath == module {
+		return "crdpatch"
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(importPath, module+"/"), "internal/")
+}
+
 func TestEachPackageImportsOnlyFromTheLayersBelowIt(t *testing.T) {
 	rowOf := layers(t)
 	owner := func(importPath string) string {
-		name := strings.TrimPrefix(strings.TrimPrefix(importPath, module+"/"), "internal/")
-		if _, hasOwnRow := rowOf[name]; hasOwnRow {
-			return name
+		name := shortName(importPath)
+		for ; name != "."; name = path.Dir(name) {
+			if _, isListed := rowOf[name]; isListed {
+				break
+			}
 		}
-		first, _, _ := strings.Cut(strings.TrimPrefix(name, "github.com/crdpatch/"), "/")
-		return first
+		return name
 	}
+	unused := maps.Clone(rowOf)
 	for importer, imported := range imports(t, "Imports") {
-		own, isListed := rowOf[owner(importer)]
-		if !isListed {
+		own := owner(importer)
+		delete(unused, own)
+		if own == "." {
 			t.Errorf("docs/architecture.md has no row for %s", importer)
+			continue
 		}
 		for _, other := range imported {
-			if strings.HasPrefix(other, module) && owner(other) != owner(importer) && rowOf[owner(other)] <= own {
+			if strings.HasPrefix(other, module) && owner(other) != own && rowOf[owner(other)] <= rowOf[own] {
 				t.Errorf("%s imports %s, which is not below it", importer, other)
 			}
+		}
+	}
+	for name := range unused {
+		t.Errorf("docs/architecture.md names %s, which is no package", name)
+	}
+}
+
+func TestNoPackageIsTooLargeAndEachLargeOneHasTests(t *testing.T) {
+	const mostLines, mostLinesWithoutTests = 4000, 500
+	for dir := range strings.Lines(run(t, repository(t), nil, "go", "list", "-f", "{{.Dir}}", "./...")) {
+		dir = strings.TrimSpace(dir)
+		names, _ := fs.Glob(os.DirFS(dir), "*.go")
+		lines, hasTests := 0, false
+		for _, name := range names {
+			if strings.HasSuffix(name, "_test.go") {
+				hasTests = true
+			} else {
+				lines += strings.Count(read(t, dir, name), "\n")
+			}
+		}
+		if lines > mostLines {
+			t.Errorf("%s has %d lines of source, over the limit of %d: split it", dir, lines, mostLines)
+		}
+		if lines > mostLinesWithoutTests && !hasTests {
+			t.Errorf("%s has %d lines of source, and no tests of its own", dir, lines)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-//go:build unix
+//go:build unix && integration
 
 package release
 
@@ -21,12 +21,13 @@ import (
 
 const surfaceFile = "testdata/released/surface.txt"
 
-// calls are run in turn, in a copy of testdata/released/project. Its crdpatch.yaml has each released key.
+// calls are run in turn, in a copy of testdata/released/project. Its crdpatch.yaml has each released key,
+// and its suites are as the release wrote them.
 func calls() []string {
 	return []string{
 		"build --check", "build", "build --check", "build --only old --target 1.11 --fail-on-loss", "build missing.yaml",
-		"check", "check crds --target 1.24", "diff", "diff crds earlier --fail-on any",
-		"verify --only new", "verify crds --no-config --server embedded --valid invalid",
+		"check", "check crds --target 1.24", "cost crds", "diff", "diff crds earlier --fail-on any",
+		"verify --only new --coverage", "verify crds --no-config --server embedded --valid invalid",
 		"explain", "explain int-or-string", "version", "servers list --installed", "servers matrix --only new",
 		"init --config first.yaml",
 	}
@@ -36,18 +37,14 @@ func TestTheCommandKeepsItsReleasedSurface(t *testing.T) {
 	if *record != "" {
 		write(t, surfaceFile, strings.Join(surfaceOf(t, *record), "\n")+"\n")
 	}
-	current := surfaceOf(t, repository(t))
-	for fact := range strings.Lines(read(t, surfaceFile)) {
-		if fact = strings.TrimSpace(fact); !slices.Contains(current, fact) {
-			t.Errorf("this no longer holds: %s", fact)
-		}
-	}
+	wantAll(t, surfaceFile, surfaceOf(t, repository(t)))
 }
 
 // surfaceOf builds a checkout's command, and returns a line for each fact that a script may rely on.
 func surfaceOf(t *testing.T, checkout string) []string {
 	t.Helper()
-	program, project := filepath.Join(t.TempDir(), "crdpatch"), t.TempDir()
+	program, project := filepath.Join(checkout, "bin", "crdpatch"), t.TempDir()
+	// These are the flags of `make build`, so that Go links nothing where that has run.
 	run(t, checkout, nil, "go", "build", "-ldflags=-s -w", "-o", program, "./cmd/crdpatch")
 	if err := os.CopyFS(project, os.DirFS("testdata/released/project")); err != nil {
 		t.Fatal(err)

@@ -4,6 +4,9 @@ vars: {release: {file: VERSION}, owner: widgets}
 inputs: [crds]
 controllerGen: {maxDescLen: 0}
 header: notice.txt
+gates: []
+failOn: error
+check: {allow: [{rule: cel-error, reason: Each client sends both hours.}]}
 size: {max: apply, shrink: true}
 patches:
   - {labels: {owner: "${owner}"}, in: [metadata], reason: For the inventory.}
@@ -11,6 +14,7 @@ patches:
   - {schema: {spec: {properties: {debug: {type: boolean}, template: {type: object, properties: {metadata: {type: object}}}}}}, crd: Widget, version: v1}
   - addRule: {spec.replicas: {rule: self >= 0, message: is negative, reason: FieldValueInvalid}}
   - {remove: [spec.debug, spec.absent], optional: true}
+  - respell: true
   - embeddedMeta: spec.template
   - descriptions: {"**": 40}
 outputs:
@@ -23,6 +27,7 @@ outputs:
     target: [1.11..1.15, 1.16..]
     split: true
     size: {max: 200Ki}
+    leave: [{rule: "cel-*", reason: Old servers drop it.}]
     allowLoss: [{rule: default, crd: Widget, version: v1, path: spec, reason: The controller fills it in.}, {rule: "*"}]
     patches:
       - {opaque: spec.template, before: 1.16}
@@ -41,7 +46,15 @@ outputs:
       - {renameLabel: {tier: example.com/tier}, object: Deployment/*}
       - {drop: true, object: Namespace/*}
       - {annotations: {monitored: "yes"}, if: .Values.monitored}
-verify: {servers: [1.34], valid: valid, invalid: invalid, upgradeFrom: earlier}
+verify:
+  servers: [1.34]
+  valid: valid
+  invalid: invalid
+  upgradeFrom: earlier
+  tests: suites
+  generate: true
+  minCoverage: 50
+  allow: [{rule: not-generated, reason: The suites cover it.}]
 diff:
   against: earlier
   allow: [{rule: cel, path: spec.replicas, reason: No object is negative.}]

@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strings"
 
+	"helm.sh/helm/v4/pkg/ignore"
+
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -40,6 +42,9 @@ type Chart struct {
 }
 
 // Load reads a chart's folder as Helm does: through links, and without what .helmignore names.
+//
+// Helm's own loader imports client-go and all of k8s.io/api. Those 199 packages would add two fifths
+// to the lines that crdpatch-lite compiles, and take it past its goal in docs/performance.md.
 func Load(dir string) (Chart, error) { return load(dir, func(string) bool { return true }) }
 
 // load reads only the wanted entries of the chart's own folder.
@@ -56,7 +61,7 @@ func load(dir string, wanted func(name string) bool) (Chart, error) {
 		switch {
 		case err != nil:
 			return unreadable(file, err)
-		case name != "." && ignored.matches(name, info.IsDir()):
+		case ignored.Ignore(name, info):
 			return nil
 		case info.IsDir():
 			entries, err := os.ReadDir(file)
@@ -81,6 +86,24 @@ func load(dir string, wanted func(name string) bool) (Chart, error) {
 	}
 	err = walk(".")
 	return chart, err
+}
+
+// readIgnore returns the rules of a chart's .helmignore, with those that Helm adds.
+func readIgnore(dir string) (*ignore.Rules, error) {
+	file := filepath.Join(dir, ignore.HelmIgnore)
+	data, err := os.ReadFile(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, unreadable(file, err)
+	}
+	// Helm's error names no line, so each is tried alone first.
+	for at, line := range strings.Split(string(data), "\n") {
+		if _, err := ignore.Parse(strings.NewReader(line)); err != nil {
+			return nil, &report.InputError{File: file, Line: at + 1, Message: fmt.Sprintf("Helm refuses the pattern %q", strings.TrimSpace(line))}
+		}
+	}
+	rules, err := ignore.Parse(bytes.NewReader(data))
+	rules.AddDefaults()
+	return rules, unreadable(file, err)
 }
 
 var errTooLarge = fmt.Errorf("the chart is over the %d MiB that Helm unpacks", chartLimit>>20)
@@ -209,14 +232,22 @@ func Locate(file string) (dir, name string, ok bool) {
 	if !ok {
 		return "", "", false
 	}
-	ignored, _ := readIgnore(dir) // Load reports a broken one
-	for part := name; part != "."; part = path.Dir(part) {
-		if ignored.matches(part, part != name) {
+	ignored, err := readIgnore(dir) // Load reports a broken one
+	for part := name; err == nil && part != "."; part = path.Dir(part) {
+		if ignored.Ignore(part, plannedFile{isFolder: part != name}) {
 			return "", "", false
 		}
 	}
 	return dir, name, true
 }
+
+// plannedFile describes a file that need not exist yet. Helm's rules ask only whether it is a folder.
+type plannedFile struct {
+	fs.FileInfo
+	isFolder bool
+}
+
+func (f plannedFile) IsDir() bool { return f.isFolder }
 
 func isSubchartFile(inParent, inSubchart string) bool {
 	return path.Dir(strings.TrimSuffix(inParent, "/"+inSubchart)) == "charts"

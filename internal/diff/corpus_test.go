@@ -59,14 +59,14 @@ referencegrants v1beta1 spec required breaking+
 	if got := lines(findings, func(f report.Finding) bool { return f.Severity == report.SeverityError }); got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
-	c := newCourt(t)
-	var hearings []hearing
+	c := newCluster(t)
+	var pairs []installedPair
 	for _, crd := range old {
 		at := slices.IndexFunc(next, func(o *manifest.Object) bool { return o.Name() == crd.Name() })
 		own := slices.DeleteFunc(slices.Clone(findings), func(f report.Finding) bool { return f.CRD != crd.Name() })
-		hearings = append(hearings, c.prepare(t, crd, next[at], own)...)
+		pairs = append(pairs, c.prepare(t, crd, next[at], own)...)
 	}
-	hear(t, hearings)
+	confirm(t, pairs)
 }
 
 // Each constraint of a CRD's first version is taken out in turn, so that putting it back is a
@@ -77,7 +77,8 @@ func TestCorpusConstraintsPutBackIntoGatewayAPIGetAWitness(t *testing.T) {
 	for _, crd := range readSet(t, "gateway-api/crds") {
 		crd.Root.Get("spec", "versions").Children = crd.Root.Get("spec", "versions").Children[:1]
 		eachLoosening(crd, func(loose *manifest.Object) {
-			if count++; count%*stride != 0 {
+			count++
+			if count%*stride != 0 {
 				return
 			}
 			for _, f := range compare(t, engine, []*manifest.Object{loose}, []*manifest.Object{crd}) {

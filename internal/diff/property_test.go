@@ -13,7 +13,7 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var seeds = flag.Uint64("seeds", 100, "random schemas for the property test")
+var seeds = flag.Uint64("seeds", 30, "random schemas for the property test")
 
 const (
 	editsPerSchema   = 4

@@ -1,3 +1,5 @@
+//go:build integration
+
 package diff_test
 
 import (
@@ -25,27 +27,27 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-// court is a kube-apiserver that holds each old and new CRD side by side, in groups of their own.
-type court struct {
+// cluster is a kube-apiserver that holds each old and new CRD side by side, in groups of their own.
+type cluster struct {
 	client dynamic.Interface
 	count  int
 }
 
-func newCourt(t *testing.T) *court {
+func newCluster(t *testing.T) *cluster {
 	t.Helper()
 	server := servertest.Start(t, "1.34")
 	config := rest.CopyConfig(server.Config)
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
-	return &court{client: dynamic.NewForConfigOrDie(config)}
+	return &cluster{client: dynamic.NewForConfigOrDie(config)}
 }
 
 // installed is one CRD on the server.
 type installed struct {
-	*court
+	*cluster
 	group, plural string
 }
 
-func (c *court) install(t *testing.T, crd *manifest.Object) installed {
+func (c *cluster) install(t *testing.T, crd *manifest.Object) installed {
 	t.Helper()
 	c.count++
 	b := installed{c, fmt.Sprintf("g%d.example.com", c.count), crd.Root.Get("spec", "names", "plural").Text()}
@@ -93,26 +95,26 @@ func (b installed) try(t *testing.T, f report.Finding) error {
 	return err
 }
 
-// hearing is some findings, with both of their CRDs installed.
-type hearing struct {
+// installedPair is some findings, with both of their CRDs installed.
+type installedPair struct {
 	old, next installed
 	findings  []report.Finding
 }
 
-func (c *court) prepare(t *testing.T, old, next *manifest.Object, findings []report.Finding) []hearing {
+func (c *cluster) prepare(t *testing.T, old, next *manifest.Object, findings []report.Finding) []installedPair {
 	t.Helper()
 	findings = slices.DeleteFunc(slices.Clone(findings), func(f report.Finding) bool { return f.Witness == nil && f.Update == nil })
 	if len(findings) == 0 {
 		return nil
 	}
-	return []hearing{{c.install(t, old), c.install(t, next), findings}}
+	return []installedPair{{c.install(t, old), c.install(t, next), findings}}
 }
 
-// hear returns how many witnesses it tried. Install all CRDs first: a server holds back
+// confirm returns how many witnesses it tried. Install all CRDs first: a server holds back
 // the first writes to each new one.
-func hear(t *testing.T, hearings []hearing) (count int) {
+func confirm(t *testing.T, pairs []installedPair) (count int) {
 	t.Helper()
-	for _, h := range hearings {
+	for _, h := range pairs {
 		for _, f := range h.findings {
 			count++
 			if err := h.old.try(t, f); err != nil {
@@ -127,8 +129,8 @@ func hear(t *testing.T, hearings []hearing) (count int) {
 }
 
 func TestARealServerAgreesWithEachWitnessInASample(t *testing.T) {
-	c, engine := newCourt(t), patches.NewEngine()
-	var hearings []hearing
+	c, engine := newCluster(t), patches.NewEngine()
+	var pairs []installedPair
 	plain := widgetsWith("STR")
 	for _, text := range []string{
 		widgetsWith("STR, $rules: [{rule: self == oldSelf}]"),
@@ -136,16 +138,16 @@ func TestARealServerAgreesWithEachWitnessInASample(t *testing.T) {
 		strings.Replace(plain, "{status: {}}", "{status: {}, scale: {specReplicasPath: .spec.other, statusReplicasPath: .status.n}}", 1),
 	} {
 		old, next := parse(t, plain), parse(t, text)
-		hearings = append(hearings, c.prepare(t, old[0], next[0], compare(t, engine, old, next))...)
+		pairs = append(pairs, c.prepare(t, old[0], next[0], compare(t, engine, old, next))...)
 	}
-	if len(hearings) != 3 {
-		t.Fatalf("only %d of the updates and the scale have a witness", len(hearings))
+	if len(pairs) != 3 {
+		t.Fatalf("only %d of the updates and the scale have a witness", len(pairs))
 	}
-	for seed := uint64(0); len(hearings) < 40; seed++ {
+	for seed := uint64(0); len(pairs) < 40; seed++ {
 		g := schematest.New(seed)
 		spec := g.Spec()
 		tr := newTrial(t, engine, "example.com", spec, g.Edit(spec))
-		hearings = append(hearings, c.prepare(t, tr.old[0], tr.next[0], tr.findings)...)
+		pairs = append(pairs, c.prepare(t, tr.old[0], tr.next[0], tr.findings)...)
 	}
-	t.Logf("the server agreed with %d witnesses", hear(t, hearings))
+	t.Logf("the server agreed with %d witnesses", confirm(t, pairs))
 }

@@ -64,11 +64,9 @@ func (p *pair) misfits(version string, path *manifest.Node, read scalePath) []ch
 	if validator == nil {
 		return nil
 	}
-	field := validator.Schema
-	for name := range strings.SplitSeq(strings.TrimPrefix(path.Text(), "."), ".") {
-		if field = field.Field(name); field == nil {
-			return nil
-		}
+	field := validator.Schema.At(scaleField(path))
+	if field == nil {
+		return nil
 	}
 	ch := change{
 		rule: "subresources", effect: report.Breaking, impact: report.Validation, path: strings.TrimPrefix(path.Text(), "."), at: path,

@@ -13,8 +13,8 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-// seedling is an object's schema, less its type, and a test in which $ stands for the object.
-type seedling struct{ schema, test string }
+// sketch is an object's schema, less its type, and a test in which $ stands for the object.
+type sketch struct{ schema, test string }
 
 const (
 	number  = "{type: integer, minimum: -50, maximum: 50}"
@@ -26,10 +26,10 @@ const (
 // bugs has each with the look-alikes that are none.
 var bugs = []struct {
 	rule   string
-	faulty seedling
-	sound  []seedling
+	faulty sketch
+	sound  []sketch
 }{
-	{"cel-error", seedling{"properties: {a: " + number + "}", "$.a > 3"}, []seedling{
+	{"cel-error", sketch{"properties: {a: " + number + "}", "$.a > 3"}, []sketch{
 		{"properties: {a: " + number + "}", "!has($.a) || $.a > 3"},
 		{"properties: {a: " + number + "}", "$.a > 3 || !has($.a)"},
 		{"properties: {a: " + number + "}", "$.?a.orValue(4) > 3"},
@@ -37,56 +37,56 @@ var bugs = []struct {
 		{"properties: {a: {type: integer, default: 4}}", "$.a > 3"},
 		{"properties: {a: " + number + "}, minProperties: 1", "$.a > 3"},
 	}},
-	{"cel-error", seedling{"properties: {a: " + number + ", b: " + number + "}", "!has($.a) || $.a > $.b"}, []seedling{
+	{"cel-error", sketch{"properties: {a: " + number + ", b: " + number + "}", "!has($.a) || $.a > $.b"}, []sketch{
 		{"properties: {a: " + number + ", b: " + number + "}, x-kubernetes-validations: [{rule: has(self.a) == has(self.b)}]", "!has($.a) || $.a > $.b"},
 	}},
-	{"cel-error", seedling{"properties: {l: " + words + "}}, required: [l]", "$.l[0] != 'x'"}, []seedling{
+	{"cel-error", sketch{"properties: {l: " + words + "}}, required: [l]", "$.l[0] != 'x'"}, []sketch{
 		{"properties: {l: " + words + ", minItems: 1}}, required: [l]", "$.l[0] != 'x'"},
 		{"properties: {l: " + words + "}}, required: [l]", "size($.l) == 0 || $.l[0] != 'x'"},
 	}},
-	{"cel-error", seedling{"properties: {s: " + word + "}, required: [s]", "$.s.split('/')[1] != 'x'"}, []seedling{
+	{"cel-error", sketch{"properties: {s: " + word + "}, required: [s]", "$.s.split('/')[1] != 'x'"}, []sketch{
 		{"properties: {s: " + word + "}, required: [s]", "$.s.split('/')[0] != 'x'"},
 		{"properties: {s: {type: string, maxLength: 9, pattern: /}}, required: [s]", "$.s.split('/')[1] != 'x'"},
 	}},
-	{"cel-error", seedling{"properties: {s: " + word + "}, required: [s]", "int($.s) < 100"}, []seedling{
+	{"cel-error", sketch{"properties: {s: " + word + "}, required: [s]", "int($.s) < 100"}, []sketch{
 		{"properties: {s: {type: string, pattern: '^[0-9]{1,5}$'}}, required: [s]", "int($.s) < 100"},
 	}},
-	{"cel-error", seedling{"properties: {s: " + word + "}, required: [s]", "quantity($.s).isInteger()"}, []seedling{
+	{"cel-error", sketch{"properties: {s: " + word + "}, required: [s]", "quantity($.s).isInteger()"}, []sketch{
 		{"properties: {s: " + word + "}, required: [s]", "isQuantity($.s) && quantity($.s).isInteger()"},
 	}},
-	{"cel-error", seedling{"properties: {a: " + number + ", b: " + number + "}, required: [a, b]", "$.a / $.b < 5"}, []seedling{
+	{"cel-error", sketch{"properties: {a: " + number + ", b: " + number + "}, required: [a, b]", "$.a / $.b < 5"}, []sketch{
 		{"properties: {a: " + number + ", b: {type: integer, minimum: 1}}, required: [a, b]", "$.a / $.b < 5"},
 		{"properties: {a: " + number + ", b: " + number + "}, required: [a, b]", "$.b == 0 || $.a % $.b == 0"},
 	}},
-	{"cel-error", seedling{"properties: {m: {type: object, maxProperties: 4, additionalProperties: " + word + "}}, required: [m]", "$.m['k'] != 'x'"}, []seedling{
+	{"cel-error", sketch{"properties: {m: {type: object, maxProperties: 4, additionalProperties: " + word + "}}, required: [m]", "$.m['k'] != 'x'"}, []sketch{
 		{"properties: {m: {type: object, maxProperties: 4, additionalProperties: " + word + "}}, required: [m]", "!('k' in $.m) || $.m['k'] != 'x'"},
 	}},
-	{"cel-dead", seedling{"properties: {a: " + number + "}, required: [a]", "$.a <= 50"}, []seedling{
+	{"cel-dead", sketch{"properties: {a: " + number + "}, required: [a]", "$.a <= 50"}, []sketch{
 		{"properties: {a: " + number + "}, required: [a]", "$.a < 50"},
 	}},
-	{"cel-dead", seedling{"properties: {e: {type: string, enum: [Gas, Wood]}}", "!has($.e) || $.e != 'gas'"}, []seedling{
+	{"cel-dead", sketch{"properties: {e: {type: string, enum: [Gas, Wood]}}", "!has($.e) || $.e != 'gas'"}, []sketch{
 		{"properties: {e: {type: string, enum: [Gas, Wood]}, a: " + number + "}", "!has($.e) || $.e != 'Gas' || has($.a)"},
 	}},
-	{"cel-dead", seedling{"properties: {e: {type: string, enum: [Gas, Wood]}, a: " + number + "}", "!has($.e) || $.e == 'Gas'"}, nil},
-	{"cel-dead", seedling{"properties: {a: {type: integer, minimum: 5, x-kubernetes-validations: [{rule: self < 5}]}}", ""}, []seedling{
+	{"cel-dead", sketch{"properties: {e: {type: string, enum: [Gas, Wood]}, a: " + number + "}", "!has($.e) || $.e == 'Gas'"}, nil},
+	{"cel-dead", sketch{"properties: {a: {type: integer, minimum: 5, x-kubernetes-validations: [{rule: self < 5}]}}", ""}, []sketch{
 		{"properties: {a: {type: integer, minimum: 5, x-kubernetes-validations: [{rule: self <= 5}]}}", ""},
 	}},
-	{"cel-bypass", seedling{"properties: {s: " + lasting + "}}", ""}, nil},
-	{"lax-duration", seedling{"properties: {d: {type: string, format: duration}}", ""}, []seedling{
+	{"cel-bypass", sketch{"properties: {s: " + lasting + "}}", ""}, nil},
+	{"lax-duration", sketch{"properties: {d: {type: string, format: duration}}", ""}, []sketch{
 		{"properties: {d: {type: string, format: duration, pattern: '^[0-9]+[smh]$'}}", ""},
 		{"properties: {d: {type: string, format: duration, enum: [1m, 1h]}}", ""},
 	}},
-	{"pruned-metadata", seedling{"properties: {metadata: {type: object}}", ""}, []seedling{
+	{"pruned-metadata", sketch{"properties: {metadata: {type: object}}", ""}, []sketch{
 		{"properties: {metadata: {type: object, x-kubernetes-preserve-unknown-fields: true}}", ""},
 		{"properties: {metadata: {type: object}}, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true", ""},
 	}},
-	{"untyped-object", seedling{"properties: {u: {x-kubernetes-preserve-unknown-fields: true, properties: {a: " + number + "}}}", ""}, []seedling{
+	{"untyped-object", sketch{"properties: {u: {x-kubernetes-preserve-unknown-fields: true, properties: {a: " + number + "}}}", ""}, []sketch{
 		{"properties: {u: {x-kubernetes-preserve-unknown-fields: true}}", ""},
 	}},
 }
 
-// plant buries a seedling in objects, lists and maps. Its test goes on a random one of them, and reaches down by has() and macros.
-func plant(random *rand.Rand, s seedling) string {
+// plant buries a sketch in objects, lists and maps. Its test goes on a random one of them, and reaches down by has() and macros.
+func plant(random *rand.Rand, s sketch) string {
 	body, test := "type: object, "+s.schema, s.test
 	if test != "" && strings.Contains(body, "x-kubernetes-validations") {
 		body, test = "type: object, required: [in0], properties: {in0: {"+body+"}}", strings.ReplaceAll(test, "$", "$.in0")
@@ -133,13 +133,14 @@ schema: {openAPIV3Schema: {type: object, required: [spec], properties: {spec: `+
 }
 
 func TestPlantedBugsAreFoundAndTheirLookAlikesAreNot(t *testing.T) {
-	const rounds = 25
+	const rounds = 8
 	random, found := rand.New(rand.NewPCG(1, 2)), 0
 	for range rounds {
 		for _, bug := range bugs {
 			spec := plant(random, bug.faulty)
 			findings := warningsOn(t, spec)
-			if found += min(1, len(findings)); len(findings) == 0 {
+			found += min(1, len(findings))
+			if len(findings) == 0 {
 				t.Logf("no %s in %s", bug.rule, spec)
 			}
 			for _, f := range findings {

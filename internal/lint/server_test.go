@@ -151,8 +151,10 @@ func TestEachWarningIsTrueOnARealServerAndItsPastedFixEndsIt(t *testing.T) {
 				if len(warnings) != 1 || warnings[0].Rule != rule {
 					t.Fatalf("the warnings are %+v", warnings)
 				}
-				if f = warnings[0]; isMended {
-					if warnings, built = checkAndBuild(t, mend(t, text, f)); len(warnings) > 0 {
+				f = warnings[0]
+				if isMended {
+					warnings, built = checkAndBuild(t, mend(t, text, f))
+					if len(warnings) > 0 {
 						t.Fatalf("%s\nleaves %+v", f.Hint, warnings)
 					}
 				}

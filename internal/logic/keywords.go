@@ -112,7 +112,7 @@ func (v Values) fieldCount() interval {
 		if v.always(name) {
 			always++
 		}
-		if v.declared.Fields[name] == nil && v.next.Fields[name].Default != nil {
+		if v.declared.Fields[name] == nil && v.next.Presence(name).Defaulted {
 			count.high++
 		}
 	}

@@ -97,11 +97,14 @@ func (b *branch) declared(e *syntax.Expr) results {
 	case e.Op == syntax.Size:
 		return b.sizes(e.Args[0])
 	case e.Op == syntax.Choice:
-		then, otherwise := b.resultsOf(e.Args[1]), b.resultsOf(e.Args[2])
-		if test := b.allowed(claim{e.Args[0], syntax.Gives}); test != syntax.Gives {
-			return map[bool]results{true: then, false: otherwise}[test == syntax.True]
+		switch b.allowed(claim{e.Args[0], syntax.Gives}) {
+		case syntax.True:
+			return b.resultsOf(e.Args[1])
+		case syntax.Gives:
+			r.interval = b.resultsOf(e.Args[1]).or(b.resultsOf(e.Args[2]).interval)
+		default:
+			return b.resultsOf(e.Args[2])
 		}
-		r.interval = then.or(otherwise.interval)
 	case e.Is(syntax.Add, operators.Subtract):
 		x, y := b.resultsOf(e.Args[0]), b.resultsOf(e.Args[1])
 		if e.Op == operators.Subtract {

@@ -111,8 +111,7 @@ func (v Values) field(name string) Values {
 }
 
 func (v Values) always(name string) bool {
-	defaulted := v.next.Fields[name] != nil && v.next.Fields[name].Default != nil
-	return defaulted || v.some(func(s *schema.Schema) bool { return s.Requires(name) })
+	return v.next.Presence(name).Defaulted || v.some(func(s *schema.Schema) bool { return s.Requires(name) })
 }
 
 func (v Values) never(name string) bool {

@@ -107,7 +107,7 @@ func (q *question) presence(test *syntax.Expr) syntax.Outcome {
 	switch old, next := owner.old.Fields[name], owner.next.Fields[name]; {
 	case old == nil && owner.old.Rest() == nil:
 		return syntax.Truth(next.Default != nil)
-	case old != nil && reflect.DeepEqual(old.Default, next.Default) && !old.Nullable && (owner.old.Requires(name) || old.Default != nil):
+	case old != nil && reflect.DeepEqual(old.Default, next.Default) && owner.old.Presence(name).HasValue():
 		return syntax.True
 	}
 	return syntax.Gives

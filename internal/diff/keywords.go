@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -90,17 +89,7 @@ func (c *comparison) implied(p *place) *schema.Schema {
 		c.rules.Imply(node, top.old.IsRoot())
 		top.implied, _ = schema.Read(node) // these nodes have been read before
 	}
-	s := top.implied
-	for _, step := range p.path[len(top.path):] {
-		if s == nil {
-			break
-		} else if step.Each {
-			s = cmp.Or(s.Item, s.Value)
-		} else {
-			s = s.Fields[step.Name]
-		}
-	}
-	return s
+	return top.implied.At(p.path[len(top.path):])
 }
 
 // holds reports whether each value of old meets the keyword of next.

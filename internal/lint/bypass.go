@@ -68,7 +68,8 @@ func (v *version) wayRound(refused *sample.Case, least int) (between map[string]
 			}
 		}
 		for _, candidate := range candidates {
-			if between = candidate.(map[string]any); leadsOn(between) {
+			between = candidate.(map[string]any)
+			if leadsOn(between) {
 				return between, removed
 			}
 		}
@@ -77,7 +78,7 @@ func (v *version) wayRound(refused *sample.Case, least int) (between map[string]
 }
 
 func (v *version) closingHint(anchor, path manifest.Path, c *schema.Constraint) string {
-	test, message := staysSet(v.Schema.Below(anchor), path[len(anchor):], syntax.OldSelf, syntax.Self, nil), path.String()+" cannot be removed once it is set"
+	test, message := staysSet(v.Schema.At(anchor), path[len(anchor):], syntax.OldSelf, syntax.Self, nil), path.String()+" cannot be removed once it is set"
 	if v.isGenerated(c.Node) {
 		return markerHint("Close the way on the type of "+cmp.Or(anchor.String(), v.Kind), "kubebuilder:validation:XValidation:rule="+goText(test)+",message="+goText(message))
 	}

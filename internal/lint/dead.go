@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
@@ -54,7 +55,7 @@ func (v *version) deadRules(path manifest.Path, s *schema.Schema) (isDead bool) 
 func (v *version) isReadAbove(path manifest.Path) bool {
 	name := crd.LastName(path)
 	for at := range path {
-		if slices.ContainsFunc(v.Schema.Below(path[:at]).Rules, func(r *schema.Rule) bool {
+		if slices.ContainsFunc(v.Schema.At(path[:at]).Rules, func(r *schema.Rule) bool {
 			return r.Parsed().Tree != nil && r.Parsed().Tree.Contains(func(e *syntax.Expr) bool { return e.Is(syntax.Field, syntax.Has) && e.Property() == name })
 		}) {
 			return true
@@ -87,7 +88,7 @@ func (v *version) deadOptions(path manifest.Path, s *schema.Schema, isRead bool)
 		}
 		for _, c := range s.Constraints() {
 			if (c.Rule == nil || !c.Rule.IsTransition()) && (schema.Visit{Value: value}).Breaks(c) {
-				why = cmp.Or(why, "the field's "+map[bool]string{true: "rule", false: c.Keyword}[c.Rule != nil]+" refuses it")
+				why = cmp.Or(why, "the field's "+strings.Replace(c.Keyword, crd.XValidations, "rule", 1)+" refuses it")
 			}
 		}
 		if why == "" && isRead && schema.KindOf(value) != schema.Fraction && !v.prover.CanHold(path, value) {

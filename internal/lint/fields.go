@@ -15,7 +15,7 @@ import (
 
 // prunedMetadata finds a nested metadata whose labels and annotations the server prunes.
 func (v *version) prunedMetadata(path manifest.Path, s *schema.Schema) {
-	if len(path) < 2 || path[len(path)-1].Name != "metadata" || s.Type != "object" || len(s.Fields) > 0 || s.Rest() != nil || v.Schema.Below(path[:len(path)-1]).Resource {
+	if len(path) < 2 || path[len(path)-1].Name != "metadata" || s.Type != "object" || len(s.Fields) > 0 || s.Rest() != nil || v.Schema.At(path[:len(path)-1]).Resource {
 		return
 	}
 	hint := v.fieldPatchHint("Declare them", "embeddedMeta: "+patchPath(path))

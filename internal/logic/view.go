@@ -80,7 +80,7 @@ func (q *question) viewAt(path manifest.Path) view {
 	own := q.root
 	for _, step := range path {
 		if own.old != nil {
-			own = viewOf(own.old.Below(manifest.Path{step}), own.next.Below(manifest.Path{step}), false)
+			own = viewOf(own.old.At(manifest.Path{step}), own.next.At(manifest.Path{step}), false)
 		}
 	}
 	return own

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/cel/compile"
+	"github.com/crdpatch/crdpatch/internal/cel/cost"
+	"github.com/crdpatch/crdpatch/internal/cel/rewrite"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -17,93 +20,90 @@ import (
 // Costs estimates each rule of a schema on the worst release of the target, or with none on the newest.
 // A rule that does not fit comes with what would, and with an error among the findings.
 func (e *Engine) Costs(schema *manifest.Node, hasStatus bool, target compat.Target) (costs []report.Cost, findings []report.Finding) {
-	on := cmp.Or(releasesOf(target), release(compat.Newest))
-	entries := e.survey(schema, hasStatus)
-	book := e.ledgerOf(entries, on)
-	for _, c := range book.charges {
-		costs = append(costs, book.cost(c))
-	}
-	totals := make([]uint64, len(book.totals))
-	for _, c := range book.charges {
-		for column, cost := range c.costs {
-			if cost <= expressionLimit {
-				totals[column] += cost
+	on := cmp.Or(compile.ReleasesOf(target), compile.Release(compat.Newest))
+	entries := e.rules.Entries(schema, hasStatus)
+	ledger := ledgerOf(entries, on)
+	totals := make([]uint64, len(ledger.Totals))
+	for _, c := range ledger.Charges {
+		costs = append(costs, costRow(ledger, c))
+		for column, amount := range c.Costs {
+			if amount <= cost.ExpressionLimit {
+				totals[column] += amount
 			}
 		}
 	}
-	remedies := book.remedies(on)
-	for at, c := range book.charges {
-		r, needsOne := remedies[c]
-		if !needsOne {
+	remedies := remediesFor(ledger, on)
+	for at, c := range ledger.Charges {
+		r := remedies[c.Node.Get(c.Key)]
+		if r == nil {
 			continue
 		}
 		costs[at].Bounds, costs[at].Cheaper, costs[at].Keywords = r.bounds, r.cheaper, r.keywords
-		finding := c.finding(costRule, c.key, overLimit("all the schema's rules", slices.Max(totals), schemaLimit, book.over(totals, schemaLimit)))
-		if costs[at].Cost > expressionLimit {
-			finding.Message = overLimit("the "+c.key, costs[at].Cost, expressionLimit, release(r.worst))
+		over := overLimit(allRules, slices.Max(totals), cost.SchemaLimit, ledger.Over(totals, cost.SchemaLimit))
+		if costs[at].Cost > cost.ExpressionLimit {
+			over = overLimit("the "+c.Key, costs[at].Cost, cost.ExpressionLimit, compile.Release(r.worst))
 		}
-		finding.Severity, finding.Hint = report.SeverityError, r.hint()
-		findings = append(findings, finding)
+		f := over.at(c.Entry, c.Key, over.why)
+		f.Severity = report.SeverityError
+		r.addTo(&f)
+		findings = append(findings, f)
 	}
 	for _, at := range entries {
-		findings = append(findings, slices.DeleteFunc(at.errors(at.objections(), on), func(f report.Finding) bool { return f.Rule == costRule })...)
+		findings = append(findings, slices.DeleteFunc(errorsOf(at, objectionsTo(at), on, nil), func(f report.Finding) bool { return f.Rule == finding.CELCost })...)
 	}
 	// A message is of interest only where it is in the way.
 	return slices.DeleteFunc(costs, func(c report.Cost) bool { return c.Key != "" && c.Cost <= c.Limit && c.Bounds == nil }), findings
 }
 
 // ledgerOf counts each expression as it is written or, if none of the releases compiles that, as build would spell it.
-func (e *Engine) ledgerOf(entries []entry, on releases) *ledger {
-	book := e.newLedger(on)
+func ledgerOf(entries []compile.Entry, on compile.Releases) *cost.Ledger {
+	ledger := cost.NewLedger(on)
 	for _, at := range entries {
-		for _, key := range []string{ruleKey, messageExpressionKey} {
-			x := at.expression(key, at.optionalOldSelf())
-			if x == nil || x.failure != "" || on&having(keyFeature(key)) == 0 {
+		for _, key := range []string{compile.RuleKey, compile.MessageExpressionKey} {
+			x := at.Expression(key)
+			if x == nil || x.Failure != "" || on&compile.ReleasesWith(keyFeature(key)) == 0 {
 				continue
 			}
-			if (reading{x, key, on}).compiles() == 0 {
-				x = x.spelledFor(on)
+			if x.Compiles()&on == 0 {
+				x = rewrite.For(x, on)
 			}
-			book.count(book.add(at, key, x), true)
+			ledger.Count(ledger.Add(at, x), true)
 		}
 	}
-	return book
+	return ledger
 }
 
 // worstOn returns the newest of the releases on which a charge is highest.
-func (l *ledger) worstOn(c *charge) (worst compat.Version) {
-	for column, p := range l.pricings {
-		if c.costs[column] == c.worst() {
-			worst = p.version
+func worstOn(l *cost.Ledger, c *cost.Charge) (worst compat.Version) {
+	for column, p := range l.Pricings {
+		if c.Costs[column] == c.Worst() {
+			worst = p.Version
 		}
 	}
 	return worst
 }
 
-func (l *ledger) cost(c *charge) report.Cost {
-	cost := report.Cost{Path: c.field.Path().String(), Rule: c.node.Get(c.key).Text(), Cost: c.worst(), Limit: expressionLimit, On: l.worstOn(c).String()}
-	cost.File, cost.Line = c.node.Get(c.key).Position()
-	if c.key != ruleKey {
-		cost.Key = c.key
+// costRow is what the cost command shows of a charge.
+func costRow(l *cost.Ledger, c *cost.Charge) report.Cost {
+	row := report.Cost{Path: c.Field.Path().String(), Rule: c.Node.Get(c.Key).Text(), Cost: c.Worst(), Limit: cost.ExpressionLimit, On: worstOn(l, c).String()}
+	row.File, row.Line = c.Node.Get(c.Key).Position()
+	if c.Key == compile.RuleKey {
+		for _, field := range slices.Backward(cost.Multipliers(c.Field)) {
+			row.MultipliedBy = append(row.MultipliedBy, boundOf(field, nil))
+		}
+	} else {
+		row.Key = c.Key
 	}
-	factor := func(field *manifest.Field) report.Bound {
-		own := bounds(nil).of(field.Schema)
-		return report.Bound{Path: field.Path().String(), Keyword: boundKeyword(field.Schema), Value: own}
-	}
-	for _, field := range slices.Backward(multipliers(c.field)) {
-		if c.key == ruleKey {
-			cost.MultipliedBy = append(cost.MultipliedBy, factor(field))
+	for _, field := range c.Sized {
+		if l.DependsOn(c, field) {
+			row.DependsOn = append(row.DependsOn, boundOf(field, nil))
 		}
 	}
-	for _, field := range c.sized {
-		probe := *c
-		l.assumed[field.Schema] = 0
-		l.price(&probe)
-		if delete(l.assumed, field.Schema); probe.worst() != c.worst() || c.worst() == math.MaxUint64 {
-			cost.DependsOn = append(cost.DependsOn, factor(field))
-		}
-	}
-	return cost
+	return row
+}
+
+func boundOf(field *manifest.Field, assumed cost.Bounds) report.Bound {
+	return report.Bound{Path: field.Path().String(), Keyword: cost.BoundKeyword(field.Schema), Value: assumed.Of(field.Schema)}
 }
 
 // remedy is what would make an expression fit.
@@ -117,96 +117,94 @@ type remedy struct {
 	unbounded []string
 }
 
-// remedies has one for each charge that is too high, or that adds most to a total that is.
-func (l *ledger) remedies(on releases) map[*charge]remedy {
-	dearestFirst := slices.SortedStableFunc(slices.Values(l.charges), func(a, b *charge) int { return cmp.Compare(b.worst(), a.worst()) })
-	var culprits []*charge
+// remediesFor has one for each charge that is too high, or that adds most to a total that is, by the node of its text.
+func remediesFor(l *cost.Ledger, on compile.Releases) map[*manifest.Node]*remedy {
+	dearestFirst := slices.SortedStableFunc(slices.Values(l.Charges), func(a, b *cost.Charge) int { return cmp.Compare(b.Worst(), a.Worst()) })
+	var culprits []*cost.Charge
 	totalIsOver := false
 	// Those that stay as they are must leave the others room.
 	for _, c := range dearestFirst {
-		totalIsOver = totalIsOver || c.worst() <= expressionLimit && !l.fits()
-		if c.worst() > expressionLimit || totalIsOver && slices.Max(l.totals) > schemaLimit/2 {
-			l.count(c, false)
+		totalIsOver = totalIsOver || c.Worst() <= cost.ExpressionLimit && !l.Fits()
+		if c.Worst() > cost.ExpressionLimit || totalIsOver && slices.Max(l.Totals) > cost.SchemaLimit/2 {
+			l.Count(c, false)
 			culprits = append(culprits, c)
 		}
 	}
-	remedies := map[*charge]remedy{}
+	remedies := map[*manifest.Node]*remedy{}
 	for _, c := range culprits {
-		r := remedy{worst: l.worstOn(c)}
-		if cheaper := rewrite(c.x, costRewrites()); cheaper != c.x && c.scope.engine.newLedger(on).add(c.entry, c.key, cheaper).worst() <= min(c.worst()-1, expressionLimit) {
-			r.cheaper = cheaper.text
+		r := &remedy{worst: worstOn(l, c)}
+		if other := rewrite.Cheaper(c.Expression); other != c.Expression && cost.Worst(c.Entry, other, on) <= min(c.Worst()-1, cost.ExpressionLimit) {
+			r.cheaper = other.Text
 		}
-		if c.key == ruleKey {
-			r.keywords = c.asKeywords(c.x).patch()
+		if c.Key == compile.RuleKey {
+			r.keywords = asKeywords(c.Entry, c.Expression).Patch()
 		}
-		remedies[c] = r
+		remedies[c.Node.Get(c.Key)] = r
 	}
-	l.findBounds(culprits)
+	l.FindBounds(culprits)
 	for _, c := range culprits {
-		r := remedies[c]
-		for _, field := range c.factors() {
-			if limit, ok := l.assumed[field.Schema]; ok && c.counts {
-				r.bounds = append(r.bounds, report.Bound{Path: field.Path().String(), Keyword: boundKeyword(field.Schema), Value: &limit})
-				if bounds(nil).of(field.Schema) == nil {
+		r := remedies[c.Node.Get(c.Key)]
+		for _, field := range c.Factors() {
+			if _, ok := l.Assumed[field.Schema]; ok && c.Counts {
+				r.bounds = append(r.bounds, boundOf(field, l.Assumed))
+				if boundOf(field, nil).Value == nil {
 					r.unbounded = append(r.unbounded, field.Path().String())
 				}
 			}
 		}
-		remedies[c] = r
 	}
 	return remedies
 }
 
-// patch returns the keywords of each field as a schema patch would give them, if they say all that the rule does.
-func (p placement) patch() map[string]json.RawMessage {
-	if len(p.unchecked) > 0 || len(p.demands) == 0 {
-		return nil
+// addTo ends a finding's hint with the remedy, which may be nil.
+func (r *remedy) addTo(f *report.Finding) {
+	if r == nil {
+		adviseBounds(f)
+		return
 	}
-	after, patch := map[string]*manifest.Node{}, map[string]json.RawMessage{}
-	for _, d := range p.demands {
-		path := d.field.Path().String()
-		if d.field.Schema == nil {
-			return nil
-		}
-		after[path] = cmp.Or(after[path], d.field.Schema.Clone())
-		(&placement{demands: []demand{{&manifest.Field{Schema: after[path]}, d.condition}}}).apply()
-		changed := after[path].Clone()
-		changed.DeleteFunc(func(keyword *manifest.Node) bool { return keyword.Equal(d.field.Schema.Get(keyword.Key)) })
-		patch[path] = changed.JSON()
-	}
-	return patch
+	f.GoHint = f.Hint + r.hint(func(keyword string) string { return "+kubebuilder:validation:M" + keyword[1:] + "=" })
+	f.Hint += r.hint(func(keyword string) string { return keyword + ": " })
 }
 
-func (r remedy) hint() string {
-	var ways, limits []string
+// adviseBounds ends a finding's hint with what holds for any rule that costs too much.
+func adviseBounds(f *report.Finding) {
+	const rest = " to what it reads and to the lists around it, or simplify it. `crdpatch cost` gives bounds that fit."
+	f.GoHint = f.Hint + "Add +kubebuilder:validation:MaxItems, MaxProperties or MaxLength" + rest
+	f.Hint += "Add maxItems, maxProperties or maxLength" + rest
+}
+
+func (r *remedy) hint(assignment func(keyword string) string) string {
+	var sentences, limits []string
 	if r.cheaper != "" {
-		ways = append(ways, "Write it as: "+r.cheaper+".")
+		sentences = append(sentences, "Write it as: "+r.cheaper+".")
 	}
 	for _, b := range r.bounds {
-		limits = append(limits, fmt.Sprintf("%s: %d on %s", b.Keyword, *b.Value, b.Path))
+		limits = append(limits, fmt.Sprintf("%s%d on %s", assignment(b.Keyword), *b.Value, b.Path))
 	}
 	switch {
 	case len(r.unbounded) > 0:
-		ways = append(ways, fmt.Sprintf("Nothing bounds %s. It fits with %s.", strings.Join(r.unbounded, " or "), strings.Join(limits, ", ")))
+		sentences = append(sentences, fmt.Sprintf("Nothing bounds %s. It fits with %s.", strings.Join(r.unbounded, " or "), strings.Join(limits, ", ")))
 	case len(limits) > 0:
-		ways = append(ways, "It fits with "+strings.Join(limits, ", ")+".")
+		sentences = append(sentences, "It fits with "+strings.Join(limits, ", ")+".")
 	case r.cheaper == "" && r.keywords == nil:
-		ways = append(ways, "No bound makes it fit: simplify it, or raise the target.")
+		sentences = append(sentences, "No bound makes it fit: simplify it, or raise the target.")
 	}
 	if r.keywords != nil {
-		ways = append(ways, "Keywords can say the same at no cost.")
+		sentences = append(sentences, "Keywords can say the same at no cost.")
 	}
-	return strings.Join(append(ways, "`crdpatch cost` spells it out."), " ")
+	return strings.Join(append(sentences, "`crdpatch cost` spells it out."), " ")
 }
 
-// advise gives the objections to the cost of some entries a hint with names and numbers. It returns it by entry and key.
-func (e *Engine) advise(entries []entry, on releases) func(at entry, key string) string {
-	hints := sync.OnceValue(func() map[*manifest.Node]string {
-		hints := map[*manifest.Node]string{}
-		for c, r := range e.ledgerOf(entries, on).remedies(on) {
-			hints[c.node.Get(c.key)] = r.hint()
-		}
-		return hints
-	})
-	return func(at entry, key string) string { return cmp.Or(hints()[at.node.Get(key)], costHint) }
+// adviser searches for the remedies of a schema, when one is first asked for.
+type adviser func() map[*manifest.Node]*remedy
+
+func newAdviser(entries []compile.Entry, on compile.Releases) adviser {
+	return sync.OnceValue(func() map[*manifest.Node]*remedy { return remediesFor(ledgerOf(entries, on), on) })
+}
+
+func (advise adviser) remedy(at compile.Entry, key string) *remedy {
+	if advise == nil {
+		return nil
+	}
+	return advise()[at.Node.Get(key)]
 }

@@ -5,36 +5,41 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/crdpatch/crdpatch/internal/cel/compile"
+	"github.com/crdpatch/crdpatch/internal/cel/cost"
+	"github.com/crdpatch/crdpatch/internal/cel/rewrite"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
 // loss is an expression that does not fit.
 type loss struct {
-	*charge
-	why string
+	*cost.Charge
+	cause cause
 	// fitsAlone is set where only the schema's total is at fault.
 	fitsAlone bool
 }
 
 // fitCost brings the schema within the target's cost limits, and returns the findings for the bounds that it adds.
-func (l *lowering) fitCost() (findings []report.Finding) {
-	_, losses := l.admit(false)
+func (l *ruleLowerer) fitCost() (findings []report.Finding) {
+	losses := l.admit(l.ledger())
 	for _, lost := range losses {
-		cheaper := rewrite(lost.x, costRewrites())
-		if cheaper != lost.x && l.engine.newLedger(l.on).add(lost.entry, lost.key, cheaper).worst() < lost.worst() {
-			l.respell(lost.entry, lost.key, cheaper.text, costRule, lost.why)
+		other := rewrite.Cheaper(lost.Expression)
+		if other != lost.Expression && cost.Worst(lost.Entry, other, l.on) < lost.Worst() {
+			l.respell(lost.Entry, lost.Key, other.Text, lost.cause)
 		}
 	}
 	// What is left of a rule may not fit either, so this goes round again.
 	for round := 0; len(losses) > 0; round++ {
-		var book budget
-		book, losses = l.admit(true)
-		for _, b := range book.implied {
-			if b.assume(book.ledger, false); !book.fits() {
-				b.assume(book.ledger, true)
-				b.apply()
-				findings = append(findings, b.finding)
+		ledger := l.ledger()
+		implied := ledger.AssumeImplied()
+		losses = l.admit(ledger)
+		for _, b := range implied {
+			if ledger.WriteIfNeeded(b) {
+				f := findingAt(b.Field, finding.CELCost, b.Message, b.Cause)
+				f.Effect, f.Severity = report.Lossless, report.SeverityInfo
+				findings = append(findings, f)
 			}
 		}
 		for _, lost := range losses {
@@ -44,90 +49,112 @@ func (l *lowering) fitCost() (findings []report.Finding) {
 	return findings
 }
 
-// budget is a ledger that may count on the bounds which the schema implies.
-type budget struct {
-	*ledger
-	implied []impliedBound
+// ledger has the schema's expressions as they now stand.
+func (l *ruleLowerer) ledger() *cost.Ledger {
+	ledger := cost.NewLedger(l.on)
+	for _, at := range l.entries() {
+		for _, key := range []string{compile.RuleKey, compile.MessageExpressionKey} {
+			if x := at.Expression(key); x != nil && x.Failure == "" {
+				ledger.Add(at, x)
+			}
+		}
+	}
+	return ledger
 }
 
 // admit counts each expression that still fits, so none that it leaves out could be put back alone.
 // Rules go before messages, and the cheap ones first.
-func (l *lowering) admit(withImplied bool) (book budget, losses []loss) {
-	book.ledger = l.engine.newLedger(l.on)
-	for _, at := range l.survey() {
-		for _, key := range []string{ruleKey, messageExpressionKey} {
-			if x := at.expression(key, at.optionalOldSelf()); x != nil && x.failure == "" {
-				book.add(at, key, x)
-			}
-		}
+func (l *ruleLowerer) admit(ledger *cost.Ledger) (losses []loss) {
+	rank := map[*cost.Charge]int{}
+	for _, c := range ledger.Charges {
+		ledger.Count(c, c.Worst() <= cost.ExpressionLimit)
 	}
-	if withImplied {
-		book.implied = book.impliedBounds()
-	}
-	for _, b := range book.implied {
-		b.assume(book.ledger, true)
-	}
-	rank := map[*charge]int{}
-	for _, c := range book.charges {
-		book.count(c, c.worst() <= expressionLimit)
-	}
-	for _, c := range book.charges {
+	for _, c := range ledger.Charges {
 		// Where the total is too high, a rule that keywords can check as well gives way to one that they cannot.
-		if c.key != ruleKey {
+		if c.Key != compile.RuleKey {
 			rank[c] = 2
-		} else if !book.fits() && len(c.asKeywords(l.meant(c.entry)).unchecked) == 0 {
+		} else if !ledger.Fits() && len(asKeywords(c.Entry, l.meant(c.Entry)).Unchecked) == 0 {
 			rank[c] = 1
 		}
 	}
-	for _, c := range book.charges {
-		book.count(c, false)
+	for _, c := range ledger.Charges {
+		ledger.Count(c, false)
 	}
-	slices.SortStableFunc(book.charges, func(a, b *charge) int { return cmp.Or(rank[a]-rank[b], cmp.Compare(a.worst(), b.worst())) })
+	slices.SortStableFunc(ledger.Charges, func(a, b *cost.Charge) int { return cmp.Or(rank[a]-rank[b], cmp.Compare(a.Worst(), b.Worst())) })
 	gone := map[*manifest.Node]bool{}
-	for _, c := range book.charges {
-		if gone[c.node] {
+	for _, c := range ledger.Charges {
+		if gone[c.Node] {
 			continue
 		}
-		if book.count(c, true); book.fits() {
+		ledger.Count(c, true)
+		if ledger.Fits() {
 			continue
 		}
-		lost := loss{c, overLimit("the "+c.key, c.worst(), expressionLimit, book.over(c.costs, expressionLimit)), c.worst() <= expressionLimit}
+		lost := loss{c, overLimit("the "+c.Key, c.Worst(), cost.ExpressionLimit, ledger.Over(c.Costs, cost.ExpressionLimit)), c.Worst() <= cost.ExpressionLimit}
 		if lost.fitsAlone {
-			lost.why = fmt.Sprintf("the schema's rules together are over the cost limit of %s on Kubernetes %s", grouped(schemaLimit), book.over(book.totals, schemaLimit))
+			lost.cause.why = fmt.Sprintf("the schema's rules together are over the cost limit of %s on Kubernetes %s", grouped(cost.SchemaLimit), ledger.Over(ledger.Totals, cost.SchemaLimit))
 		}
-		book.count(c, false)
-		losses, gone[c.node] = append(losses, lost), true
+		ledger.Count(c, false)
+		losses, gone[c.Node] = append(losses, lost), true
 	}
-	return book, losses
+	return losses
 }
 
 // giveUpForCost blames the feature that forced a rewrite, where there was one: the user never wrote what is too costly.
-func (l *lowering) giveUpForCost(lost loss, mayKeepCEL bool) {
-	rule, why := costRule, lost.why
-	if at := slices.IndexFunc(l.changes[lost.node], func(c change) bool { return c.key == lost.key && c.finding.Rule != costRule }); at >= 0 {
-		forced := l.changes[lost.node][at]
-		rule, why = forced.finding.Rule, forced.why+", and the older spelling is too costly"
+func (l *ruleLowerer) giveUpForCost(lost loss, mayKeepCEL bool) {
+	blamed := lost.cause
+	if at := slices.IndexFunc(l.changes[lost.Node], func(c change) bool { return c.key == lost.Key && c.cause.rule != finding.CELCost }); at >= 0 {
+		blamed = l.changes[lost.Node][at].cause
+		blamed.why += ", and the older spelling is too costly"
 	}
-	if lost.key == ruleKey {
-		l.salvage(lost.entry, rule, why, mayKeepCEL)
+	if lost.Key == compile.RuleKey {
+		l.salvage(lost.Entry, blamed, mayKeepCEL)
 	} else {
-		l.remove(lost.entry, lost.key, rule, why)
+		l.remove(lost.Entry, lost.Key, blamed)
 	}
 }
 
 // affordable returns the expression, or a cheaper spelling of it, if the target takes that by itself; else nil.
-func (l *lowering) affordable(at entry, x *expression) *expression {
-	for _, candidate := range []*expression{x, rewrite(x, costRewrites())} {
-		book := l.engine.newLedger(l.on)
-		c := book.add(at, ruleKey, candidate)
-		if c.worst() > expressionLimit {
-			for _, b := range book.impliedBounds() {
-				b.assume(book, true)
-			}
+func (l *ruleLowerer) affordable(at compile.Entry, x *compile.Expression) *compile.Expression {
+	for _, candidate := range []*compile.Expression{x, rewrite.Cheaper(x)} {
+		ledger := cost.NewLedger(l.on)
+		c := ledger.Add(at, candidate)
+		if c.Worst() > cost.ExpressionLimit {
+			ledger.AssumeImplied()
 		}
-		if c.worst() <= expressionLimit {
+		if c.Worst() <= cost.ExpressionLimit {
 			return candidate
 		}
 	}
 	return nil
+}
+
+// timeWarnings tell of the older spellings that stay though they may run out of time sooner:
+// the original does so too on the schema's largest objects, so no size is safe to promise.
+func (l *ruleLowerer) timeWarnings(entries []compile.Entry) (findings []report.Finding) {
+	var before, after uint64
+	warn := func(at compile.Entry, message string) {
+		f := cause{rule: finding.CELCost}.at(at, compile.RuleKey, message)
+		f.Severity, f.Hint = report.SeverityWarning, "A server refuses an object on which it runs out. Lower the bounds of the lists and strings that the rule reads."
+		findings = append(findings, f)
+	}
+	var last *compile.Entry
+	for _, at := range entries {
+		now := at.Rule()
+		if now == nil || now.Failure != "" || len(l.changes) == 0 {
+			continue
+		}
+		was, is := cost.Work(at, l.meant(at), cost.LongestString, nil), cost.Work(at, now, cost.LongestString, nil)
+		if is > cost.RuleWorkLimit && is > was+was/10 && now.Text != l.meant(at).Text && len(cost.GuardedSizes(now)) == 0 && !l.isLimited[at.Node] {
+			warn(at, fmt.Sprintf("the older spelling does up to %.1f times the work, so it meets a server's limit of %s for one rule on smaller objects", float64(is)/float64(was), grouped(cost.RuleWorkLimit)))
+		}
+		before, after = before+min(cost.SaturatingMul(was, cost.Cardinality(at, nil)), cost.SchemaLimit), after+min(cost.SaturatingMul(is, cost.Cardinality(at, nil)), cost.SchemaLimit)
+		if is > was {
+			last = &at
+		}
+	}
+	if before <= cost.ObjectWorkLimit && after > cost.ObjectWorkLimit {
+		warn(*last, fmt.Sprintf("with the older spellings, the schema's largest objects can pass a server's limit of %s for all rules together", grouped(cost.ObjectWorkLimit)))
+	}
+	return findings
 }

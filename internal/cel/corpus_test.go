@@ -10,7 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/cel/compile"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -59,7 +61,7 @@ func withOnlyLine(schema *manifest.Node, line int) *manifest.Node {
 	schema = schema.Clone()
 	manifest.Walk(schema, func(field *manifest.Field) bool {
 		field.Schema.Get(crd.XValidations).DeleteFunc(func(node *manifest.Node) bool {
-			node.Delete(messageExpressionKey)
+			node.Delete(compile.MessageExpressionKey)
 			_, at := node.Position()
 			return at != line
 		})
@@ -83,16 +85,16 @@ func TestCorpusLosesNoRuleThatAServerTakes(t *testing.T) {
 			if causes := s.createCRD(t, original, metav1.DryRunAll); (expected == compat.Rejected) != (len(causes) > 0) {
 				t.Errorf("%s as it is on %s: expected %s, and the server says %v", name, minor, expected, causes)
 			}
-			for _, finding := range findings {
-				t.Logf("%s on %s: %s: %s", name, minor, finding.Path, finding.Message)
-				if finding.Rule == costRule && finding.Effect == report.Lossless {
+			for _, f := range findings {
+				t.Logf("%s on %s: %s: %s", name, minor, f.Path, f.Message)
+				if f.Rule == finding.CELCost && f.Effect == report.Lossless {
 					bounds++
 				}
 			}
 			after := entriesByLine(lowered)
 			for line, node := range entriesByLine(original) {
 				switch {
-				case after[line] != nil && after[line].Get(ruleKey).Equal(node.Get(ruleKey)):
+				case after[line] != nil && after[line].Get(compile.RuleKey).Equal(node.Get(compile.RuleKey)):
 					kept++
 				case after[line] != nil:
 					rewritten++

@@ -10,6 +10,7 @@ import (
 	"github.com/google/cel-go/common/types"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/cel/compile"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -68,7 +69,7 @@ func target(t testing.TB, text string) compat.Target {
 func selfSchema(t testing.TB) *manifest.Node { return parse(t, read(t, "testdata/self.yaml")) }
 
 func withRule(schema *manifest.Node, rule string) *manifest.Node {
-	return schema.Clone().Set(crd.XValidations, manifest.NewList(manifest.NewMap().Set(ruleKey, manifest.NewString(rule))))
+	return schema.Clone().Set(crd.XValidations, manifest.NewList(manifest.NewMap().Set(compile.RuleKey, manifest.NewString(rule))))
 }
 
 func object(properties *manifest.Node) *manifest.Node {
@@ -80,7 +81,7 @@ func below(schema *manifest.Node) *manifest.Node { return object(manifest.NewMap
 
 func firstRule(schema *manifest.Node) string {
 	if entries := schema.Get(crd.XValidations).Items(); len(entries) > 0 {
-		return entries[0].Get(ruleKey).Text()
+		return entries[0].Get(compile.RuleKey).Text()
 	}
 	return "dropped"
 }
@@ -97,9 +98,9 @@ func outcomes(problems []Problem) map[compat.Version]compat.Outcome {
 }
 
 // verdict is true, false or fails.
-func verdict(x *expression, value *manifest.Node) string {
-	self := x.scope.value(value)
-	if result := x.evaluate(self, self); !types.IsError(result) {
+func verdict(x *compile.Expression, value *manifest.Node) string {
+	self := x.Scope.Value(value)
+	if result := x.Evaluate(self, self); !types.IsError(result) {
 		return fmt.Sprint(result)
 	}
 	return "fails"
@@ -159,7 +160,8 @@ func lowerFor(engine *Engine, schema *manifest.Node, to compat.Target) []report.
 	return findings
 }
 
-// scopeOf returns the scope of a schema that is no resource, with all of its fields.
-func scopeOf(engine *Engine, schema *manifest.Node) *scope {
-	return engine.scopeOf(&manifest.Field{Schema: schema, Via: manifest.ViaItems}, func(string) bool { return true })
+// scopeOf returns the scope of a schema that is no resource, with all of its fields:
+// a scope keeps those that a rule names, and this rule is the schema's own text.
+func scopeOf(engine *Engine, schema *manifest.Node) *compile.Scope {
+	return engine.rules.Entries(below(withRule(schema, string(schema.JSON()))), false)[0].Scope
 }

@@ -1,15 +1,21 @@
 package cel
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/google/cel-go/common/types"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/cel/compile"
+	"github.com/crdpatch/crdpatch/internal/cel/cost"
+	"github.com/crdpatch/crdpatch/internal/cel/keywords"
+	"github.com/crdpatch/crdpatch/internal/cel/rewrite"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
-	"github.com/crdpatch/crdpatch/internal/excerpt"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -17,43 +23,37 @@ import (
 // Lower edits the rules of one openAPIV3Schema so that each release of the target that has CEL takes them,
 // and reports whether it gave the schema keywords in their place. Where a finding is an error, nothing is changed.
 func (e *Engine) Lower(schema *manifest.Node, hasStatus bool, target compat.Target) (findings []report.Finding, addedKeywords bool) {
-	l := &lowering{
-		engine: e, schema: schema, hasStatus: hasStatus, on: releasesOf(target),
-		changes: map[*manifest.Node][]change{}, meanings: map[*manifest.Node]*expression{}, isLimited: map[*manifest.Node]bool{},
+	l := &ruleLowerer{
+		engine: e, schema: schema, hasStatus: hasStatus, on: compile.ReleasesOf(target),
+		changes: map[*manifest.Node][]change{}, meanings: map[*manifest.Node]*compile.Expression{}, isLimited: map[*manifest.Node]bool{},
 	}
 	if l.on == 0 {
 		return nil, false
 	}
-	entries := l.survey()
+	entries := l.entries()
 	if len(entries) == 0 {
 		return nil, false
 	}
-	var troubled []entry
-	advice := e.advise(entries, l.on)
-	refuse := func(at entry, objections []objection) {
-		for n, o := range objections {
-			if o.rule == costRule && o.outcome == compat.Rejected && o.on.has(compat.Newest) {
-				objections[n].hint = strings.Replace(o.hint, costHint, advice(at, o.key), 1)
-			}
-		}
-		findings = append(findings, at.errors(objections, l.on)...)
-	}
+	var troubled []compile.Entry
+	advise := newAdviser(entries, l.on)
 	for _, at := range entries {
-		objections := at.objections()
-		refuse(at, objections)
+		objections := objectionsTo(at)
+		findings = append(findings, errorsOf(at, objections, l.on, advise)...)
 		if slices.ContainsFunc(objections, func(o objection) bool { return o.outcome != compat.Works && o.on&l.on != 0 }) {
 			troubled = append(troubled, at)
 		}
 		for _, o := range objections {
 			if o.outlivesLowering && o.on&l.on != 0 {
-				warning := at.finding(o.rule, o.key, o.message)
-				warning.Severity, warning.Hint = report.SeverityWarning, o.hint
-				l.changes[at.node] = append(l.changes[at.node], change{finding: warning})
+				warning := o.finding(at, nil)
+				warning.Severity = report.SeverityWarning
+				l.changes[at.Node] = append(l.changes[at.Node], change{finding: warning})
 			}
 		}
-		l.meanings[at.node] = at.expression(ruleKey, at.optionalOldSelf())
+		l.meanings[at.Node] = at.Rule()
 	}
-	if refuse(e.totalObjections(entries)); len(findings) > 0 {
+	dearest, objections := totalObjections(entries)
+	findings = append(findings, errorsOf(dearest, objections, l.on, advise)...)
+	if len(findings) > 0 {
 		return findings, false
 	}
 	for _, at := range troubled {
@@ -61,7 +61,9 @@ func (e *Engine) Lower(schema *manifest.Node, hasStatus bool, target compat.Targ
 	}
 	findings = append(l.fitCost(), l.timeWarnings(entries)...)
 	for _, at := range entries {
-		for _, c := range l.changes[at.node] {
+		for _, c := range l.changes[at.Node] {
+			// A later change met the text that an earlier one had left.
+			c.finding.Subject = c.cause.at(at, cmp.Or(c.key, compile.RuleKey), "").Subject
 			findings = append(findings, c.finding)
 		}
 	}
@@ -70,153 +72,200 @@ func (e *Engine) Lower(schema *manifest.Node, hasStatus bool, target compat.Targ
 
 // Broken returns an error for each rule of a field that compiles on no release.
 func (e *Engine) Broken(field *manifest.Field) (findings []report.Finding) {
-	at := e.newSite(field, false)
-	for _, node := range field.Schema.Get(crd.XValidations).Items() {
-		own := entry{at, node}
-		if x := own.expression(ruleKey, own.optionalOldSelf()); x != nil && x.failure != "" {
-			findings = append(findings, own.errors(own.objections(), everyRelease())...)
+	for _, own := range e.rules.EntriesOf(field, false) {
+		if x := own.Rule(); x != nil && x.Failure != "" {
+			findings = append(findings, errorsOf(own, objectionsTo(own), compile.EveryRelease(), nil)...)
 		}
 	}
 	return findings
 }
 
-// errors returns the objections of each key that the target reads and that no release accepts.
-func (e entry) errors(objections []objection, target releases) []report.Finding {
-	refused := map[string]releases{}
-	isRefusal := func(f objection) bool { return f.outcome == compat.Rejected || f.rule == invalidRule }
-	for _, f := range objections {
-		if isRefusal(f) {
-			refused[f.key] |= f.on
+// errorsOf returns the objections of each key that the target reads and that no release accepts.
+func errorsOf(e compile.Entry, objections []objection, target compile.Releases, advise adviser) []report.Finding {
+	refused := map[string]compile.Releases{}
+	isRefusal := func(o objection) bool { return o.outcome == compat.Rejected || o.rule == finding.CELInvalid }
+	for _, o := range objections {
+		if isRefusal(o) {
+			refused[o.key] |= o.on
 		}
 	}
 	var findings []report.Finding
-	for _, f := range objections {
-		known := everyRelease()
-		if feature := keyFeature(f.key); feature != "" {
-			known = having(feature)
+	for _, o := range objections {
+		known := compile.EveryRelease()
+		if feature := keyFeature(o.key); feature != "" {
+			known = compile.ReleasesWith(feature)
 		}
 		// What the newest release holds against it is what the user has to mend.
-		if isRefusal(f) && f.on.has(compat.Newest) && known&target != 0 && e.asMeant(f.key, known)&^refused[f.key] == 0 {
-			finding := e.finding(f.rule, f.key, f.message)
-			finding.Severity, finding.Hint = report.SeverityError, f.hint
-			findings = append(findings, finding)
+		if isRefusal(o) && o.on.Has(compat.Newest) && known&target != 0 && asMeant(e, o.key, known)&^refused[o.key] == 0 {
+			f := o.finding(e, advise)
+			f.Severity = report.SeverityError
+			findings = append(findings, f)
 		}
 	}
 	return findings
 }
 
 // asMeant narrows releases to those that read the key as its author did.
-func (e entry) asMeant(key string, known releases) releases {
-	if e.optionalOldSelf() && (key == ruleKey || key == messageExpressionKey) {
-		return known & having(compat.CELOptionalOldSelf)
+func asMeant(e compile.Entry, key string, known compile.Releases) compile.Releases {
+	if e.OptionalOldSelf() && (key == compile.RuleKey || key == compile.MessageExpressionKey) {
+		return known & compile.ReleasesWith(compat.CELOptionalOldSelf)
 	}
 	return known
 }
 
-// lowering is one run of Lower.
-type lowering struct {
+// ruleLowerer is one run of Lower.
+type ruleLowerer struct {
 	engine *Engine
 	schema *manifest.Node
-	on     releases
+	on     compile.Releases
 	// changes are kept by entry, since removing a rule or key voids what was done to it before.
 	changes map[*manifest.Node][]change
 	// meanings has what each entry's rule is to check, before it is spelt for the target.
-	meanings map[*manifest.Node]*expression
+	meanings map[*manifest.Node]*compile.Expression
 	// isLimited marks the rules that now pass the objects which are too large for them.
 	isLimited                map[*manifest.Node]bool
 	hasStatus, addedKeywords bool
 }
 
-func (l *lowering) survey() []entry { return l.engine.survey(l.schema, l.hasStatus) }
+func (l *ruleLowerer) entries() []compile.Entry { return l.engine.rules.Entries(l.schema, l.hasStatus) }
 
-func (l *lowering) meant(at entry) *expression { return l.meanings[at.node] }
+func (l *ruleLowerer) meant(at compile.Entry) *compile.Expression { return l.meanings[at.Node] }
 
+// change is one thing that was done to a key of an entry.
 type change struct {
-	key, why string
-	finding  report.Finding
+	key     string
+	cause   cause
+	finding report.Finding
 }
 
-func (l *lowering) lowerEntry(at entry) {
-	if !l.lowerOldSelf(at) || !l.lowerExpression(at, ruleKey) {
+func (l *ruleLowerer) lowerEntry(at compile.Entry) {
+	if !l.lowerOldSelf(at) || !l.lowerExpression(at, compile.RuleKey) {
 		return
 	}
-	for _, key := range []string{messageExpressionKey, reasonKey, fieldPathKey} {
-		if feature := keyFeature(key); at.node.Get(key) != nil && l.on.lack(feature) {
-			l.remove(at, key, messageRule, fmt.Sprintf("it needs Kubernetes %s", feature.Since()))
+	for _, key := range []string{compile.MessageExpressionKey, compile.ReasonKey, compile.FieldPathKey} {
+		if feature := keyFeature(key); at.Node.Get(key) != nil && l.on.Lack(feature) {
+			l.remove(at, key, needs("it", feature))
 		}
 	}
-	l.lowerExpression(at, messageExpressionKey)
+	l.lowerExpression(at, compile.MessageExpressionKey)
 }
 
 // lowerExpression reports whether the key is still there.
-func (l *lowering) lowerExpression(at entry, key string) bool {
-	x := at.expression(key, at.optionalOldSelf())
+func (l *ruleLowerer) lowerExpression(at compile.Entry, key string) bool {
+	x := at.Expression(key)
 	if x == nil {
 		return false
 	}
-	if x.failure != "" {
-		l.remove(at, key, oldSelfRule, "it does not compile without optionalOldSelf")
+	if x.Failure != "" {
+		l.remove(at, key, cause{rule: finding.CELOptionalOldSelf, why: "it does not compile without optionalOldSelf"})
 		return false
 	}
-	needs := x.lacking(l.on)
-	if len(needs) == 0 {
+	lacking := x.Lacking(l.on)
+	if len(lacking) == 0 {
 		return true
 	}
-	lowered, blamed := x.spelledFor(l.on), needs[0]
-	left := lowered.lacking(l.on)
+	lowered, blamed := rewrite.For(x, l.on), lacking[0]
+	left := lowered.Lacking(l.on)
 	// Blame what the user wrote, and not what a rewrite brought in; a function before the syntax around it.
-	for _, stubborn := range slices.Concat(left, rewrite(x, syntaxRewrites(l.on)).lacking(l.on)) {
-		if slices.ContainsFunc(needs, func(u use) bool { return u.feature == stubborn.feature }) {
+	for _, stubborn := range slices.Concat(left, rewrite.SyntaxFor(x, l.on).Lacking(l.on)) {
+		if slices.ContainsFunc(lacking, func(u compile.Use) bool { return u.Feature == stubborn.Feature }) {
 			blamed = stubborn
 			break
 		}
 	}
-	why := blamed.refusal()
-	if _, outruns := at.outruns(lowered, x); len(left) == 0 && (!outruns || key != ruleKey) {
-		l.respell(at, key, lowered.text, ruleFor(blamed.feature), why)
+	c := lacks(blamed)
+	if _, runsOut := cost.RunsOutOfTime(at, lowered, x); len(left) == 0 && (!runsOut || key != compile.RuleKey) {
+		l.respell(at, key, lowered.Text, c)
 		return true
 	}
 	if len(left) == 0 {
-		why += ", and the older spelling is too costly"
+		c.why += ", and the older spelling is too costly"
 	}
-	if key == ruleKey {
-		l.salvage(at, ruleFor(blamed.feature), why, true)
+	if key == compile.RuleKey {
+		l.salvage(at, c, true)
 	} else {
-		l.remove(at, key, ruleFor(blamed.feature), why)
+		l.remove(at, key, c)
 	}
-	return at.node.Get(key) != nil
+	return at.Node.Get(key) != nil
 }
 
-// lacking returns the uses that keep the expression from one of the releases.
-func (x *expression) lacking(on releases) []use {
-	return slices.DeleteFunc(slices.Clone(x.uses), func(u use) bool {
-		if x.isMessage {
-			return on&^where(u.feature, compat.Misjudged)&^having(u.feature) == 0
-		}
-		return !on.lack(u.feature)
-	})
-}
-
-func (l *lowering) respell(at entry, key, text, rule, why string) {
-	finding := at.finding(rule, key, fmt.Sprintf("%s, so the %s now reads: %s", why, key, oneLine(text)))
-	finding.Effect, finding.Severity = report.Lossless, report.SeverityInfo
-	at.node.Get(key).Value = text
-	l.changes[at.node] = append(l.changes[at.node], change{key, why, finding})
+func (l *ruleLowerer) respell(at compile.Entry, key, text string, c cause) {
+	f := c.at(at, key, fmt.Sprintf("%s, so the %s now reads: %s", c.why, key, syntax.Excerpt(text)))
+	f.Effect, f.Severity = report.Lossless, report.SeverityInfo
+	at.Node.Get(key).Value = text
+	l.changes[at.Node] = append(l.changes[at.Node], change{key, c, f})
 }
 
 // remove takes a key other than the rule out of the entry.
-func (l *lowering) remove(at entry, key, rule, why string) {
-	finding := at.finding(rule, key, fmt.Sprintf("removed the rule's %s: %s", key, why))
-	finding.Effect, finding.Impact, finding.Severity = report.Weakened, report.Display, report.SeverityWarning
-	if rule == costRule {
-		finding.Hint = costHint
+func (l *ruleLowerer) remove(at compile.Entry, key string, c cause) {
+	f := c.at(at, key, fmt.Sprintf("removed the rule's %s: %s", key, c.why))
+	f.Effect, f.Impact, f.Severity = report.Weakened, report.Display, report.SeverityWarning
+	if c.rule == finding.CELCost {
+		adviseBounds(&f)
 	}
-	if value := at.node.Delete(key); isBlank(value) || key == optionalOldSelfKey || key == reasonKey && value.Value == string(apiextensions.FieldValueInvalid) {
-		finding.Effect, finding.Impact, finding.Severity = report.Lossless, "", report.SeverityInfo
+	if value := at.Node.Delete(key); isBlank(value) || key == compile.OptionalOldSelfKey || key == compile.ReasonKey && value.Value == string(apiextensions.FieldValueInvalid) {
+		f.Effect, f.Impact, f.Severity = report.Lossless, "", report.SeverityInfo
 	}
-	kept := slices.DeleteFunc(l.changes[at.node], func(c change) bool { return c.key == key })
-	l.changes[at.node] = append(kept, change{key, why, finding})
+	kept := slices.DeleteFunc(l.changes[at.Node], func(earlier change) bool { return earlier.key == key })
+	l.changes[at.Node] = append(kept, change{key, c, f})
 }
 
-// oneLine fits an expression in a message.
-func oneLine(text string) string { return excerpt.Start(strings.Join(strings.Fields(text), " "), 120) }
+// lowerOldSelf does without optionalOldSelf where the target must, and reports whether the rule is still there.
+// A plain transition rule does not run when there is no old value, so it says the same if the rule always passes then.
+func (l *ruleLowerer) lowerOldSelf(at compile.Entry) bool {
+	if at.Node.Get(compile.OptionalOldSelfKey) == nil || !l.on.Lack(compat.CELOptionalOldSelf) {
+		return true
+	}
+	c := needs("optionalOldSelf", compat.CELOptionalOldSelf)
+	rule := at.ExpressionWith(compile.RuleKey, true)
+	if !at.OptionalOldSelf() || !rule.UsesOldSelf {
+		c = needs("it", compat.CELOptionalOldSelf)
+		c.why += ", and changes nothing here"
+		l.remove(at, compile.OptionalOldSelfKey, c)
+		return true
+	}
+	plain := rewrite.WithPlainOldSelf(rule)
+	isWhole := plain != nil && plain.UsesOldSelf && rule.PassesWithoutOldSelf()
+	moved := asKeywords(at, rule)
+	if plain == nil || plain.Root().Literal() == types.True || !isWhole && len(moved.Unchecked) == 0 {
+		l.salvage(at, c, false)
+		return false
+	}
+	if !plain.UsesOldSelf {
+		plain = rewrite.OnlyOnUpdate(plain)
+	}
+	if message := at.ExpressionWith(compile.MessageExpressionKey, true); message != nil && message.UsesOldSelf {
+		if plainMessage := rewrite.WithPlainOldSelf(message); plainMessage != nil {
+			l.respell(at, compile.MessageExpressionKey, plainMessage.Text, c)
+		} else {
+			l.remove(at, compile.MessageExpressionKey, c)
+		}
+	}
+	l.respell(at, compile.RuleKey, plain.Text, c)
+	at.Node.Delete(compile.OptionalOldSelfKey)
+	l.meanings[at.Node] = plain
+	if half := &l.changes[at.Node][len(l.changes[at.Node])-1].finding; !isWhole && !rule.PassesWithoutOldSelf() {
+		moved.Apply()
+		l.addedKeywords = l.addedKeywords || len(moved.Demands) > 0
+		half.Effect, half.Impact, half.Severity = report.Weakened, report.Validation, report.SeverityWarning
+		half.Message = c.why + "; no longer checked: a value that is new, and replaces no stored one; the rule now reads: " + plain.Excerpt()
+	}
+	return true
+}
+
+// Replace takes the rules off one field, for a target without CEL, and says with keywords what it can of them.
+func (e *Engine) Replace(field *manifest.Field, hasStatus bool, rule, why string) (findings []report.Finding) {
+	entries := e.rules.EntriesOf(field, hasStatus)
+	field.Schema.Delete(crd.XValidations)
+	for _, own := range entries {
+		moved, text := keywords.Placement{Unchecked: []string{""}}, syntax.Excerpt(own.Node.Get(compile.RuleKey).Text())
+		if x := own.Rule(); x != nil {
+			moved = asKeywords(own, x)
+		}
+		moved.Apply()
+		f := cause{rule: rule, feature: compat.CEL}.at(own, compile.RuleKey, describe(moved, why, text, false))
+		f.Effect, f.Impact, f.Severity = report.Weakened, impact(moved), report.SeverityWarning
+		findings = append(findings, f)
+	}
+	return findings
+}

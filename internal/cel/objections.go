@@ -7,80 +7,125 @@ import (
 	"strconv"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/cel/compile"
+	"github.com/crdpatch/crdpatch/internal/cel/cost"
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
 )
+
+// cause is why a rule cannot stay as it is, for the finding that says so.
+type cause struct {
+	// rule is the name of the finding.
+	rule, why string
+	// feature, call and column are set where one of those is at fault.
+	feature compat.Feature
+	call    string
+	column  int
+}
+
+// lacks says which releases cannot take a use.
+func lacks(u compile.Use) cause {
+	c := cause{rule: finding.CELRuleOf(u.Feature), feature: u.Feature, call: u.Call}
+	switch misjudged := compile.ReleasesWhere(u.Feature, compat.Misjudged); {
+	case misjudged != 0:
+		c.why = fmt.Sprintf("%s refuses good objects on Kubernetes %s", u.What, misjudged)
+	case compile.ReleasesWith(u.Feature).Has(compat.Newest):
+		c.why = fmt.Sprintf("%s needs Kubernetes %s", u.What, u.Feature.Since())
+	default:
+		c.why = fmt.Sprintf("%s is refused from Kubernetes %s on", u.What, compile.ReleasesWhere(u.Feature, compat.Rejected).Versions()[0])
+	}
+	return c
+}
+
+// needs is the cause of a change that a newer feature forces.
+func needs(what string, feature compat.Feature) cause {
+	return cause{rule: finding.CELRuleOf(feature), feature: feature, why: fmt.Sprintf("%s needs Kubernetes %s", what, feature.Since())}
+}
+
+// at starts a finding about a key of an entry.
+func (c cause) at(e compile.Entry, key, message string) report.Finding {
+	f := findingAt(e.Field, c.rule, message, e.Node.Get(key), e.Node)
+	f.Feature, f.Keyword, f.Subject = c.feature, crd.XValidations, e.Written
+	if key == compile.RuleKey {
+		f.Call, f.Column = c.call, c.column
+	} else {
+		f.Subject = key + " of " + e.Written
+	}
+	return f
+}
 
 // objection is one thing that some releases hold against an entry. Check reports objections, and Lower mends them.
 type objection struct {
+	cause
 	// key is the part of the entry that is at fault.
-	key           string
-	rule          string
-	outcome       compat.Outcome
-	on            releases
-	message, hint string
+	key     string
+	outcome compat.Outcome
+	on      compile.Releases
+	hint    string
+	// isOverCost is set where a cost is too high. The hint then ends in advice, which takes a search.
+	isOverCost bool
 	// outlivesLowering is set for a warning that Lower passes on.
 	outlivesLowering bool
-	// isOfLibrary is set where a release refuses the entry for a CEL library that it has yet to open.
-	isOfLibrary bool
 }
 
-func invalid(key string, on releases, message string) objection {
-	return objection{key: key, rule: invalidRule, outcome: compat.Rejected, on: on, message: message}
+// finding makes the objection a finding about an entry. advise may be nil.
+func (o objection) finding(at compile.Entry, advise adviser) report.Finding {
+	f := o.at(at, o.key, o.why)
+	f.Hint = o.hint
+	if o.isOverCost {
+		advise.remedy(at, o.key).addTo(&f)
+	}
+	return f
+}
+
+func invalid(key string, on compile.Releases, why string) objection {
+	return objection{cause: cause{rule: finding.CELInvalid, why: why}, key: key, outcome: compat.Rejected, on: on}
 }
 
 // reading is an expression as some releases read it. Those without optionalOldSelf read a plain oldSelf.
 type reading struct {
-	*expression
-	key string
-	on  releases
+	*compile.Expression
+	on compile.Releases
 }
 
-func (e entry) readings() []reading {
+func readingsOf(e compile.Entry) []reading {
 	var readings []reading
-	for _, key := range []string{ruleKey, messageExpressionKey} {
-		plain, optional := having(keyFeature(key)), releases(0)
-		if e.optionalOldSelf() {
-			optional = having(compat.CELOptionalOldSelf)
-			if x := e.expression(key, true); x != nil {
-				readings = append(readings, reading{x, key, optional})
+	for _, key := range []string{compile.RuleKey, compile.MessageExpressionKey} {
+		plain, optional := compile.ReleasesWith(keyFeature(key)), compile.Releases(0)
+		if e.OptionalOldSelf() {
+			optional = compile.ReleasesWith(compat.CELOptionalOldSelf)
+			if x := e.ExpressionWith(key, true); x != nil {
+				readings = append(readings, reading{x, optional})
 			}
 		}
-		if x := e.expression(key, false); x != nil {
-			readings = append(readings, reading{x, key, plain &^ optional})
+		if x := e.ExpressionWith(key, false); x != nil {
+			readings = append(readings, reading{x, plain &^ optional})
 		}
 	}
 	return readings
 }
 
-// compiles returns the releases that get as far as estimating the cost.
-func (r reading) compiles() releases {
-	if r.failure != "" {
-		return 0
-	}
-	on := r.on
-	for _, u := range r.uses {
-		on &^= where(u.feature, compat.Rejected)
-	}
-	return on
-}
+// accepting returns the releases that get as far as estimating the cost.
+func (r reading) accepting() compile.Releases { return r.on & r.Compiles() }
 
-func (e entry) objections() []objection {
-	objections := e.keyObjections()
-	for _, r := range e.readings() {
+func objectionsTo(e compile.Entry) []objection {
+	objections := keyObjections(e)
+	for _, r := range readingsOf(e) {
 		switch {
-		case r.failure == "":
-			objections = slices.Concat(objections, r.featureObjections(), e.costObjections(r))
-			if r.key == ruleKey {
-				objections = slices.Concat(objections, e.oldSelfObjections(r), e.defaultObjections(r), r.nullEqualityObjections())
+		case r.Failure == "":
+			objections = slices.Concat(objections, r.featureObjections(), costObjections(r.Key(), costsOf(e, r), false))
+			if r.Key() == compile.RuleKey {
+				objections = slices.Concat(objections, oldSelfObjections(e, r), defaultObjections(e, r), r.nullEqualityObjections())
 			}
-		case r.optionalOldSelf == e.optionalOldSelf():
-			objections = append(objections, invalid(r.key, r.on, fmt.Sprintf("the %s does not compile: %s", r.key, r.failure)))
+		case r.OptionalOldSelf == e.OptionalOldSelf():
+			broken := invalid(r.Key(), r.on, fmt.Sprintf("the %s does not compile: %s", r.Key(), r.Failure))
+			broken.column = r.Column
+			objections = append(objections, broken)
 		default:
-			objections = append(objections, objection{
-				key: r.key, rule: oldSelfRule, outcome: compat.Rejected, on: r.on, hint: lowerHint,
-				message: fmt.Sprintf("the %s does not compile without optionalOldSelf, which needs Kubernetes %s",
-					r.key, compat.CELOptionalOldSelf.Since()),
-			})
+			c := needs("the "+r.Key()+" does not compile without optionalOldSelf, which", compat.CELOptionalOldSelf)
+			objections = append(objections, objection{cause: c, key: r.Key(), outcome: compat.Rejected, on: r.on, hint: lowerHint})
 		}
 	}
 	return slices.DeleteFunc(objections, func(f objection) bool { return f.on == 0 })
@@ -89,111 +134,119 @@ func (e entry) objections() []objection {
 const lowerHint = "Raise the target, or let `crdpatch build` lower it."
 
 // featureObjections has one objection for each feature and outcome, named after its first use.
-func (r reading) featureObjections() []objection {
-	var objections []objection
+func (r reading) featureObjections() (objections []objection) {
 	var seen []compat.Feature
-	for _, u := range r.uses {
-		if slices.Contains(seen, u.feature) {
+	for _, u := range r.Uses {
+		if slices.Contains(seen, u.Feature) {
 			continue
 		}
-		seen = append(seen, u.feature)
-		add := func(outcome compat.Outcome, on releases, message string) {
-			if r.isMessage {
-				message = "in the messageExpression, " + message
-			}
-			objections = append(objections, objection{
-				key: r.key, rule: ruleFor(u.feature), outcome: outcome, on: on, message: message, hint: lowerHint,
-				isOfLibrary: outcome == compat.Rejected && u.feature.IsCELLibrary(),
-			})
+		seen = append(seen, u.Feature)
+		c := lacks(u)
+		if r.IsMessage {
+			c.why = "in the messageExpression, " + c.why
 		}
-		if on := where(u.feature, compat.Rejected) & r.on; on != 0 && u.feature != compat.CELContainsCIDR {
-			add(compat.Rejected, on, u.refusal())
+		add := func(outcome compat.Outcome, among compile.Releases) {
+			objections = append(objections, objection{cause: c, key: r.Key(), outcome: outcome, on: compile.ReleasesWhere(u.Feature, outcome) & among, hint: lowerHint})
 		}
-		if on := where(u.feature, compat.Varies) & r.on; on != 0 {
-			add(compat.Varies, on, u.refusal())
+		if u.Feature != compat.CELContainsCIDR { // the releases that lack it lack cidr() too
+			add(compat.Rejected, r.on)
 		}
-		if r.isMessage { // a message that fails to evaluate only gives way to the plain one
+		add(compat.Varies, r.on)
+		if r.IsMessage { // a message that fails to evaluate only gives way to the plain one
 			continue
 		}
-		if on := where(u.feature, compat.Misjudged) & r.compiles(); on != 0 {
-			add(compat.Misjudged, on, u.refusal())
-		}
-		for _, patch := range u.feature.EarlyPatches(compat.All()) {
-			objections = append(objections, earlyObjection(r.key, ruleFor(u.feature), patch, r.compiles(), ""))
+		add(compat.Misjudged, r.accepting())
+		for _, patch := range u.Feature.EarlyPatches(compat.All()) {
+			objections = append(objections, earlyObjection(r.Key(), c.rule, patch, r.accepting(), ""))
 		}
 	}
 	return objections
 }
 
-// refusal says which releases cannot take the use.
-func (u use) refusal() string {
-	switch misjudged := where(u.feature, compat.Misjudged); {
-	case misjudged != 0:
-		return fmt.Sprintf("%s refuses good objects on Kubernetes %s", u.what, misjudged)
-	case having(u.feature).has(compat.Newest):
-		return fmt.Sprintf("%s needs Kubernetes %s", u.what, u.feature.Since())
-	}
-	return fmt.Sprintf("%s is refused from Kubernetes %s on", u.what, where(u.feature, compat.Rejected).versions()[0])
+func earlyObjection(key, rule string, patch compat.EarlyPatch, among compile.Releases, consequence string) objection {
+	why := fmt.Sprintf("before %s.%d, %s%s", patch.Minor, patch.Fixed, patch.How, consequence)
+	return objection{cause: cause{rule: rule, why: why}, key: key, outcome: compat.Works, on: compile.Release(patch.Minor) & among}
 }
 
-func earlyObjection(key, rule string, patch compat.EarlyPatch, among releases, consequence string) objection {
-	return objection{
-		key: key, rule: rule, outcome: compat.Works, on: release(patch.Minor) & among,
-		message: fmt.Sprintf("before %s.%d, %s%s", patch.Minor, patch.Fixed, patch.How, consequence),
-	}
-}
-
-func (e entry) oldSelfObjections(r reading) []objection {
-	if !r.usesOldSelf {
-		if !e.node.Get(optionalOldSelfKey).Is(manifest.Bool) {
+func oldSelfObjections(e compile.Entry, r reading) []objection {
+	if !r.UsesOldSelf {
+		if !e.Node.Get(compile.OptionalOldSelfKey).Is(manifest.Bool) {
 			return nil
 		}
-		on := r.on & having(compat.CELOptionalOldSelf)
-		return []objection{invalid(optionalOldSelfKey, on, "optionalOldSelf is set, but the rule does not use oldSelf")}
+		on := r.on & compile.ReleasesWith(compat.CELOptionalOldSelf)
+		return []objection{invalid(compile.OptionalOldSelfKey, on, "optionalOldSelf is set, but the rule does not use oldSelf")}
 	}
-	list := e.uncorrelatable()
+	list := e.Uncorrelatable()
 	if list == nil {
 		return nil
 	}
-	misplaced := invalid(ruleKey, r.on, fmt.Sprintf("oldSelf cannot be used inside %s, whose old and new items cannot be paired", list.Path()))
+	misplaced := invalid(compile.RuleKey, r.on, fmt.Sprintf("oldSelf cannot be used inside %s, whose old and new items cannot be paired", list.Path()))
 	misplaced.hint = "Give the list `x-kubernetes-list-type: map`, or move the rule up to the list."
 	return []objection{misplaced}
 }
 
-const costHint = "Add maxItems, maxProperties or maxLength to what it reads and to the lists around it, or simplify it. `crdpatch cost` gives bounds that fit."
-
-func (e entry) costObjections(r reading) []objection {
-	var objections []objection
-	over, compiles, least := releases(0), r.compiles(), uint64(math.MaxUint64)
-	for _, p := range e.scope.engine.pricings() {
-		if !compiles.has(p.version) {
-			continue
-		}
-		switch cost := e.cost(r.expression, p.model); {
-		case cost <= expressionLimit:
-		case p.early == nil:
-			over, least = over|release(p.version), min(least, cost)
-		default:
-			objections = append(objections, earlyObjection(r.key, costRule, *p.early, compiles&^over, ", so the "+r.key+" is too costly"))
+// costsOf returns what a reading costs under each pricing, and 0 where it does not compile.
+func costsOf(e compile.Entry, r reading) []uint64 {
+	costs, accepting := make([]uint64, len(cost.Pricings())), r.accepting()
+	for column, p := range cost.Pricings() {
+		if accepting.Has(p.Version) {
+			costs[column] = cost.Of(e, r.Expression, p.Model)
 		}
 	}
-	if over != 0 {
-		objections = append(objections, objection{
-			key: r.key, rule: costRule, outcome: compat.Rejected, on: over, hint: costHint,
-			message: overLimit("the "+r.key, least, expressionLimit, over),
-		})
-	}
-	return objections
+	return costs
 }
 
-func overLimit(what string, cost, limit uint64, on releases) string {
+// totalObjections judges the sum of what is not refused by itself, and points at the entry that adds most to it.
+func totalObjections(entries []compile.Entry) (dearest compile.Entry, objections []objection) {
+	totals, highest := make([]uint64, len(cost.Pricings())), uint64(0)
+	for _, at := range entries {
+		for _, r := range readingsOf(at) {
+			for column, amount := range costsOf(at, r) {
+				if amount > cost.ExpressionLimit {
+					continue
+				}
+				totals[column] += amount
+				if amount > highest {
+					dearest, highest = at, amount
+				}
+			}
+		}
+	}
+	return dearest, costObjections(compile.RuleKey, totals, true)
+}
+
+// costObjections judges the costs, one for each pricing, of the expression at a key or of all the schema's rules.
+func costObjections(key string, costs []uint64, isTotal bool) (objections []objection) {
+	what, limit, consequence, hint := "the "+key, cost.ExpressionLimit, ", so the "+key+" is too costly", ""
+	if isTotal {
+		what, limit, consequence, hint = allRules, cost.SchemaLimit, ", so the schema's rules are too costly together", "This rule adds the most. "
+	}
+	over, least := compile.Releases(0), uint64(math.MaxUint64)
+	for column, p := range cost.Pricings() {
+		switch {
+		case costs[column] <= limit:
+		case p.Early == nil:
+			over, least = over|compile.Release(p.Version), min(least, costs[column])
+		case !over.Has(p.Version):
+			objections = append(objections, earlyObjection(key, finding.CELCost, *p.Early, compile.EveryRelease(), consequence))
+		}
+	}
+	if over == 0 {
+		return objections
+	}
+	return append(objections, objection{cause: overLimit(what, least, limit, over), key: key, outcome: compat.Rejected, on: over, hint: hint, isOverCost: true})
+}
+
+const allRules = "all the schema's rules"
+
+func overLimit(what string, cost, limit uint64, on compile.Releases) cause {
 	// Unknown sizes make costs that are huge, and say nothing.
 	const meaningless = 1e9
 	amount := "has no bound"
 	if factor := float64(cost) / float64(limit); factor < meaningless {
 		amount = fmt.Sprintf("is %s, over the limit of %s,", grouped(cost), grouped(limit))
 	}
-	return fmt.Sprintf("the estimated cost of %s %s on Kubernetes %s", what, amount, on)
+	return cause{rule: finding.CELCost, why: fmt.Sprintf("the estimated cost of %s %s on Kubernetes %s", what, amount, on)}
 }
 
 func grouped(number uint64) string {
@@ -202,4 +255,33 @@ func grouped(number uint64) string {
 		digits = digits[:at] + "," + digits[at:]
 	}
 	return digits
+}
+
+// findingAt takes its line from the first of the nodes that has one, or else from the field.
+func findingAt(field *manifest.Field, rule, message string, nodes ...*manifest.Node) report.Finding {
+	f := report.Finding{Rule: rule, Path: field.Path().String(), Message: message}
+	for above := field; above != nil; above = above.Parent {
+		nodes = append(nodes, above.Schema)
+	}
+	for _, node := range nodes {
+		f.File, f.Line = node.Position()
+		if f.Line > 0 {
+			break
+		}
+	}
+	return f
+}
+
+// nullEqualityObjections only warns. To drop the rule would free every object of an immutability
+// rule, for the sake of the few that spell out a null.
+func (r reading) nullEqualityObjections() []objection {
+	if !r.ComparesNulls {
+		return nil
+	}
+	on := compile.ReleasesWhere(compat.CELNullEquality, compat.Misjudged) & r.accepting()
+	return []objection{{
+		key: r.Key(), outcome: compat.Works, on: on, outlivesLowering: true,
+		cause: cause{rule: finding.CELEvaluation, why: fmt.Sprintf("on Kubernetes %s, an object in which a nullable field is null does not equal itself", on)},
+		hint:  "Have clients leave the field out, or compare the fields one by one.",
+	}}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/cel/compile"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -52,7 +53,7 @@ func TestCheckGivesTheRecordedVerdictOfEachProbe(t *testing.T) {
 			}
 			for _, minor := range strings.Fields(recorded.On) {
 				// A probe with no sample cannot show that good objects are refused.
-				if v := target(t, minor).From; everyRelease().has(v) && got[v] != want && (got[v] != compat.Misjudged || want != compat.Works || recorded.Objects != nil) {
+				if v := target(t, minor).From; compile.EveryRelease().Has(v) && got[v] != want && (got[v] != compat.Misjudged || want != compat.Works || recorded.Objects != nil) {
 					t.Errorf("%s on %s: %s, recorded %s", p.Name, v, got[v], want)
 				}
 			}
@@ -72,7 +73,7 @@ func TestEachProbeIsLoweredForEachTargetOrRefused(t *testing.T) {
 // everyTarget returns each release, and each range that is open at the top.
 func everyTarget() []compat.Target {
 	var targets []compat.Target
-	for _, v := range everyRelease().versions() {
+	for _, v := range compile.EveryRelease().Versions() {
 		targets = append(targets, compat.Only(v), compat.Target{From: v, To: compat.Newest, Open: true})
 	}
 	return targets

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/cel/compile"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -32,10 +33,10 @@ func schemaCases(t *testing.T) []schemaCase {
 func TestCheckNamesTheReleasesThatRefuseASchema(t *testing.T) {
 	engine := New()
 	for _, c := range schemaCases(t) {
-		sets := map[string]releases{}
+		sets := map[string]compile.Releases{}
 		for v, outcome := range outcomes(engine.Check(c.schema, compat.Target{})) {
 			if outcome != compat.Works {
-				sets[outcome.String()] |= release(v)
+				sets[outcome.String()] |= compile.Release(v)
 			}
 		}
 		got, want := map[string]string{}, map[string]string{}
@@ -60,12 +61,12 @@ func TestLowerGivesUpOnlyWhatItMustAndSaysSo(t *testing.T) {
 		for _, expected := range c.lowered.Entries() {
 			schema := c.schema.Clone()
 			var kinds []string
-			for _, finding := range lowerFor(engine, schema, target(t, expected.Key)) {
-				kinds = append(kinds, cmp.Or(string(finding.Impact), string(finding.Effect), string(finding.Severity))+" "+finding.Rule)
-				if finding.Line == 0 || finding.Path == "" || (finding.Effect == report.Weakened) != (finding.Severity == report.SeverityWarning) {
-					t.Errorf("%s for %s: incomplete finding %+v", c.name, expected.Key, finding)
+			for _, f := range lowerFor(engine, schema, target(t, expected.Key)) {
+				kinds = append(kinds, cmp.Or(string(f.Impact), string(f.Effect), string(f.Severity))+" "+f.Rule)
+				if f.Line == 0 || f.Path == "" || (f.Effect == report.Weakened) != (f.Severity == report.SeverityWarning) {
+					t.Errorf("%s for %s: incomplete finding %+v", c.name, expected.Key, f)
 				}
-				t.Logf("%s for %s: %s", c.name, expected.Key, finding.Message)
+				t.Logf("%s for %s: %s", c.name, expected.Key, f.Message)
 			}
 			for _, want := range expected.Entries() {
 				if want.Key == "findings" {

@@ -1,3 +1,5 @@
+//go:build integration
+
 package cel
 
 import (
@@ -20,6 +22,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/cel/compile"
+	"github.com/crdpatch/crdpatch/internal/cel/cost"
 	"github.com/crdpatch/crdpatch/internal/dev/servertest"
 	"github.com/crdpatch/crdpatch/internal/servers"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -35,7 +39,7 @@ type server struct {
 
 func start(t *testing.T, minor string) server {
 	t.Helper()
-	running := servertest.Start(t, minor)
+	running := servertest.Start(t, minor) // the CRD that it installs stays
 	config := rest.CopyConfig(running.Config)
 	config.WarningHandler, config.WarningHandlerWithContext = rest.NoWarnings{}, rest.NoWarnings{}
 	return server{running, dynamic.NewForConfigOrDie(config)}
@@ -122,28 +126,28 @@ func TestRealServersAgree(t *testing.T) {
 }
 
 // mayDifferOn is for regular expressions, whose syntax is that of the Go release that built the server.
-func (s server) mayDifferOn(u use) bool {
-	isPattern := u.feature == compat.ShortNamedGroup || u.feature == compat.UnicodeClassAlias
-	return isPattern && s.Source == servers.SourceGoModule || where(u.feature, compat.Varies).has(s.Minor)
+func (s server) mayDifferOn(u compile.Use) bool {
+	isPattern := u.Feature == compat.ShortNamedGroup || u.Feature == compat.UnicodeClassAlias
+	return isPattern && s.Source == servers.SourceGoModule || compile.ReleasesWhere(u.Feature, compat.Varies).Has(s.Minor)
 }
 
 // compareCosts reads the server's estimate from its refusal. Each rule is repeated just often
 // enough to pass the limit, since a server prints a small excess to six places.
 func compareCosts(t *testing.T, engine *Engine, s server) {
-	model := engine.pricings()[slices.IndexFunc(engine.pricings(), func(p pricing) bool { return p.version == s.Minor })].model
+	model := cost.Pricings()[slices.IndexFunc(cost.Pricings(), func(p cost.Pricing) bool { return p.Version == s.Minor })].Model
 	self, all, properties := selfSchema(t), samples(t), manifest.NewMap()
 	wants := make([]string, len(all))
 	for at, sample := range all {
 		schema, repeats := readBy(self, sample.rule), uint64(1)
-		x := scopeOf(engine, schema).compile(source{text: sample.rule})
-		if slices.ContainsFunc(x.uses, s.mayDifferOn) {
+		x := scopeOf(engine, schema).Compile(compile.Source{Text: sample.rule})
+		if slices.ContainsFunc(x.Uses, s.mayDifferOn) {
 			continue
 		}
-		if (reading{expression: x, on: release(s.Minor)}).compiles() == 0 {
+		if (reading{Expression: x, on: compile.Release(s.Minor)}).accepting() == 0 {
 			wants[at] = "Invalid value"
-		} else if cost := x.estimate(model).cost; cost > 0 {
-			repeats += expressionLimit / cost
-			switch factor := float64(cost*repeats) / float64(expressionLimit); {
+		} else if once := cost.EstimateOf(x, model).Cost; once > 0 {
+			repeats += cost.ExpressionLimit / once
+			switch factor := float64(once*repeats) / float64(cost.ExpressionLimit); {
 			case factor > 100:
 				wants[at] = "factor of more than 100x"
 			case factor < 1.5:
@@ -180,7 +184,7 @@ func compareSchemas(t *testing.T, engine *Engine, s server) {
 
 // installed is a rule on a server, in a property of its own.
 type installed struct {
-	original *expression
+	original *compile.Expression
 	// misjudged is set for a rule that is installed as it is, to show that it cannot stay.
 	misjudged, shown bool
 	// partial is set where lowering said that it kept only part of the rule.
@@ -193,7 +197,7 @@ func compareVerdicts(t *testing.T, engine *Engine, s server) {
 	for _, sample := range samples(t) {
 		add := func(schema *manifest.Node, rule installed) {
 			properties.Set(fmt.Sprint("r", len(rules)), schema)
-			rule.original = scopeOf(engine, self).compile(source{text: sample.rule})
+			rule.original = scopeOf(engine, self).Compile(compile.Source{Text: sample.rule})
 			rules[len(rules)] = &rule
 		}
 		schema := readBy(self, sample.rule)
@@ -229,17 +233,18 @@ func compareVerdicts(t *testing.T, engine *Engine, s server) {
 			if good == (refusals[at] == "") || rule.shown {
 				continue
 			}
-			if rule.shown = true; !rule.misjudged {
-				t.Errorf("%s is %t on %s, and the server says %q", rule.original.text, good, fields.Get(fmt.Sprint("r", at)).JSON(), refusals[at])
+			rule.shown = true
+			if !rule.misjudged {
+				t.Errorf("%s is %t on %s, and the server says %q", rule.original.Text, good, fields.Get(fmt.Sprint("r", at)).JSON(), refusals[at])
 			}
 		}
 	}
 	for at, rule := range rules {
 		switch {
 		case rule.misjudged && !rule.shown:
-			t.Errorf("%s: the server judged it rightly", rule.original.text)
+			t.Errorf("%s: the server judged it rightly", rule.original.Text)
 		case !rule.misjudged && rule.breaker != nil && len(s.tryThing(t, fill(manifest.NewMap(), at, rule.breaker))) == 0:
-			t.Errorf("%s: the server takes an object that breaks only this rule", rule.original.text)
+			t.Errorf("%s: the server takes an object that breaks only this rule", rule.original.Text)
 		}
 	}
 }

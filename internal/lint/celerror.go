@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
-	"github.com/crdpatch/crdpatch/internal/cel"
+	"github.com/crdpatch/crdpatch/internal/cel/rewrite"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/sample"
@@ -58,7 +58,7 @@ func (v *version) errorFinding(found *sample.Case, c *schema.Constraint) report.
 		write, f.Steps = "an update", []json.RawMessage{spell(found.Stored), f.Witness}
 	}
 	f.Message = fmt.Sprintf("the rule ends in an error on %s that the schema allows: %s", write, found.Refusal.EvaluationError())
-	switch guarded := cel.Guarded(c.Rule); {
+	switch guarded := rewrite.Guarded(c.Rule); {
 	case guarded == "":
 		f.Hint = "Test for that case first in the rule, or rule it out with a keyword."
 	case v.isGenerated(c.Node):

@@ -1,6 +1,13 @@
 // Package syntax holds a CEL rule as a tree without types, for proofs about it and for the search for values.
-// The tree has one form for each thing that can be written in several: size(x) for x.size(), !(b < a) for
-// a <= b, has() and ?: for optionals, a sum for the count of a union's members.
+// Parsing is all that it takes, so it is cheap, and it needs no schema.
+//
+// The tree has one form for each thing that can be written in several, so that code which reads it has few cases:
+//
+//	self.a.size() <= 3        !(3 < size(self.a))
+//	self.?a.orValue(0)        has(self.a) ? self.a : 0
+//	self.a in ['x', 'y']      self.a == "x" || self.a == "y"
+//
+// A rule ends in one of three ways, its [Outcome]: it is true, it is false, or it fails, as on a field that is absent.
 package syntax
 
 import (
@@ -10,6 +17,8 @@ import (
 	"strings"
 
 	"github.com/google/cel-go/common/operators"
+
+	"github.com/crdpatch/crdpatch/internal/cel/syntax/code"
 )
 
 // The operations that are not called by a function's name.
@@ -59,6 +68,7 @@ type Expr struct {
 	// Text is CEL, and is equal for equal trees.
 	Text string
 
+	binding  code.Binding
 	isMethod bool
 	// macros is how deep macros nest inside. A macro's variable is named for it, so names never clash.
 	macros int
@@ -190,9 +200,11 @@ func (e *Expr) with(args []*Expr) *Expr {
 		for _, arg := range args {
 			flat = append(flat, arg.Operands(e.Op)...)
 		}
-		if args = flat; len(args) == 0 {
+		args = flat
+		switch len(args) {
+		case 0:
 			return Constant(e.Op == And)
-		} else if len(args) == 1 {
+		case 1:
 			return args[0]
 		}
 	}
@@ -203,7 +215,8 @@ func (e *Expr) with(args []*Expr) *Expr {
 	if made.IsMacro() {
 		made.macros = max(made.macros, args[1].macros+1)
 	}
-	made.Text = made.spell()
+	spelt := made.spell()
+	made.Text, made.binding = spelt.Text, spelt.Binding
 	return made
 }
 
@@ -212,43 +225,52 @@ func isSwapped(left, right *Expr) bool {
 	return left.Op == Literal && right.Op != Literal || left.Text != right.Text && strings.Replace(left.Text, OldSelf, Self, 1) == right.Text
 }
 
-func (e *Expr) spell() string {
-	texts := make([]string, len(e.Args))
+// Code returns the expression as a piece from which larger ones can be printed.
+func (e *Expr) Code() code.Code { return code.Code{Text: e.Text, Binding: e.binding} }
+
+func (e *Expr) spell() code.Code {
+	args := make([]code.Code, len(e.Args))
 	for at, arg := range e.Args {
-		texts[at] = arg.Text
+		args[at] = arg.Code()
 	}
 	symbol, isOperator := operators.FindReverse(e.Op)
 	switch {
 	case e.Op == Field:
-		return texts[0] + "." + e.Name
+		return args[0].Dot(e.Name)
 	case e.Op == operators.OptSelect:
-		return texts[0] + ".?" + e.Name
+		return args[0].Dot("?" + e.Name)
 	case e.Op == Has:
-		return "has(" + texts[0] + "." + e.Name + ")"
+		return code.Call(Has, args[0].Dot(e.Name))
 	case e.Op == Optional:
-		return "?" + texts[0]
+		return code.Word("?" + args[0].Text)
 	case e.Op == List:
-		return "[" + strings.Join(texts, ", ") + "]"
+		return code.List(args...)
 	case e.Op == Map:
 		var entries []string
-		for entry := range slices.Chunk(texts, 2) {
-			entries = append(entries, entry[0]+": "+entry[1])
+		for entry := range slices.Chunk(args, 2) {
+			entries = append(entries, entry[0].In(code.Disjunction)+": "+entry[1].Text)
 		}
-		return "{" + strings.Join(entries, ", ") + "}"
+		return code.Word("{" + strings.Join(entries, ", ") + "}")
 	case e.Op == Index:
-		return texts[0] + "[" + texts[1] + "]"
+		return args[0].Index(args[1])
 	case e.Op == operators.OptIndex:
-		return texts[0] + "[?" + texts[1] + "]"
+		return args[0].Index(code.Word("?" + args[1].Text))
 	case e.Op == Choice:
-		return "(" + texts[0] + " ? " + texts[1] + " : " + texts[2] + ")"
-	case isOperator && len(texts) == 1:
-		return "(" + symbol + texts[0] + ")"
+		return code.Choose(args[0], args[1], args[2])
+	case e.Op == And:
+		return code.Chain(symbol, code.Conjunction, args...)
+	case e.Op == Or:
+		return code.Chain(symbol, code.Disjunction, args...)
+	case e.Is(Equals, Less, In):
+		return code.Compare(args[0], symbol, args[1])
+	case isOperator && len(args) == 1:
+		return code.Code{Text: symbol + args[0].In(code.Member), Binding: code.Unary}
 	case isOperator:
-		return "(" + strings.Join(texts, " "+symbol+" ") + ")"
+		return code.Code{Text: code.Chain(symbol, code.Unary, args...).Text, Binding: code.Arithmetic}
 	case e.IsMacro():
-		return texts[0] + "." + e.Op + "(" + e.Name + ", " + texts[1] + ")"
+		return args[0].Method(e.Op, code.Word(e.Name), args[1])
 	case e.isMethod:
-		return texts[0] + "." + e.Op + "(" + strings.Join(texts[1:], ", ") + ")"
+		return args[0].Method(e.Op, args[1:]...)
 	}
-	return e.Op + "(" + strings.Join(texts, ", ") + ")"
+	return code.Call(e.Op, args...)
 }

@@ -56,7 +56,8 @@ func Parse(text string, optionalOldSelf bool) Parsed {
 		}
 	}))
 	if spelling, err := parser.Unparse(tree, nil, parser.WrapOnOperators()); err == nil {
-		if parsed.Spelling = spelling; isPlain {
+		parsed.Spelling = spelling
+		if isPlain {
 			parsed.Tree = reader{optionalOldSelf}.read(tree)
 		}
 	}
@@ -103,7 +104,8 @@ func (r reader) read(e ast.Expr) *Expr {
 	}
 	var members []*Expr
 	add := func(member ast.Expr, isOptional bool) {
-		if members = append(members, r.read(member)); isOptional {
+		members = append(members, r.read(member))
+		if isOptional {
 			members[len(members)-1] = Call(Optional, members[len(members)-1])
 		}
 	}

@@ -3,6 +3,9 @@ package syntax
 import (
 	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/internal/excerpt"
 )
 
 // Fields returns the names in the schema of the fields that the expression reads, each once.
@@ -69,3 +72,6 @@ func (e *Expr) Lift() (test, then, otherwise *Expr) {
 
 // On returns the body of a macro for one item.
 func (e *Expr) On(item *Expr) *Expr { return e.Args[1].Substitute(map[string]*Expr{e.Name: item}) }
+
+// Excerpt fits CEL text in a message.
+func Excerpt(text string) string { return excerpt.Start(strings.Join(strings.Fields(text), " "), 120) }

@@ -1,6 +1,7 @@
 package syntax_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -17,6 +18,8 @@ func TestATreeIsSpeltAsCELThatMeansTheSame(t *testing.T) {
 		"(self.a > 1 ? self.a : self.b) * 2 == 4",
 		"self.?c.orValue(1) == self.a",
 		"[1, 2].all(x, [self.a, self.b].exists(y, y == x))",
+		"-(self.a - 3) * (self.b + 1) / 2 == 2",
+		"(self.a == 1) == (self.b < 2)",
 		"1 / (self.a - self.b) == 1",
 	} {
 		tree := syntax.Parse(rule, false).Tree
@@ -27,7 +30,8 @@ func TestATreeIsSpeltAsCELThatMeansTheSame(t *testing.T) {
 				t.Fatal(err)
 			}
 			want := syntax.OutcomeOf(evaluator.Value(rule, variables))
-			if seen |= want; syntax.OutcomeOf(evaluator.Value(tree.Text, variables)) != want {
+			seen |= want
+			if syntax.OutcomeOf(evaluator.Value(tree.Text, variables)) != want {
 				t.Errorf("%s and %s differ for %v", rule, tree.Text, pair)
 			}
 		}
@@ -49,4 +53,14 @@ func TestATestOfAStringIsAPattern(t *testing.T) {
 			t.Errorf("%s: got %q, %t", rule, got, ok)
 		}
 	}
+}
+
+func ExampleParse() {
+	for _, rule := range []string{"self.a.size() <= 3", "self.?a.orValue(0) > 1", "self.a in ['x', 'y']"} {
+		fmt.Println(syntax.Parse(rule, false).Tree.Text)
+	}
+	// Output:
+	// !(3 < size(self.a))
+	// 1 < (has(self.a) ? self.a : 0)
+	// self.a == "x" || self.a == "y"
 }

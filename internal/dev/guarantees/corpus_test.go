@@ -7,7 +7,8 @@ import (
 	"testing"
 
 	"github.com/crdpatch/crdpatch"
-	"github.com/crdpatch/crdpatch/internal/apiserver"
+
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -25,13 +26,13 @@ func TestCorpusOneManifestForOldReleasesStillRefusesABooleanForAnIntOrString(t *
 		}
 		lowered := declarations(crd)
 		manifest.Walk(variant.Originals[at].Schemas()[0].Root, func(f *manifest.Field) bool {
-			schema := lowered[f.Path().String()]
-			if schema == nil || !f.Schema.Get("x-kubernetes-int-or-string").IsTrue() {
+			s := lowered[f.Path().String()]
+			if s == nil || !f.Schema.Get("x-kubernetes-int-or-string").IsTrue() {
 				return true
 			}
 			tried++
-			if branch, err := apiserver.ReadSchema(schema); err != nil || branch.Matches(true) || !branch.Matches(int64(1)) || !branch.Matches("1") {
-				t.Errorf("%s %s: %s, %v", crd.Name(), f.Path(), schema.JSON(), err)
+			if branch, err := schema.Read(s); err != nil || branch.Matches(true) || !branch.Matches(int64(1)) || !branch.Matches("1") {
+				t.Errorf("%s %s: %s, %v", crd.Name(), f.Path(), s.JSON(), err)
 			}
 			return true
 		})

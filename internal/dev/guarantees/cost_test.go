@@ -1,3 +1,5 @@
+//go:build integration
+
 package guarantees
 
 import (
@@ -6,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/crdpatch/crdpatch"
 	"sigs.k8s.io/yaml"
 
-	"github.com/crdpatch/crdpatch"
 	"github.com/crdpatch/crdpatch/internal/dev/schematest"
 	"github.com/crdpatch/crdpatch/internal/dev/servertest"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -21,7 +23,7 @@ func TestARealServerTakesTheBoundsThatCostGivesAndNoMore(t *testing.T) {
 		return strings.TrimSuffix(schema, "}") + `, x-kubernetes-validations: [{rule: "` + rule + `"}]}`
 	}
 	list := func(items string) string { return "{type: array, items: " + items + "}" }
-	shapes := map[string]string{
+	fields := map[string]string{
 		"a pattern on each item":     ruled(texts, "self.all(x, x.matches('^[a-z]+$'))"),
 		"unique items":               ruled(texts, "self.all(x, self.exists_one(y, x == y))"),
 		"unique names":               ruled(list(record), "self.all(x, self.exists_one(y, x.name == y.name))"),
@@ -35,8 +37,8 @@ func TestARealServerTakesTheBoundsThatCostGivesAndNoMore(t *testing.T) {
 		"a transition in a map list": "{type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name], items: {type: object, required: [name], properties: {name: " + text + ", note: " + ruled(text, "self.contains(oldSelf)") + "}}}",
 	}
 	for _, version := range []string{"1.25", "1.34"} {
-		server := servertest.Start(t, version)
-		for name, field := range shapes {
+		server := servertest.Shared(t, version)
+		for name, field := range fields {
 			var schema schematest.Schema
 			if err := yaml.Unmarshal([]byte("{type: object, properties: {f: "+field+"}}"), &schema); err != nil {
 				t.Fatal(err)

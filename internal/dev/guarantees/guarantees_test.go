@@ -23,8 +23,8 @@ import (
 
 var seeds = flag.Uint64("seeds", 300, "how many random schemas to lower")
 
-// lowering is one random CRD, lowered for one target.
-type lowering struct {
+// loweredCRD is one random CRD, lowered for one target.
+type loweredCRD struct {
 	engine            *patches.Engine
 	target            compat.Target
 	original, lowered *manifest.Object
@@ -33,22 +33,23 @@ type lowering struct {
 	objects, others []map[string]any
 }
 
-func newLowering(t *testing.T, engine *patches.Engine, seed uint64, target compat.Target) lowering {
+func lowerRandomCRD(t *testing.T, engine *patches.Engine, seed uint64, target compat.Target) loweredCRD {
 	t.Helper()
 	generator, group := schematest.New(seed), fmt.Sprintf("seed%d.example.com", seed)
 	spec := generator.Spec()
-	l := lowering{engine: engine, target: target, original: schematest.CRD(group, spec)}
+	l := loweredCRD{engine: engine, target: target, original: schematest.CRD(group, spec)}
 	generator.Scale(l.original)
 	l.objects = generator.Objects(validator(t, l.original), 8)
 	l.others = generator.Objects(validator(t, schematest.CRD(group, generator.Edit(spec))), 8)
 	l.lowered = l.original.Clone()
-	if l.findings = engine.Lower(l.lowered, target, nil); report.Failed(l.findings) {
+	l.findings = engine.Lower(l.lowered, target, nil)
+	if report.Failed(l.findings) {
 		t.Fatalf("%s\nstopped: %+v", l, l.findings)
 	}
 	return l
 }
 
-func (l lowering) String() string {
+func (l loweredCRD) String() string {
 	return fmt.Sprintf("for %s\noriginal %s\nlowered  %s", l.target, l.original.Root.Get("spec").JSON(), l.lowered.Root.Get("spec").JSON())
 }
 
@@ -88,7 +89,7 @@ func TestRandomSchemasKeepEachGuaranteeOnRandomTargets(t *testing.T) {
 		// Most of the lowering is for old releases, so they are drawn more often.
 		span := int(compat.Newest - compat.Oldest + 1)
 		release := compat.Oldest + compat.Version(min(random.IntN(span), random.IntN(span)))
-		l := newLowering(t, engine, seed, randomTarget(random, release))
+		l := lowerRandomCRD(t, engine, seed, randomTarget(random, release))
 		tried += len(l.objects)
 		text := l.original.Root.JSON()
 		maps.DeleteFunc(undrawn, func(_ string, pattern *regexp.Regexp) bool { return len(l.objects) > 0 && pattern.Match(text) })
@@ -106,7 +107,7 @@ func TestRandomSchemasKeepEachGuaranteeOnRandomTargets(t *testing.T) {
 	}
 }
 
-func (l lowering) losesDataOrIsStricter(t *testing.T) string {
+func (l loweredCRD) losesDataOrIsStricter(t *testing.T) string {
 	lowered := validator(t, l.lowered)
 	for _, object := range l.objects {
 		stored, refusals := lowered.Create(object)
@@ -136,14 +137,14 @@ func holds(stored, sent any) bool {
 }
 
 // objections returns what the target holds against a CRD, apart from what it merely does not enforce.
-func (l lowering) objections(crd *manifest.Object) []report.Finding {
+func (l loweredCRD) objections(crd *manifest.Object) []report.Finding {
 	_, findings := l.engine.Check(crd, l.target)
 	return slices.DeleteFunc(findings, func(f report.Finding) bool {
 		return f.Severity == report.SeverityInfo || strings.HasPrefix(f.Message, "on Kubernetes") || f.Rule == "whole-numbers"
 	})
 }
 
-func (l lowering) doesNotInstall(*testing.T) string {
+func (l loweredCRD) doesNotInstall(*testing.T) string {
 	if findings := l.objections(l.lowered); len(findings) > 0 {
 		return fmt.Sprintf("check: %+v", findings)
 	}
@@ -163,7 +164,7 @@ func declarations(crd *manifest.Object) map[string]*manifest.Node {
 }
 
 // givesUpTooMuch puts back each removed keyword alone, and expects the target to object.
-func (l lowering) givesUpTooMuch(*testing.T) string {
+func (l loweredCRD) givesUpTooMuch(*testing.T) string {
 	before := declarations(l.original)
 	for path, after := range declarations(l.lowered) {
 		for _, keyword := range before[path].Entries() {
@@ -181,7 +182,7 @@ func (l lowering) givesUpTooMuch(*testing.T) string {
 }
 
 // hadToGo covers the keywords that moved, and those that a server would take but that relied on something lost.
-func (l lowering) hadToGo(path string, keyword, after *manifest.Node) bool {
+func (l loweredCRD) hadToGo(path string, keyword, after *manifest.Node) bool {
 	moved := slices.ContainsFunc(after.Get("allOf").Items(), func(branch *manifest.Node) bool { return branch.Get(keyword.Key).Equal(keyword) })
 	lostBelow := slices.ContainsFunc(l.findings, func(f report.Finding) bool {
 		return (f.Impact == report.Defaulting || f.Rule == "items-key" || f.Rule == "format") && strings.HasPrefix(f.Path, path)
@@ -191,7 +192,7 @@ func (l lowering) hadToGo(path string, keyword, after *manifest.Node) bool {
 		keyword.Key == "format" && bytes.Contains(after.JSON(), keyword.JSON())
 }
 
-func (l lowering) keepsSilent(t *testing.T) string {
+func (l loweredCRD) keepsSilent(t *testing.T) string {
 	after := declarations(l.lowered)
 	for path, schema := range declarations(l.original) {
 		near := func(f report.Finding) bool {
@@ -215,7 +216,7 @@ func (l lowering) keepsSilent(t *testing.T) string {
 	return ""
 }
 
-func (l lowering) makesNoise(t *testing.T) string {
+func (l loweredCRD) makesNoise(t *testing.T) string {
 	write := func(crd *manifest.Object) []byte { return manifest.WriteYAML([]*manifest.Object{crd}) }
 	twin := l.original.Clone()
 	l.engine.Lower(twin, l.target, nil)

@@ -1,3 +1,5 @@
+//go:build integration
+
 package guarantees
 
 import (
@@ -26,7 +28,8 @@ func compareKinds(t *testing.T, server *servers.Server, release compat.Version) 
 			list, _ := servertest.Send(t, server, http.MethodGet, path.Join("/apis", apiVersion), "")
 			for _, resource := range list.Get("resources").Items() {
 				if kind := resource.Get("kind").Text(); !strings.Contains(resource.Get("name").Text(), "/") {
-					if served[[2]string{apiVersion, kind}] = true; !release.ServesKind(apiVersion, kind) {
+					served[[2]string{apiVersion, kind}] = true
+					if !release.ServesKind(apiVersion, kind) {
 						t.Errorf("%s serves %s %s", release, apiVersion, kind)
 					}
 				}

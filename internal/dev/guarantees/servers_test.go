@@ -1,3 +1,5 @@
+//go:build integration
+
 package guarantees
 
 import (
@@ -65,11 +67,11 @@ func objectOf(t *testing.T, value map[string]any) *manifest.Object {
 // tryOn installs all the CRDs in one trial, as each has its own group.
 func tryOn(t *testing.T, server *envtest.Server, release compat.Version) {
 	t.Helper()
-	engine, byName := patches.NewEngine(), map[string]lowering{}
+	engine, byName := patches.NewEngine(), map[string]loweredCRD{}
 	all := envtest.Trial{SkipKubectl: !*withKubectl, Keep: true}
 	for n := range *serverSeeds {
 		seed := uint64(release)*100_000 + n
-		l := newLowering(t, engine, seed, randomTarget(rand.New(rand.NewPCG(seed, 1)), release))
+		l := lowerRandomCRD(t, engine, seed, randomTarget(rand.New(rand.NewPCG(seed, 1)), release))
 		byName[l.lowered.Name()] = l
 		all.CRDs = append(all.CRDs, l.lowered)
 		for _, object := range l.objects {
@@ -108,4 +110,36 @@ func hasDescribedItemsKey(schema, value *manifest.Node) bool {
 		}
 		return hasDescribedItemsKey(cmp.Or(schema.Get("properties", child.Key), schema.Get("additionalProperties")), child)
 	})
+}
+
+func TestRealServersJudgeEachOlderSpellingAsTheOriginal(t *testing.T) {
+	const perSide = 12
+	spellings := append(stringSpellings(t), objectSpellings(t)...)
+	// 1.34 gets what a target from 1.25 on would give it.
+	for version, release := range map[string]compat.Version{"1.21": 21, "1.25": 25, "1.34": 25} {
+		t.Run(version, func(t *testing.T) {
+			engine, trial := patches.NewEngine(), envtest.Trial{SkipKubectl: true, Keep: true}
+			for _, s := range spellings {
+				trial.CRDs = append(trial.CRDs, s.lowered(t, engine, release))
+				original, taken := validator(t, s.original), map[*[]*manifest.Object]int{}
+				for _, object := range s.objects {
+					side := &trial.Valid
+					if _, refusals := original.Create(object); len(refusals) > 0 {
+						side = &trial.Invalid
+					}
+					taken[side]++
+					if taken[side] <= perSide {
+						*side = append(*side, objectOf(t, object))
+					}
+				}
+			}
+			_, findings, err := start(t, version).Try(t.Context(), trial)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, f := range findings {
+				t.Errorf("%s: %s", f.CRD, f.Message)
+			}
+		})
+	}
 }

@@ -16,7 +16,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/crdpatch/crdpatch/compat"
-	"github.com/crdpatch/crdpatch/envtest"
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/dev/schematest"
 	"github.com/crdpatch/crdpatch/internal/diff"
@@ -90,8 +89,8 @@ func near(seeds []string) (texts []any) {
 	return texts
 }
 
-// shapeSpellings have rules on the fields of one object, each of which may be absent, and some null.
-func shapeSpellings(t *testing.T) (all []spelling) {
+// objectSpellings have rules on the fields of one object, each of which may be absent, and some null.
+func objectSpellings(t *testing.T) (all []spelling) {
 	t.Helper()
 	const fields = `{type: object, properties: {
   kind: {type: string, enum: [A, B, C], default: A}, a: {type: string, maxLength: 9}, b: {type: integer}, c: {type: boolean},
@@ -153,7 +152,7 @@ func (s spelling) lowered(t *testing.T, engine *patches.Engine, release compat.V
 
 func TestEachOlderSpellingAcceptsWhatTheOriginalDoes(t *testing.T) {
 	engine := patches.NewEngine()
-	for _, s := range append(stringSpellings(t), shapeSpellings(t)...) {
+	for _, s := range append(stringSpellings(t), objectSpellings(t)...) {
 		original, accepted := validator(t, s.original), 0
 		older := map[string]*apiserver.Validator{"CEL": validator(t, s.lowered(t, engine, 25)), "keywords": validator(t, s.lowered(t, engine, 21))}
 		for _, object := range s.objects {
@@ -174,7 +173,7 @@ func TestEachOlderSpellingAcceptsWhatTheOriginalDoes(t *testing.T) {
 
 func TestDiffCallsEachLosslessRewriteCompatible(t *testing.T) {
 	engine, rewritten := patches.NewEngine(), 0
-	for _, s := range append(stringSpellings(t), shapeSpellings(t)...) {
+	for _, s := range append(stringSpellings(t), objectSpellings(t)...) {
 		for _, release := range []compat.Version{25, 28, 30} {
 			lowered := s.original.Clone()
 			findings := engine.Lower(lowered, compat.Target{From: release, To: compat.Newest}, nil)
@@ -190,36 +189,5 @@ func TestDiffCallsEachLosslessRewriteCompatible(t *testing.T) {
 	}
 	if rewritten < 60 {
 		t.Errorf("only %d rules were rewritten", rewritten)
-	}
-}
-
-func TestRealServersJudgeEachOlderSpellingAsTheOriginal(t *testing.T) {
-	const perSide = 12
-	spellings := append(stringSpellings(t), shapeSpellings(t)...)
-	// 1.34 gets what a target from 1.25 on would give it.
-	for version, release := range map[string]compat.Version{"1.21": 21, "1.25": 25, "1.34": 25} {
-		t.Run(version, func(t *testing.T) {
-			engine, trial := patches.NewEngine(), envtest.Trial{SkipKubectl: true, Keep: true}
-			for _, s := range spellings {
-				trial.CRDs = append(trial.CRDs, s.lowered(t, engine, release))
-				original, taken := validator(t, s.original), map[*[]*manifest.Object]int{}
-				for _, object := range s.objects {
-					side := &trial.Valid
-					if _, refusals := original.Create(object); len(refusals) > 0 {
-						side = &trial.Invalid
-					}
-					if taken[side]++; taken[side] <= perSide {
-						*side = append(*side, objectOf(t, object))
-					}
-				}
-			}
-			_, findings, err := start(t, version).Try(t.Context(), trial)
-			if err != nil {
-				t.Fatal(err)
-			}
-			for _, f := range findings {
-				t.Errorf("%s: %s", f.CRD, f.Message)
-			}
-		})
 	}
 }

@@ -21,7 +21,7 @@ func TestOneSchemaTakesTheObjectsOfEachVersion(t *testing.T) {
 			other = generator.Spec()
 		}
 		first, second := schematest.CRD("example.com", spec), schematest.CRD("example.com", other)
-		l := lowering{engine: engine, target: compat.Only(compat.Oldest + compat.Version(seed%4)), original: first}
+		l := loweredCRD{engine: engine, target: compat.Only(compat.Oldest + compat.Version(seed%4)), original: first}
 		l.objects = slices.Concat(generator.Objects(validator(t, first), 6), generator.Objects(validator(t, second), 6))
 		added := second.Root.Get("spec", "versions").Children[0]
 		first.Root.Get("spec", "versions").Append(added.Set("name", manifest.NewString("v2")).Set("storage", manifest.NewBool(false)))
@@ -33,7 +33,7 @@ func TestOneSchemaTakesTheObjectsOfEachVersion(t *testing.T) {
 func TestAV1beta1CRDTakesItsObjectsOnceRaised(t *testing.T) {
 	engine := patches.NewEngine()
 	for seed := range *seeds / 3 {
-		l := newLowering(t, engine, seed, compat.Only(compat.Oldest+compat.Version(seed%5)))
+		l := lowerRandomCRD(t, engine, seed, compat.Only(compat.Oldest+compat.Version(seed%5)))
 		// Without pruning, the objects that it takes have unknown fields too.
 		l.objects = append(l.objects, schematest.New(seed).Objects(validator(t, l.lowered), 6)...)
 		l.original, l.lowered, l.target = l.lowered, l.lowered.Clone(), compat.Only(compat.Newest)
@@ -41,7 +41,7 @@ func TestAV1beta1CRDTakesItsObjectsOnceRaised(t *testing.T) {
 	}
 }
 
-func (l lowering) assertWorks(t *testing.T, seed uint64) {
+func (l loweredCRD) assertWorks(t *testing.T, seed uint64) {
 	t.Helper()
 	if findings := l.engine.Lower(l.lowered, l.target, nil); report.Failed(findings) {
 		t.Fatalf("seed %d %s\nstopped: %+v", seed, l, findings)

@@ -77,7 +77,8 @@ func (g *Generator) unconstrain(s *Schema) {
 	}
 	before := s.DeepCopy()
 	for _, at := range g.random.Perm(len(removals)) {
-		if removals[at](); !reflect.DeepEqual(s, before) {
+		removals[at]()
+		if !reflect.DeepEqual(s, before) {
 			return
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/schema"
 )
 
 var words = []string{
@@ -33,47 +34,48 @@ func (g *Generator) Objects(v *apiserver.Validator, count int) []map[string]any 
 }
 
 // value draws until the field's own schema is met, and gives up with the last draw.
-func (g *Generator) value(s *apiserver.Schema) any {
+func (g *Generator) value(s *schema.Schema) any {
 	if s.Nullable && len(s.Enum) == 0 && g.oneIn(5) {
 		return nil
 	}
 	var value any
 	tries := 12
-	if s.Kinds()&(apiserver.Object|apiserver.List) != 0 {
+	if s.Kinds()&(schema.Object|schema.List) != 0 {
 		tries = 3
 	}
 	for range tries {
-		if value = g.draw(s); len(s.Refusals(value)) == 0 {
+		value = g.draw(s)
+		if s.Accepts(value) {
 			break
 		}
 	}
 	return value
 }
 
-func (g *Generator) draw(s *apiserver.Schema) any {
+func (g *Generator) draw(s *schema.Schema) any {
 	if len(s.Enum) > 0 {
 		return runtime.DeepCopyJSONValue(pick(g, s.Enum))
 	}
-	var kind apiserver.Kinds
+	var kind schema.Kinds
 	for kind&s.Kinds() == 0 {
 		kind = 1 << g.random.IntN(6)
 	}
 	switch kind {
-	case apiserver.Boolean:
+	case schema.Boolean:
 		return g.oneIn(2)
-	case apiserver.Integer:
+	case schema.Integer:
 		if g.oneIn(15) {
 			return pick(g, []int64{1 << 32, -1 << 32})
 		}
 		return g.between(-2, 12)
-	case apiserver.Fraction:
+	case schema.Fraction:
 		return float64(g.between(-2, 12)) + 0.5
-	case apiserver.String:
+	case schema.String:
 		if g.oneIn(4) {
 			return pick(g, words)
 		}
 		return pick(g, words[:g.between(4, len(words))])
-	case apiserver.List:
+	case schema.List:
 		items := []any{}
 		for range g.between(0, 4) {
 			if s.Item == nil {
@@ -86,11 +88,11 @@ func (g *Generator) draw(s *apiserver.Schema) any {
 	return g.drawObject(s)
 }
 
-func (g *Generator) drawObject(s *apiserver.Schema) map[string]any {
+func (g *Generator) drawObject(s *schema.Schema) map[string]any {
 	object := map[string]any{}
 	for _, name := range s.Names {
 		if s.Requires(name) || !g.oneIn(3) {
-			if value := g.value(s.Fields[name]); s.Requires(name) || len(s.Fields[name].Refusals(value)) == 0 {
+			if value := g.value(s.Fields[name]); s.Requires(name) || s.Fields[name].Accepts(value) {
 				object[name] = value
 			}
 		}

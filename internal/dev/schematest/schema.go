@@ -146,7 +146,7 @@ func (g *Generator) setDefault(s *Schema) {
 func (g *Generator) accepted(s Schema) any {
 	schema := must(apiserver.New(crd.Of(CRD("example.com", s)), Version)).Schema.Fields["spec"]
 	for range 10 {
-		if value := g.value(schema); value != nil && len(schema.Refusals(value)) == 0 {
+		if value := g.value(schema); value != nil && schema.Accepts(value) {
 			return schema.Stored(value)
 		}
 	}

@@ -1,0 +1,91 @@
+package compile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/google/cel-go/cel"
+	apiservercel "k8s.io/apiserver/pkg/cel"
+
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/schema"
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// Scope is one type of `self`, with the expressions that were compiled for it.
+type Scope struct {
+	compiler *Compiler
+	SchemaType
+	// These are computed on first use.
+	emptyObjects, nullableObjects func() objectTypes
+	hasNullableMembers            func() bool
+	envs                          memo[envKey, *cel.Env]
+	expressions                   memo[Source, *Expression]
+}
+
+type envKey struct{ optionalOldSelf, loose bool }
+
+// scopeOf returns the scope of the field at a path below another, for some expressions. Declaring all the types
+// of a large schema costs far more than compiling a rule, so it has only the fields that can matter to them.
+func (c *Compiler) scopeOf(field *manifest.Field, texts []string, path ...string) *Scope {
+	node := schema.SliceForRules(field.Schema, texts...)
+	isRoot := field.Via == manifest.ViaRoot
+	key := append(fmt.Append(nil, isRoot, path), node.JSON()...)
+	return c.scopes.get(string(key), func() *Scope {
+		s := &Scope{compiler: c, SchemaType: newSchemaType(node, isResource(field))}
+		s.IsRoot = isRoot
+		if s.Decl != nil {
+			s.SchemaType, _ = s.At(path...)
+		}
+		s.emptyObjects = sync.OnceValue(func() objectTypes { return findObjectTypes(s.SchemaType, isEmptyObject) })
+		s.nullableObjects = sync.OnceValue(func() objectTypes { return findObjectTypes(s.SchemaType, hasNullableField) })
+		s.hasNullableMembers = sync.OnceValue(func() bool { return hasNullableMembers(s.Schema) })
+		return s
+	})
+}
+
+func (s *Scope) env(key envKey) *cel.Env {
+	return s.envs.get(key, func() *cel.Env {
+		base := s.compiler.strict()
+		if key.loose {
+			base = s.compiler.loose()
+		}
+		provider := apiservercel.NewDeclTypeProvider(s.Decl)
+		provider.SetRecognizeKeywordAsFieldName(true)
+		options, err := provider.EnvOptions(base.CELTypeProvider())
+		if err != nil {
+			return must(nil, err)
+		}
+		self, oldSelf := s.Decl.CelType(), s.Decl.CelType()
+		if key.optionalOldSelf {
+			oldSelf = cel.OptionalType(self)
+		}
+		return must(base.Extend(append(options, cel.Variable(syntax.Self, self), cel.Variable(syntax.OldSelf, oldSelf))...))
+	})
+}
+
+// scopeFor knows that, under a rule, a resource's own fields have the types that the server gives them.
+func (c *Compiler) scopeFor(field *manifest.Field) *Scope {
+	// Whether a resource declares all four of these decides whose types they have.
+	texts := []string{"apiVersion kind metadata name generateName"}
+	for _, rule := range field.Schema.Get(crd.XValidations).Items() {
+		texts = append(texts, rule.Get(RuleKey).Text(), rule.Get(MessageExpressionKey).Text())
+	}
+	var path []string
+	for at := field; at.Via == manifest.ViaProperty && len(path) < 2; at = at.Parent {
+		path = slices.Insert(path, 0, at.Name)
+		if !isResource(at.Parent) || !underRules(at.Parent) {
+			continue
+		}
+		switch strings.Join(path, ".") {
+		case "kind", "apiVersion", "metadata", "metadata.name", "metadata.generateName":
+			if supplied := c.scopeOf(at.Parent, texts, path...); supplied.Decl != nil {
+				return supplied
+			}
+		}
+	}
+	return c.scopeOf(field, texts)
+}

@@ -1,0 +1,80 @@
+package keywords_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/google/cel-go/common/types"
+
+	"github.com/crdpatch/crdpatch/internal/cel/compile"
+	"github.com/crdpatch/crdpatch/internal/cel/keywords"
+	"github.com/crdpatch/crdpatch/internal/schema"
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// entry returns a rule on an object with some fields.
+func entry(fields, rule string) compile.Entry {
+	text := fmt.Sprintf("{type: object, properties: {%s}, x-kubernetes-validations: [{rule: %q}]}", fields, rule)
+	root, err := manifest.ParseNode("schema.yaml", []byte(text))
+	if err != nil {
+		panic(err)
+	}
+	return compiler.Entries(root, false)[0]
+}
+
+var compiler = compile.New()
+
+const fields = "a: {type: integer}, b: {type: integer, nullable: true}, s: {type: string}"
+
+func Example() {
+	for _, rule := range []string{"self.a > 0", "self.a <= self.b"} {
+		at := entry(fields, rule)
+		placed := keywords.Implied(at, at.Rule(), at.Rule())
+		placed.Apply()
+		fmt.Printf("%s %q\n", at.Field.Schema.Get("properties", "a").JSON(), placed.Unchecked)
+	}
+	// Output:
+	// {"minimum":1,"type":"integer"} []
+	// {"type":"integer"} ["self.a <= self.b"]
+}
+
+func TestKeywordsRefuseWhatTheRuleDoesAndNoMore(t *testing.T) {
+	var values []*manifest.Node
+	for _, a := range []string{"", "a: 0, ", "a: 3, "} {
+		for _, b := range []string{"", "b: null, ", "b: 3, "} {
+			for _, s := range []string{"", "s: a/b", "s: '::1'", "s: 1.2.3.4"} {
+				value, err := manifest.ParseNode("value.yaml", []byte("{"+a+b+s+"}"))
+				if err != nil {
+					t.Fatal(err)
+				}
+				values = append(values, value)
+			}
+		}
+	}
+	for rule, isWhole := range map[string]bool{
+		"has(self.a) != has(self.b)":                 true,
+		"!has(self.b) || self.b > 5":                 true,
+		"self.a == 3 ? has(self.b) : !has(self.s)":   true,
+		"(has(self.a)?1:0) + (has(self.b)?1:0) <= 1": true,
+		"isIP(self.s) && ip(self.s).family() == 6":   true,
+		"self.s.split('/')[1] == 'b' || self.a > 0":  true,
+		"self.a > 0 && self.a < self.b":              false,
+	} {
+		at := entry(fields, rule)
+		x := at.Rule()
+		placed := keywords.Implied(at, x, x)
+		placed.Apply()
+		at.Delete()
+		written, err := schema.Read(at.Field.Schema)
+		if err != nil || isWhole != (len(placed.Unchecked) == 0) {
+			t.Fatalf("%s: %v, unchecked %q", rule, err, placed.Unchecked)
+		}
+		for _, value := range values {
+			self := at.Scope.Value(value)
+			want := x.Evaluate(self, self) == types.True
+			if got := written.Matches(schema.ValueOf(value)); got != want && (want || isWhole) {
+				t.Errorf("%s is %t on %s, and %s differs", rule, want, value.JSON(), at.Field.Schema.JSON())
+			}
+		}
+	}
+}

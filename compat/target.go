@@ -32,7 +32,8 @@ func ParseTarget(text string) (target Target, warning string, err error) {
 		return Target{}, "", fmt.Errorf("target: %w", err)
 	}
 	target.To = target.From
-	if target.Open = isRange && last == ""; isRange && !target.Open {
+	target.Open = isRange && last == ""
+	if isRange && !target.Open {
 		if target.To, err = ParseVersion(last); err != nil {
 			return Target{}, "", fmt.Errorf("target: %w", err)
 		}

@@ -1,5 +1,10 @@
-// Package compat knows the Kubernetes releases: their numbers, the targets made of them,
-// and the one table of what each does with each feature of a CRD.
+// Package compat knows the Kubernetes releases, and is the only package that knows their numbers.
+//
+// A Version is a minor release, and a Target is a range of them. A Feature is something that a CRD can use, and
+// one table gives the Outcome of each feature on each release. Other packages ask that table, and compare no versions:
+//
+//	target, _, _ := compat.ParseTarget("1.24..")
+//	target.Support(compat.V1).Lacks(compat.CEL) // true, since 1.24 drops CEL rules
 package compat
 
 import (

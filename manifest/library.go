@@ -97,7 +97,8 @@ func (c *converter) scalar(o *origin, n *yaml.Node) {
 	}
 	wanted, isTyped := map[string]Kind{"!!null": Null, "!!bool": Bool, "!!int": Number, "!!float": Number}[n.Tag]
 	if isTyped {
-		if c.setPlain(o, n.Value); o.kind != wanted {
+		c.setPlain(o, n.Value)
+		if o.kind != wanted {
 			c.fault(c.file.errorf(int(o.line), "%q is not a %s", n.Value, n.Tag))
 		}
 	}

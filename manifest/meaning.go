@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -64,9 +65,7 @@ func numberLiteral(text string) (string, bool) {
 		return digits, true
 	}
 	whole, fraction, _ := strings.Cut(parts[2], ".")
-	if whole = strings.TrimLeft(whole, "0"); whole == "" {
-		whole = "0"
-	}
+	whole = cmp.Or(strings.TrimLeft(whole, "0"), "0")
 	if fraction != "" {
 		whole += "." + fraction
 	}
@@ -74,7 +73,8 @@ func numberLiteral(text string) (string, bool) {
 }
 
 func (d *document) setPlain(o *origin, text string) {
-	if o.kind, o.value = resolve(text); o.kind == Number && o.value == "" {
+	o.kind, o.value = resolve(text)
+	if o.kind == Number && o.value == "" {
 		err := d.file.errorf(int(o.line), "%s is a number that Kubernetes cannot hold", text)
 		err.Hint = "Quote it if it is text."
 		d.fault(err)
@@ -108,8 +108,8 @@ func (d *document) closeMap(o *origin) {
 			if entry.key == "true" || entry.key == "false" {
 				err.Hint = "Quote keys such as y, n, on and off: kubectl reads them as true and false."
 			}
-			if merges = merges || d.file.takesRepeats; d.file.takesRepeats {
-				d.repeats = append(d.repeats, err)
+			if d.file.takesRepeats {
+				merges, d.repeats = true, append(d.repeats, err)
 			} else {
 				d.fault(err)
 			}

@@ -1,5 +1,10 @@
-// Package manifest reads YAML and JSON into node trees that know their source lines,
-// and writes them back by copying the lines that no edit touched.
+// Package manifest reads YAML and JSON into trees of Node, and writes them back with the untouched lines as they were.
+//
+// Each node remembers its origin, which is the text and the line that it was read from. The writer compares a tree with its
+// origins, copies what is equal, and renders the rest. So this edit changes one line, and keeps every comment:
+//
+//	objects[0].Root.Get("spec").Set("scope", manifest.NewString("Cluster"))
+//	text := manifest.Write(objects)
 package manifest
 
 import (

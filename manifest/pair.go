@@ -1,6 +1,9 @@
 package manifest
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // pairing matches a collection's children with those that it had in the text.
 type pairing struct {
@@ -54,9 +57,7 @@ func (p *pairing) pairByName(kind Kind) {
 	for at, o := range slices.Backward(p.old) {
 		name := o.key
 		if kind == List {
-			if name = o.value; o.entry("name") != nil {
-				name = o.entry("name").value
-			}
+			name = cmp.Or(o.entry("name"), o).value
 		}
 		if !p.taken[at] && !o.isMerge() {
 			free[name] = at
@@ -113,7 +114,8 @@ func (w *writer) withMergeKey(n *Node, from *origin) []*Node {
 	for _, child := range n.Children {
 		entry := brought[child.Key]
 		if entry != nil {
-			if present++; position < 0 {
+			present++
+			if position < 0 {
 				position = len(entries)
 			}
 		}

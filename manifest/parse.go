@@ -3,10 +3,17 @@ package manifest
 import (
 	"cmp"
 	"errors"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/crdpatch/crdpatch/report"
 )
+
+// IsFileName reports whether a name ends as those of manifests do: in .yaml, .yml or .json.
+func IsFileName(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
+}
 
 // ErrNoObject is wrapped by Parse's error when a file is well-formed, but no part of it looks like a Kubernetes object.
 var ErrNoObject = errors.New("not a Kubernetes object")

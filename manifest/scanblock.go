@@ -24,7 +24,8 @@ func (s *scanner) blockCollection(o *origin, kind Kind, at, column int) {
 	for {
 		child := s.newOrigin(blockItem, at, column)
 		child.lead = int32(s.at)
-		if s.at = at + 1; kind == Map {
+		s.at = at + 1
+		if kind == Map {
 			child.place = blockEntry
 			s.key(child, false)
 		}
@@ -46,7 +47,8 @@ func (s *scanner) blockCollection(o *origin, kind Kind, at, column int) {
 // blockValue reads what follows a colon or dash, through the end of its last line.
 func (s *scanner) blockValue(o *origin, column int) {
 	o.rest, s.lineIndent = int32(s.at), column
-	if s.at = s.afterSpaces(s.at); o.place == blockEntry {
+	s.at = s.afterSpaces(s.at)
+	if o.place == blockEntry {
 		s.at = s.afterBlanks(s.at)
 	}
 	s.anchor(o)

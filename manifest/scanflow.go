@@ -58,7 +58,8 @@ func (s *scanner) flowCollection(o *origin, kind Kind) {
 		}
 		s.flowValue(child)
 		s.open = append(s.open, child)
-		if s.skipFlowSpace(); s.byteAt(s.at) == ',' {
+		s.skipFlowSpace()
+		if s.byteAt(s.at) == ',' {
 			s.at++
 		} else if s.byteAt(s.at) != closing {
 			s.stop(int(child.start), "expected a comma or "+string(closing)+" after this value")
@@ -69,7 +70,8 @@ func (s *scanner) flowCollection(o *origin, kind Kind) {
 }
 
 func (s *scanner) flowKey(o *origin) {
-	if o.place = flowEntry; !s.file.isJSON {
+	o.place = flowEntry
+	if !s.file.isJSON {
 		s.key(o, true)
 		return
 	}

@@ -55,7 +55,8 @@ func (s *scanner) plain(parent int, inFlow bool) string {
 		for ; at < len(s.text) && s.isBreakAt(at); breaks++ {
 			line := s.nextLine(at)
 			at = s.afterSpaces(line)
-			if column = at - line; s.byteAt(at) == '\t' && column <= max(parent, s.lineIndent) {
+			column = at - line
+			if s.byteAt(at) == '\t' && column <= max(parent, s.lineIndent) {
 				s.stop(at, tabIndented)
 			}
 			at = s.afterBlanks(at)
@@ -73,7 +74,8 @@ func (s *scanner) plain(parent int, inFlow bool) string {
 		folded = append(appendFold(folded, breaks), s.text[at:end]...)
 		s.at = end
 	}
-	if s.buffer = folded; len(folded) == 0 {
+	s.buffer = folded
+	if len(folded) == 0 {
 		return first
 	}
 	return string(folded)
@@ -121,7 +123,8 @@ func (s *scanner) quoted() string {
 		}
 	}
 	s.at++
-	if s.buffer = out; string(out) == s.text[start+1:s.at-1] {
+	s.buffer = out
+	if string(out) == s.text[start+1:s.at-1] {
 		return s.text[start+1 : s.at-1]
 	}
 	return string(out)
@@ -174,7 +177,8 @@ func (s *scanner) blockScalar(o *origin, parent int) {
 			if s.byteAt(text) == '\t' {
 				s.stop(text, tabIndented)
 			}
-			if deepest = max(deepest, text-line); !s.isBreakAt(text) {
+			deepest = max(deepest, text-line)
+			if !s.isBreakAt(text) {
 				indent = max(deepest, parent+1, 1)
 			}
 		}
@@ -194,7 +198,8 @@ func (s *scanner) blockScalar(o *origin, parent int) {
 			out = append(out, strings.TrimRight(s.text[text:next], "\r\n")...)
 			breaks, wasIndented, end = 0, isIndented, next
 		}
-		if s.at = next; s.text[next-1] == '\n' {
+		s.at = next
+		if s.text[next-1] == '\n' {
 			breaks++
 		}
 	}

@@ -27,7 +27,8 @@ func (d *document) syntaxError(stop *halt, libraryErr error) error {
 		cause = cause[len(prefix[0]):]
 	}
 	// The library names the line where the enclosing value starts. It is right only if it got further.
-	if reported += d.line - 1; reported > line+1 {
+	reported += d.line - 1
+	if reported > line+1 {
 		line = reported
 	} else if stop.cause != "" {
 		cause = stop.cause

@@ -132,7 +132,8 @@ func (w *writer) scalar(n *Node, from *origin, inFlow bool) {
 }
 
 func (w *writer) newLiteral(text string, indent int, comment string) {
-	if w.write(" |"); !strings.HasSuffix(text, "\n") {
+	w.write(" |")
+	if !strings.HasSuffix(text, "\n") {
 		w.write("-")
 	}
 	w.write(comment)

@@ -125,7 +125,8 @@ func (w *writer) gap(from *origin, text string, shift int) {
 	w.copy(from, text, shift)
 	if at := bytes.LastIndexByte(w.out[start:], '\n'); at >= 0 {
 		line := w.out[start+at+1:]
-		if w.lineIndent = len(line) - len(bytes.TrimLeft(line, " ")); len(line) == 0 && shift > 0 {
+		w.lineIndent = len(line) - len(bytes.TrimLeft(line, " "))
+		if len(line) == 0 && shift > 0 {
 			w.spaces(shift)
 			w.lineIndent = shift
 		}

@@ -130,7 +130,8 @@ func (w *writer) copy(from *origin, text string, shift int) {
 			w.spaces(max(indent+shift, least))
 			w.write(rest)
 		}
-		if isFirst = false; strings.HasSuffix(line, "\n") {
+		isFirst = false
+		if strings.HasSuffix(line, "\n") {
 			w.endLine()
 		}
 	}

@@ -158,7 +158,8 @@ func TestTheCommandReferenceIsWholeAndHasNoOtherFlag(t *testing.T) {
 			t.Errorf("docs/cli.md lacks %s", cmd.CommandPath())
 		}
 		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-			if known[flag.Name] = true; !flag.Hidden && !regexp.MustCompile(`--`+flag.Name+`[^a-z-]`).MatchString(code) {
+			known[flag.Name] = true
+			if !flag.Hidden && !regexp.MustCompile(`--`+flag.Name+`[^a-z-]`).MatchString(code) {
 				t.Errorf("docs/cli.md lacks --%s of %s", flag.Name, cmd.CommandPath())
 			}
 		})

@@ -106,7 +106,8 @@ func TestNoWebhookSurvivesVerify(t *testing.T) {
 			temp := t.TempDir()
 			verify := exec.CommandContext(t.Context(), "crdpatch", "verify", "--no-config", "testdata/webhook.yaml", "--webhook-command", helper+c.command)
 			verify.Env = append(os.Environ(), "TMPDIR="+temp)
-			if output, _ := verify.CombinedOutput(); verify.ProcessState.ExitCode() != c.exit {
+			output, _ := verify.CombinedOutput()
+			if verify.ProcessState.ExitCode() != c.exit {
 				t.Errorf("%v:\n%s", verify.ProcessState, output)
 			}
 			for deadline := time.Now().Add(time.Minute); commandLinesUnder(temp) != ""; time.Sleep(5 * time.Millisecond) {

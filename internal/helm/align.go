@@ -66,7 +66,8 @@ func documents(lines []string) (sections []section) {
 			sections = append(sections, section{start: at})
 		}
 		last := &sections[len(sections)-1]
-		if last.end = at + 1; last.key == "" && strings.Contains(line, " name: ") {
+		last.end = at + 1
+		if last.key == "" && strings.Contains(line, " name: ") {
 			last.key = line
 		}
 	}

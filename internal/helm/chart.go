@@ -1,5 +1,9 @@
-// Package helm turns built objects into chart templates, and reads a chart as Helm does:
-// the releases that it claims, its CRDs, and its size.
+// Package helm turns built objects into chart templates, and reads a chart as Helm does: its releases, CRDs and size.
+//
+// A template is made in three steps. Marks hold the places of the user's {{ }} while the objects are written as YAML.
+// Every other {{ is then escaped. Last, the variants are aligned, and only lines that differ go under a condition such as
+//
+//	{{- if semverCompare ">=1.25.0-0" .Capabilities.KubeVersion.Version }}
 package helm
 
 import (

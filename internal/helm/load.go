@@ -199,7 +199,7 @@ func CRDFiles(dir string) (texts []source.Text, missing []*manifest.Node, err er
 	for _, chart := range family {
 		fetched[chart.document(chartFile).Get("name").Text()] = true
 		for _, file := range chart.files {
-			if strings.HasPrefix(file.Name, "crds/") && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(file.Name))) {
+			if strings.HasPrefix(file.Name, "crds/") && manifest.IsFileName(file.Name) {
 				texts = append(texts, source.Text{Path: chart.pathOf(file.Name), Data: file.Data})
 			}
 		}

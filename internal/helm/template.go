@@ -139,15 +139,12 @@ func (t *Template) markedBody(objects []*manifest.Object, comment string, restyl
 
 // written returns the first value of a patch that holds the text, or nil.
 func (t *Template) written(text string) *manifest.Node {
-	var pending []*manifest.Node
 	for _, patch := range t.patches {
-		pending = append(pending, patch.Source)
-	}
-	for ; len(pending) > 0; pending = pending[1:] {
-		if strings.Contains(pending[0].Text(), text) {
-			return pending[0]
+		for node := range patch.Source.All() {
+			if strings.Contains(node.Text(), text) {
+				return node
+			}
 		}
-		pending = append(pending, pending[0].Children...)
 	}
 	return nil
 }

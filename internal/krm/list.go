@@ -1,4 +1,5 @@
-// Package krm reads and writes the ResourceList that kustomize and kpt exchange with a function.
+// Package krm reads and writes the ResourceList that kustomize and kpt exchange with a function such as `crdpatch fn`.
+// The list's items are the objects, its functionConfig holds the settings, and the reply adds findings as results.
 package krm
 
 import (

@@ -1,4 +1,5 @@
-// Package olm reads what an OLM bundle says of itself: the releases that it claims, and its example objects.
+// Package olm reads what a bundle of the Operator Lifecycle Manager says of itself: its example objects, and its claims.
+// A claim names the releases that the bundle runs on. With minKubeVersion 1.25.0 and OpenShift v4.12-v4.14, the target is 1.25..1.27.
 package olm
 
 import (

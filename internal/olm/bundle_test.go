@@ -90,7 +90,8 @@ func TestExamplesKeepTheirLines(t *testing.T) {
 			_, line := object.Root.Position()
 			got += fmt.Sprintf("%s:%d ", object.Name(), line)
 		}
-		if got += fmt.Sprint(err); err == nil && got != want || !strings.Contains(got, want) {
+		got += fmt.Sprint(err)
+		if err == nil && got != want || !strings.Contains(got, want) {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
 	}

@@ -1,5 +1,7 @@
-// Package output decides which file each object goes to, writes files so that a failed
-// run harms none, and compares them with the disk.
+// Package output decides which file each object goes to, writes files, and compares them with the disk.
+//
+// A Path may have placeholders: dist/{range}/{plural}.yaml places a CRD in dist/1.25+/widgets.yaml. Write
+// stages every file under another name before it renames any, so a failed run leaves the earlier output whole.
 package output
 
 import (
@@ -49,11 +51,12 @@ func ParsePath(dir, text string) (Path, error) {
 		p.steps = slices.Insert(p.steps, 0, filepath.Base(literal))
 		literal = filepath.Dir(literal)
 	}
-	if p.base = literal; !filepath.IsAbs(literal) {
+	p.base = literal
+	if !filepath.IsAbs(literal) {
 		p.base = filepath.Join(dir, literal)
 	}
 	endsInSeparator := os.IsPathSeparator(text[len(text)-1])
-	p.isFolder = endsInSeparator || !isManifestName(text)
+	p.isFolder = endsInSeparator || !manifest.IsFileName(text)
 	if len(p.steps) > 0 {
 		return p, nil
 	}
@@ -64,10 +67,6 @@ func ParsePath(dir, text string) (Path, error) {
 		p.base, p.steps = filepath.Dir(p.base), []string{filepath.Base(p.base)}
 	}
 	return p, nil
-}
-
-func isManifestName(name string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
 }
 
 // IsStdout reports whether the path is standard output.

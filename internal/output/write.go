@@ -2,6 +2,7 @@ package output
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -135,10 +136,7 @@ func (s *staging) prepare() error {
 	if _, err = file.Write(s.Data); err == nil {
 		err = file.Sync()
 	}
-	if closeErr := file.Close(); err == nil {
-		err = closeErr
-	}
-	return err
+	return cmp.Or(err, file.Close())
 }
 
 // spareName is hidden and not .yaml: if a kill leaves the file behind, kubectl, Helm and crdpatch pass over it.

@@ -221,12 +221,14 @@ func TestKillMidWriteLeavesEachFileWhole(t *testing.T) {
 		_ = cmd.Wait()
 		for _, name := range names {
 			data, err := os.ReadFile(filepath.Join(dir, name))
-			if must(t, err); len(data) != size || bytes.Count(data, data[:1]) != size {
+			must(t, err)
+			if len(data) != size || bytes.Count(data, data[:1]) != size {
 				t.Fatalf("%s is torn, with %d bytes", name, len(data))
 			}
 		}
 		folder, err := ParsePath("", dir)
-		if must(t, err); len(folder.Fitting()) != len(names) {
+		must(t, err)
+		if len(folder.Fitting()) != len(names) {
 			t.Fatalf("a leftover passes for a manifest: %q", folder.Fitting())
 		}
 	}

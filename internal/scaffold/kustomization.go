@@ -84,7 +84,8 @@ func translate(root *manifest.Node, dir string) (patches []*manifest.Node, unkno
 		patches = append(patches, entry)
 	}
 	for _, entry := range root.Get("labels").Items() {
-		if pairs := entry.Get("pairs"); entry.Get("fields") != nil {
+		pairs := entry.Get("pairs")
+		if entry.Get("fields") != nil {
 			unknown = append(unknown, "labels with fields")
 		} else if len(pairs.Entries()) > 0 {
 			patches = append(patches, one("labels", pairs))

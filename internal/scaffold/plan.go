@@ -73,7 +73,8 @@ func (p *project) plan(ctx context.Context, options Options) (*plan, error) {
 		result.inputs, result.gates = p.packages, p.gates
 		result.keepVersion(call.version)
 		existing := crds
-		if crds = result.tryGenerating(ctx, existing); existing != nil && !splits {
+		crds = result.tryGenerating(ctx, existing)
+		if existing != nil && !splits {
 			result.noteLosses(crds)
 		}
 	}
@@ -116,7 +117,7 @@ func (p *project) asInputs(folder string, files []string) []string {
 	entries, _ := fs.ReadDir(p.files, folder)
 	for _, entry := range entries {
 		name := path.Join(folder, entry.Name())
-		if folder == "." || slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name)) && !slices.Contains(files, name) {
+		if folder == "." || manifest.IsFileName(name) && !slices.Contains(files, name) {
 			return files
 		}
 	}

@@ -131,9 +131,9 @@ func flowOptions(options []string) string {
 	var parts []string
 	for _, option := range options {
 		name, value, hasValue := strings.Cut(option, "=")
-		if _, err := strconv.Atoi(value); !hasValue {
+		if !hasValue {
 			value = "true"
-		} else if err != nil && value != "true" && value != "false" {
+		} else if _, err := strconv.Atoi(value); err != nil && value != "true" && value != "false" {
 			value = scalar(value)
 		}
 		parts = append(parts, name+": "+value)

@@ -1,4 +1,6 @@
-// Package scaffold looks at a project and writes its first crdpatch.yaml.
+// Package scaffold writes a project's first crdpatch.yaml. A survey of the files finds API packages, CRDs and scripts.
+// A plan picks the inputs, outputs and patches from those, and is tried before it is written. For example,
+// `controller-gen crd:maxDescLen=0` in a Makefile becomes `controllerGen: {maxDescLen: 0}`.
 package scaffold
 
 import (

@@ -88,7 +88,7 @@ func (p *project) look(name string) {
 		if bytes.Contains(text, []byte("//go:generate")) {
 			p.scripts[name] = string(text)
 		}
-	case extension == ".yaml" || extension == ".yml" || extension == ".json":
+	case manifest.IsFileName(name):
 		if crds := wholeCRDs(name, p.read(name)); len(crds) > 0 {
 			p.crdFiles[name] = crds
 		}

@@ -33,7 +33,7 @@ func Check(objects []*manifest.Object) (unknown []UnknownKey, err error) {
 		if name := object.Root.Get("metadata", "name"); strings.Contains(name.Text(), "{{") {
 			c.fail(name, "Render it first: helm template CHART | crdpatch build -", "this is an unrendered Helm template, not a CRD")
 		}
-		c.value(crd.Place{object.Root}, crdShapes()[c.apiVersion])
+		c.value(crd.Place{object.Root}, crdTypes()[c.apiVersion])
 		unknown, errs = append(unknown, c.unknown...), append(errs, c.errs...)
 	}
 	return unknown, errors.Join(errs...)
@@ -69,7 +69,7 @@ func (c *checker) fail(n *manifest.Node, hint, format string, args ...any) {
 }
 
 // value checks a node. Null stands for a missing entry, as it does for a server, but not for a missing item.
-func (c *checker) value(place crd.Place, want *shape) {
+func (c *checker) value(place crd.Place, want *jsonType) {
 	n, parent := place.End(), place[max(len(place)-2, 0)]
 	if want == nil || n.Kind == manifest.Null && !parent.Is(manifest.List) || len(c.errs) >= maxFaults {
 		return
@@ -97,7 +97,7 @@ func fits(n *manifest.Node, bits int) bool {
 	return err == nil
 }
 
-func (c *checker) wrongType(n *manifest.Node, want *shape, parent *manifest.Node) {
+func (c *checker) wrongType(n *manifest.Node, want *jsonType, parent *manifest.Node) {
 	subject, found, hint := n.Key, n.Kind.String(), ""
 	if parent.Is(manifest.List) {
 		subject = "each item of " + parent.Key
@@ -122,7 +122,7 @@ func (c *checker) wrongType(n *manifest.Node, want *shape, parent *manifest.Node
 	c.fail(n, hint, "%s must be %s, not %s", subject, wanted, found)
 }
 
-func (c *checker) unknownKey(n *manifest.Node, in *shape, parent *manifest.Node) *report.InputError {
+func (c *checker) unknownKey(n *manifest.Node, in *jsonType, parent *manifest.Node) *report.InputError {
 	nearest := manifest.Nearest(n.Key, slices.Sorted(maps.Keys(in.fields)))
 	hint := ""
 	switch other := c.versionWith(in.name, n.Key); {
@@ -136,7 +136,8 @@ func (c *checker) unknownKey(n *manifest.Node, in *shape, parent *manifest.Node)
 		hint = "Kubernetes has no such keyword, and kubectl refuses it."
 	}
 	reason := manifest.ErrorAt(n, "unknown key %q", n.Key)
-	if reason.Hint = hint; in.name == schemaType {
+	reason.Hint = hint
+	if in.name == schemaType {
 		reason.Message = fmt.Sprintf("unknown schema keyword %q", n.Key)
 	} else if parent.Key != "" {
 		reason.Message += " in " + parent.Key
@@ -146,7 +147,7 @@ func (c *checker) unknownKey(n *manifest.Node, in *shape, parent *manifest.Node)
 
 // versionWith returns the other apiVersion, if the type of that name has the key there.
 func (c *checker) versionWith(typeName, key string) string {
-	for apiVersion, root := range crdShapes() {
+	for apiVersion, root := range crdTypes() {
 		if apiVersion != c.apiVersion && root.declares(typeName, key) {
 			return apiVersion
 		}
@@ -155,11 +156,12 @@ func (c *checker) versionWith(typeName, key string) string {
 }
 
 // declares leaves out schemas, which are alike in each apiVersion.
-func (s *shape) declares(typeName, key string) bool {
+func (s *jsonType) declares(typeName, key string) bool {
 	if s == nil || s.name == schemaType {
 		return false
 	}
-	if _, found := s.fields[key]; s.name == typeName {
+	_, found := s.fields[key]
+	if s.name == typeName {
 		return found
 	}
 	for _, field := range s.fields {

@@ -107,8 +107,7 @@ func (r reader) prepare(objects []*manifest.Object) error {
 // isManifest leaves out hidden files and crdpatch's config, which often lie beside manifests.
 func isManifest(path string) bool {
 	name := strings.ToLower(filepath.Base(path))
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name)) &&
-		!strings.HasPrefix(name, ".") && name != "crdpatch.yaml"
+	return manifest.IsFileName(name) && !strings.HasPrefix(name, ".") && name != "crdpatch.yaml"
 }
 
 // list returns the paths in a folder by name, with links followed.
@@ -214,7 +213,8 @@ func ReadTexts(input, dir string) (texts []Text, isFolder bool, err error) {
 	info, err := os.Stat(paths[0])
 	if err != nil {
 		return nil, false, r.unreadable(paths[0], err)
-	} else if isFolder = info.IsDir(); isFolder {
+	}
+	if info.IsDir() {
 		paths, err = r.listDeep(paths[0], map[string]bool{})
 	}
 	errs := []error{err}
@@ -225,5 +225,10 @@ func ReadTexts(input, dir string) (texts []Text, isFolder bool, err error) {
 			texts = append(texts, Text{path, data})
 		}
 	}
-	return texts, isFolder, errors.Join(errs...)
+	return texts, info.IsDir(), errors.Join(errs...)
+}
+
+// Objects reads a text that is no file of its own, such as a member of an archive, as Read reads a file.
+func (t Text) Objects(options Options) ([]*manifest.Object, error) {
+	return reader{Options: options}.parse(t.Path, t.Data)
 }

@@ -95,8 +95,7 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 
 func gitCommand(ctx context.Context, dir string, args ...string) (*exec.Cmd, *bytes.Buffer) {
 	command, stderr := exec.CommandContext(ctx, "git", args...), &bytes.Buffer{}
-	command.Dir, command.Stderr = dir, stderr
-	command.Env = gitEnvironment(dir)
+	command.Dir, command.Stderr, command.Env = dir, stderr, gitEnvironment(dir)
 	return command, stderr
 }
 

@@ -87,7 +87,7 @@ type watchedDisk struct {
 	// dir is the kustomization's folder as the user named it, and root its real path.
 	dir, root string
 	objects   map[string][]*manifest.Object
-	// faults matter only if kustomize fails or takes objects from the file: it may be a ConfigMap's data.
+	// errs matter only if kustomize fails or takes objects from the file: it may be a ConfigMap's data.
 	errs         map[string]error
 	wantsOrigins bool
 }
@@ -131,7 +131,8 @@ func (d *watchedDisk) kustomization(name string, data []byte, isTop bool) ([]byt
 		return data, nil
 	}
 	asked := root.Get("buildMetadata").Items()
-	if d.wantsOrigins = slices.Contains(root.Get("buildMetadata").Texts(), types.OriginAnnotations); d.wantsOrigins {
+	d.wantsOrigins = slices.Contains(root.Get("buildMetadata").Texts(), types.OriginAnnotations)
+	if d.wantsOrigins {
 		return data, nil
 	}
 	return root.Set("buildMetadata", manifest.NewList(append(asked, manifest.NewString(types.OriginAnnotations))...)).JSON(), nil

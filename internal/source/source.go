@@ -1,5 +1,8 @@
-// Package source turns each kind of INPUT into objects: files, folders, standard input,
-// Go packages, kustomizations and git revisions.
+// Package source turns each kind of INPUT into objects: a file or folder (config/crd), standard input (-),
+// Go packages (./api/...), a kustomization, or any of those at a git revision (git:v1.2.0:config/crd).
+//
+// What it returns is well-formed: each value of a CRD has the JSON type that Kubernetes decodes, and CRDs
+// of one name are joined. Whether a server would accept them is for other packages to say.
 package source
 
 import (

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -19,9 +20,6 @@ type UnknownKey struct {
 	place  crd.Place
 	reason *report.InputError
 }
-
-// UnknownKeyRule is the rule of the warning about a key that was passed over.
-const UnknownKeyRule = "unknown-key"
 
 // Refuse returns an error for each key, which names the patch that removes it.
 func Refuse(keys []UnknownKey) error {
@@ -64,7 +62,8 @@ func ReadAsServer(ctx context.Context, input string, options Options) (objects [
 	for _, key := range keys {
 		key.place[len(key.place)-2].Delete(key.place.End().Key)
 		warnings = append(warnings, report.Finding{
-			Rule: UnknownKeyRule, Severity: report.SeverityWarning, CRD: key.crd.Name(), File: key.reason.File, Line: key.reason.Line,
+			Rule: finding.UnknownKey, Severity: report.SeverityWarning, CRD: key.crd.Name(), Keyword: key.place.End().Key,
+			File: key.reason.File, Line: key.reason.Line,
 			Message: key.reason.Message + "; the CRD is read without it, as a server reads it",
 		})
 	}

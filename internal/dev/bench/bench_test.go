@@ -20,7 +20,7 @@ func TestARowIsJudgedByItsOwnGoals(t *testing.T) {
 		{row{maxTime: 1.0 / 15, byCPU: true}, "CPU 1/15\tMISSED"},
 		{row{maxTime: 1, maxMemory: 1}, "time 1x, memory 1x\tMISSED"},
 	} {
-		if got := c.row.line(fast, peer); !strings.HasSuffix(got, "1/16\t1/8\t1.5x\t-\t"+c.want) {
+		if got := c.row.line(fast, peer); !strings.HasSuffix(got, "1/16\t1/8\t1.5x\t"+c.want) {
 			t.Errorf("got %q, want it to end in %q", got, c.want)
 		}
 	}

@@ -61,7 +61,7 @@ func run(ctx context.Context, at places, only string, rounds int, out io.Writer)
 
 	fmt.Fprintf(out, "%s/%s, %d cores; medians of %d runs, taken in turns\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), rounds)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "row\tcrdpatch\tbeside\t\ttime\tCPU\tmemory\tprivate\tgoal\t")
+	fmt.Fprintln(table, "row\tcrdpatch\tbeside\t\ttime\tCPU\tmemory\tgoal\t")
 	var errs []error
 	for _, r := range append(rows(at), growthRows(at)...) {
 		if !chosen.MatchString(r.name) {
@@ -91,12 +91,8 @@ func (r row) line(own, peer cost) string {
 	if judged > r.maxTime || r.maxMemory > 0 && memory > r.maxMemory {
 		verdict = "MISSED"
 	}
-	private := "-"
-	if peer.private > 0 {
-		private = spell(float64(own.private) / float64(peer.private))
-	}
-	return fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", r.name, own, r.beside, peer,
-		spell(time), spell(cpu), spell(memory), private, goal, verdict)
+	return fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", r.name, own, r.beside, peer,
+		spell(time), spell(cpu), spell(memory), goal, verdict)
 }
 
 // spell writes a small ratio as a fraction: 1/12 is twelve times as fast.

@@ -30,8 +30,6 @@ type cost struct {
 	wall, cpu time.Duration
 	// memory is the peak resident size of the largest process, in bytes.
 	memory int64
-	// private is the peak that is not pages of a file, such as the binary's own. Only Linux tells.
-	private int64
 }
 
 func (c cost) String() string {
@@ -46,21 +44,19 @@ func (r row) measure(ctx context.Context, rounds int) (ownCost, peerCost cost, e
 		}
 	}
 	var owns, peers []cost
-	for round := range rounds + 1 {
-		a, ownErr := r.own.measure(ctx, round == 0)
-		b, peerErr := r.peer.measure(ctx, round == 0)
+	for range rounds + 1 {
+		a, ownErr := r.own.measure(ctx)
+		b, peerErr := r.peer.measure(ctx)
 		if err := errors.Join(ownErr, peerErr); err != nil || r.isCold {
 			return a, b, err
 		}
 		owns, peers = append(owns, a), append(peers, b)
 	}
-	// The first round fills the caches, and is not timed, so watching its memory disturbs nothing.
-	ownCost, peerCost = median(owns[1:]), median(peers[1:])
-	ownCost.private, peerCost.private = owns[0].private, peers[0].private
-	return ownCost, peerCost, nil
+	// The first round fills the caches, and does not count.
+	return median(owns[1:]), median(peers[1:]), nil
 }
 
-func (p process) measure(ctx context.Context, watch bool) (cost, error) {
+func (p process) measure(ctx context.Context) (cost, error) {
 	if err := errors.Join(os.RemoveAll(p.output), os.Mkdir(p.output, 0o777)); err != nil {
 		return cost{}, err
 	}
@@ -69,17 +65,11 @@ func (p process) measure(ctx context.Context, watch bool) (cost, error) {
 	cmd.Dir, cmd.Stderr = p.dir, &stderr
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	start := time.Now()
-	if err := cmd.Start(); err != nil {
-		return cost{}, err
-	}
-	var private int64
-	if watch {
-		private = peakPrivate(cmd.Process.Pid)
-	}
-	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != p.exit {
+	err := cmd.Run()
+	if cmd.ProcessState.ExitCode() != p.exit {
 		return cost{}, fmt.Errorf("%s: %w\n%s", cmd, cmp.Or(err, errors.New("it found nothing")), &stderr)
 	}
-	c := cost{wall: time.Since(start), cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), private: private}
+	c := cost{wall: time.Since(start), cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
 	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
 		c.memory = usage.Maxrss
 	}
@@ -87,19 +77,6 @@ func (p process) measure(ctx context.Context, watch bool) (cost, error) {
 		c.memory *= 1024
 	}
 	return c, nil
-}
-
-// peakPrivate samples a process until it has ended, when its status no longer has the line.
-func peakPrivate(pid int) (peak int64) {
-	for ; ; time.Sleep(time.Millisecond) {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-		_, line, _ := bytes.Cut(status, []byte("RssAnon:"))
-		var kibibytes int64
-		if _, err := fmt.Sscan(string(line), &kibibytes); err != nil {
-			return peak
-		}
-		peak = max(peak, kibibytes*1024)
-	}
 }
 
 func median(costs []cost) cost {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/output"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -121,10 +123,8 @@ func writeProbes(file string, probes []*probe) error {
 	for _, p := range probes {
 		data = append(append(data, encode(p)...), '\n')
 	}
-	if err := os.WriteFile(file+".new", data, 0o644); err != nil {
-		return err
-	}
-	return os.Rename(file+".new", file)
+	_, err := output.Write(context.Background(), []output.File{{Path: file, Data: data}})
+	return err
 }
 
 // encode writes the file's JSON: one line of ASCII, with a space after each comma and colon.

@@ -23,15 +23,15 @@ import (
 )
 
 const (
-	// Most of a attempt is waiting, so many run at once.
-	parallelTrials   = 8
+	// Most of a probe's time is spent waiting, so many run at once.
+	parallelProbes   = 8
 	establishTimeout = 15 * time.Second
 	pollInterval     = 100 * time.Millisecond
 	connectionClosed = "connection closed"
 )
 
-// attempt puts probes to one server in plain HTTP, so that no client library mends or drops anything.
-type attempt struct {
+// recorder puts probes to one server in plain HTTP, so that no client library mends or drops anything.
+type recorder struct {
 	server *servers.Server
 	client *http.Client
 }
@@ -47,18 +47,18 @@ func tryAll(ctx context.Context, server *servers.Server, probes []*probe) ([]ver
 	if err != nil {
 		return nil, err
 	}
-	t := attempt{server: server, client: client}
+	r := recorder{server: server, client: client}
 	// kubectl goes first, while the OpenAPI document that it reads is small.
 	refused := make([]bool, len(probes))
 	if err := each(probes, func(at int, p *probe) (err error) {
-		refused[at], err = t.kubectlRefuses(ctx, p)
+		refused[at], err = r.kubectlRefuses(ctx, p)
 		return err
 	}); err != nil {
 		return nil, err
 	}
 	verdicts := make([]verdict, len(probes))
 	return verdicts, each(probes, func(at int, p *probe) (err error) {
-		verdicts[at], err = t.try(ctx, p)
+		verdicts[at], err = r.try(ctx, p)
 		if refused[at] && verdicts[at].Result != report.NotServed {
 			verdicts[at].Kubectl = "refused"
 		}
@@ -69,7 +69,7 @@ func tryAll(ctx context.Context, server *servers.Server, probes []*probe) ([]ver
 // each returns the first failure, since one cause tends to fail them all.
 func each(probes []*probe, do func(int, *probe) error) error {
 	var group errgroup.Group
-	group.SetLimit(parallelTrials)
+	group.SetLimit(parallelProbes)
 	for at, p := range probes {
 		group.Go(func() error {
 			if err := do(at, p); err != nil {
@@ -85,14 +85,14 @@ func each(probes []*probe, do func(int, *probe) error) error {
 var validationFailure = regexp.MustCompile(`error validating data|strict decoding error`)
 
 // kubectlRefuses gives the CRD a name that no server takes, so that nothing is created.
-func (t attempt) kubectlRefuses(ctx context.Context, p *probe) (bool, error) {
+func (r recorder) kubectlRefuses(ctx context.Context, p *probe) (bool, error) {
 	crd, err := manifest.ParseNode(p.Name, p.CRD)
-	if err != nil || t.server.Kubectl == "" {
+	if err != nil || r.server.Kubectl == "" {
 		return false, err
 	}
 	crd.Ensure("metadata").Set("name", manifest.NewString("never-created"))
-	kubectl := exec.CommandContext(ctx, t.server.Kubectl, "create", "--validate=true", "--filename=-", "--kubeconfig="+t.server.Kubeconfig)
-	kubectl.Env = []string{"HOME=" + filepath.Dir(t.server.Kubeconfig)}
+	kubectl := exec.CommandContext(ctx, r.server.Kubectl, "create", "--validate=true", "--filename=-", "--kubeconfig="+r.server.Kubeconfig)
+	kubectl.Env = []string{"HOME=" + filepath.Dir(r.server.Kubeconfig)}
 	kubectl.Stdin = bytes.NewReader(crd.JSON())
 	output, err := kubectl.CombinedOutput()
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 {
@@ -101,18 +101,18 @@ func (t attempt) kubectlRefuses(ctx context.Context, p *probe) (bool, error) {
 	return validationFailure.Match(output), nil
 }
 
-func (t attempt) try(ctx context.Context, p *probe) (verdict, error) {
+func (r recorder) try(ctx context.Context, p *probe) (verdict, error) {
 	crd, err := manifest.ParseNode(p.Name, p.CRD)
 	if err != nil {
 		return verdict{}, err
 	}
 	collection := "/apis/" + crd.Get("apiVersion").Text() + "/customresourcedefinitions"
-	created, err := t.send(ctx, http.MethodPost, collection, p.CRD)
+	created, err := r.send(ctx, http.MethodPost, collection, p.CRD)
 	v := verdict{Result: report.Rejected, Warnings: created.warnings}
 	switch {
 	case err != nil:
 		v.Errors = []refusal{{Message: connectionClosed}}
-		return v, t.stillAnswers(ctx)
+		return v, r.stillAnswers(ctx)
 	case created.status == http.StatusNotFound:
 		return verdict{Result: report.NotServed}, nil
 	case created.status == http.StatusBadRequest || created.status == http.StatusUnprocessableEntity:
@@ -122,7 +122,7 @@ func (t attempt) try(ctx context.Context, p *probe) (verdict, error) {
 		return v, fmt.Errorf("the server failed: %s", created.body)
 	}
 
-	stored, err := t.awaitEstablished(ctx, collection+"/"+crd.Get("metadata", "name").Text())
+	stored, err := r.awaitEstablished(ctx, collection+"/"+crd.Get("metadata", "name").Text())
 	if stored == nil {
 		v.Errors = []refusal{{Field: "status.conditions", Message: "created, but never Established"}}
 		return v, err
@@ -131,14 +131,14 @@ func (t attempt) try(ctx context.Context, p *probe) (verdict, error) {
 	if v.Fields = missing("spec", crd.Get("spec"), stored.Get("spec")); len(v.Fields) > 0 {
 		v.Result = report.Dropped
 	}
-	v.Objects, err = t.trySamples(ctx, p, crd.Get("spec"))
+	v.Objects, err = r.trySamples(ctx, p, crd.Get("spec"))
 	return v, err
 }
 
 // awaitEstablished returns the CRD as stored, or nil.
-func (t attempt) awaitEstablished(ctx context.Context, path string) (*manifest.Node, error) {
+func (r recorder) awaitEstablished(ctx context.Context, path string) (*manifest.Node, error) {
 	for deadline := time.Now().Add(establishTimeout); time.Now().Before(deadline); time.Sleep(pollInterval) {
-		read, err := t.send(ctx, http.MethodGet, path, nil)
+		read, err := r.send(ctx, http.MethodGet, path, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -156,7 +156,7 @@ func (t attempt) awaitEstablished(ctx context.Context, path string) (*manifest.N
 }
 
 // trySamples creates each sample in the CRD's first version.
-func (t attempt) trySamples(ctx context.Context, p *probe, spec *manifest.Node) (json.RawMessage, error) {
+func (r recorder) trySamples(ctx context.Context, p *probe, spec *manifest.Node) (json.RawMessage, error) {
 	samples, err := manifest.ParseNode(p.Name, p.Objects)
 	if err != nil || len(samples.Entries()) == 0 {
 		return nil, err
@@ -174,7 +174,7 @@ func (t attempt) trySamples(ctx context.Context, p *probe, spec *manifest.Node) 
 	for at, sample := range samples.Entries() {
 		object := fmt.Appendf(nil, `{"apiVersion":%q,"kind":%q,"metadata":{"name":"sample-%d"},"spec":{"f":%s}}`,
 			apiVersion, spec.Get("names", "kind").Text(), at, sample.JSON())
-		outcome, err := t.trySample(ctx, collection+spec.Get("names", "plural").Text(), object)
+		outcome, err := r.trySample(ctx, collection+spec.Get("names", "plural").Text(), object)
 		if err != nil {
 			return nil, err
 		}
@@ -183,16 +183,16 @@ func (t attempt) trySamples(ctx context.Context, p *probe, spec *manifest.Node) 
 	return json.RawMessage("{" + strings.Join(outcomes, ",") + "}"), nil
 }
 
-func (t attempt) trySample(ctx context.Context, collection string, object []byte) (string, error) {
-	created, err := t.send(ctx, http.MethodPost, collection, object)
+func (r recorder) trySample(ctx context.Context, collection string, object []byte) (string, error) {
+	created, err := r.send(ctx, http.MethodPost, collection, object)
 	// The resource is served a moment after its CRD is Established.
 	for deadline := time.Now().Add(establishTimeout); created.status == http.StatusNotFound && time.Now().Before(deadline); {
 		time.Sleep(pollInterval)
-		created, err = t.send(ctx, http.MethodPost, collection, object)
+		created, err = r.send(ctx, http.MethodPost, collection, object)
 	}
 	switch {
 	case err != nil:
-		return fmt.Sprintf(`{"refused":%q}`, connectionClosed), t.stillAnswers(ctx)
+		return fmt.Sprintf(`{"refused":%q}`, connectionClosed), r.stillAnswers(ctx)
 	case created.status != http.StatusCreated:
 		return fmt.Sprintf(`{"refused":%d}`, created.status), nil
 	}
@@ -204,18 +204,18 @@ func (t attempt) trySample(ctx context.Context, collection string, object []byte
 }
 
 // stillAnswers tells a request that was cut off by a panic in its handler, which is a verdict, from a dead server.
-func (t attempt) stillAnswers(ctx context.Context) error {
-	_, err := t.send(ctx, http.MethodGet, "/version", nil)
+func (r recorder) stillAnswers(ctx context.Context) error {
+	_, err := r.send(ctx, http.MethodGet, "/version", nil)
 	return err
 }
 
-func (t attempt) send(ctx context.Context, method, path string, body []byte) (answer, error) {
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(t.server.Config.Host, "/")+path, bytes.NewReader(body))
+func (r recorder) send(ctx context.Context, method, path string, body []byte) (answer, error) {
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(r.server.Config.Host, "/")+path, bytes.NewReader(body))
 	if err != nil {
 		return answer{}, err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	response, err := t.client.Do(request)
+	response, err := r.client.Do(request)
 	if err != nil {
 		return answer{}, err
 	}

@@ -11,57 +11,57 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-// shape is the JSON that one of Kubernetes' Go types decodes. A nil shape takes anything.
-type shape struct {
+// jsonType is the JSON that one of Kubernetes' Go types decodes. A nil jsonType takes anything.
+type jsonType struct {
 	kind manifest.Kind
 	// name is the Go type's.
 	name string
-	// fields are a struct's. each is the shape of a list's items or a map's values.
-	fields map[string]*shape
-	each   *shape
+	// fields are a struct's. each is the type of a list's items or a map's values.
+	fields map[string]*jsonType
+	each   *jsonType
 	// bits is an integer's size, and 0 for any other number.
 	bits int
 	// or is the second form of a union.
-	or *shape
+	or *jsonType
 }
 
 const schemaType = "JSONSchemaProps"
 
-// crdShapes holds the shape of a CRD in each of its apiVersions.
-var crdShapes = sync.OnceValue(func() map[string]*shape {
-	known := shapeTable{}
-	return map[string]*shape{
+// crdTypes holds the type of a CRD in each of its apiVersions.
+var crdTypes = sync.OnceValue(func() map[string]*jsonType {
+	known := typeTable{}
+	return map[string]*jsonType{
 		manifest.CRDV1:      known.of(reflect.TypeFor[apiextensionsv1.CustomResourceDefinition]()),
 		manifest.CRDV1beta1: known.of(reflect.TypeFor[apiextensionsv1beta1.CustomResourceDefinition]()),
 	}
 })
 
-// shapeTable ends the recursion of types that hold themselves.
-type shapeTable map[reflect.Type]*shape
+// typeTable ends the recursion of types that hold themselves.
+type typeTable map[reflect.Type]*jsonType
 
-func (known shapeTable) of(t reflect.Type) *shape {
+func (known typeTable) of(t reflect.Type) *jsonType {
 	switch t.Kind() {
 	case reflect.Pointer:
 		return known.of(t.Elem())
 	case reflect.Bool:
-		return &shape{kind: manifest.Bool}
+		return &jsonType{kind: manifest.Bool}
 	case reflect.Int32, reflect.Int64:
-		return &shape{kind: manifest.Number, bits: t.Bits()}
+		return &jsonType{kind: manifest.Number, bits: t.Bits()}
 	case reflect.Float64:
-		return &shape{kind: manifest.Number}
+		return &jsonType{kind: manifest.Number}
 	case reflect.Map:
-		return &shape{kind: manifest.Map, each: known.of(t.Elem())}
+		return &jsonType{kind: manifest.Map, each: known.of(t.Elem())}
 	case reflect.Slice:
 		if t.Elem().Kind() != reflect.Uint8 {
-			return &shape{kind: manifest.List, each: known.of(t.Elem())}
+			return &jsonType{kind: manifest.List, each: known.of(t.Elem())}
 		}
 	case reflect.Struct:
 		return known.ofStruct(t)
 	}
-	return &shape{kind: manifest.String}
+	return &jsonType{kind: manifest.String}
 }
 
-func (known shapeTable) ofStruct(t reflect.Type) *shape {
+func (known typeTable) ofStruct(t reflect.Type) *jsonType {
 	if s := known[t]; s != nil {
 		return s
 	}
@@ -70,15 +70,15 @@ func (known shapeTable) ofStruct(t reflect.Type) *shape {
 	case "JSON", "FieldsV1":
 		return nil
 	case "Time":
-		return &shape{kind: manifest.String}
+		return &jsonType{kind: manifest.String}
 	case "JSONSchemaPropsOrArray", "JSONSchemaPropsOrStringArray":
 		union := *known.of(t.Field(1).Type)
 		union.or = known.of(t.Field(0).Type)
 		return &union
 	case "JSONSchemaPropsOrBool":
-		return &shape{kind: manifest.Bool, or: known.of(t.Field(1).Type)}
+		return &jsonType{kind: manifest.Bool, or: known.of(t.Field(1).Type)}
 	}
-	s := &shape{kind: manifest.Map, name: t.Name(), fields: map[string]*shape{}}
+	s := &jsonType{kind: manifest.Map, name: t.Name(), fields: map[string]*jsonType{}}
 	known[t] = s
 	for _, field := range reflect.VisibleFields(t) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
@@ -91,7 +91,7 @@ func (known shapeTable) ofStruct(t reflect.Type) *shape {
 	return s
 }
 
-func (s *shape) String() string {
+func (s *jsonType) String() string {
 	switch {
 	case s.or != nil:
 		alone := *s

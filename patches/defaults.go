@@ -88,7 +88,7 @@ func float(number *manifest.Node) float64 {
 
 // dropDefaults removes the defaults together, since what relies on one is judged with all in place.
 func (l *lowering) dropDefaults(uses []use) {
-	replicas := map[*manifest.Node][]string{}
+	replicas := map[*manifest.Node][]manifest.Path{}
 	for _, schema := range l.Schemas() {
 		replicas[schema.Root] = l.scalePaths(schema.Versions, "specReplicasPath")
 	}

@@ -55,20 +55,20 @@ var scaleDefaultRule = rule{
 }
 
 // scalePaths returns what the keys of the versions' scale subresources name.
-func (c definition) scalePaths(versions []string, keys ...string) (paths []string) {
+func (c definition) scalePaths(versions []string, keys ...string) (paths []manifest.Path) {
 	for _, version := range versions {
 		scale := c.Scale(version)
 		for _, key := range keys {
-			if path := scale.Get(key).Text(); path != "" {
-				paths = append(paths, path)
+			if path := scale.Get(key).Text(); strings.HasPrefix(path, ".") {
+				paths = append(paths, manifest.PathOf(strings.Split(path, ".")[1:]...))
 			}
 		}
 	}
 	return paths
 }
 
-func isAmong(f *manifest.Field, paths []string) bool {
-	return f.Via == manifest.ViaProperty && !f.InBranch && slices.ContainsFunc(paths, func(path string) bool {
-		return strings.HasSuffix(path, f.Name) && path == "."+f.Path().String()
+func isAmong(f *manifest.Field, paths []manifest.Path) bool {
+	return f.Via == manifest.ViaProperty && !f.InBranch && slices.ContainsFunc(paths, func(path manifest.Path) bool {
+		return path.Last().Name == f.Name && slices.Equal(path, f.Path())
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/config"
@@ -24,8 +23,8 @@ func (p *project) finish(r *report.Report, failOn report.Severity) {
 		if f.Source == nil {
 			f.Source = p.sourceOf(f.Output, f.File, f.Line)
 			if f.Source != nil {
-				narrow(f.Source, f.Message)
-				f.Hint = inMarkers(f.Hint)
+				narrow(f)
+				f.Hint = cmp.Or(f.GoHint, f.Hint)
 			}
 		}
 		if cmp.Or(failOn, report.Severity(p.config.FailOn)) == report.SeverityWarning && f.Severity == report.SeverityWarning && !f.Allowed {
@@ -38,14 +37,6 @@ func (p *project) finish(r *report.Report, failOn report.Severity) {
 	for at, c := range r.Coverage {
 		r.Coverage[at].Source = p.sourceOf(c.Output, c.File, c.Line)
 	}
-}
-
-var namedBound = regexp.MustCompile(`\bm(ax(?:Items|Properties|Length)): (\d+) on `)
-
-// inMarkers spells the bounds that a hint asks for as a Go author writes them.
-func inMarkers(hint string) string {
-	hint = strings.Replace(hint, "Add maxItems, maxProperties or maxLength", "Add +kubebuilder:validation:MaxItems, MaxProperties or MaxLength", 1)
-	return namedBound.ReplaceAllString(hint, "+kubebuilder:validation:M$1=$2 on ")
 }
 
 func (p *project) goSourcesOf(output string) *source.GoSources {
@@ -75,28 +66,23 @@ func (p *project) sourceOf(output, file string, line int) *report.Source {
 }
 
 var (
-	namedCall   = regexp.MustCompile(`^([\w.]+)\(\) `)
-	namedColumn = regexp.MustCompile(`\(column (\d+)\)`)
-	ruleStart   = regexp.MustCompile("rule=[\"`]")
-	word        = regexp.MustCompile(`^\.?\w*`)
+	ruleStart = regexp.MustCompile("rule=[\"`]")
+	word      = regexp.MustCompile(`^\.?\w*`)
 )
 
-// narrow marks the part of a rule's marker that a message is about.
-func narrow(source *report.Source, message string) {
-	start := ruleStart.FindStringIndex(source.Text)
+// narrow marks the part of a rule's marker that the finding is about.
+func narrow(f *report.Finding) {
+	start := ruleStart.FindStringIndex(f.Source.Text)
 	if start == nil {
 		return
 	}
-	rule := source.Text[start[1]:]
-	if call := namedCall.FindStringSubmatch(message); call != nil && strings.Contains(rule, call[1]+"(") {
-		source.From = start[1] + strings.Index(rule, call[1]+"(")
-		source.To = source.From + len(call[1])
-	} else if column := namedColumn.FindStringSubmatch(message); column != nil {
-		// An escape in the marker would shift the column.
-		if at, _ := strconv.Atoi(column[1]); at > 0 && at <= len(rule) && !strings.Contains(rule[:at], `\`) {
-			source.From = start[1] + at - 1
-			source.To = source.From + max(len(word.FindString(rule[at-1:])), 1)
-		}
+	rule := f.Source.Text[start[1]:]
+	switch call := strings.Index(rule, f.Call+"("); {
+	case f.Call != "" && call >= 0:
+		f.Source.From, f.Source.To = start[1]+call, start[1]+call+len(f.Call)
+	case f.Column > 0 && f.Column <= len(rule) && !strings.Contains(rule[:f.Column], `\`): // an escape in the marker would shift the column
+		f.Source.From = start[1] + f.Column - 1
+		f.Source.To = f.Source.From + max(len(word.FindString(rule[f.Column-1:])), 1)
 	}
 }
 

@@ -1,3 +1,5 @@
+//go:build integration
+
 package apiserver_test
 
 import (
@@ -47,7 +49,7 @@ func assertJudgedAlike(t *testing.T, server *servers.Server, d crd.Definition, b
 
 func TestACRDThatReadsAsV1WithPreserveUnknownFieldsPrunesNothing(t *testing.T) {
 	t.Parallel()
-	server := servertest.Start(t, "1.21")
+	server := servertest.Shared(t, "1.21")
 	servertest.Install(t, server, widgetCRD(t, "v1beta1", `version: v1, validation: {openAPIV3Schema: {type: object, properties: {spec: {type: object}}}}`).Object, collection)
 	read, _ := servertest.Send(t, server, http.MethodGet, "/apis/"+manifest.CRDV1+"/customresourcedefinitions/widgets.example.com", "")
 	d := crd.Of(&manifest.Object{Root: read})
@@ -59,7 +61,7 @@ func TestACRDThatReadsAsV1WithPreserveUnknownFieldsPrunesNothing(t *testing.T) {
 
 func TestTheJudgeAndTheSharedKeysMatchARealServer(t *testing.T) {
 	t.Parallel()
-	server := servertest.Start(t, "1.34")
+	server := servertest.Shared(t, "1.34")
 	t.Run("an error in a key that all versions share is reported in spec", func(t *testing.T) {
 		d := widgetCRD(t, "v1", `versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {a: {type: text}}}},
     subresources: {scale: {specReplicasPath: .a, statusReplicasPath: .status.a}}, additionalPrinterColumns: [{name: A, type: text, jsonPath: .a}], selectableFields: [{jsonPath: .b}]}]`)

@@ -38,6 +38,7 @@ func slim(d crd.Definition) {
 		seen[text] = true
 		return !isRepeated
 	}
+	slicer := schema.Slicer{KeepsSliced: keep, Drops: func(_ *manifest.Field, keyword string) bool { return keyword == "description" }}
 	for _, version := range d.Schemas() {
 		properties := version.Root.Get("properties")
 		if crd.IsZero(properties) {
@@ -45,7 +46,7 @@ func slim(d crd.Definition) {
 		}
 		// Under the root's metadata, even a description or a plain field is an error.
 		metadata := properties.Delete("metadata")
-		properties.Children = schema.Slice(version.Root, keep, "description").Get("properties").Children
+		properties.Children = slicer.Slice(version.Root).Get("properties").Children
 		if metadata != nil {
 			properties.Children = append(properties.Children, metadata)
 		}

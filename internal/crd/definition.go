@@ -1,6 +1,12 @@
 // Package crd answers what a CustomResourceDefinition says: its names, its versions, which of them
 // are served and stored, whether it prunes, and what its schemas declare. Each answer holds for
-// apiextensions.k8s.io/v1 and v1beta1 alike, with the server's defaults filled in.
+// apiextensions.k8s.io/v1 and v1beta1 alike, with the server's defaults filled in:
+//
+//	d := crd.Of(object)
+//	root := d.Schema(d.Storage()) // in spec.versions, or in v1beta1's spec.validation
+//
+// It reads YAML nodes in place, so patches and lowering use it while they edit, and a [Place] keeps
+// the source line of each answer. Package schema reads a schema that no longer changes into typed values.
 package crd
 
 import (

@@ -1,12 +1,11 @@
 package edit
 
 import (
-	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -23,10 +22,9 @@ func changedPart(before, after *manifest.Object) *manifest.Object {
 			}
 		}
 	}
-	selectable := words{}
-	selectable.collect(after.Root.Get("spec", "selectableFields"))
+	selectable := appendTexts(nil, after.Root.Get("spec", "selectableFields"))
 	for _, version := range after.Root.Get("spec", "versions").Items() {
-		selectable.collect(version.Get("selectableFields"))
+		selectable = appendTexts(selectable, version.Get("selectableFields"))
 	}
 	parts := map[*manifest.Node]*manifest.Node{}
 	for _, each := range after.Schemas() {
@@ -96,18 +94,18 @@ func reachOf(keyword string) reach {
 type changes map[*manifest.Node]reach
 
 // find returns the reach of a schema's changes, as the schemas above it see it.
-func (c changes) find(old, schema *manifest.Node) reach {
+func (c changes) find(old, next *manifest.Node) reach {
 	if old == nil {
-		c[schema] = reachesBelow
+		c[next] = reachesBelow
 		return reachesRules
 	}
 	most := unchanged
 	for _, keyword := range old.Entries() {
-		if schema.Get(keyword.Key) == nil {
+		if next.Get(keyword.Key) == nil {
 			most = max(most, reachOf(keyword.Key))
 		}
 	}
-	for _, keyword := range schema.Entries() {
+	for _, keyword := range next.Entries() {
 		was := old.Get(keyword.Key)
 		switch {
 		case keyword.Key == "properties":
@@ -124,7 +122,7 @@ func (c changes) find(old, schema *manifest.Node) reach {
 		}
 	}
 	if most != unchanged {
-		c[schema] = most
+		c[next] = most
 	}
 	return min(most, reachesRules)
 }
@@ -142,58 +140,44 @@ func holdsSchema(keyword *manifest.Node) bool {
 }
 
 // cut returns a schema without the properties that neither changed nor are named at or above it.
-func (c changes) cut(schema *manifest.Node, named words) *manifest.Node {
-	if c[schema] == reachesBelow || !schema.Is(manifest.Map) {
-		return schema.Clone()
-	}
-	part := &manifest.Node{Kind: manifest.Map, Key: schema.Key}
-	named = maps.Clone(named)
-	for _, keyword := range schema.Children {
-		skipped := keyword.Key == "description" || keyword.Key == crd.XValidations && c[schema] < reachesRules
-		if !skipped && keyword.Key != "properties" && !holdsSchema(keyword) {
-			part.Children = append(part.Children, keyword)
-			if keyword.Key != "required" {
-				named.collect(keyword)
-			}
+func (c changes) cut(root *manifest.Node, selectable []string) *manifest.Node {
+	isWhole := func(f *manifest.Field) bool {
+		for f != nil && c[f.Schema] != reachesBelow {
+			f = f.Parent
 		}
+		return f != nil
 	}
-	for _, keyword := range schema.Children {
-		switch {
-		case holdsSchema(keyword):
-			part.Children = append(part.Children, c.cut(keyword, named))
-		case keyword.Key == "properties":
-			properties := &manifest.Node{Kind: keyword.Kind, Key: keyword.Key}
-			for _, property := range keyword.Entries() {
-				if c[property] != unchanged || named.mayName(property.Key) {
-					properties.Children = append(properties.Children, c.cut(property, named))
+	drops := func(f *manifest.Field, keyword string) bool {
+		return keyword == "description" && !isWhole(f) || keyword == crd.XValidations && c[f.Schema] < reachesRules && !isWhole(f)
+	}
+	// Rules, defaults, list keys and branches all name fields.
+	mentions := map[*manifest.Field]func(string) bool{}
+	keeps := func(f *manifest.Field) bool {
+		if c[f.Schema] != unchanged || isWhole(f) {
+			return true
+		}
+		if mentions[f.Parent] == nil {
+			texts := slices.Clone(selectable)
+			for above := f.Parent; above != nil; above = above.Parent {
+				for _, keyword := range above.Schema.Children {
+					if !drops(above, keyword.Key) && keyword.Key != "properties" && keyword.Key != "required" && !holdsSchema(keyword) {
+						texts = appendTexts(texts, keyword)
+					}
 				}
 			}
-			part.Children = append(part.Children, properties)
+			mentions[f.Parent] = schema.Mentions(texts...)
+		}
+		return mentions[f.Parent](f.Name)
+	}
+	return schema.Slicer{Keeps: keeps, Drops: drops}.Slice(root)
+}
+
+// appendTexts adds each key and value in a tree, which may be nil.
+func appendTexts(texts []string, tree *manifest.Node) []string {
+	if tree != nil {
+		for node := range tree.All() {
+			texts = append(texts, node.Key, node.Value)
 		}
 	}
-	return part
-}
-
-// words holds the words in some keywords: rules, defaults, list keys and branches all name fields.
-type words map[string]bool
-
-func (w words) collect(node *manifest.Node) {
-	if node == nil {
-		return
-	}
-	for _, word := range slices.Concat(splitWords(node.Key), splitWords(node.Value)) {
-		w[word] = true
-	}
-	for _, child := range node.Children {
-		w.collect(child)
-	}
-}
-
-// mayName compares word by word, since CEL spells a-b as a__dash__b.
-func (w words) mayName(field string) bool {
-	return !slices.ContainsFunc(splitWords(field), func(word string) bool { return !w[word] })
-}
-
-func splitWords(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return texts
 }

@@ -10,7 +10,7 @@ import (
 func (s *step) cutDescriptions(crd *subject) {
 	anywhere := func(*manifest.Field) bool { return true }
 	for _, entry := range s.Descriptions {
-		s.eachField(crd, target{entry.Key, entry.Source, "field", anywhere}, func(in schema, fields []*manifest.Field) {
+		s.eachField(crd, target{entry.Key, entry.Source, "field", anywhere}, func(in versionSchema, fields []*manifest.Field) {
 			var cut []*manifest.Field
 			for _, field := range fields {
 				if cutDescription(field.Schema, int(entry.Value)) {

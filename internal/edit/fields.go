@@ -7,19 +7,19 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-// schema is one selected schema of a CRD, open for editing.
-type schema struct {
+// versionSchema is one selected schema of a CRD, open for editing.
+type versionSchema struct {
 	site
 	root *manifest.Node
 }
 
-func (s schema) at(field *manifest.Field) site {
+func (s versionSchema) at(field *manifest.Field) site {
 	return site{s.object, s.version, field.Path().String()}
 }
 
 // eachSchema calls edit on the schema of each selected version. A v1beta1 schema that the
 // versions share is parted when only some are selected, and shared again once they are equal.
-func (s *step) eachSchema(crd *subject, edit func(schema)) {
+func (s *step) eachSchema(crd *subject, edit func(versionSchema)) {
 	names := crd.VersionNames()
 	if shared := crd.Root.Get("spec", "validation", "openAPIV3Schema"); shared != nil {
 		selected := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !s.selectsVersion(name) })
@@ -28,14 +28,14 @@ func (s *step) eachSchema(crd *subject, edit func(schema)) {
 			if len(names) == 1 {
 				at.version = names[0]
 			}
-			edit(schema{at, shared})
+			edit(versionSchema{at, shared})
 			return
 		}
 	}
 	perVersion(crd.definition(), []string{"schema"}, func() {
 		for _, each := range crd.Schemas() {
 			if name := each.Versions[0]; s.selectsVersion(name) {
-				edit(schema{site{object: crd.Object, version: name}, each.Root})
+				edit(versionSchema{site{object: crd.Object, version: name}, each.Root})
 			}
 		}
 	})
@@ -53,12 +53,12 @@ type target struct {
 func declared(field *manifest.Field) bool { return !field.InBranch }
 
 // eachField calls edit, for each selected schema, with the fields that the target matches.
-func (s *step) eachField(crd *subject, t target, edit func(schema, []*manifest.Field)) {
+func (s *step) eachField(crd *subject, t target, edit func(versionSchema, []*manifest.Field)) {
 	if t.fits == nil {
 		t.what, t.fits = "field", declared
 	}
 	need := s.need(t.source, t.pattern.String(), "%s: %q matches no %s", s.operation.name, t.pattern, t.what)
-	s.eachSchema(crd, func(in schema) {
+	s.eachSchema(crd, func(in versionSchema) {
 		fields := slices.DeleteFunc(t.pattern.Fields(in.root), func(field *manifest.Field) bool { return !t.fits(field) })
 		if need.tryLazily(len(fields) > 0, func() []string { return t.candidates(in.root) }) {
 			edit(in, fields)

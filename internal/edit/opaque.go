@@ -18,7 +18,7 @@ func (s *step) makeOpaque(current *subject) {
 	var emptied []*manifest.Node
 	var sites []site
 	for at, pattern := range s.Opaque {
-		s.eachField(current, target{pattern, s.item("opaque", at), "object", holdsObject}, func(in schema, fields []*manifest.Field) {
+		s.eachField(current, target{pattern, s.item("opaque", at), "object", holdsObject}, func(in versionSchema, fields []*manifest.Field) {
 			for _, field := range outermost(fields) {
 				s.warnOfDefaults(in, field)
 				object := innermost(field.Schema)
@@ -83,7 +83,7 @@ func looksInside(rule *manifest.Node) bool {
 	return expression != "self==oldSelf" && expression != "oldSelf==self" || rule.Get("messageExpression") != nil || rule.Get("fieldPath") != nil
 }
 
-func (s *step) warnOfDefaults(in schema, top *manifest.Field) {
+func (s *step) warnOfDefaults(in versionSchema, top *manifest.Field) {
 	const listed = 3
 	var paths []string
 	object := innermost(top.Schema)

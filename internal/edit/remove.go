@@ -23,7 +23,7 @@ func checkRemove(p *Patch) error {
 func (s *step) removeFields(current *subject) {
 	named := func(field *manifest.Field) bool { return declared(field) && field.Via == manifest.ViaProperty }
 	for at, pattern := range s.Remove {
-		s.eachField(current, target{pattern, s.item("remove", at), "field", named}, func(in schema, fields []*manifest.Field) {
+		s.eachField(current, target{pattern, s.item("remove", at), "field", named}, func(in versionSchema, fields []*manifest.Field) {
 			for _, field := range outermost(fields) {
 				removeProperty(field.Parent.Schema, field.Name)
 				if !current.definition().Prunes() || field.Parent.Schema.Get(crd.XPreserve).IsTrue() {
@@ -50,7 +50,7 @@ func removeProperty(object *manifest.Node, name string) {
 }
 
 // warnOfBranches names each choice that still requires a removed field. Only the user can say what it should become.
-func (s *step) warnOfBranches(in schema, field *manifest.Field) {
+func (s *step) warnOfBranches(in versionSchema, field *manifest.Field) {
 	for _, key := range []string{"anyOf", "oneOf"} {
 		if slices.ContainsFunc(field.Parent.Schema.Get(key).Items(), func(branch *manifest.Node) bool {
 			return slices.Contains(branch.Get("required").Texts(), field.Name)
@@ -62,7 +62,7 @@ func (s *step) warnOfBranches(in schema, field *manifest.Field) {
 }
 
 // warnOfReaders names what goes on reading a removed field. The server checks neither kind against the schema.
-func (s *step) warnOfReaders(in schema, field *manifest.Field) {
+func (s *step) warnOfReaders(in versionSchema, field *manifest.Field) {
 	d := crd.Of(in.object)
 	var warned []string
 	warn := func(reader, effect string) {

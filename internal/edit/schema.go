@@ -11,7 +11,7 @@ import (
 
 func (s *step) mergeSchemas(current *subject) {
 	for _, entry := range s.Schema {
-		s.eachField(current, target{pattern: entry.Key, source: entry.Source}, func(in schema, fields []*manifest.Field) {
+		s.eachField(current, target{pattern: entry.Key, source: entry.Source}, func(in versionSchema, fields []*manifest.Field) {
 			for _, field := range fields {
 				if changed := s.mergeKeywords(field, entry.Value.Node); changed != nil {
 					s.did(in.at(field), "changed %s", strings.Join(changed, ", "))
@@ -100,7 +100,7 @@ func checkRules(p *Patch) error {
 
 func (s *step) addRules(current *subject) {
 	for _, entry := range s.AddRule {
-		s.eachField(current, target{pattern: entry.Key, source: entry.Source}, func(in schema, fields []*manifest.Field) {
+		s.eachField(current, target{pattern: entry.Key, source: entry.Source}, func(in versionSchema, fields []*manifest.Field) {
 			for _, field := range fields {
 				for _, rule := range entry.Value {
 					if appendRule(field.Schema, s.value(rule.node())) {
@@ -166,7 +166,7 @@ func (s *step) embedMeta(current *subject) {
 			(field.Name != "metadata" || field.Parent.Parent != nil)
 	}
 	for at, pattern := range s.EmbeddedMeta {
-		s.eachField(current, target{pattern, s.item("embeddedMeta", at), "nested metadata", nested}, func(in schema, fields []*manifest.Field) {
+		s.eachField(current, target{pattern, s.item("embeddedMeta", at), "nested metadata", nested}, func(in versionSchema, fields []*manifest.Field) {
 			for _, field := range fields {
 				meta := metadataOf(field)
 				if added := declareMeta(meta.Schema); added != nil {

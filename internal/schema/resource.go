@@ -33,7 +33,8 @@ func (r *reader) makeResource(s *Schema) {
 		s.Fields[name] = again.read(node, true)
 		s.Fields[name].Implied = declared == nil
 	}
-	if metadata := s.Fields["metadata"]; s.root {
+	if s.root {
+		metadata := s.Fields["metadata"]
 		metadata.completed, metadata.Fields["name"].completed = "required", "allOf"
 	}
 	s.Names = slices.Sorted(maps.Keys(s.Fields))

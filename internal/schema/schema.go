@@ -17,7 +17,7 @@
 // map[string]any. A [manifest.Path] leads to a field of a schema, or to one part of a value.
 //
 // Real schemas have thousands of fields. Each part is compiled when a value first reaches it, and
-// [Slice] cuts a schema down to the fields that matter to a question. All is safe for concurrent use.
+// a [Slicer] cuts a schema down to the fields that matter to a question. All is safe for concurrent use.
 package schema
 
 import (

@@ -10,54 +10,75 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-// Slice returns a copy of a schema with only the properties that keep accepts, at any depth, and
-// without some keywords. Upstream's code takes time for each field, and most questions concern few.
-//
-// keep is asked of inner properties first. It sees the property already sliced, and its parents whole.
-// Branches of junctors are not sliced. The copy shares its keywords with the schema, so it is only to be read.
-func Slice(node *manifest.Node, keep func(*manifest.Field) bool, without ...string) *manifest.Node {
-	var slice func(f *manifest.Field) *manifest.Node
-	slice = func(f *manifest.Field) *manifest.Node {
-		if !f.Schema.Is(manifest.Map) {
-			return f.Schema
-		}
-		sliced := &manifest.Node{Kind: manifest.Map, Key: f.Schema.Key}
-		for _, keyword := range f.Schema.Children {
-			switch {
-			case slices.Contains(without, keyword.Key):
-				continue
-			case keyword.Key == "items":
-				keyword = slice(f.Child(keyword, manifest.ViaItems, ""))
-			case keyword.Key == "additionalProperties":
-				keyword = slice(f.Child(keyword, manifest.ViaValues, ""))
-			case keyword.Key == "properties" && keyword.Is(manifest.Map):
-				kept := &manifest.Node{Kind: manifest.Map, Key: keyword.Key}
-				for _, property := range keyword.Children {
-					field := f.Child(property, manifest.ViaProperty, property.Key)
-					field.Schema = slice(field)
-					if keep(field) {
-						kept.Children = append(kept.Children, field.Schema)
-					}
-				}
-				keyword = kept
-			}
-			sliced.Children = append(sliced.Children, keyword)
-		}
-		return sliced
+// Slicer cuts a schema down. Upstream's code takes time for each field, and most questions concern few.
+type Slicer struct {
+	// Keeps, if set, chooses the properties that stay, at any depth. Nothing below the others is looked at.
+	Keeps func(*manifest.Field) bool
+	// KeepsSliced, if set, is then asked again, when the property's own schema has been sliced.
+	KeepsSliced func(*manifest.Field) bool
+	// Drops chooses the keywords that a field loses.
+	Drops func(f *manifest.Field, keyword string) bool
+}
+
+// Slice returns the part of a schema that is kept. Branches of junctors are not sliced.
+// The result shares its keywords with the schema, so it is only to be read.
+func (s Slicer) Slice(node *manifest.Node) *manifest.Node {
+	return s.slice(&manifest.Field{Schema: node})
+}
+
+func (s Slicer) slice(f *manifest.Field) *manifest.Node {
+	if !f.Schema.Is(manifest.Map) {
+		return f.Schema
 	}
-	return slice(&manifest.Field{Schema: node})
+	sliced := *f.Schema
+	sliced.Children = nil
+	for _, keyword := range f.Schema.Children {
+		switch {
+		case s.Drops(f, keyword.Key):
+			continue
+		case keyword.Key == "items":
+			keyword = s.slice(f.Child(keyword, manifest.ViaItems, ""))
+		case keyword.Key == "additionalProperties":
+			keyword = s.slice(f.Child(keyword, manifest.ViaValues, ""))
+		case keyword.Key == "properties" && keyword.Is(manifest.Map):
+			keyword = s.sliceProperties(f, *keyword)
+		}
+		sliced.Children = append(sliced.Children, keyword)
+	}
+	return &sliced
+}
+
+func (s Slicer) sliceProperties(owner *manifest.Field, properties manifest.Node) *manifest.Node {
+	var kept []*manifest.Node
+	for _, property := range properties.Children {
+		f := owner.Child(property, manifest.ViaProperty, property.Key)
+		if s.Keeps != nil && !s.Keeps(f) {
+			continue
+		}
+		f.Schema = s.slice(f)
+		if s.KeepsSliced == nil || s.KeepsSliced(f) {
+			kept = append(kept, f.Schema)
+		}
+	}
+	properties.Children = kept
+	return &properties
 }
 
 // SliceForRules returns the part of a schema that can matter to the types and costs of some CEL expressions.
 // Besides the fields that they name, a required field decides sizes, and a null or an empty object decides comparisons.
 func SliceForRules(node *manifest.Node, texts ...string) *manifest.Node {
 	isNamed := Mentions(texts...)
-	return Slice(node, func(f *manifest.Field) bool {
-		owner := f.Parent.Schema
-		// The first property keeps the object from looking empty.
-		isFirst := owner.Get("properties").Children[0].Key == f.Name
-		return isFirst || isNamed(f.Name) || crd.Requires(owner, f.Name) || holdsNullOrEmpty(f.Schema)
-	}, "description", crd.XValidations, "allOf", "anyOf", "oneOf", "not")
+	return Slicer{
+		Keeps: func(f *manifest.Field) bool {
+			owner := f.Parent.Schema
+			// The first property keeps the object from looking empty.
+			isFirst := owner.Get("properties").Children[0] == f.Schema
+			return isFirst || isNamed(f.Name) || crd.Requires(owner, f.Name) || holdsNullOrEmpty(f.Schema)
+		},
+		Drops: func(_ *manifest.Field, keyword string) bool {
+			return keyword == "description" || keyword == crd.XValidations || slices.Contains(crd.Junctors, keyword)
+		},
+	}.Slice(node)
 }
 
 // holdsNullOrEmpty reports whether a schema, or one below it, is nullable or is an object without fields.

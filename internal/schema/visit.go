@@ -25,7 +25,7 @@ func (s *Schema) At(path manifest.Path) *Schema {
 	return s
 }
 
-// Below is At for a path that Paths yields.
+// Below is the old name of At.
 func (s *Schema) Below(path manifest.Path) *Schema { return s.At(path) }
 
 // FieldPath returns the field that a value's path lies in: spec.ports[*].name for spec.ports[0].name.
@@ -66,7 +66,8 @@ func (v Visit) walk(yield func(Visit) bool) bool {
 	}
 	if list, ok := v.Value.([]any); ok && v.Schema.Item != nil {
 		earlier := map[string]any{}
-		if before, _ := v.Before.([]any); v.Schema.ListType() == "map" {
+		if v.Schema.ListType() == "map" {
+			before, _ := v.Before.([]any)
 			for _, item := range before {
 				earlier[v.Schema.identity(item)] = item
 			}

@@ -2,7 +2,6 @@ package crd
 
 import (
 	"cmp"
-	"slices"
 
 	"k8s.io/client-go/util/jsonpath"
 
@@ -52,12 +51,12 @@ func (p *FieldPath) read(steps manifest.Path, list *jsonpath.ListNode) (_ manife
 		switch node := node.(type) {
 		case *jsonpath.FieldNode:
 			if node.Value != "" {
-				steps = append(slices.Clip(steps), manifest.Step{Name: node.Value})
+				steps = steps.Field(node.Value)
 			}
 		case *jsonpath.ArrayNode, *jsonpath.WildcardNode:
-			steps = append(slices.Clip(steps), manifest.Step{Each: true})
+			steps = steps.Each()
 		case *jsonpath.FilterNode:
-			steps = append(slices.Clip(steps), manifest.Step{Each: true})
+			steps = steps.Each()
 			if read, isWhole := p.read(steps, node.Left); isWhole {
 				p.Filters = append(p.Filters, read)
 			}
@@ -74,8 +73,13 @@ func Below(schema *manifest.Node, step manifest.Step) *manifest.Node {
 	if !values.Is(manifest.Map) {
 		values = nil
 	}
-	if step.Each {
-		return cmp.Or(schema.Get("items"), values)
+	if step.IsName() {
+		return cmp.Or(schema.Get("properties", step.Name), values)
 	}
-	return cmp.Or(schema.Get("properties", step.Name), values)
+	return cmp.Or(schema.Get("items"), values)
+}
+
+// Child returns the schema of an object's key, or nil.
+func Child(schema *manifest.Node, key string) *manifest.Node {
+	return Below(schema, manifest.Step{Name: key})
 }

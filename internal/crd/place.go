@@ -68,17 +68,13 @@ func At(root *manifest.Node, path manifest.Path) (Place, manifest.Path) {
 // Field returns the path of a place in a custom resource, and the schemas on the way to it
 // for as far as they are declared.
 func (p Place) Field(schema *manifest.Node) (manifest.Path, []*manifest.Node) {
-	var path manifest.Path
-	schemas := []*manifest.Node{schema}
-	for at, node := range p[1:] {
-		step, below := manifest.Step{Name: node.Key}, schema.Get("properties", node.Key)
-		if p[at].Is(manifest.List) {
-			step, below = manifest.Step{Each: true}, schema.Get("items")
-		} else if values := schema.Get("additionalProperties"); below == nil && values.Is(manifest.Map) {
-			step, below = manifest.Step{Each: true}, values
+	path, schemas := p.Path(), []*manifest.Node{schema}
+	for at, step := range path {
+		below := Below(schemas[at], step)
+		if step.IsItem || below != nil && schemas[at].Get("properties", step.Name) == nil {
+			path[at] = manifest.Step{Each: true}
 		}
-		path, schema = append(path, step), below
-		schemas = append(schemas, schema)
+		schemas = append(schemas, below)
 	}
 	return path, schemas
 }

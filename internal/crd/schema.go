@@ -29,17 +29,6 @@ func (d Definition) Walk(visit func(version string, f *manifest.Field) bool) {
 	}
 }
 
-// Child returns the schema of an object's key, or nil.
-func Child(schema *manifest.Node, key string) *manifest.Node {
-	if property := schema.Get("properties", key); property != nil {
-		return property
-	}
-	if values := schema.Get("additionalProperties"); values.Is(manifest.Map) {
-		return values
-	}
-	return nil
-}
-
 // Requires reports whether an object's schema lists the field as required.
 func Requires(schema *manifest.Node, name string) bool {
 	return slices.ContainsFunc(schema.Get("required").Items(), func(item *manifest.Node) bool { return item.Value == name })

@@ -189,11 +189,3 @@ func (s *Schema) Accepts(value any) bool {
 	broken, _ := s.RuleValidator(value).Validate(ctx, nil, nil, value, nil, celconfig.RuntimeCELCostBudget)
 	return len(broken) == 0
 }
-
-// Refusals is the old form of Accepts.
-func (s *Schema) Refusals(value any) []bool {
-	if s.Accepts(value) {
-		return nil
-	}
-	return []bool{true}
-}

@@ -25,9 +25,6 @@ func (s *Schema) At(path manifest.Path) *Schema {
 	return s
 }
 
-// Below is the old name of At.
-func (s *Schema) Below(path manifest.Path) *Schema { return s.At(path) }
-
 // FieldPath returns the field that a value's path lies in: spec.ports[*].name for spec.ports[0].name.
 func (s *Schema) FieldPath(at manifest.Path) manifest.Path {
 	path := slices.Clone(at)

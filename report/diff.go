@@ -16,6 +16,12 @@ type Update struct {
 	Status bool `json:"status,omitempty"`
 }
 
+// NewField is what release notes say of a field that was added.
+type NewField struct {
+	// Type reads like "list of string". Summary is the first sentence of the description.
+	Type, Summary string
+}
+
 // difference is a finding of diff, with each API version that it holds for.
 type difference struct {
 	Finding

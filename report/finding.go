@@ -96,6 +96,8 @@ type Finding struct {
 	Steps []json.RawMessage `json:"steps,omitempty"`
 	// Test is the name of the case that the finding is about.
 	Test string `json:"test,omitempty"`
+	// NewField describes a field that diff found to be new.
+	NewField *NewField `json:"-"`
 	// Fixes are the ways to mend it, the best first.
 	Fixes []Fix `json:"-"`
 

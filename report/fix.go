@@ -12,12 +12,23 @@ type Fix struct {
 	Changes string `json:"changes,omitempty"`
 	// Edits are made together. Each names its place in the CRD as it was before all of them.
 	Edits []Edit `json:"-"`
+	// Go changes Go source in a way that no marker can, such as a field's tag.
+	Go []GoEdit `json:"-"`
+}
+
+// GoEdit replaces the bytes From to To of one line of a Go file, which must be Old, with New.
+type GoEdit struct {
+	File           string
+	Line, From, To int
+	Old, New       string
 }
 
 // Edit is one change to a CRD, which can be written as YAML, as a patch or as a Go marker.
 type Edit struct {
 	Op Op
-	// Path names a field in the schema of the finding's version; "." is its root. It is empty for any other place.
+	// Version is the API version whose schema has the field. The default is the finding's.
+	Version string
+	// Path names a field; "." is the root. It is empty for a place outside the schemas.
 	Path string
 	// Keys lead to the value, from the field's schema or, with no Path, from the CRD's root. A list's index is in digits.
 	Keys []string

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"strings"
@@ -17,8 +16,8 @@ type file struct {
 	name string
 	// text is UTF-8 without a byte order mark.
 	text string
-	// encoded holds the bytes that were read, where they differ from text.
-	encoded []byte
+	// read holds the bytes as they were read, in their own encoding.
+	read    string
 	newline string
 	isJSON  bool
 	// takesRepeats lets the last of a repeated key win.
@@ -34,24 +33,21 @@ type file struct {
 
 const byteOrderMark = "\ufeff"
 
-func newFile(name string, data []byte) (*file, error) {
-	f := &file{name: name, newline: "\n"}
+func newFile(name, data string) (*file, error) {
+	f := &file{name: name, read: data, newline: "\n"}
 	if len(data) > MaxFileSize {
 		return nil, f.tooLarge()
 	}
 	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		f.text = decodeUTF16(data[2:], binary.LittleEndian)
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		f.text = decodeUTF16(data[2:], binary.BigEndian)
+	case strings.HasPrefix(data, "\xff\xfe"):
+		f.text = decodeUTF16([]byte(data[2:]), binary.LittleEndian)
+	case strings.HasPrefix(data, "\xfe\xff"):
+		f.text = decodeUTF16([]byte(data[2:]), binary.BigEndian)
 	default:
-		f.text = string(bytes.TrimPrefix(data, []byte(byteOrderMark)))
+		f.text = strings.TrimPrefix(data, byteOrderMark)
 	}
 	if !strings.Contains(f.text, "\n") {
 		f.text = strings.ReplaceAll(f.text, "\r", "\n")
-	}
-	if f.text != string(data) {
-		f.encoded = bytes.Clone(data)
 	}
 	if at := strings.IndexByte(f.text, '\n'); at > 0 && f.text[at-1] == '\r' {
 		f.newline = "\r\n"
@@ -93,13 +89,6 @@ func (f *file) checkEncoding() error {
 		}
 	}
 	return nil
-}
-
-func (f *file) bytes() []byte {
-	if f.encoded != nil {
-		return bytes.Clone(f.encoded)
-	}
-	return []byte(f.text)
 }
 
 func (f *file) lineAt(offset int) int { return 1 + strings.Count(f.text[:offset], "\n") }

@@ -83,7 +83,7 @@ func (d *document) setPlain(o *origin, text string) {
 
 // setKey names an entry. As for kubectl, a bare `on` or `0x10` is the key "true" or "16".
 func (d *document) setKey(o *origin, kind Kind, value string) {
-	o.key = value
+	o.key = sharedKey(value)
 	switch kind {
 	case Number:
 		if _, err := strconv.ParseInt(value, 10, 64); err != nil {
@@ -94,6 +94,17 @@ func (d *document) setKey(o *origin, kind Kind, value string) {
 		d.fault(d.file.errorf(int(o.line), "a key must be text, but this one is %s", kind))
 	case Bool, String:
 	}
+}
+
+// sharedKey returns the one copy of a keyword that nearly each schema has. A walk compares each key
+// with such keywords, and would otherwise wait for memory all over the file's text.
+func sharedKey(key string) string {
+	for _, common := range [...]string{"description", "type", "properties", "items", "required", "format", "default", "additionalProperties"} {
+		if key == common {
+			return common
+		}
+	}
+	return key
 }
 
 // closeMap refuses repeated keys, and resolves merge keys.

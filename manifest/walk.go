@@ -18,9 +18,9 @@ const (
 type Field struct {
 	Schema *Node
 	Parent *Field
-	Via    Via
 	// Name is the property's name, or the keyword of a branch.
 	Name string
+	Via  Via
 	// InBranch is set at and below a branch, where a schema constrains a field but does not declare it.
 	InBranch bool
 }
@@ -56,8 +56,10 @@ func (f *Field) Walk(visit func(*Field) bool) {
 	for _, keyword := range f.Schema.Children {
 		switch keyword.Key {
 		case "properties":
-			for _, property := range keyword.Entries() {
-				f.Child(property, ViaProperty, property.Key).Walk(visit)
+			fields := make([]Field, len(keyword.Entries()))
+			for at, property := range keyword.Entries() {
+				fields[at] = *f.Child(property, ViaProperty, property.Key)
+				fields[at].Walk(visit)
 			}
 		case "items":
 			f.Child(keyword, ViaItems, "").Walk(visit)

@@ -9,7 +9,7 @@ import (
 // A whole file that no edit touched comes back byte for byte, in its own encoding.
 func Write(objects []*Object) []byte {
 	if f := untouchedFile(objects); f != nil {
-		return f.bytes()
+		return []byte(f.read)
 	}
 	for _, object := range objects {
 		if object.document == nil || !object.document.file.isJSON {

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -41,31 +40,29 @@ func (r reader) file(path string) ([]*manifest.Object, error) {
 	return r.parse(r.label(path), data)
 }
 
-func readFile(path string) ([]byte, error) {
+func readFile(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	return readLimited(file, info.Size())
 }
 
 // readLimited stops one byte past the limit, which is enough for the parser to refuse it.
-func readLimited(in io.Reader, size int64) ([]byte, error) {
+func readLimited(in io.Reader, size int64) (string, error) {
 	const most = manifest.MaxFileSize + 1
-	if size == 0 {
-		return io.ReadAll(io.LimitReader(in, most))
-	}
-	buffer := bytes.NewBuffer(make([]byte, 0, min(size, most)+bytes.MinRead))
-	_, err := buffer.ReadFrom(io.LimitReader(in, most))
-	return buffer.Bytes(), err
+	var text strings.Builder
+	text.Grow(int(min(size, most)))
+	_, err := io.Copy(&text, io.LimitReader(in, most))
+	return text.String(), err
 }
 
-func (r reader) parse(name string, data []byte) ([]*manifest.Object, error) {
+func (r reader) parse(name, data string) ([]*manifest.Object, error) {
 	objects, err := parseFile(name, data)
 	if err != nil {
 		return nil, err
@@ -76,8 +73,8 @@ func (r reader) parse(name string, data []byte) ([]*manifest.Object, error) {
 // lfsPointer is the start of a file whose content Git LFS keeps elsewhere.
 var lfsPointer = regexp.MustCompile(`^\x{FEFF}?version https://(git-lfs|hawser)\.github\.com/spec/v1\r?\n`)
 
-func parseFile(name string, data []byte) ([]*manifest.Object, error) {
-	if !lfsPointer.Match(data[:min(len(data), 64)]) {
+func parseFile(name, data string) ([]*manifest.Object, error) {
+	if !lfsPointer.MatchString(data[:min(len(data), 64)]) {
 		return manifest.Parse(name, data)
 	}
 	hint := "Run `git lfs pull`, or set `lfs: true` on a GitHub workflow's checkout."
@@ -150,7 +147,7 @@ func holdsCRD(path string) bool {
 	data, _ := readFile(path)
 	objects, err := manifest.Parse(path, data)
 	return slices.ContainsFunc(objects, (*manifest.Object).IsCRD) ||
-		err != nil && !errors.Is(err, manifest.ErrNoObject) && bytes.Contains(data, []byte(crdKind))
+		err != nil && !errors.Is(err, manifest.ErrNoObject) && strings.Contains(data, crdKind)
 }
 
 func (r reader) sampleFolder(ctx context.Context, dir string) ([]*manifest.Object, error) {
@@ -222,7 +219,7 @@ func ReadTexts(input, dir string) (texts []Text, isFolder bool, err error) {
 		if data, err := readFile(path); err != nil {
 			errs = append(errs, r.unreadable(path, err))
 		} else {
-			texts = append(texts, Text{path, data})
+			texts = append(texts, Text{path, []byte(data)})
 		}
 	}
 	return texts, info.IsDir(), errors.Join(errs...)
@@ -230,5 +227,5 @@ func ReadTexts(input, dir string) (texts []Text, isFolder bool, err error) {
 
 // Objects reads a text that is no file of its own, such as a member of an archive, as Read reads a file.
 func (t Text) Objects(options Options) ([]*manifest.Object, error) {
-	return reader{Options: options}.parse(t.Path, t.Data)
+	return reader{Options: options}.parse(t.Path, string(t.Data))
 }

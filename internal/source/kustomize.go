@@ -101,7 +101,8 @@ func (d *watchedDisk) allFaults() error {
 }
 
 func (d *watchedDisk) ReadFile(path string) ([]byte, error) {
-	data, err := readFile(path)
+	text, err := readFile(path)
+	data := []byte(text)
 	if err != nil || !isManifest(path) && !isKustomization(path) {
 		return data, err
 	}
@@ -112,7 +113,7 @@ func (d *watchedDisk) ReadFile(path string) ([]byte, error) {
 	if isKustomization(path) {
 		return d.kustomization(name, data, filepath.Dir(path) == d.root)
 	}
-	if d.objects[path], err = parseFile(name, data); err != nil && !errors.Is(err, manifest.ErrNoObject) {
+	if d.objects[path], err = parseFile(name, text); err != nil && !errors.Is(err, manifest.ErrNoObject) {
 		d.errs[path] = err
 	}
 	if errors.Is(err, manifest.ErrLimit) {

@@ -183,7 +183,7 @@ func (p *Placement) Apply() {
 		}
 		keywords := sparingNull(d.schema(), s.Get("nullable").IsTrue())
 		switch {
-		case logic.Implies(s, d.schema()):
+		case (d.isPlainBound() || s.Get("enum") != nil) && logic.Implies(s, d.schema()):
 		case keywords.Get("properties") != nil || keywords.Get("items") != nil:
 			crd.AppendTo(s, "allOf", keywords)
 		case d.isPlainBound() && !s.Get(crd.ExclusiveOf(d.name)).IsTrue():

@@ -18,6 +18,7 @@ import (
 	"github.com/crdpatch/crdpatch/envtest"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/internal/suite"
+	"github.com/crdpatch/crdpatch/internal/verify/cases"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -138,7 +139,7 @@ func TestCorpusSuitesFailWithAnyExpectationSpoilt(t *testing.T) {
 			crds, err := source.Read(t.Context(), options.Build.Inputs[at:at+1], source.Options{})
 			NewWithT(t).Expect(err).NotTo(HaveOccurred())
 			suites, _, _ := suite.Read(path, "")
-			passes := envtest.JudgeOnLinkedServer(t, crds)
+			passes := judgeOnLinkedServer(t, crds)
 			for _, s := range suites {
 				for _, c := range s.Cases {
 					for how, spoilt := range spoil(c) {
@@ -152,6 +153,21 @@ func TestCorpusSuitesFailWithAnyExpectationSpoilt(t *testing.T) {
 		}
 	}
 	t.Logf("%d spoilt expectations", tried)
+}
+
+// judgeOnLinkedServer returns a test of whether a case passes, or is excused, in this process.
+func judgeOnLinkedServer(t *testing.T, crds []*manifest.Object) func(*suite.Case) bool {
+	g, d := NewWithT(t), cases.CRDs(crds, nil)[0]
+	judge := cases.Judge{Release: compat.Newest, Lower: func(d *manifest.Object) *manifest.Object { return d }}
+	return func(spec *suite.Case) bool {
+		c, err := cases.New(d, spec)
+		g.Expect(err).NotTo(HaveOccurred())
+		got, err := c.OnLinkedServer(c.Patched, d)
+		g.Expect(err).NotTo(HaveOccurred())
+		findings, err := judge.Findings(c, got)
+		g.Expect(err).NotTo(HaveOccurred())
+		return !report.Failed(findings)
+	}
 }
 
 var fieldName = regexp.MustCompile(`\b(spec|status)\.\w`)

@@ -14,7 +14,6 @@ import (
 
 	"github.com/crdpatch/crdpatch"
 	"github.com/crdpatch/crdpatch/envtest"
-	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/diff"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -104,7 +103,7 @@ func TestCorpusGatewayAPIUpgradesAsDiffForetells(t *testing.T) {
 	dir := filepath.Join(corpus, "gateway-api")
 	result, err := envtest.Verify(t.Context(), envtest.Options{
 		Build:   crdpatch.Options{Dir: dir, Inputs: []string{"crds"}, NoConfig: true},
-		Servers: []string{"1.34"}, Valid: []string{"valid"}, UpgradeFrom: "previous",
+		Servers: []string{"1.34"}, Valid: []string{"valid"}, UpgradeFrom: []string{"previous"},
 	})
 	g.Expect(err).NotTo(HaveOccurred())
 	// Of 92 examples, 6 are of newer kinds, and 8 use values that the earlier release refuses. The rest are generated.
@@ -120,7 +119,9 @@ func TestCorpusGatewayAPIUpgradesAsDiffForetells(t *testing.T) {
 	g.Expect(result.Findings).NotTo(ContainElement(HaveField("Rule", "apply-refused")))
 	for _, f := range result.Findings {
 		isForetold := slices.ContainsFunc(changes, func(change report.Finding) bool {
-			return change.Effect == report.Breaking && change.CRD == f.CRD && crd.Covers(change.Path, f.Path)
+			changed, _ := manifest.ParsePath(change.Path)
+			path, _ := manifest.ParsePath(f.Path)
+			return change.Effect == report.Breaking && change.CRD == f.CRD && changed.Covers(path)
 		})
 		if t.Log(f.Rule, f.CRD, f.Message); (f.Severity == report.SeverityError || strings.HasPrefix(f.Rule, "upgrade-")) && !isForetold {
 			t.Errorf("diff sees no breaking change behind %s of %s: %s", f.Rule, f.CRD, f.Message)

@@ -3,16 +3,14 @@
 package envtest
 
 import (
-	"errors"
-	"testing"
+	"context"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
 
-	"github.com/crdpatch/crdpatch/compat"
-	"github.com/crdpatch/crdpatch/internal/suite"
+	"github.com/crdpatch/crdpatch/internal/verify"
 	"github.com/crdpatch/crdpatch/internal/verify/client"
-	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/internal/verify/trial"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -20,33 +18,20 @@ import (
 func (s *Server) Through(wrap transport.WrapperFunc) (*Server, error) {
 	config := rest.CopyConfig(s.Config)
 	config.Wrap(wrap)
-	wrapped := *s
-	var err error
-	wrapped.client, err = client.New(config, s.minor)
-	return &wrapped, err
+	api, err := client.New(config, s.fixture.Minor)
+	return &Server{fixture: &verify.Fixture{Server: &trial.Server{Server: s.fixture.Server.Server, Client: api}}}, err
 }
 
-// JudgeOnLinkedServer returns a test of whether a case passes, or is excused, in this process.
-func JudgeOnLinkedServer(t *testing.T, crds []*manifest.Object) func(*suite.Case) bool {
-	r := (&Server{minor: compat.Newest}).newRun(Trial{CRDs: crds, lower: func(d *manifest.Object) *manifest.Object { return d }})
-	return func(judged *suite.Case) bool {
-		own, err := r.newTest(judged, r.crds[0])
-		if err != nil {
-			t.Fatal(err)
-		}
-		got, err := own.onLinkedServer(own.patched, own.original)
-		finding, judgeErr := r.judgeTest(own, got)
-		if err := errors.Join(err, judgeErr); err != nil {
-			t.Fatal(err)
-		}
-		return finding == nil || finding.Severity != report.SeverityError
-	}
+// WithKubectl returns the same server, with another program as its kubectl.
+func (s *Server) WithKubectl(path string) *Server {
+	process := *s.fixture.Server.Server
+	process.Kubectl = path
+	return &Server{fixture: &verify.Fixture{Server: &trial.Server{Server: &process, Client: s.fixture.Client}}}
 }
 
-// Generating returns the trial with cases made from its originals. Its one CRD counts as their lowering.
-func (t Trial) Generating() Trial {
-	var g generator
-	t.generate = func(d *definition, version string) (*suite.Suite, error) { return g.suite(d, version, nil) }
-	t.lower = func(*manifest.Object) *manifest.Object { return t.CRDs[0] }
-	return t
+// TryGenerated is Try with cases made from the trial's originals.
+func (s *Server) TryGenerated(ctx context.Context, t Trial) (report.Server, []report.Finding, error) {
+	own := t.internal()
+	own.Generate, own.SkipKubectl = true, true
+	return s.fixture.Try(ctx, own)
 }

@@ -127,7 +127,7 @@ var _ = Describe("a server that is unwell", func() {
 	})
 
 	It("is not taken for kubectl's refusal", func(ctx context.Context) {
-		server := *serverOf(ctx, "1.34")
+		server := serverOf(ctx, "1.34")
 		script := writeFile("kubectl", `#!/bin/sh
 if /bin/mkdir first || /bin/mkdir second; then
 	echo 'Error from server: error when creating "widgets.example.com.yaml": `+brokenReply+`'
@@ -136,8 +136,7 @@ fi
 exec '`+server.Kubectl+`' "$@"
 `)
 		Expect(os.Chmod(script, 0o700)).To(Succeed())
-		server.Kubectl = script
-		_, findings, err := server.Try(ctx, envtest.Trial{CRDs: widgetCRD("size: {type: integer}")})
+		_, findings, err := server.WithKubectl(script).Try(ctx, envtest.Trial{CRDs: widgetCRD("size: {type: integer}")})
 		Expect(err).NotTo(HaveOccurred())
 		Expect(findings).To(BeEmpty())
 	})

@@ -28,8 +28,8 @@ range: {type: object, required: [low, high], properties: {low: {type: integer}, 
 	})
 
 	It("pass on a faithful lowering", func(ctx context.Context) {
-		result, findings := try(ctx, "1.34", trial.Generating())
-		Expect(findings).To(BeEmpty())
+		result, findings, err := serverOf(ctx, "1.34").TryGenerated(ctx, trial)
+		Expect(findings, err).To(BeEmpty())
 		Expect(result.Generated.Passed).To(BeNumerically(">", 15))
 	})
 
@@ -41,8 +41,8 @@ range: {type: object, required: [low, high], properties: {low: {type: integer}, 
 				Expect(err).NotTo(HaveOccurred())
 				schema.Set(keyword, node)
 			}
-			_, findings := try(ctx, "1.34", trial.Generating())
-			Expect(findings).To(ContainElement(anError("test-failed", fields{"Message": ContainSubstring(failure), "Steps": Not(BeEmpty())})))
+			_, findings, err := serverOf(ctx, "1.34").TryGenerated(ctx, trial)
+			Expect(findings, err).To(ContainElement(anError("test-failed", fields{"Message": ContainSubstring(failure), "Steps": Not(BeEmpty())})))
 		},
 		Entry("by a bound that is stricter by one", "size", "maximum", "8", "was refused"),
 		Entry("by an enum without a value", "mode", "enum", "[a, b]", "was refused"),

@@ -3,12 +3,10 @@ package envtest
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/crdpatch/crdpatch/internal/suite"
-	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -59,28 +57,11 @@ type Skipper interface {
 // One that is excused, or is for other gates, is skipped with the cause. Cases of one CRD must not run side by side.
 func (s *Server) Run(t Skipper, test Test) {
 	t.Helper()
-	c, installed := test.testCase, s.installed.variants()
-	if err := checkCase(c, installed); err != nil {
-		if slices.ContainsFunc(installed, func(v variant) bool { return !c.Suite.RunsWith(v.gates) }) {
-			t.Skipf("the suite is for the gates %s", strings.Join(c.Suite.FeatureGates, ", "))
-		}
-		t.Fatalf("%v", err)
-	}
-	v := installed[slices.IndexFunc(installed, func(v variant) bool { return v.ownerOf(c) != nil })]
-	lowering := lowering{engine: patches.NewEngine()}
-	r := s.newRun(Trial{
-		CRDs: v.Objects, Losses: v.Findings, originals: v.originals, cases: []*suite.Case{c},
-		lower: lowering.like(v.Target, v.Findings),
-	})
-	d := named(r.crds, v.ownerOf(c).Name())
-	err := r.tryCases(t.Context(), d)
-	if _, wasArranged := r.arranged[d.Name()]; err == nil && wasArranged {
-		err = r.rearrange(t.Context(), d, arrangement{storage: d.Storage(), hook: s.webhook}, false)
-	}
+	findings, err := s.fixture.Run(t.Context(), test.testCase)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
-	for _, f := range r.findings {
+	for _, f := range findings {
 		text := strings.TrimSpace(strings.Join([]string{f.Message, f.Detail, f.Hint}, "\n"))
 		if f.Severity == report.SeverityError {
 			t.Fatalf("%s:%d: %s", f.File, f.Line, text)

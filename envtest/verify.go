@@ -2,16 +2,14 @@ package envtest
 
 import (
 	"context"
-	"errors"
 	"net/http"
-	"slices"
-	"sync"
 
 	"github.com/crdpatch/crdpatch"
 	"github.com/crdpatch/crdpatch/internal/pipeline"
-	"github.com/crdpatch/crdpatch/internal/servers"
-	"github.com/crdpatch/crdpatch/internal/verifyrule"
-	"github.com/crdpatch/crdpatch/patches"
+	"github.com/crdpatch/crdpatch/internal/verify"
+	"github.com/crdpatch/crdpatch/internal/verify/cases"
+	"github.com/crdpatch/crdpatch/internal/verify/trial"
+	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -21,17 +19,12 @@ type Options struct {
 	Build crdpatch.Options
 	// Servers are minors, releases, ranges or "embedded". The default is both ends of each variant.
 	Servers []string
-	// Available tries each release of the target unless Servers names some, and lets
-	// those pass that cannot be had.
+	// Available tries each release of the target unless Servers names some, and lets those pass that cannot be had.
 	Available bool
-	// Valid and Invalid are files or folders of samples.
-	Valid, Invalid []string
-	// UpgradeFrom is an input that holds an earlier release of the CRDs.
-	UpgradeFrom string
-	// UpgradeHistory are the releases before that one, the oldest first.
-	UpgradeHistory []string
-	// Tests are files or folders of suites.
-	Tests []string
+	// Valid and Invalid are files or folders of samples, and Tests of suites.
+	Valid, Invalid, Tests []string
+	// UpgradeFrom are inputs that hold earlier releases of the CRDs, the oldest first.
+	UpgradeFrom []string
 	// Generate also runs cases made from the schemas. WriteTests does, and saves them in that folder.
 	Generate   bool
 	WriteTests string
@@ -43,99 +36,73 @@ type Options struct {
 	Webhook        http.Handler
 	// Jobs is the number of servers that run at once. The default follows the number of cores.
 	Jobs int
-	// Progress receives a line for each step, from any goroutine.
+	// Progress receives a line for each step. Watch, if set, receives each server's steps in its place. Any goroutine may call them.
 	Progress func(string)
-	// Watch, if set, receives each server's steps in place of Progress, from any goroutine.
-	Watch func(Step)
+	Watch    func(Step)
 	// EmbeddedCommand runs the embedded server. The default is `crdpatch embedded`, from PATH.
 	EmbeddedCommand []string
 }
 
+// Step says how far one server is: what it is Doing, how many of its Cases are Done, and at last its Result.
+type Step = trial.Step
+
 // Verify builds the CRDs in memory and tries each variant on its servers. What the CRDs do wrong
 // is in the report's findings. An error is a fault of the call, the input or a server; when
 // only some servers could not be tried, the report comes with it.
-func Verify(ctx context.Context, options Options) (*report.Report, error) {
-	s, err := settle(options)
-	if err != nil {
-		return nil, err
+func Verify(ctx context.Context, o Options) (*report.Report, error) {
+	if o.EmbeddedCommand == nil {
+		o.EmbeddedCommand = installedCommand()
 	}
-	store, storeErr := servers.Open(servers.Options{Progress: s.Progress, EmbeddedCommand: s.EmbeddedCommand})
-	read := &shelf{settings: s, lowering: lowering{asIs: s.Build.AsIs, engine: patches.NewEngine()}}
-	evidences := map[string]*evidence{}
-	outputs, _, _ := pipeline.SelectOutputs(s.config, pipeline.Options(s.Build)) // the build has the same error
-	for _, output := range outputs {
-		evidences[output.Name] = read.evidenceFor(ctx, output)
-	}
-	s.Build.KeepOriginals = true
-	build := replayable(s.Build)
-	variants, built, buildErr := buildVariants(ctx, build())
-	if err := errors.Join(storeErr, buildErr, errors.Join(read.errs...)); err != nil {
-		return nil, err
-	}
-	result := &report.Report{Command: "verify", Findings: slices.DeleteFunc(slices.Clone(built.Findings), isRoutine)}
-	if len(variants) == 0 {
-		return result, built.Refused
-	}
-	for at := range variants {
-		variants[at].evidence = evidences[variants[at].output]
-	}
-	read.unpatched = sync.OnceValue(func() []*definition { return unpatchedCRDs(ctx, build()) })
-	jobs, planErr := s.plan(variants)
-	if err := errors.Join(planErr, read.check(variants)); err != nil {
-		return nil, errors.Join(built.Refused, err)
-	}
-	m := &matrix{settings: s, store: store}
-	if s.Coverage || slices.ContainsFunc(variants, func(v variant) bool { return v.evidence.minCoverage != nil }) {
-		m.tally = &tally{}
-	}
-	errs := []error{built.Refused}
-	result.Findings = append(result.Findings, read.warnings...)
-	for _, done := range m.runAll(ctx, jobs) {
-		result.Servers, result.Findings, errs = append(result.Servers, done.results...), append(result.Findings, done.findings...), append(errs, done.err)
-	}
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	result.Findings = append(result.Findings, untried(variants, result.Servers)...)
-	if m.tally != nil {
-		m.tally.report(result, variants)
-	}
-	if s.WriteTests != "" {
-		errs = append(errs, writeTests(ctx, pipeline.Within(s.Build.Dir, s.WriteTests), variants))
-	}
-	built.Finish(result, s.Build.FailOn)
-	if err := errors.Join(errs...); err != nil {
-		return result, err
-	}
-	return result, provedNothing(result, read)
+	return verify.Run(ctx, verify.Options{
+		Build: pipeline.Options(o.Build), Servers: o.Servers, Available: o.Available, EmbeddedCommand: o.EmbeddedCommand, Jobs: o.Jobs,
+		Valid: o.Valid, Invalid: o.Invalid, Tests: o.Tests, UpgradeFrom: o.UpgradeFrom, WebhookCommand: o.WebhookCommand, Webhook: o.Webhook,
+		Generate: o.Generate, WriteTests: o.WriteTests, Coverage: o.Coverage, MinCoverage: o.MinCoverage, Progress: o.Progress, Watch: o.Watch,
+	})
 }
 
-// isRoutine is true of the build's changes, which come by the hundred. build lists them.
-func isRoutine(f report.Finding) bool {
-	return f.Severity == report.SeverityInfo && f.CRD != "" && !f.Allowed || f.Effect != "" && f.Severity != report.SeverityError
+// Trial is a set of CRDs and samples in memory. Server.Try only reads it.
+type Trial struct {
+	// CRDs are installed as they are. Other objects among them are ignored.
+	CRDs []*manifest.Object
+	// Valid samples must be stored whole, and Invalid ones refused.
+	Valid, Invalid []*manifest.Object
+	// Originals are the CRDs before lowering, and Losses what lowering reported. With them, an
+	// invalid sample that gets through because of a loss is a warning, and not a failure.
+	Originals []*manifest.Object
+	Losses    []report.Finding
+	// Upgrades are earlier sets of CRDs, each to be installed, filled and replaced by CRDs.
+	Upgrades []Upgrade
+	// SkipKubectl saves the time that the release's kubectl takes.
+	SkipKubectl bool
+	// Keep leaves the CRDs on the server. Removing them can take as long as the trial.
+	Keep bool
 }
 
-// unpatchedCRDs returns nothing on a fault: the same inputs have just been built.
-func unpatchedCRDs(ctx context.Context, build crdpatch.Options) []*definition {
-	build.AsIs, build.KeepOriginals = true, false
-	variants, _, _ := buildVariants(ctx, build)
-	return crdsOf(variants)
+// Upgrade is an earlier set of CRDs.
+type Upgrade struct {
+	// From names the set in findings.
+	From string
+	CRDs []*manifest.Object
+	// History are the sets before it, the oldest first. The server goes through each, so stored versions pile up.
+	History []Upgrade
 }
 
-// provedNothing keeps a run from passing that never did what it was asked.
-func provedNothing(result *report.Report, read *shelf) error {
-	if !slices.ContainsFunc(result.Servers, func(s report.Server) bool { return s.Result != report.NotTried }) {
-		if slices.ContainsFunc(result.Findings, func(f report.Finding) bool { return f.Rule == verifyrule.ServerBuild }) {
-			return errors.New("no server could judge the CRDs; take another build of it, as from CRDPATCH_SOURCES=download")
-		}
-		return errors.New("none of the servers is available; `crdpatch servers list` shows those that are")
+// Try runs a trial, and removes its CRDs again. Trials may run on one server side by side
+// when their CRDs have different names. An error is the server's fault, not the CRDs'.
+func (s *Server) Try(ctx context.Context, t Trial) (report.Server, []report.Finding, error) {
+	return s.fixture.Try(ctx, t.internal())
+}
+
+func (t Trial) internal() trial.Trial {
+	return trial.Trial{
+		CRDs: cases.CRDs(t.CRDs, t.Originals), Judge: cases.Judge{Losses: t.Losses}, Valid: t.Valid, Invalid: t.Invalid,
+		Generator: &cases.Generator{Examples: t.Valid}, Upgrades: internalUpgrades(t.Upgrades), SkipKubectl: t.SkipKubectl, Keep: t.Keep,
 	}
-	if len(read.releases) > 0 && !report.Failed(result.Findings) && !slices.ContainsFunc(result.Servers, func(s report.Server) bool {
-		return slices.ContainsFunc(s.Upgrades, func(u report.Upgrade) bool {
-			return u.CRDs > 0 && slices.ContainsFunc(read.releases, func(r *release) bool { return r.path == u.From })
-		})
-	}) {
-		return &report.InputError{File: read.releases[len(read.releases)-1].path, Message: "no upgrade was tried: these CRDs install on none of the servers"}
+}
+
+func internalUpgrades(upgrades []Upgrade) (all []trial.Upgrade) {
+	for _, u := range upgrades {
+		all = append(all, trial.Upgrade{From: u.From, CRDs: cases.CRDs(u.CRDs, nil), History: internalUpgrades(u.History)})
 	}
-	return nil
+	return all
 }

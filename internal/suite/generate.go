@@ -10,6 +10,7 @@ import (
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -48,7 +49,7 @@ func Generate(d crd.Definition, version string, cases []sample.Named) (*Suite, e
 }
 
 // ownMessage is the part of a refusal that the constraint gives, without the value, which releases print in different ways.
-func ownMessage(c *apiserver.Constraint, r apiserver.Refusal) string {
+func ownMessage(c *schema.Constraint, r apiserver.Refusal) string {
 	switch {
 	case r.Detail == "" && r.Type.String() == "Duplicate value":
 		return r.Place() + ": " + r.Type.String()

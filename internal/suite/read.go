@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/edit"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/source"
-	"github.com/crdpatch/crdpatch/internal/verifyrule"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -51,7 +51,7 @@ func (r *reader) parse(file string, data []byte) *manifest.Node {
 	root, repeats, err := manifest.ParseNodeWithRepeats(file, data)
 	for _, repeat := range repeats {
 		r.warnings = append(r.warnings, report.Finding{
-			Rule: verifyrule.SuiteKey, Severity: report.SeverityWarning, File: repeat.File, Line: repeat.Line, Message: repeat.Message + "; only the last counts",
+			Rule: finding.SuiteKey, Severity: report.SeverityWarning, File: repeat.File, Line: repeat.Line, Message: repeat.Message + "; only the last counts",
 		})
 	}
 	r.errs = append(r.errs, err)
@@ -67,7 +67,7 @@ func (r *reader) keys(node *manifest.Node, what string, known ...string) bool {
 	for _, entry := range node.Entries() {
 		if !slices.Contains(known, entry.Key) {
 			warning := report.Finding{
-				Rule: verifyrule.SuiteKey, Severity: report.SeverityWarning,
+				Rule: finding.SuiteKey, Severity: report.SeverityWarning,
 				Message: fmt.Sprintf("unknown key %q in %s; it is ignored", entry.Key, what), Hint: edit.Suggest(entry.Key, known),
 			}
 			warning.File, warning.Line = entry.Position()

@@ -9,16 +9,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/crdpatch/crdpatch"
-	"github.com/crdpatch/crdpatch/envtest"
 	"github.com/crdpatch/crdpatch/internal/cli"
 	"github.com/crdpatch/crdpatch/internal/config"
+	"github.com/crdpatch/crdpatch/internal/verify"
+	"github.com/crdpatch/crdpatch/internal/verify/trial"
 )
 
 // Verify returns the verify command.
 func Verify(in *cli.Invocation) *cobra.Command {
 	var (
-		options     envtest.Options
+		options     verify.Options
 		targets     []string
 		split, asIs bool
 		minCoverage config.Percent
@@ -45,13 +45,13 @@ schemas. Servers run on loopback and end with the command; no cluster of yours i
 					return fmt.Errorf("--%s is empty", name)
 				}
 			}
-			options.Build = crdpatch.Options(in.Options(args))
+			options.Build = in.Options(args)
 			options.Build.Targets, options.Build.Split, options.Build.AsIs = targets, split, asIs
 			options.Progress, options.EmbeddedCommand = in.Progress, embeddedCommand()
 			if in.ShowsBoard() {
 				options.Watch = watchOn(in)
 			}
-			result, err := envtest.Verify(cmd.Context(), options)
+			result, err := verify.Run(cmd.Context(), options)
 			in.ClearBoard()
 			if result == nil {
 				return err
@@ -75,7 +75,7 @@ schemas. Servers run on loopback and end with the command; no cluster of yours i
 		options.MinCoverage = &minCoverage.Value
 		return minCoverage.UnmarshalText([]byte(text))
 	})
-	flags.StringArrayVar(&options.UpgradeHistory, "upgrade-from", nil, "also try the upgrade from the earlier CRDs in this `INPUT` (repeatable, the oldest first)")
+	flags.StringArrayVar(&options.UpgradeFrom, "upgrade-from", nil, "also try the upgrade from the earlier CRDs in this `INPUT` (repeatable, the oldest first)")
 	flags.StringVar(&options.WebhookCommand, "webhook-command", "", "run the conversion webhook with this shell `COMMAND`, and convert objects through it")
 	in.AddFailOn(cmd)
 	flags.IntVarP(&options.Jobs, "jobs", "j", 0, "run up to `N` servers at once (default: one a core, 4 at most)")
@@ -83,9 +83,9 @@ schemas. Servers run on loopback and end with the command; no cluster of yours i
 }
 
 // watchOn shows each server in a row of the board.
-func watchOn(in *cli.Invocation) func(envtest.Step) {
+func watchOn(in *cli.Invocation) func(trial.Step) {
 	var doing sync.Map
-	return func(step envtest.Step) {
+	return func(step trial.Step) {
 		if step.Doing != "" {
 			doing.Store(step.Job, step.Doing)
 		}

@@ -1,0 +1,392 @@
+package trial
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/diff"
+	"github.com/crdpatch/crdpatch/internal/finding"
+	"github.com/crdpatch/crdpatch/internal/verify/cases"
+	"github.com/crdpatch/crdpatch/internal/verify/client"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/patches"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// Upgrade is an earlier set of CRDs.
+type Upgrade struct {
+	// From names the set in findings.
+	From string
+	CRDs []*cases.CRD
+	// History are the sets before it, the oldest first. The server goes through each, so stored versions pile up.
+	History []Upgrade
+	// Allow are the entries of diff.allow.
+	Allow []finding.Allowance
+	// IsVariant is set for the trial's own CRDs, as they were built for older releases.
+	IsVariant bool
+}
+
+// crdUpgrade is one CRD on its way through an upgrade.
+type crdUpgrade struct {
+	trial   *Trial
+	session *session
+	from    string
+	// old is the CRD that the server has, or nil, and next the trial's.
+	old, next *cases.CRD
+	objects   []storedObject
+	// isPartial is set where some objects could not be tried, for want of the webhook.
+	isPartial bool
+}
+
+// storedObject is an object that was stored under an earlier CRD.
+type storedObject struct {
+	cases.Object
+	stored *manifest.Node
+	// before is the object in each version that could be read before the upgrade.
+	before map[string]*manifest.Node
+}
+
+// try takes the server through the earlier CRDs and fills them. It then applies those that
+// passed a fresh install over them, and reads and updates each object.
+func (u Upgrade) try(ctx context.Context, t *Trial, s *session, passed []installed) error {
+	if err := s.clear(ctx); err != nil {
+		return err
+	}
+	var all []*crdUpgrade
+	for _, d := range passed {
+		all = append(all, &crdUpgrade{trial: t, session: s, from: u.From, next: d.CRD})
+	}
+	for _, release := range append(slices.Clip(u.History), u) {
+		if err := release.install(ctx, s, all); err != nil {
+			return err
+		}
+	}
+	all = slices.DeleteFunc(all, func(c *crdUpgrade) bool { return c.old == nil })
+	counts := report.Upgrade{From: u.From, CRDs: len(all)}
+	for _, c := range all {
+		counts.Objects += len(c.objects)
+	}
+	s.results.counts.Upgrades = append(s.results.counts.Upgrades, counts)
+	return each(ctx, all, func(ctx context.Context, c *crdUpgrade) error {
+		findings, err := c.finish(ctx, len(u.History) == 0 && !u.IsVariant)
+		if err == nil && len(findings) > 0 && len(u.Allow) > 0 {
+			err = c.allowChanges(ctx, u.Allow, findings)
+		}
+		s.results.add(findings...)
+		return err
+	})
+}
+
+// install creates the CRDs of an earlier release, or applies them over the one before, and stores their objects.
+func (u Upgrade) install(ctx context.Context, s *session, all []*crdUpgrade) error {
+	notTried := func(findings []report.Finding) {
+		errors := slices.DeleteFunc(findings, func(f report.Finding) bool { return f.Severity != report.SeverityError })
+		for _, own := range groupBy(errors, func(f report.Finding) string { return f.CRD }) {
+			own[0].Rule, own[0].Message = finding.UpgradeNotTried, "the upgrade from "+u.From+" was not tried, as its own install failed: "+own[0].Message
+			s.results.add(cases.Warning(own[0], ""))
+		}
+	}
+	var fresh []*cases.CRD
+	for _, c := range all {
+		if d := cases.Named(u.CRDs, c.next.Name()); d != nil && c.old == nil {
+			fresh = append(fresh, d)
+		}
+	}
+	created, findings, err := s.install(ctx, fresh, false)
+	notTried(findings)
+	if err != nil {
+		return err
+	}
+	return each(ctx, all, func(ctx context.Context, c *crdUpgrade) error {
+		d := cases.Named(u.CRDs, c.next.Name())
+		if d == nil || c.old == nil && !slices.ContainsFunc(created, func(own installed) bool { return own.CRD == d }) {
+			return nil
+		}
+		if c.old != nil {
+			if findings, err := c.apply(ctx, d, "the release before it"); err != nil || len(findings) > 0 {
+				notTried(findings)
+				return err
+			}
+		}
+		c.old = d
+		if err := s.arrange(ctx, d, s.asBuilt(d)); err != nil {
+			return err
+		}
+		return c.fill(ctx)
+	})
+}
+
+// lacksWebhook reports whether only the storage version holds an object whole.
+func (c *crdUpgrade) lacksWebhook() bool {
+	return c.session.webhook == nil && (c.old.HasWebhook() || c.next.HasWebhook())
+}
+
+// readable returns the versions of a CRD in which the stored objects can be read.
+func (c *crdUpgrade) readable(d *cases.CRD) []string {
+	return slices.DeleteFunc(d.Served(), func(version string) bool { return c.lacksWebhook() && version != c.old.Storage() })
+}
+
+// fill stores objects made from the earlier schemas, and the valid samples. One that the earlier CRD refuses was in nobody's cluster.
+func (c *crdUpgrade) fill(ctx context.Context) error {
+	var objects []cases.Object
+	for _, version := range c.readable(c.old) {
+		objects = append(objects, c.trial.Generator.ForUpgrade(c.old, version)...)
+	}
+	for _, sample := range c.trial.Valid {
+		if !c.old.Defines(sample) || len(c.old.Served()) == 0 {
+			continue
+		}
+		o := cases.NewObject(c.old, sample)
+		o.Body.Get("metadata").Delete("finalizers") // they would keep the CRD from being removed
+		if !c.old.Serves(o.Version) && !c.next.HasWebhook() {
+			o = o.In(c.old, c.old.Served()[0])
+		}
+		if slices.Contains(c.readable(c.old), o.Version) {
+			objects = append(objects, o)
+		}
+	}
+	c.isPartial = c.lacksWebhook() && c.old.Storage() != c.next.Storage()
+	if err := c.session.prepare(ctx, objects); err != nil {
+		return err
+	}
+	for _, o := range objects {
+		// A rule may fix the name. The first such object then keeps it.
+		renamed := o.In(o.CRD, o.Version)
+		renamed.Body.Get("metadata").Set("name", manifest.NewString(fmt.Sprintf("%s-%d", cmp.Or(o.Name(), "sample"), len(c.objects))))
+		tries := []cases.Object{o, renamed}
+		if o.IsGenerated {
+			slices.Reverse(tries)
+		}
+		for _, try := range tries {
+			got, err := c.session.store(ctx, try)
+			if err != nil {
+				return err
+			}
+			if got.Stored != nil {
+				c.objects = append(c.objects, storedObject{try, got.Stored, map[string]*manifest.Node{}})
+				break
+			}
+		}
+	}
+	return nil
+}
+
+// apply applies a CRD over the one that the server has, as kubectl does, and reads its conditions.
+func (c *crdUpgrade) apply(ctx context.Context, d *cases.CRD, from string) ([]report.Finding, error) {
+	api := c.session.Client
+	stored, err := api.Fetch(ctx, client.PathOf(d.Object))
+	if err != nil {
+		return nil, err
+	}
+	// The server must never call the address that the CRD ships with.
+	previous, sent := c.old.Clone(), d.Clone()
+	c.session.asBuilt(d).applyTo(sent.Root.Get("spec"), d)
+	if conversion := stored.Get("spec", "conversion"); c.old.HasWebhook() && conversion != nil {
+		previous.Root.Get("spec").Set("conversion", conversion.Clone())
+	}
+	reply, err := api.Apply(ctx, previous, sent, stored)
+	if err != nil {
+		return nil, err
+	}
+	if reply.Refusal != nil {
+		findings := refusals(d, finding.UpgradeRefused, "the server refused the CRD as an update of "+from, reply.Refusal)
+		for _, version := range stored.Get("status", "storedVersions").Texts() {
+			for at := range findings {
+				if !slices.Contains(d.VersionNames(), version) {
+					findings[at].Version, findings[at].Hint = version, keepVersion("Clusters have stored objects as %s.", version)
+				}
+			}
+		}
+		return findings, nil
+	}
+	c.session.note(d, true)
+	// The controller that accepts names also accepts the marker's, in the order of their changes.
+	if err := api.Settle(ctx); err != nil {
+		return nil, err
+	}
+	_, obstacle, err := api.AwaitEstablished(ctx, d.Object)
+	if obstacle == "" {
+		return nil, err
+	}
+	return []report.Finding{cases.WithHint(d.Failure("spec.names", finding.UpgradeRefused, "after the update from "+from+", the server does not accept the CRD's names: "+obstacle),
+		"A short name must differ from the plural and the singular, and from those of the group's other CRDs.")}, err
+}
+
+func keepVersion(why, version string) string {
+	return fmt.Sprintf(why+" Keep that version; the patch `addVersion: %[1]s` adds it unserved.", version)
+}
+
+// finish applies the trial's CRD, and returns what became of it and of its objects.
+// With isOnlyRelease, a release before the old one may have stored any of its versions.
+func (c *crdUpgrade) finish(ctx context.Context, isOnlyRelease bool) ([]report.Finding, error) {
+	old, d := c.old, c.next
+	for _, o := range c.objects {
+		for _, version := range c.readable(old) {
+			got, err := c.session.read(ctx, o.In(old, version), o.stored)
+			if err != nil {
+				return nil, err
+			}
+			o.before[version] = got.Stored
+		}
+	}
+	findings, err := c.apply(ctx, d, c.from)
+	if err != nil || len(findings) > 0 {
+		return findings, err
+	}
+	for _, version := range old.VersionNames() {
+		if isOnlyRelease && !slices.Contains(d.VersionNames(), version) {
+			f := d.Failure("spec.versions", finding.UpgradeVersion, fmt.Sprintf("%s lists the version %s, and the CRD no longer does", c.from, version))
+			f.Version = version
+			findings = append(findings, cases.Warning(f, keepVersion("A cluster where an earlier release stored %s refuses this update; repeat --upgrade-from to try that.", version)))
+		}
+	}
+	notTried := func(why string) []report.Finding {
+		return append(findings, cases.Warning(d.Failure("", finding.UpgradeNotTried, "the upgrade from "+c.from+" "+why), ""))
+	}
+	switch {
+	case len(c.readable(d)) == 0:
+		return notTried("was tried on no object: none can be read in a version that is served, with no webhook running"), nil
+	case len(c.objects) == 0:
+		return notTried("was tried on no object: none was found that the earlier CRD stores; give one with --valid"), nil
+	case c.isPartial:
+		findings = notTried(fmt.Sprintf("was not tried in full: objects move from %s to %s through a webhook; give --webhook-command", old.Storage(), d.Storage()))
+	}
+	after := c.session.asBuilt(d)
+	if c.lacksWebhook() {
+		after.storage = old.Storage()
+	}
+	if err := c.session.arrange(ctx, d, after); err != nil {
+		return nil, err
+	}
+	// Many generated objects have each field, and the user's samples, which come first, say it best.
+	seen := map[report.ID]bool{}
+	for _, isGenerated := range []bool{false, true} {
+		for _, o := range c.objects {
+			if o.IsGenerated != isGenerated {
+				continue
+			}
+			found, err := c.revisit(ctx, o)
+			if err != nil {
+				return nil, err
+			}
+			for _, f := range found {
+				if !isGenerated || !seen[f.ID()] {
+					seen[f.ID()], findings = true, append(findings, placed(o.In(d, f.Version), f))
+				}
+			}
+		}
+	}
+	return findings, nil
+}
+
+// revisit reads an object in each version, updates it, and reads it again.
+func (c *crdUpgrade) revisit(ctx context.Context, o storedObject) ([]report.Finding, error) {
+	own := o.In(c.next, c.readable(c.next)[0])
+	if slices.Contains(c.readable(c.next), o.Version) {
+		own = o.In(c.next, o.Version)
+	}
+	if findings, err := c.compare(ctx, o, own.Version); err != nil || len(findings) > 0 {
+		return findings, err
+	}
+	if got, err := c.session.rewrite(ctx, own, o.stored); err != nil || got.Refusal != nil {
+		return c.refusals(own, "updated", got), err
+	}
+	return c.compare(ctx, o, own.Version)
+}
+
+func (c *crdUpgrade) refusals(o cases.Object, step string, got cases.Answer) []report.Finding {
+	if got.Refusal == nil {
+		return nil
+	}
+	rule := finding.UpgradeObject
+	if strings.Contains(got.Refusal.Message, "conversion webhook") {
+		rule = finding.ConversionFailed
+	}
+	return o.Refusals(rule, fmt.Sprintf("%s cannot be %s as %s after the upgrade from %s", o.Title, step, o.Version, c.from), got.Refusal)
+}
+
+// compare reads an object in each version, and reports what it has lost. home is the version in which it is now written.
+func (c *crdUpgrade) compare(ctx context.Context, stored storedObject, home string) (findings []report.Finding, err error) {
+	for _, version := range c.readable(c.next) {
+		o, before := stored.In(c.next, version), stored.before[version]
+		now, err := c.session.read(ctx, o, stored.stored)
+		if now.Stored == nil {
+			return c.refusals(o, "read", now), err
+		}
+		// Where its own version is gone and nothing converts, the object's next home must have room for it.
+		if before == nil && version == home && !c.next.HasWebhook() {
+			before = stored.before[stored.Version]
+		}
+		if before == nil {
+			continue
+		}
+		gaps, err := o.Lost(client.Fresh(before).Set("apiVersion", o.Body.Get("apiVersion").Clone()), now.Stored)
+		if err != nil {
+			return nil, err
+		}
+		for _, lost := range gaps {
+			if !c.next.HasWebhook() || c.session.webhook == nil || !c.trial.Judge.IsHarmless(o, lost) {
+				findings = append(findings, c.pruned(o, cmp.Or(stored.CRD.Schema(version), stored.CRD.Schema(stored.Version)), lost))
+			}
+		}
+	}
+	return findings, nil
+}
+
+func (c *crdUpgrade) pruned(o cases.Object, earlier *manifest.Node, lost cases.Gap) report.Finding {
+	f := o.Failure(lost.Sent, finding.UpgradePruned, fmt.Sprintf("%s loses data in the upgrade from %s: %s %s", o.Title, c.from, lost.Sent, lost.Fate("is pruned")))
+	place, _ := crd.At(o.Body, lost.Sent.Path())
+	f.File, f.Line = place.Position()
+	if _, schemas := lost.Sent.Field(earlier); o.IsGenerated && schemas[len(schemas)-1] == nil {
+		f.Hint = "The earlier CRD kept fields that it did not declare, and this one stands for any of them."
+		// Objects seldom have such fields beside spec and status.
+		if len(schemas) == 2 && earlier.Get(crd.XPreserve).IsTrue() {
+			f.Severity = report.SeverityWarning
+		}
+	}
+	return f
+}
+
+// placed puts a finding about a generated object, which is in no file, on the CRD's nearest field.
+func placed(o cases.Object, f report.Finding) report.Finding {
+	if o.IsGenerated {
+		path, _ := manifest.ParsePath(f.Path)
+		near := o.CRD.FailureAtField(o.Version, path, "", "")
+		f.File, f.Line, f.Witness = near.File, near.Line, o.Body.JSON()
+	}
+	return f
+}
+
+// allowChanges excuses the findings that come from a change which diff.allow covers.
+func (c *crdUpgrade) allowChanges(ctx context.Context, entries []finding.Allowance, findings []report.Finding) error {
+	pair := []*manifest.Object{c.old.Original.Object, c.next.Original.Object}
+	changes, err := diff.Compare(ctx, patches.NewEngine(), pair[:1], pair[1:])
+	// It is for diff to say which of its entries are unused.
+	new(finding.Policy).List(finding.DiffAllow, entries, pair).AllowEach(changes)
+	for at := range findings {
+		f := &findings[at]
+		if covering := slices.IndexFunc(changes, func(change report.Finding) bool { return change.Allowed && comesFrom(*f, change) }); covering >= 0 {
+			f.Severity, f.Allowed, f.Reason, f.Hint = report.SeverityInfo, true, changes[covering].Reason, ""
+		}
+	}
+	return err
+}
+
+// comesFrom reports whether a change that diff found accounts for a finding of an upgrade.
+func comesFrom(f, change report.Finding) bool {
+	switch {
+	case change.Effect != report.Breaking && change.Effect != report.Unknown:
+		return false
+	case f.Rule == finding.UpgradeVersion || f.Rule == finding.UpgradeRefused:
+		return change.Rule == "version-removed" && change.Version == f.Version
+	case f.Rule == finding.UpgradePruned && change.Impact == report.Validation && change.Rule != "type":
+		return false
+	}
+	changed, err := manifest.ParsePath(change.Path)
+	path, _ := manifest.ParsePath(f.Path) // a finding with no path is about the root
+	return (f.Rule == finding.UpgradePruned || f.Rule == finding.UpgradeObject) && change.Path != "" && err == nil && changed.Covers(path)
+}

@@ -74,12 +74,9 @@ func (c *catalog) offered(ctx context.Context) ([]Spec, error) {
 	return c.list, c.err
 }
 
-// Offer is a release that can be had. Dir is set when it is installed.
-type Offer = Installation
-
 // Available returns, for each minor that can be had, what Start would use, oldest first.
 // It installs nothing. The failures name each source that could not be asked.
-func (s *Store) Available(ctx context.Context) (offers []Offer, failures []error) {
+func (s *Store) Available(ctx context.Context) (offers []Installation, failures []error) {
 	all, failures := s.offers(ctx)
 	seen := map[compat.Version]bool{}
 	for _, offer := range all {
@@ -88,12 +85,12 @@ func (s *Store) Available(ctx context.Context) (offers []Offer, failures []error
 			offers = append(offers, offer)
 		}
 	}
-	slices.SortFunc(offers, func(a, b Offer) int { return newestFirst(b.Release, a.Release) })
+	slices.SortFunc(offers, func(a, b Installation) int { return newestFirst(b.Release, a.Release) })
 	return offers, failures
 }
 
 // offers returns every release that can be had, the preferred ones first.
-func (s *Store) offers(ctx context.Context) (offers []Offer, failures []error) {
+func (s *Store) offers(ctx context.Context) (offers []Installation, failures []error) {
 	var asked sync.WaitGroup
 	for _, catalog := range s.catalogs {
 		asked.Go(func() { _, _ = catalog.offered(ctx) })
@@ -106,14 +103,14 @@ func (s *Store) offers(ctx context.Context) (offers []Offer, failures []error) {
 			failures = append(failures, fmt.Errorf("%s: %w", catalog.name, err))
 		}
 		for _, release := range releases {
-			offers = append(offers, Offer{Release: release, Source: catalog.name})
+			offers = append(offers, Installation{Release: release, Source: catalog.name})
 		}
 	}
 	return offers, failures
 }
 
 // nearest returns the closest patches of the same minor, or else the closest minors.
-func nearest(spec Spec, offers []Offer) []Spec {
+func nearest(spec Spec, offers []Installation) []Spec {
 	var patches, minors []Spec
 	for _, offer := range offers {
 		switch {

@@ -19,8 +19,8 @@ func command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// run returns what the tool printed. Its error ends with the tool's complaint.
-func run(cmd *exec.Cmd) ([]byte, error) {
+// outputOf returns what the tool printed. Its error ends with the tool's complaint.
+func outputOf(cmd *exec.Cmd) ([]byte, error) {
 	var log logTail
 	cmd.Stderr = &log
 	output, err := cmd.Output()

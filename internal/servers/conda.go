@@ -34,7 +34,7 @@ func micromamba(ctx context.Context, verb string, args ...string) *exec.Cmd {
 func (condaForge) releases(ctx context.Context) ([]Spec, error) {
 	ctx, cancel := context.WithTimeout(ctx, condaSearchTimeout)
 	defer cancel()
-	output, err := run(micromamba(ctx, "search", "--json", condaWhole+"*"))
+	output, err := outputOf(micromamba(ctx, "search", "--json", condaWhole+"*"))
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func condaPackages(release Spec) []string {
 func (condaForge) fetch(ctx context.Context, release Spec, dir, scratch string) error {
 	prefix := filepath.Join(scratch, "env")
 	args := append([]string{"--yes", "--quiet", "--no-deps", "--prefix", prefix, condaEtcd}, condaPackages(release)...)
-	if _, err := run(micromamba(ctx, "create", args...)); err != nil {
+	if _, err := outputOf(micromamba(ctx, "create", args...)); err != nil {
 		return err
 	}
 	// In old packages two names lead to one program, which acts on the name that it was called by.

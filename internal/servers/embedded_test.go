@@ -22,7 +22,7 @@ const widgets = `{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResour
 func TestTheEmbeddedServerDefaultsPrunesAndValidates(t *testing.T) {
 	server := start(t, open(t, machineOptions()), "embedded")
 	post := func(path, body string) (int, string) {
-		status, answer, err := server.request(t.Context(), http.MethodPost, path, body)
+		status, answer, err := server.Request(t.Context(), http.MethodPost, path, body)
 		must(t, err)
 		return status, string(answer)
 	}

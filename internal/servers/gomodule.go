@@ -42,10 +42,10 @@ func (goModule) releases(ctx context.Context) ([]Spec, error) {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	// A module of its own keeps the go command out of any that lies above the folder.
-	if _, err := run(goCommand(ctx, dir, "mod", "init", "list")); err != nil {
+	if _, err := outputOf(goCommand(ctx, dir, "mod", "init", "list")); err != nil {
 		return nil, err
 	}
-	output, err := run(goCommand(ctx, dir, "list", "-m", "-versions", crdServerModule))
+	output, err := outputOf(goCommand(ctx, dir, "list", "-m", "-versions", crdServerModule))
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func buildModule(ctx context.Context, scratch, module, version, stamp, output st
 		{"mod", "edit", "-require", module + "@" + version},
 		{"build", "-ldflags", "-s -w " + stamp, "-o", output, module},
 	} {
-		if _, err := run(goCommand(ctx, dir, args...)); err != nil {
+		if _, err := outputOf(goCommand(ctx, dir, args...)); err != nil {
 			return err
 		}
 	}

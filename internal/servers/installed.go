@@ -21,11 +21,11 @@ const (
 	kubectl       = "kubectl"
 )
 
-// Installation is a server's binaries on this machine.
+// Installation is a server's binaries: on this machine, or as a source offers them.
 type Installation struct {
 	Release Spec
 	Source  string
-	// Dir is empty for the embedded server.
+	// Dir is empty for the embedded server, and for one that is not installed.
 	Dir string
 }
 
@@ -134,7 +134,7 @@ func releaseIn(ctx context.Context, dir string) (Spec, bool) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
-	output, err := run(command(ctx, program(dir, kubeAPIServer), "--version"))
+	output, err := outputOf(command(ctx, program(dir, kubeAPIServer), "--version"))
 	if err != nil {
 		return Spec{}, false
 	}

@@ -13,18 +13,18 @@ import (
 func (s *Store) List(ctx context.Context, onlyInstalled bool) (list []report.ListedServer, failures []error) {
 	all := s.Installed(ctx)
 	if !onlyInstalled {
-		var offers []Offer
+		var offers []Installation
 		offers, failures = s.Available(ctx)
 		for _, minor := range compat.All().Versions() {
-			at := slices.IndexFunc(offers, func(offer Offer) bool { return offer.Release.Minor == minor })
+			at := slices.IndexFunc(offers, func(offer Installation) bool { return offer.Release.Minor == minor })
 			if at < 0 {
-				all = append(all, Offer{Release: Minor(minor)})
+				all = append(all, Installation{Release: Minor(minor)})
 			} else if offers[at].Dir == "" {
 				all = append(all, offers[at])
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b Offer) int { return newestFirst(b.Release, a.Release) })
+	slices.SortStableFunc(all, func(a, b Installation) int { return newestFirst(b.Release, a.Release) })
 	if embedded, err := s.Install(ctx, Embedded()); err == nil {
 		all = append(all, embedded)
 	}

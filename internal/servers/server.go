@@ -67,7 +67,7 @@ func (s *Server) prepare(ctx context.Context, spec Spec, installed Installation)
 		return nil
 	}
 	// The server makes this namespace too, but in its own time.
-	status, answer, err := s.request(ctx, http.MethodPost, "/api/v1/namespaces", `{"metadata":{"name":"default"}}`)
+	status, answer, err := s.Request(ctx, http.MethodPost, "/api/v1/namespaces", `{"metadata":{"name":"default"}}`)
 	if err == nil && status != http.StatusCreated && status != http.StatusConflict {
 		err = fmt.Errorf("it refused the default namespace: %s", answer)
 	}
@@ -75,7 +75,7 @@ func (s *Server) prepare(ctx context.Context, spec Spec, installed Installation)
 }
 
 func (s *Server) version(ctx context.Context, installed Installation) (string, error) {
-	status, answer, err := s.request(ctx, http.MethodGet, "/version", "")
+	status, answer, err := s.Request(ctx, http.MethodGet, "/version", "")
 	if err != nil {
 		return "", err
 	}
@@ -91,7 +91,8 @@ func (s *Server) version(ctx context.Context, installed Installation) (string, e
 	return strings.TrimPrefix(info.GitVersion, "v"), nil
 }
 
-func (s *Server) request(ctx context.Context, method, path, body string) (status int, answer []byte, err error) {
+// Request sends a body of YAML, which may be JSON, as an administrator.
+func (s *Server) Request(ctx context.Context, method, path, body string) (status int, answer []byte, err error) {
 	client, err := rest.HTTPClientFor(s.Config)
 	if err != nil {
 		return 0, nil, err
@@ -100,7 +101,7 @@ func (s *Server) request(ctx context.Context, method, path, body string) (status
 	if err != nil {
 		return 0, nil, err
 	}
-	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Content-Type", "application/yaml")
 	response, err := client.Do(request)
 	if err != nil {
 		return 0, nil, err

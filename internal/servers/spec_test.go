@@ -41,9 +41,9 @@ func TestAServerCountsOnlyAsWhatItReports(t *testing.T) {
 }
 
 func TestTheNearestVersionIsOfTheSameMinorIfItCanBe(t *testing.T) {
-	var offers []Offer
+	var offers []Installation
 	for _, version := range strings.Fields("1.15.4 1.18.2 1.18.8 1.20.3 1.25.3") {
-		offers = append(offers, Offer{Release: spec(t, version)})
+		offers = append(offers, Installation{Release: spec(t, version)})
 	}
 	for wanted, want := range map[string]string{
 		"1.11": "[1.15]", "1.19": "[1.18 1.20]", "1.19.3": "[1.18 1.20]", "1.40": "[1.25]",

@@ -80,7 +80,7 @@ func TestOldAndNewServersStartWhateverTheEnvironmentSays(t *testing.T) {
 			}
 		}
 		must(t, server.Stop())
-		if _, _, err := server.request(t.Context(), http.MethodGet, "/version", ""); err == nil {
+		if _, _, err := server.Request(t.Context(), http.MethodGet, "/version", ""); err == nil {
 			t.Errorf("%s answers after Stop", version)
 		}
 	}
@@ -96,7 +96,7 @@ func TestRolesCountWhenRBACIsAskedFor(t *testing.T) {
 	server.Config.Impersonate.UserName = "visitor"
 	// A default role lets anyone discover the API, and no more.
 	for path, want := range map[string]int{"/apis": http.StatusOK, "/api/v1/secrets": http.StatusForbidden} {
-		if status, _, err := server.request(t.Context(), http.MethodGet, path, ""); status != want {
+		if status, _, err := server.Request(t.Context(), http.MethodGet, path, ""); status != want {
 			t.Errorf("%s: got %d, %v", path, status, err)
 		}
 	}
@@ -174,7 +174,7 @@ func TestAServerOutlivesTheContextOfItsStart(t *testing.T) {
 	cancel()
 	must(t, err)
 	defer func() { must(t, server.Stop()) }()
-	if status, _, err := server.request(t.Context(), http.MethodGet, "/healthz", ""); status != http.StatusOK {
+	if status, _, err := server.Request(t.Context(), http.MethodGet, "/healthz", ""); status != http.StatusOK {
 		t.Errorf("got %d, %v", status, err)
 	}
 }

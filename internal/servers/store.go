@@ -1,4 +1,12 @@
 // Package servers gets Kubernetes API servers, and starts and stops them on loopback.
+//
+// A Spec names a server: 1.25, 1.25.3 or embedded. The Store looks for its binaries on this machine, and else
+// installs them from the first source that has them: the official downloads, conda-forge, or a build of the Go module.
+//
+//	store, err := servers.Open(servers.Options{})
+//	server, err := store.Start(ctx, servers.Minor(25)) // server.Config reaches it
+//
+// Each server has an etcd of its own, and ends with this process however that ends.
 package servers
 
 import (

@@ -27,7 +27,8 @@ func Read(path, dir string) ([]*Suite, []report.Finding, error) {
 			suites = append(suites, r.suite(root))
 		}
 	}
-	if err = errors.Join(r.errs...); err == nil && !slices.ContainsFunc(suites, func(s *Suite) bool { return len(s.Cases) > 0 }) {
+	err = errors.Join(r.errs...)
+	if err == nil && !slices.ContainsFunc(suites, func(s *Suite) bool { return len(s.Cases) > 0 }) {
 		err = &report.InputError{File: path, Message: "no test here", Hint: "A suite is a YAML file with tests.onCreate or tests.onUpdate."}
 	}
 	return suites, r.warnings, err
@@ -164,7 +165,8 @@ func (r *reader) object(owner *manifest.Node, key string, isRequired bool) *mani
 		if !strings.Contains(node.Value, "\n") {
 			line--
 		}
-		if object = r.parse(file, []byte(strings.Repeat("\n", max(line, 0))+node.Value)); object == nil {
+		object = r.parse(file, []byte(strings.Repeat("\n", max(line, 0))+node.Value))
+		if object == nil {
 			return nil
 		}
 	}

@@ -1,5 +1,13 @@
 // Package suite reads, writes and generates test suites in the format of OpenShift's API tests,
 // and matches an expected error through the rewordings between Kubernetes releases.
+//
+//	tests:
+//	  onCreate:
+//	  - name: needs a size
+//	    initial: {apiVersion: example.com/v1, kind: Widget, spec: {}}
+//	    expectedError: 'spec.size: Required value'
+//
+// A case of onUpdate also has updated. This package runs no case: internal/verify does.
 package suite
 
 import (

@@ -86,6 +86,6 @@ func obtainable(ctx context.Context, in *cli.Invocation) (func(compat.Version) b
 	offers, failures := store.Available(ctx)
 	passOver(in, failures)
 	return func(v compat.Version) bool {
-		return slices.ContainsFunc(offers, func(offer servers.Offer) bool { return offer.Release.Minor == v })
+		return slices.ContainsFunc(offers, func(offer servers.Installation) bool { return offer.Release.Minor == v })
 	}, nil
 }

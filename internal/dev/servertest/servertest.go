@@ -10,14 +10,10 @@ package servertest
 
 import (
 	"context"
-	"io"
 	"net/http"
-	"strings"
 	"sync"
 	"testing"
 	"time"
-
-	"k8s.io/client-go/rest"
 
 	"github.com/crdpatch/crdpatch/internal/servers"
 	"github.com/crdpatch/crdpatch/internal/verify/client"
@@ -67,19 +63,11 @@ func must(t testing.TB, err error) {
 // Send makes a request with a YAML body, if there is one. It returns the reply, and whether that is a success.
 func Send(t testing.TB, server *servers.Server, method, path, body string) (reply *manifest.Node, ok bool) {
 	t.Helper()
-	web, err := rest.HTTPClientFor(server.Config)
-	must(t, err)
-	request, err := http.NewRequestWithContext(t.Context(), method, strings.TrimSuffix(server.Config.Host, "/")+path, strings.NewReader(body))
-	must(t, err)
-	request.Header.Set("Content-Type", "application/yaml")
-	response, err := web.Do(request)
-	must(t, err)
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
+	status, text, err := server.Request(t.Context(), method, path, body)
 	must(t, err)
 	reply, err = manifest.ParseNode("the reply", text)
 	must(t, err)
-	return reply, response.StatusCode < http.StatusMultipleChoices
+	return reply, status < http.StatusMultipleChoices
 }
 
 // Install creates a CRD, and returns once the collection at a URL path is served. The CRD is removed when the test ends.

@@ -1,5 +1,10 @@
 // Package client talks to a test server about CRDs and their objects. It sends documents
 // as they are: a typed client would drop the very fields that a trial looks for.
+//
+//	reply, err := api.Create(ctx, "/apis/example.com/v1/widgets", object)
+//
+// A refusal is an answer, and is in the reply. A request that fails for the server's own sake, as when etcd
+// is slow, is sent again. A server acts on a changed CRD in its own time, and Settle and Rearrange wait for that.
 package client
 
 import (
@@ -61,7 +66,7 @@ type Reply struct {
 	Refusal  *metav1.Status
 	Warnings []string
 	body     []byte
-	// repeated is set when an earlier attempt, whose answer was lost, may have been carried out.
+	// repeated is set when an earlier attempt, whose answer was lost, may have been carried out. A conflict is then with that.
 	repeated bool
 }
 
@@ -92,26 +97,21 @@ func (c *Client) Get(ctx context.Context, path string) (Reply, error) {
 // Create adds an object, which nobody else writes, to the collection at a URL path.
 func (c *Client) Create(ctx context.Context, collection string, object *manifest.Node) (Reply, error) {
 	reply, err := c.post(ctx, collection, object)
-	if err != nil || !reply.metItself() {
+	if err != nil || !reply.repeated || !reply.Refused(http.StatusConflict) {
 		return reply, err
 	}
 	return c.Get(ctx, collection+"/"+object.Get("metadata", "name").Text())
 }
 
-// Replace overwrites the object, which nobody else writes, at a URL path.
-func (c *Client) Replace(ctx context.Context, path string, object *manifest.Node) (Reply, error) {
-	reply, err := c.put(ctx, path, object)
-	if err != nil || !reply.metItself() {
-		return reply, err
-	}
-	return c.Get(ctx, path)
-}
-
-// Overwrite is Replace for an object that a project's own controller may write too, or for its subresource.
+// Overwrite replaces an object, or its subresource, though a project's own controller may write it too.
 func (c *Client) Overwrite(ctx context.Context, path, subresource string, object *manifest.Node) (reply Reply, err error) {
 	for range attempts {
-		if reply, err = c.Replace(ctx, path+subresource, object); err != nil || !reply.Refused(http.StatusConflict) {
+		reply, err = c.put(ctx, path+subresource, object)
+		if err != nil || !reply.Refused(http.StatusConflict) {
 			break
+		}
+		if reply.repeated {
+			return c.Get(ctx, path)
 		}
 		stored, err := c.Fetch(ctx, path)
 		if err != nil {
@@ -133,9 +133,6 @@ func (c *Client) TryApply(ctx context.Context, path string, object *manifest.Nod
 	return send(ctx, c.rest.Patch(types.ApplyPatchType).AbsPath(path).
 		Param("fieldManager", "crdpatch-apply").Param("force", strconv.FormatBool(force)).Param("dryRun", metav1.DryRunAll).Body(object.JSON()))
 }
-
-// metItself is true of a write that conflicts with its own earlier attempt.
-func (r Reply) metItself() bool { return r.repeated && r.Refused(http.StatusConflict) }
 
 func (c *Client) post(ctx context.Context, collection string, object *manifest.Node) (Reply, error) {
 	return send(ctx, withBody(c.rest.Post().AbsPath(collection), object))

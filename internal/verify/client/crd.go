@@ -71,13 +71,6 @@ func (c *Client) Age(ctx context.Context, crd *manifest.Object) (wasYoung bool, 
 	})
 }
 
-// DisableConversion takes a CRD's webhook away.
-func (c *Client) DisableConversion(ctx context.Context, crd *manifest.Object) error {
-	return c.Edit(ctx, PathOf(crd), "", func(stored *manifest.Node) {
-		stored.Get("spec").Set("conversion", manifest.NewMap().Set("strategy", manifest.NewString("None")))
-	})
-}
-
 // Rearrange edits a CRD, and returns once the server handles its objects by the new spec. The server gives
 // no signal of that, so the CRD gets a printer column with a new name, which shows in a listing.
 func (c *Client) Rearrange(ctx context.Context, d crd.Definition, change func(stored *manifest.Node)) error {
@@ -85,7 +78,8 @@ func (c *Client) Rearrange(ctx context.Context, d crd.Definition, change func(st
 	err := c.Edit(ctx, PathOf(d.Object), "", func(stored *manifest.Node) {
 		change(stored)
 		now := crd.Of(&manifest.Object{Root: stored})
-		if served = cmp.Or(now.Served()...); served != "" && d.API() == compat.V1 {
+		served = cmp.Or(now.Served()...)
+		if served != "" && d.API() == compat.V1 {
 			now.Version(served).Get("additionalPrinterColumns").DeleteFunc(func(old *manifest.Node) bool { return strings.HasPrefix(old.Get("name").Text(), columnPrefix) })
 			crd.AppendTo(now.Version(served), "additionalPrinterColumns",
 				manifest.NewMap().Set("name", manifest.NewString(column)).Set("type", manifest.NewString("string")).Set("jsonPath", manifest.NewString(".metadata.uid")))
@@ -93,7 +87,8 @@ func (c *Client) Rearrange(ctx context.Context, d crd.Definition, change func(st
 	})
 	if err != nil || served == "" {
 		return err
-	} else if d.API() != compat.V1 {
+	}
+	if d.API() != compat.V1 {
 		return c.Settle(ctx)
 	}
 	return poll(ctx, "the server to act on the new spec of "+d.Name(), func() (bool, error) {

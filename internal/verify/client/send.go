@@ -59,7 +59,8 @@ func send(ctx context.Context, request *rest.Request) (reply Reply, err error) {
 	sent := 0
 	err = Persist(ctx, func() error {
 		sent++
-		if reply, err = sendOnce(ctx, request); reply.Refusal != nil && strings.Contains(reply.Refusal.Message, celPanic) && sent < attempts {
+		reply, err = sendOnce(ctx, request)
+		if reply.Refusal != nil && strings.Contains(reply.Refusal.Message, celPanic) && sent < attempts {
 			return ErrUnwell
 		}
 		return err

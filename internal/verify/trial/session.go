@@ -103,12 +103,13 @@ func (s *session) note(d *cases.CRD, isUpdate bool) {
 
 // clear removes the session's CRDs, and with them their objects.
 func (s *session) clear(ctx context.Context) error {
+	arranged := maps.Clone(s.arranged)
 	defer clear(s.present)
 	defer clear(s.arranged)
 	return each(ctx, slices.Collect(maps.Values(s.present)), func(ctx context.Context, d *cases.CRD) error {
 		// The server reads each object to delete it, which a broken webhook would stop.
-		if d.HasWebhook() && s.arranged[d.Name()].hook != nil {
-			if err := s.Client.DisableConversion(ctx, d.Object); err != nil {
+		if d.HasWebhook() && arranged[d.Name()].hook != nil {
+			if err := s.arrange(ctx, d, arrangement{storage: d.Storage()}); err != nil {
 				return err
 			}
 		}

@@ -1,12 +1,13 @@
 package servers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"sync"
 
-	"github.com/crdpatch/crdpatch/compat"
+	"golang.org/x/sync/semaphore"
 )
 
 // source is somewhere that a missing server can come from.
@@ -35,36 +36,25 @@ type catalog struct {
 	source
 
 	// asking is held by whoever reads or fills the three fields below it.
-	asking chan struct{}
+	asking *semaphore.Weighted
 	asked  bool
 	list   []Spec
 	err    error
 
 	// fetching is held during a fetch: the tools behind a source use every core, or lock their own cache.
-	fetching chan struct{}
+	fetching *semaphore.Weighted
 }
 
 func newCatalog(name string, from source) *catalog {
-	return &catalog{name: name, source: from, asking: make(chan struct{}, 1), fetching: make(chan struct{}, 1)}
-}
-
-// hold is a lock that gives up when the context ends.
-func hold(ctx context.Context, lock chan struct{}) (release func(), err error) {
-	select {
-	case lock <- struct{}{}:
-		return func() { <-lock }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	return &catalog{name: name, source: from, asking: semaphore.NewWeighted(1), fetching: semaphore.NewWeighted(1)}
 }
 
 // offered returns the source's releases, newest first.
 func (c *catalog) offered(ctx context.Context) ([]Spec, error) {
-	done, err := hold(ctx, c.asking)
-	if err != nil {
+	if err := c.asking.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer done()
+	defer c.asking.Release(1)
 	if !c.asked {
 		c.list, c.err = c.releases(ctx)
 		slices.SortFunc(c.list, newestFirst)
@@ -77,16 +67,9 @@ func (c *catalog) offered(ctx context.Context) ([]Spec, error) {
 // Available returns, for each minor that can be had, what Start would use, oldest first.
 // It installs nothing. The failures name each source that could not be asked.
 func (s *Store) Available(ctx context.Context) (offers []Installation, failures []error) {
-	all, failures := s.offers(ctx)
-	seen := map[compat.Version]bool{}
-	for _, offer := range all {
-		if !seen[offer.Release.Minor] {
-			seen[offer.Release.Minor] = true
-			offers = append(offers, offer)
-		}
-	}
-	slices.SortFunc(offers, func(a, b Installation) int { return newestFirst(b.Release, a.Release) })
-	return offers, failures
+	offers, failures = s.offers(ctx)
+	slices.SortStableFunc(offers, func(a, b Installation) int { return cmp.Compare(a.Release.Minor, b.Release.Minor) })
+	return slices.CompactFunc(offers, func(a, b Installation) bool { return a.Release.Minor == b.Release.Minor }), failures
 }
 
 // offers returns every release that can be had, the preferred ones first.

@@ -63,11 +63,10 @@ func (s *Store) installFrom(ctx context.Context, from *catalog, spec Spec) (Inst
 	if installed, ok := s.find(ctx, spec); ok { // by the run that held the lock
 		return installed, nil
 	}
-	done, err := hold(ctx, from.fetching)
-	if err != nil {
+	if err := from.fetching.Acquire(ctx, 1); err != nil {
 		return Installation{}, err
 	}
-	defer done()
+	defer from.fetching.Release(1)
 
 	s.progress(fmt.Sprintf("Installing server %s from %s", release, from.name))
 	began := time.Now()

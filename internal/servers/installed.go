@@ -127,10 +127,8 @@ func inFolder(ctx context.Context, folder, source string) []Installation {
 // releaseIn trusts a name such as 1.29.4-linux-amd64, which a start checks, and else asks the binary.
 func releaseIn(ctx context.Context, dir string) (Spec, bool) {
 	number, builtFor, _ := strings.Cut(filepath.Base(dir), "-")
-	if release, ok := parseRelease(number); ok {
-		if cmp.Or(builtFor, platform) == platform {
-			return release, true
-		}
+	if release, ok := parseRelease(number); ok && cmp.Or(builtFor, platform) == platform {
+		return release, true
 	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()

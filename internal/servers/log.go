@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/crdpatch/crdpatch/internal/excerpt"
 )
 
 const (
@@ -44,9 +46,7 @@ func (l *logTail) String() string {
 		shown = append([]string{lines[cause], "..."}, shown...)
 	}
 	for i, line := range shown {
-		if len(line) > shownWidth {
-			shown[i] = strings.ToValidUTF8(line[:shownWidth], "") + "..."
-		}
+		shown[i] = excerpt.Start(line, shownWidth)
 	}
 	return strings.Join(shown, "\n")
 }

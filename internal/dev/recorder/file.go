@@ -129,29 +129,18 @@ func writeProbes(file string, probes []*probe) error {
 
 // encode writes the file's JSON: one line of ASCII, with a space after each comma and colon.
 func encode(value any) []byte {
-	var compact, spaced bytes.Buffer
-	encoder := json.NewEncoder(&compact)
+	var indented, line bytes.Buffer
+	encoder := json.NewEncoder(&indented)
 	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "\t")
 	_ = encoder.Encode(value) // all values here were read as JSON
-	inString, escaped := false, false
-	for _, r := range strings.TrimSpace(compact.String()) {
-		if r > unicode.MaxASCII {
-			for _, unit := range utf16.AppendRune(nil, r) {
-				fmt.Fprintf(&spaced, `\u%04x`, unit)
-			}
-			continue
-		}
-		spaced.WriteRune(r)
-		switch {
-		case escaped:
-			escaped = false
-		case r == '\\':
-			escaped = true
-		case r == '"':
-			inString = !inString
-		case !inString && (r == ',' || r == ':'):
-			spaced.WriteByte(' ')
+	// A string holds no line break and no tab, so each of those is layout.
+	for _, unit := range utf16.Encode([]rune(strings.NewReplacer(",\n", ", ", "\n", "", "\t", "").Replace(indented.String()))) {
+		if unit > unicode.MaxASCII {
+			fmt.Fprintf(&line, `\u%04x`, unit)
+		} else {
+			line.WriteByte(byte(unit))
 		}
 	}
-	return spaced.Bytes()
+	return line.Bytes()
 }

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/servers"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -86,14 +87,14 @@ var validationFailure = regexp.MustCompile(`error validating data|strict decodin
 
 // kubectlRefuses gives the CRD a name that no server takes, so that nothing is created.
 func (r recorder) kubectlRefuses(ctx context.Context, p *probe) (bool, error) {
-	crd, err := manifest.ParseNode(p.Name, p.CRD)
+	sent, err := manifest.ParseNode(p.Name, p.CRD)
 	if err != nil || r.server.Kubectl == "" {
 		return false, err
 	}
-	crd.Ensure("metadata").Set("name", manifest.NewString("never-created"))
+	sent.Ensure("metadata").Set("name", manifest.NewString("never-created"))
 	kubectl := exec.CommandContext(ctx, r.server.Kubectl, "create", "--validate=true", "--filename=-", "--kubeconfig="+r.server.Kubeconfig)
 	kubectl.Env = []string{"HOME=" + filepath.Dir(r.server.Kubeconfig)}
-	kubectl.Stdin = bytes.NewReader(crd.JSON())
+	kubectl.Stdin = bytes.NewReader(sent.JSON())
 	output, err := kubectl.CombinedOutput()
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 {
 		return false, errors.Join(fmt.Errorf("kubectl did not end as expected: %s", output), err)
@@ -102,11 +103,11 @@ func (r recorder) kubectlRefuses(ctx context.Context, p *probe) (bool, error) {
 }
 
 func (r recorder) try(ctx context.Context, p *probe) (verdict, error) {
-	crd, err := manifest.ParseNode(p.Name, p.CRD)
+	sent, err := manifest.ParseNode(p.Name, p.CRD)
 	if err != nil {
 		return verdict{}, err
 	}
-	collection := "/apis/" + crd.Get("apiVersion").Text() + "/customresourcedefinitions"
+	collection := "/apis/" + sent.Get("apiVersion").Text() + "/customresourcedefinitions"
 	created, err := r.send(ctx, http.MethodPost, collection, p.CRD)
 	v := verdict{Result: report.Rejected, Warnings: created.warnings}
 	switch {
@@ -122,16 +123,16 @@ func (r recorder) try(ctx context.Context, p *probe) (verdict, error) {
 		return v, fmt.Errorf("the server failed: %s", created.body)
 	}
 
-	stored, err := r.awaitEstablished(ctx, collection+"/"+crd.Get("metadata", "name").Text())
+	stored, err := r.awaitEstablished(ctx, collection+"/"+sent.Get("metadata", "name").Text())
 	if stored == nil {
 		v.Errors = []refusal{{Field: "status.conditions", Message: "created, but never Established"}}
 		return v, err
 	}
 	v.Result = report.Accepted
-	if v.Fields = missing("spec", crd.Get("spec"), stored.Get("spec")); len(v.Fields) > 0 {
+	if v.Fields = missing("spec", sent.Get("spec"), stored.Get("spec")); len(v.Fields) > 0 {
 		v.Result = report.Dropped
 	}
-	v.Objects, err = r.trySamples(ctx, p, crd.Get("spec"))
+	v.Objects, err = r.trySamples(ctx, p, crd.Of(&manifest.Object{Root: sent}))
 	return v, err
 }
 
@@ -156,25 +157,21 @@ func (r recorder) awaitEstablished(ctx context.Context, path string) (*manifest.
 }
 
 // trySamples creates each sample in the CRD's first version.
-func (r recorder) trySamples(ctx context.Context, p *probe, spec *manifest.Node) (json.RawMessage, error) {
+func (r recorder) trySamples(ctx context.Context, p *probe, d crd.Definition) (json.RawMessage, error) {
 	samples, err := manifest.ParseNode(p.Name, p.Objects)
 	if err != nil || len(samples.Entries()) == 0 {
 		return nil, err
 	}
-	version := spec.Get("version").Text()
-	if versions := spec.Get("versions").Items(); len(versions) > 0 {
-		version = versions[0].Get("name").Text()
-	}
-	apiVersion := spec.Get("group").Text() + "/" + version
+	apiVersion := d.Group() + "/" + d.VersionNames()[0]
 	collection := "/apis/" + apiVersion + "/"
-	if spec.Get("scope").Text() == "Namespaced" {
+	if d.IsNamespaced() {
 		collection += "namespaces/default/"
 	}
 	var outcomes []string
 	for at, sample := range samples.Entries() {
 		object := fmt.Appendf(nil, `{"apiVersion":%q,"kind":%q,"metadata":{"name":"sample-%d"},"spec":{"f":%s}}`,
-			apiVersion, spec.Get("names", "kind").Text(), at, sample.JSON())
-		outcome, err := r.trySample(ctx, collection+spec.Get("names", "plural").Text(), object)
+			apiVersion, d.ResourceKind(), at, sample.JSON())
+		outcome, err := r.trySample(ctx, collection+d.Plural(), object)
 		if err != nil {
 			return nil, err
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/crdpatch/crdpatch/manifest"
@@ -99,12 +100,6 @@ func missing(path string, sent, stored *manifest.Node) []string {
 
 func isZero(n *manifest.Node) bool {
 	// The API keeps the zeros of these, as they differ from their absence.
-	if n.Key == "optionalOldSelf" || n.Key == "deprecationWarning" {
-		return false
-	}
-	switch string(n.JSON()) {
-	case "null", "false", `""`, "0", "[]":
-		return true
-	}
-	return false
+	isKept := n.Key == "optionalOldSelf" || n.Key == "deprecationWarning"
+	return !isKept && slices.Contains([]string{"null", "false", `""`, "0", "[]"}, string(n.JSON()))
 }

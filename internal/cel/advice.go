@@ -61,7 +61,7 @@ func ledgerOf(entries []compile.Entry, on compile.Releases) *cost.Ledger {
 	for _, at := range entries {
 		for _, key := range []string{compile.RuleKey, compile.MessageExpressionKey} {
 			x := at.Expression(key)
-			if x == nil || x.Failure != "" || on&compile.ReleasesWith(keyFeature(key)) == 0 {
+			if x == nil || x.Failure != "" || on&compile.ReleasesWith(keyFeatures[key]) == 0 {
 				continue
 			}
 			if x.Compiles()&on == 0 {

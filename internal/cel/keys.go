@@ -3,6 +3,7 @@ package cel
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,25 +15,10 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-func entryKeys() []string {
-	return []string{compile.RuleKey, compile.MessageKey, compile.MessageExpressionKey, compile.ReasonKey, compile.FieldPathKey, compile.OptionalOldSelfKey}
-}
-
-// keyFeature returns "" for a key that no release has.
-func keyFeature(key string) compat.Feature {
-	switch key {
-	case compile.RuleKey, compile.MessageKey:
-		return compat.CEL
-	case compile.MessageExpressionKey:
-		return compat.CELMessageExpression
-	case compile.ReasonKey:
-		return compat.CELReason
-	case compile.FieldPathKey:
-		return compat.CELFieldPath
-	case compile.OptionalOldSelfKey:
-		return compat.CELOptionalOldSelf
-	}
-	return ""
+// keyFeatures has each key that some release knows.
+var keyFeatures = map[string]compat.Feature{
+	compile.RuleKey: compat.CEL, compile.MessageKey: compat.CEL, compile.MessageExpressionKey: compat.CELMessageExpression,
+	compile.ReasonKey: compat.CELReason, compile.FieldPathKey: compat.CELFieldPath, compile.OptionalOldSelfKey: compat.CELOptionalOldSelf,
 }
 
 // keyObjections judges the entry's keys, apart from what its expressions say.
@@ -48,7 +34,7 @@ func keyObjections(e compile.Entry) []objection {
 		objections = append(objections, invalid(compile.RuleKey, compile.EveryRelease(), "a rule with line breaks must have a message"))
 	}
 	for _, value := range e.Node.Entries() {
-		feature := keyFeature(value.Key)
+		feature := keyFeatures[value.Key]
 		if feature == "" {
 			objections = append(objections, unknownKey(value.Key))
 			continue
@@ -73,7 +59,7 @@ func keyObjections(e compile.Entry) []objection {
 func unknownKey(key string) objection {
 	unknown := invalid(key, compile.EveryRelease(), fmt.Sprintf("a rule has no key %q", key))
 	unknown.outcome = compat.Dropped
-	if nearest := manifest.Nearest(key, entryKeys()); nearest != "" {
+	if nearest := manifest.Nearest(key, slices.Sorted(maps.Keys(keyFeatures))); nearest != "" {
 		unknown.hint = fmt.Sprintf("Did you mean %q?", nearest)
 	}
 	return unknown

@@ -91,26 +91,19 @@ func errorsOf(e compile.Entry, objections []objection, target compile.Releases, 
 	}
 	var findings []report.Finding
 	for _, o := range objections {
-		known := compile.EveryRelease()
-		if feature := keyFeature(o.key); feature != "" {
-			known = compile.ReleasesWith(feature)
+		known := compile.ReleasesWith(cmp.Or(keyFeatures[o.key], compat.CEL))
+		asMeant := known // those that read the key as its author did
+		if e.OptionalOldSelf() && (o.key == compile.RuleKey || o.key == compile.MessageExpressionKey) {
+			asMeant &= compile.ReleasesWith(compat.CELOptionalOldSelf)
 		}
 		// What the newest release holds against it is what the user has to mend.
-		if isRefusal(o) && o.on.Has(compat.Newest) && known&target != 0 && asMeant(e, o.key, known)&^refused[o.key] == 0 {
+		if isRefusal(o) && o.on.Has(compat.Newest) && known&target != 0 && asMeant&^refused[o.key] == 0 {
 			f := o.finding(e, advise)
 			f.Severity = report.SeverityError
 			findings = append(findings, f)
 		}
 	}
 	return findings
-}
-
-// asMeant narrows releases to those that read the key as its author did.
-func asMeant(e compile.Entry, key string, known compile.Releases) compile.Releases {
-	if e.OptionalOldSelf() && (key == compile.RuleKey || key == compile.MessageExpressionKey) {
-		return known & compile.ReleasesWith(compat.CELOptionalOldSelf)
-	}
-	return known
 }
 
 // ruleLowerer is one run of Lower.
@@ -143,7 +136,7 @@ func (l *ruleLowerer) lowerEntry(at compile.Entry) {
 		return
 	}
 	for _, key := range []string{compile.MessageExpressionKey, compile.ReasonKey, compile.FieldPathKey} {
-		if feature := keyFeature(key); at.Node.Get(key) != nil && l.on.Lack(feature) {
+		if feature := keyFeatures[key]; at.Node.Get(key) != nil && l.on.Lack(feature) {
 			l.remove(at, key, needs("it", feature))
 		}
 	}

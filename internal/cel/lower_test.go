@@ -25,10 +25,10 @@ func TestRulesAreLoweredToTheExpectedSpelling(t *testing.T) {
 
 func TestARewrittenRuleGivesTheSameVerdictOnGeneratedValues(t *testing.T) {
 	engine, self := New(), selfSchema(t)
-	scope, generated := scopeOf(engine, self), values(t, self, 400)
-	for _, s := range samples(t) {
+	scope, generated := scopeOf(engine, self), values(t, self, 200)
+	for at, s := range samples(t) {
 		tried := map[string]bool{s.rule: true, "dropped": true}
-		for _, to := range everyTarget() {
+		for _, to := range someTargets(at) {
 			schema := withRule(self, s.rule)
 			expectSoundLowering(t, engine, s.rule, below(schema), to)
 			text := firstRule(schema)

@@ -93,7 +93,7 @@ type reading struct {
 func readingsOf(e compile.Entry) []reading {
 	var readings []reading
 	for _, key := range []string{compile.RuleKey, compile.MessageExpressionKey} {
-		plain, optional := compile.ReleasesWith(keyFeature(key)), compile.Releases(0)
+		plain, optional := compile.ReleasesWith(keyFeatures[key]), compile.Releases(0)
 		if e.OptionalOldSelf() {
 			optional = compile.ReleasesWith(compat.CELOptionalOldSelf)
 			if x := e.ExpressionWith(key, true); x != nil {

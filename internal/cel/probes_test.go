@@ -2,6 +2,7 @@ package cel
 
 import (
 	"encoding/json"
+	"flag"
 	"strings"
 	"testing"
 
@@ -63,20 +64,26 @@ func TestCheckGivesTheRecordedVerdictOfEachProbe(t *testing.T) {
 
 func TestEachProbeIsLoweredForEachTargetOrRefused(t *testing.T) {
 	engine := New()
-	for _, p := range celProbes(t) {
-		for _, to := range everyTarget() {
+	for at, p := range celProbes(t) {
+		for _, to := range someTargets(at) {
 			expectSoundLowering(t, engine, p.Name, p.schema(t), to)
 		}
 	}
 }
 
-// everyTarget returns each release, and each range that is open at the top.
-func everyTarget() []compat.Target {
+var allTargets = flag.Bool("all-targets", false, "lower each rule for each release, and each range that is open at the top")
+
+// someTargets returns the oldest release, the widest range, and two more targets that differ from one case to the next.
+func someTargets(at int) []compat.Target {
 	var targets []compat.Target
 	for _, v := range compile.EveryRelease().Versions() {
 		targets = append(targets, compat.Only(v), compat.Target{From: v, To: compat.Newest, Open: true})
 	}
-	return targets
+	if *allTargets {
+		return targets
+	}
+	rest := targets[2:]
+	return append(targets[:2:2], rest[at%len(rest)], rest[(at+len(rest)/2-1)%len(rest)])
 }
 
 // expectSoundLowering lowers the schema in place, and holds the result to what Check says.

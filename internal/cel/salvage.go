@@ -133,7 +133,7 @@ func asKeywords(e compile.Entry, x *compile.Expression) keywords.Placement {
 	if x.Failure != "" || x.UsesOldSelf && !x.OptionalOldSelf {
 		return keywords.Placement{Unchecked: []string{x.Excerpt()}}
 	}
-	return keywords.Implied(e, x, rewrite.OldestSyntax(x))
+	return keywords.Implied(e, x, rewrite.SyntaxFor(x, compile.EveryRelease()))
 }
 
 // limitedBySize returns a spelling that passes the objects which are too large for the older one,

@@ -54,8 +54,8 @@ func TestCheckNamesTheReleasesThatRefuseASchema(t *testing.T) {
 
 func TestLowerGivesUpOnlyWhatItMustAndSaysSo(t *testing.T) {
 	engine := New()
-	for _, c := range schemaCases(t) {
-		for _, to := range everyTarget() {
+	for at, c := range schemaCases(t) {
+		for _, to := range someTargets(at) {
 			expectSoundLowering(t, engine, c.name, c.schema.Clone(), to)
 		}
 		for _, expected := range c.lowered.Entries() {

@@ -68,23 +68,14 @@ func must(env *cel.Env, err error) *cel.Env {
 }
 
 // memo computes the value of each key once.
-type memo[K comparable, V any] struct {
-	mutex  sync.Mutex
-	values map[K]func() V
-}
+type memo[K comparable, V any] struct{ values sync.Map }
 
 func (m *memo[K, V]) get(key K, compute func() V) V {
-	m.mutex.Lock()
-	value, known := m.values[key]
+	value, known := m.values.Load(key)
 	if !known {
-		if m.values == nil {
-			m.values = map[K]func() V{}
-		}
-		value = sync.OnceValue(compute)
-		m.values[key] = value
+		value, _ = m.values.LoadOrStore(key, sync.OnceValue(compute))
 	}
-	m.mutex.Unlock()
-	return value()
+	return value.(func() V)()
 }
 
 type parsed struct {

@@ -106,7 +106,7 @@ func (x *Expression) compile() (failure string) {
 			return err.Error()
 		}
 	}
-	x.Uses, x.ComparesNulls = findUses(root), root.Contains((*Term).comparesNullableFields)
+	x.Uses, x.ComparesNulls = findUses(root), root.Contains(func(t *Term) bool { return t.compares(hasNullableField) })
 	for _, reference := range x.Checked.NativeRep().ReferenceMap() {
 		x.UsesOldSelf = x.UsesOldSelf || reference.Name == syntax.OldSelf
 	}

@@ -1,106 +1,61 @@
 package compile
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 )
 
 // isEmptyObject is true of the objects that older releases cannot turn into CEL values.
-func isEmptyObject(s *schema.Structural) bool {
-	return len(s.Properties) == 0 && !s.XPreserveUnknownFields
+func isEmptyObject(s SchemaType) bool {
+	return s.Decl != nil && s.Decl.IsObject() && len(s.Schema.Properties) == 0 && !s.Schema.XPreserveUnknownFields
 }
 
 // readsEmptyObject reports whether evaluating the term turns such an object into a value.
 func (t *Term) readsEmptyObject() bool {
-	objects := t.Source.Scope.emptyObjects()
+	name := t.Type().TypeName()
 	switch {
-	case len(objects.passing) == 0:
-		return false
 	case t.Kind == HasTerm, t.Kind == OptFieldTerm:
 		owner := t.Target.HeldType()
+		name = owner.TypeName() + "." + t.EscapedName() // the type of an object is named after its path
 		if owner.Kind() == types.MapKind {
-			return objects.passing[owner.Parameters()[1].TypeName()]
+			name = owner.Parameters()[1].TypeName()
 		}
-		// The type of an object is named after its path.
-		return objects.passing[owner.TypeName()+"."+t.EscapedName()]
 	case t.Calls(operators.In) && t.Args[1].IsOfType(types.MapKind):
-		return objects.passing[t.Args[1].Type().Parameters()[1].TypeName()]
+		name = t.Args[1].Type().Parameters()[1].TypeName()
+	case t.compared() != nil:
+		return t.compares(isEmptyObject)
 	}
-	if isComparison, looksInside := t.compares(objects); isComparison {
-		return looksInside
-	}
-	return objects.passing[t.Type().TypeName()]
+	return isEmptyObject(t.Source.Scope.objects()[name])
 }
 
-func hasNullableField(s *schema.Structural) bool {
-	for _, property := range s.Properties {
-		if property.Nullable {
-			return true
-		}
-	}
-	return false
+func hasNullableField(s SchemaType) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.Schema.Properties)), func(field structuralschema.Structural) bool { return field.Nullable })
 }
 
-func (t *Term) comparesNullableFields() bool {
-	_, looksInside := t.compares(t.Source.Scope.nullableObjects())
-	return looksInside
+// compared returns the values that the term tests for equality, if it is such a test.
+func (t *Term) compared() []*Term {
+	switch {
+	case !t.Calls(operators.Equals, operators.NotEquals, operators.In, "indexOf", "lastIndexOf", "sets.contains", "sets.intersects", "sets.equivalent", "distinct"):
+		return nil
+	case t.Target != nil:
+		return []*Term{t.Target}
+	}
+	return t.Args
 }
 
-// objectTypes names those object types of a scope that pass a test.
-type objectTypes struct {
-	test func(*schema.Structural) bool
-	// passing has each such type.
-	passing map[string]bool
-	// holding has those types, and each that has one somewhere inside.
-	holding map[string]bool
-}
-
-func findObjectTypes(root SchemaType, test func(*schema.Structural) bool) objectTypes {
-	found := objectTypes{test: test, passing: map[string]bool{}, holding: map[string]bool{}}
-	found.search(root)
-	return found
-}
-
-func (o objectTypes) search(s SchemaType) (holds bool) {
-	if element, ok := s.At(ItemsStep); ok {
-		return o.search(element)
+// compares reports whether the term tests for equality, and looks inside an object that passes the test.
+// A comparison with null or an empty list does not look inside.
+func (t *Term) compares(test func(SchemaType) bool) bool {
+	var holds func(typ *types.Type) bool
+	holds = func(typ *types.Type) bool {
+		object, isObject := t.Source.Scope.objects()[typ.TypeName()]
+		return isObject && object.Holds(test) || slices.ContainsFunc(typ.Parameters(), holds)
 	}
-	if !s.Decl.IsObject() {
-		return false
-	}
-	name := s.Decl.TypeName()
-	if o.test(s.Schema) {
-		o.passing[name], holds = true, true
-	}
-	for step := range s.Decl.Fields {
-		field, _ := s.At(step)
-		holds = o.search(field) || holds
-	}
-	if holds {
-		o.holding[name] = true
-	}
-	return holds
-}
-
-func (o objectTypes) heldBy(typ *types.Type) bool {
-	return o.holding[typ.TypeName()] || slices.ContainsFunc(typ.Parameters(), o.heldBy)
-}
-
-// compares reports whether the term tests values for equality, and if so whether it looks inside one of the types.
-func (t *Term) compares(objects objectTypes) (isComparison, looksInside bool) {
-	if !t.Calls(operators.Equals, operators.NotEquals, operators.In, "indexOf", "lastIndexOf",
-		"sets.contains", "sets.intersects", "sets.equivalent", "distinct") {
-		return false, false
-	}
-	operands := t.Args
-	if t.Target != nil {
-		operands = []*Term{t.Target}
-	}
-	// A comparison with null or an empty list does not look inside.
-	return true, !slices.ContainsFunc(operands, func(operand *Term) bool {
-		return !objects.heldBy(operand.Type()) || operand.Kind == ListTerm && len(operand.Args) == 0
+	return t.compared() != nil && !slices.ContainsFunc(t.compared(), func(operand *Term) bool {
+		return !holds(operand.Type()) || operand.Kind == ListTerm && len(operand.Args) == 0
 	})
 }

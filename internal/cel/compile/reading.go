@@ -29,13 +29,10 @@ func (t *Term) Polarity() int {
 
 // Measured returns what a call of size() measures, or nil.
 func (t *Term) Measured() *Term {
-	switch {
-	case !t.Calls(overloads.Size):
+	if !t.Calls(overloads.Size) {
 		return nil
-	case t.Target != nil:
-		return t.Target
 	}
-	return t.Args[0]
+	return t.Operands()[0]
 }
 
 // Counted returns the tests of which the term counts the true ones, in either of controller-gen's spellings.

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/crdpatch/crdpatch/compat"
@@ -60,13 +61,7 @@ func (r Releases) Has(v compat.Version) bool { return r&Release(v) != 0 }
 
 // Versions lists the set, oldest first.
 func (r Releases) Versions() []compat.Version {
-	var versions []compat.Version
-	for v := compat.Oldest; v <= compat.Newest; v++ {
-		if r.Has(v) {
-			versions = append(versions, v)
-		}
-	}
-	return versions
+	return slices.DeleteFunc(compat.All().Versions(), func(v compat.Version) bool { return !r.Has(v) })
 }
 
 func (r Releases) String() string { return compat.Spell(r.Versions()) }

@@ -28,7 +28,7 @@ type SchemaType struct {
 	IsRoot   bool
 }
 
-// newSchemaType returns a shape with no decl where the schema has no CEL type.
+// newSchemaType returns one with no decl where the schema has no CEL type.
 func newSchemaType(node *manifest.Node, isResource bool) SchemaType {
 	declared := Structural(node)
 	decl := model.SchemaDeclType(declared, isResource)
@@ -82,16 +82,16 @@ func PropertyName(properties map[string]structuralschema.Structural, escaped str
 	return escaped
 }
 
-func hasNullableMembers(s *structuralschema.Structural) bool {
-	members := s.Items
-	if s.AdditionalProperties != nil {
-		members = s.AdditionalProperties.Structural
+// Holds reports whether the type, or one inside it, passes the test.
+func (s SchemaType) Holds(test func(SchemaType) bool) bool {
+	if test(s) {
+		return true
 	}
-	if members != nil {
-		return members.Nullable || hasNullableMembers(members)
+	if member, ok := s.At(ItemsStep); ok {
+		return member.Holds(test)
 	}
-	for _, property := range s.Properties {
-		if hasNullableMembers(&property) {
+	for step := range s.Decl.Fields {
+		if field, _ := s.At(step); field.Holds(test) {
 			return true
 		}
 	}

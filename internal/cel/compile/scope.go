@@ -19,11 +19,10 @@ import (
 type Scope struct {
 	compiler *Compiler
 	SchemaType
-	// These are computed on first use.
-	emptyObjects, nullableObjects func() objectTypes
-	hasNullableMembers            func() bool
-	envs                          memo[envKey, *cel.Env]
-	expressions                   memo[Source, *Expression]
+	// objects has each object type by its name.
+	objects     func() map[string]SchemaType
+	envs        memo[envKey, *cel.Env]
+	expressions memo[Source, *Expression]
 }
 
 type envKey struct{ optionalOldSelf, loose bool }
@@ -40,9 +39,7 @@ func (c *Compiler) scopeOf(field *manifest.Field, texts []string, path ...string
 		if s.Decl != nil {
 			s.SchemaType, _ = s.At(path...)
 		}
-		s.emptyObjects = sync.OnceValue(func() objectTypes { return findObjectTypes(s.SchemaType, isEmptyObject) })
-		s.nullableObjects = sync.OnceValue(func() objectTypes { return findObjectTypes(s.SchemaType, hasNullableField) })
-		s.hasNullableMembers = sync.OnceValue(func() bool { return hasNullableMembers(s.Schema) })
+		s.objects = sync.OnceValue(s.findObjects)
 		return s
 	})
 }
@@ -88,4 +85,15 @@ func (c *Compiler) scopeFor(field *manifest.Field) *Scope {
 		}
 	}
 	return c.scopeOf(field, texts)
+}
+
+func (s *Scope) findObjects() map[string]SchemaType {
+	objects := map[string]SchemaType{}
+	s.Holds(func(inner SchemaType) bool {
+		if inner.Decl.IsObject() {
+			objects[inner.Decl.TypeName()] = inner
+		}
+		return false
+	})
+	return objects
 }

@@ -143,32 +143,20 @@ func (b termBuilder) buildCall(t *Term, call ast.CallExpr) {
 
 // All yields the term and each one inside it, outer ones first.
 func (t *Term) All() iter.Seq[*Term] {
-	return func(yield func(*Term) bool) { t.visit(yield) }
+	return func(yield func(*Term) bool) { t.Contains(func(inner *Term) bool { return !yield(inner) }) }
 }
 
-func (t *Term) visit(yield func(*Term) bool) bool {
-	if !yield(t) || t.Target != nil && !t.Target.visit(yield) {
-		return false
-	}
-	for _, arg := range t.Args {
-		if !arg.visit(yield) {
-			return false
-		}
-	}
-	return true
-}
-
-// Operands yields the terms directly inside this one.
-func (t *Term) Operands() iter.Seq[*Term] {
+// Operands returns the terms directly inside this one.
+func (t *Term) Operands() []*Term {
 	if t.Target == nil {
-		return slices.Values(t.Args)
+		return t.Args
 	}
-	return slices.Values(append([]*Term{t.Target}, t.Args...))
+	return append([]*Term{t.Target}, t.Args...)
 }
 
 // Contains reports whether the term, or one inside it, passes the test.
-func (t *Term) Contains(match func(*Term) bool) bool {
-	return !t.visit(func(inner *Term) bool { return !match(inner) })
+func (t *Term) Contains(test func(*Term) bool) bool {
+	return test(t) || t.Target != nil && t.Target.Contains(test) || slices.ContainsFunc(t.Args, func(arg *Term) bool { return arg.Contains(test) })
 }
 
 func (t *Term) root() *Term {
@@ -246,7 +234,10 @@ func (t *Term) Mentions(name string) bool {
 // MayBeNull reports whether the term could be a null item or map value. A null property counts as absent.
 func (t *Term) MayBeNull() bool {
 	isProperty := t.selects() && t.Target.HeldType().Kind() == types.StructKind
-	return !isProperty && t.Kind != LiteralTerm && t.Name != syntax.Self && t.Name != syntax.OldSelf && t.Source.Scope.hasNullableMembers()
+	return !isProperty && t.Kind != LiteralTerm && t.Name != syntax.Self && t.Name != syntax.OldSelf && t.Source.Scope.Holds(func(s SchemaType) bool {
+		member, ok := s.At(ItemsStep)
+		return ok && member.Schema.Nullable
+	})
 }
 
 // CannotFail reports whether evaluating the term gives a value whatever the object holds.

@@ -28,8 +28,7 @@ type Use struct {
 
 const intDuration = "int64_to_duration"
 
-func findUses(root *Term) []Use {
-	var uses []Use
+func findUses(root *Term) (uses []Use) {
 	for t := range root.All() {
 		uses = append(uses, t.uses()...)
 	}
@@ -242,11 +241,7 @@ func (t *Term) RespelledPattern(feature compat.Feature) string {
 	if !isString || t.Parent == nil || !isRegexCall(t.Parent) {
 		return ""
 	}
-	position := 0
-	if t.Parent.Target == nil {
-		position = 1
-	}
-	if respelled := regular.Respell(string(text), feature); t == t.Parent.Args[position] && respelled != string(text) {
+	if respelled := regular.Respell(string(text), feature); t == t.Parent.Operands()[1] && respelled != string(text) {
 		return respelled
 	}
 	return ""

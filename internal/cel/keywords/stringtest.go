@@ -1,7 +1,6 @@
 package keywords
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 
@@ -126,15 +125,13 @@ func numberTest(t *compile.Term, takes func(int64) bool) (StringTest, bool) {
 // SignedQuantity returns the call that parses a quantity, where the term is its sign; or nil.
 func SignedQuantity(t *compile.Term) *compile.Term {
 	switch {
-	case t.Calls("sign") && ParserOf(cmp.Or(t.Target, firstArg(t))) == "isQuantity":
-		return cmp.Or(t.Target, firstArg(t))
+	case t.Calls("sign") && ParserOf(t.Operands()[0]) == "isQuantity":
+		return t.Operands()[0]
 	case t.Calls("compareTo") && ParserOf(t.Target) == "isQuantity" && isZeroQuantity(t.Args[0]):
 		return t.Target
 	}
 	return nil
 }
-
-func firstArg(t *compile.Term) *compile.Term { return cmp.Or(t.Args...) }
 
 func isZeroQuantity(t *compile.Term) bool {
 	if ParserOf(t) != "isQuantity" {

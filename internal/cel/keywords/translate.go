@@ -151,7 +151,7 @@ func (tr translator) openChoice(t *compile.Term) *compile.Term {
 	if t.Kind == compile.MacroTerm {
 		return nil
 	}
-	for inner := range t.Operands() {
+	for _, inner := range t.Operands() {
 		if choice := tr.openChoice(inner); choice != nil {
 			return choice
 		}

@@ -1,7 +1,6 @@
 package rewrite
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/google/cel-go/common/operators"
@@ -47,32 +46,22 @@ func presentOldSelf(t *compile.Term) []compile.Edit {
 	return nil
 }
 
+// foldBooleans takes true and false out of the operators of logic.
 func foldBooleans(t *compile.Term) []compile.Edit {
 	switch {
-	case t.Calls(operators.LogicalNot) && t.Args[0].Literal() != nil:
-		return replace(t, code.Word(fmt.Sprint(t.Args[0].Literal() == types.False)))
+	case !slices.ContainsFunc(t.Args, func(operand *compile.Term) bool { return operand.Literal() != nil }):
+	case t.Calls(operators.LogicalNot):
+		return replace(t, code.Not(t.Args[0].Code()))
 	case t.Calls(operators.Conditional) && t.Args[0].Literal() == types.True:
 		return replace(t, t.Args[1].Code())
 	case t.Calls(operators.Conditional) && t.Args[0].Literal() == types.False:
 		return replace(t, t.Args[2].Code())
 	case t.Calls(operators.LogicalAnd):
-		return without(t, types.True, "&&", code.Conjunction)
+		return replace(t, code.And(compile.Codes(t.Args)...))
 	case t.Calls(operators.LogicalOr):
-		return without(t, types.False, "||", code.Disjunction)
+		return replace(t, code.Or(compile.Codes(t.Args)...))
 	}
 	return nil
-}
-
-// without leaves the neutral operands out of a chain, or gives its value where one operand decides it.
-func without(t *compile.Term, neutral types.Bool, operator string, level code.Binding) []compile.Edit {
-	if slices.ContainsFunc(t.Args, func(operand *compile.Term) bool { return operand.Literal() == !neutral }) {
-		return replace(t, code.Word(fmt.Sprint(!bool(neutral))))
-	}
-	rest := slices.DeleteFunc(slices.Clone(t.Args), func(operand *compile.Term) bool { return operand.Literal() == neutral })
-	if len(rest) == 0 || len(rest) == len(t.Args) {
-		return nil
-	}
-	return replace(t, code.Chain(operator, level, compile.Codes(rest)...))
 }
 
 // OnlyOnUpdate keeps a rule that no longer needs oldSelf from running on new objects.

@@ -19,18 +19,15 @@ import (
 
 // For returns the expression without what some releases lack, as far as that goes. Lacking tells what is left.
 func For(x *compile.Expression, on compile.Releases) *compile.Expression {
-	return compile.Derive(x, on, func() *compile.Expression { return rewrite(x, featureRewrites(on)) })
+	return compile.Derive(x, on, func() *compile.Expression {
+		return rewrite(x, append(rewritesBeforePatterns(on), stringTestAsPattern(on.Lack)))
+	})
 }
 
-// SyntaxFor is the part of For that needs no pattern.
+// SyntaxFor is the part of For that needs no pattern: newer functions on strings stay.
 func SyntaxFor(x *compile.Expression, on compile.Releases) *compile.Expression {
-	return rewrite(x, syntaxRewrites(on))
-}
-
-// OldestSyntax returns the expression in syntax that every release has, as far as that goes. Newer functions on strings stay.
-func OldestSyntax(x *compile.Expression) *compile.Expression {
-	type oldest struct{}
-	return compile.Derive(x, oldest{}, func() *compile.Expression { return rewrite(x, syntaxRewrites(compile.EveryRelease())) })
+	type syntaxFor compile.Releases
+	return compile.Derive(x, syntaxFor(on), func() *compile.Expression { return rewrite(x, syntaxRewrites(on)) })
 }
 
 // Cheaper returns a spelling that some releases find cheaper, or else the expression itself.
@@ -41,11 +38,6 @@ func Cheaper(x *compile.Expression) *compile.Expression {
 // rewriter returns edits that give a term another spelling, or none. The new spelling gives the
 // same value for every object, and fails where the old one fails.
 type rewriter func(*compile.Term) []compile.Edit
-
-// featureRewrites returns the rewriters that remove a feature which one of the releases lacks.
-func featureRewrites(on compile.Releases) []rewriter {
-	return append(rewritesBeforePatterns(on), stringTestAsPattern(on.Lack))
-}
 
 // rewritesBeforePatterns leaves isIP() and its kin as they are, where a reader can still know them.
 func rewritesBeforePatterns(on compile.Releases) []rewriter {
@@ -115,7 +107,7 @@ func rewriteOnce(x *compile.Expression, rewriters []rewriter, isSound func(*comp
 				each = append(each, edits)
 				return // what lies inside waits for the next step
 			}
-			for inner := range t.Operands() {
+			for _, inner := range t.Operands() {
 				gather(inner)
 			}
 		}

@@ -44,7 +44,7 @@ func Weaken(x *compile.Expression, on compile.Releases, keepsPatterns bool) (_ *
 		if test, ok := keywords.NewerStringTest(t); ok && keepsPatterns && test.Parser == "" {
 			return isLost(test.Text)
 		}
-		return lacking[t.Expr.ID()] || slices.ContainsFunc(slices.Collect(t.Operands()), isLost)
+		return lacking[t.Expr.ID()] || slices.ContainsFunc(t.Operands(), isLost)
 	}
 	w := weakener{isLost: isLost, keepsPatterns: keepsPatterns}
 	left := w.loosen(partly.Root(), true)
@@ -117,7 +117,7 @@ func (w *weakener) parsedIn(t, whole *compile.Term) (tests []code.Code) {
 			return []code.Code{test}
 		}
 	}
-	for inner := range t.Operands() {
+	for _, inner := range t.Operands() {
 		tests = append(tests, w.parsedIn(inner, whole)...)
 	}
 	return tests

@@ -12,6 +12,29 @@ import (
 // JSON returns the node as compact JSON, with keys in their order. An absent node is null.
 func (n *Node) JSON() []byte { return n.appendJSON(make([]byte, 0, n.sizeHint())) }
 
+// EncodedSize returns the bytes of the node as encoding/json writes it, in kubectl and in a server.
+// Unlike JSON, that escapes <, > and &.
+func (n *Node) EncodedSize() int {
+	var scratch []byte
+	sizeOf := func(value *Node) int {
+		scratch = value.appendJSON(scratch[:0])
+		escaped := strings.Count(value.Value, "<") + strings.Count(value.Value, ">") + strings.Count(value.Value, "&")
+		return len(scratch) + escaped*(len(`\u0000`)-1)
+	}
+	size := 0
+	for node := range n.All() {
+		if len(node.Children) == 0 {
+			size += sizeOf(node)
+			continue
+		}
+		size += len("{}") + len(node.Children) - 1
+		for _, entry := range node.Entries() {
+			size += sizeOf(&Node{Kind: String, Value: entry.Key}) + len(":")
+		}
+	}
+	return size
+}
+
 // Decode stores the node in a Go value, as encoding/json does.
 func (n *Node) Decode(into any) error { return json.Unmarshal(n.JSON(), into) }
 

@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -181,4 +183,16 @@ func TestAdoptKeepsTheTextOfWhatDidNotChange(t *testing.T) {
 	changed := mustNode(t, `{"a": 1, "apiVersion": "v1", "kind": "Thing", "list": [{"name": "new"}, {"k": 2, "name": "two"}, "x"], "z": "wraps here"}`)
 	wantEdit(t, "z: wraps\n  here\nlist:\n- name: one\n# two\n- name: two # beside\n  k: 1\n- 'x'\ngone: 1\n", func(root *Node) { root.Adopt(changed) },
 		"z: wraps\n  here\nlist:\n- name: new\n# two\n- name: two # beside\n  k: 2\n- 'x'\na: 1\n")
+}
+
+func TestEncodedSizeIsThatOfEncodingJSON(t *testing.T) {
+	const text = `{"a<b": ["x && y > z", "tab\t é \"", 1.0, null, true, {}, []], "": {"c": {"d": -2.5}}}`
+	var value any
+	node, err := ParseNode("in", []byte(text))
+	if err := errors.Join(err, json.Unmarshal([]byte(text), &value)); err != nil {
+		t.Fatal(err)
+	}
+	if want, _ := json.Marshal(value); node.EncodedSize() != len(want) {
+		t.Errorf("got %d, want the %d bytes of %s", node.EncodedSize(), len(want), want)
+	}
 }

@@ -1,7 +1,6 @@
 package patches
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -33,7 +32,7 @@ func Size(object *manifest.Object) int { return len(object.Root.JSON()) }
 
 // ApplySize returns the bytes of annotations that a client-side kubectl apply gives an object.
 func ApplySize(object *manifest.Object) int {
-	size := len("kubectl.kubernetes.io/last-applied-configuration") + escapedSize(object.Root) + len("\n")
+	size := len("kubectl.kubernetes.io/last-applied-configuration") + object.Root.EncodedSize() + len("\n")
 	annotations := object.Root.Get("metadata", "annotations")
 	if annotations == nil {
 		size += len(`"annotations":{},`)
@@ -44,24 +43,14 @@ func ApplySize(object *manifest.Object) int {
 	return size
 }
 
-// escapedSize returns the bytes of a node as Go's encoding/json writes it, in kubectl and in a server.
-func escapedSize(node *manifest.Node) int {
-	text := node.JSON()
-	size := len(text)
-	for _, escaped := range []string{"<", ">", "&"} {
-		size += bytes.Count(text, []byte(escaped)) * (len(`\u0000`) - len(escaped))
-	}
-	return size
-}
-
 // tooLarge says why no server stores a CRD, or returns "".
 func tooLarge(c definition) string {
-	sent := escapedSize(c.Root)
+	sent := c.Root.EncodedSize()
 	stored := sent + serverAdds
 	// A server stores once what all versions share.
 	for _, key := range crd.SharedKeys() {
 		if stored > etcdLimit && c.Agreed(key) != nil {
-			stored -= escapedSize(c.Agreed(key)) * (len(c.Versions()) - 1)
+			stored -= c.Agreed(key).EncodedSize() * (len(c.Versions()) - 1)
 		}
 	}
 	switch {

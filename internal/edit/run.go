@@ -2,6 +2,7 @@ package edit
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/finding"
+	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -101,10 +103,10 @@ type step struct {
 }
 
 func (r *Run) pass(objects []*manifest.Object, oldest compat.Version, keepHistory bool) *pass {
-	state := &pass{}
-	for _, object := range objects {
-		state.subjects = append(state.subjects, &subject{Object: object.Clone(), original: object})
-	}
+	state := &pass{subjects: make([]*subject, len(objects))}
+	_ = parallel.For(context.Background(), len(objects), func(at int) { // its only error is the context's
+		state.subjects[at] = &subject{Object: objects[at].Clone(), original: objects[at]}
+	})
 	for at := range r.patches {
 		patch := &r.patches[at]
 		if patch.If != "" && !r.options.Helm {

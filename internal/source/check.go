@@ -18,6 +18,8 @@ const (
 	crdGroup = "apiextensions.k8s.io"
 	// maxFaults keeps the errors of a CRD that is wrong throughout to a few screens.
 	maxFaults = 50
+	// usualDepth is room for the way to a node, so that no step allocates.
+	usualDepth = 64
 )
 
 // Check finds values of the wrong type and unknown keys in the CRDs among the objects.
@@ -33,7 +35,7 @@ func Check(objects []*manifest.Object) (unknown []UnknownKey, err error) {
 		if name := object.Root.Get("metadata", "name"); strings.Contains(name.Text(), "{{") {
 			c.fail(name, "Render it first: helm template CHART | crdpatch build -", "this is an unrendered Helm template, not a CRD")
 		}
-		c.value(crd.Place{object.Root}, crdTypes()[c.apiVersion])
+		c.value(append(make(crd.Place, 0, usualDepth), object.Root), crdTypes()[c.apiVersion])
 		unknown, errs = append(unknown, c.unknown...), append(errs, c.errs...)
 	}
 	return unknown, errors.Join(errs...)

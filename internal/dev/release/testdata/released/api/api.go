@@ -68,7 +68,6 @@ var (
 	_ = []*[]string{&new(envtest.Options).Invalid}
 	_ = []*[]string{&new(envtest.Options).Servers}
 	_ = []*[]string{&new(envtest.Options).Tests}
-	_ = []*[]string{&new(envtest.Options).UpgradeHistory}
 	_ = []*[]string{&new(envtest.Options).Valid}
 	_ = []*bool{&new(compat.Target).Open}
 	_ = []*bool{&new(crdpatch.Options).AsIs}
@@ -140,7 +139,6 @@ var (
 	_ = []*string{&new(crdpatch.Options).Kubeconfig}
 	_ = []*string{&new(crdpatch.Options).Output}
 	_ = []*string{&new(crdpatch.Output).Name}
-	_ = []*string{&new(envtest.Options).UpgradeFrom}
 	_ = []*string{&new(envtest.Options).WebhookCommand}
 	_ = []*string{&new(envtest.Options).WriteTests}
 	_ = []*string{&new(envtest.Server).Kubeconfig}

@@ -69,9 +69,9 @@ func (c *Conversion) node(apiVersion, url string) *manifest.Node {
 	if c.ReviewVersions == nil {
 		reviewVersions.Append(manifest.NewString("v1"))
 	}
-	conversion := mapOf(entry{"strategy", manifest.NewString("Webhook")})
+	conversion := manifest.NewMap().Set("strategy", manifest.NewString("Webhook"))
 	if apiVersion == manifest.CRDV1beta1 {
 		return conversion.Set("webhookClientConfig", client).Set("conversionReviewVersions", reviewVersions)
 	}
-	return conversion.Set("webhook", mapOf(entry{"clientConfig", client}, entry{"conversionReviewVersions", reviewVersions}))
+	return conversion.Set("webhook", manifest.NewMap().Set("clientConfig", client).Set("conversionReviewVersions", reviewVersions))
 }

@@ -31,12 +31,8 @@ func (s *step) cutDescriptions(crd *subject) {
 
 // commonParent returns the deepest field that is, or holds, each of the fields. They are in a walk's order.
 func commonParent(fields []*manifest.Field) *manifest.Field {
-	aboveFirst := map[*manifest.Field]bool{}
-	for field := fields[0]; field != nil; field = field.Parent {
-		aboveFirst[field] = true
-	}
-	common := fields[len(fields)-1]
-	for !aboveFirst[common] {
+	first, common := fields[0], fields[len(fields)-1]
+	for !common.Path().Covers(first.Path()) {
 		common = common.Parent
 	}
 	return common

@@ -102,19 +102,6 @@ func put(parent *manifest.Node, key string, value *manifest.Node) bool {
 	return true
 }
 
-// mapOf returns a map of the entries, in that order.
-func mapOf(entries ...entry) *manifest.Node {
-	node := manifest.NewMap()
-	for _, entry := range entries {
-		entry.value.Key = entry.key
-		node.Children = append(node.Children, entry.value)
-	}
-	return node
+func ofType(name string) *manifest.Node {
+	return manifest.NewMap().Set("type", manifest.NewString(name))
 }
-
-type entry struct {
-	key   string
-	value *manifest.Node
-}
-
-func typed(name string) entry { return entry{"type", manifest.NewString(name)} }

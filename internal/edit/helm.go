@@ -120,14 +120,9 @@ func (r *Run) PlainText(text string) string {
 // Plain returns a copy of a patched object with Placeholder for each stand-in.
 func (r *Run) Plain(object *manifest.Object) *manifest.Object {
 	plain := object.Clone()
-	var visit func(*manifest.Node)
-	visit = func(node *manifest.Node) {
+	for node := range plain.Root.All() {
 		node.Value = r.PlainText(node.Value)
-		for _, child := range node.Children {
-			visit(child)
-		}
 	}
-	visit(plain.Root)
 	return plain
 }
 

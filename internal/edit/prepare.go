@@ -34,7 +34,7 @@ func operations() []operation {
 		{name: "conversion", check: checkConversion, apply: (*step).setConversion},
 		{name: "renameGroup", takes: []string{"keepOld"}, check: checkRenames, apply: (*step).renameGroup},
 		{name: "drop", anyObject: true, check: checkDrop, apply: (*step).drop},
-		{name: "respell", anyObject: true, check: checkRespell, apply: (*step).respell},
+		{name: "respell", anyObject: true, apply: (*step).respell},
 		{name: "labels", anyObject: true, takes: []string{"in", "if"}, apply: (*step).setLabels},
 		{name: "annotations", anyObject: true, takes: []string{"in", "if"}, check: checkAnnotations, apply: (*step).setAnnotations},
 		{name: "renameLabel", anyObject: true, check: checkRenames, apply: (*step).renameLabels},
@@ -62,6 +62,9 @@ func (p *Patch) Prepare(dir string) error {
 		return manifest.ErrorAt(value, "%s is empty", name)
 	}
 	errs := []error{p.checkCompanions(), p.checkSelectors()}
+	if (name == "drop" || name == "respell") && !p.Drop && !p.Respell {
+		errs = append(errs, manifest.ErrorAt(p.Source.Get(name), "%s can only be true", name))
+	}
 	if p.operation.check != nil {
 		errs = append(errs, p.operation.check(p))
 	}
@@ -121,10 +124,7 @@ func (p *Patch) checkSelectors() error {
 }
 
 func checkDrop(p *Patch) error {
-	switch {
-	case !p.Drop:
-		return manifest.ErrorAt(p.Source.Get("drop"), "drop can only be true")
-	case p.CRD == nil && p.Object == nil:
+	if p.Drop && p.CRD == nil && p.Object == nil {
 		return manifest.ErrorAt(p.Source.Get("drop"), "drop needs crd or object, to say what to leave out")
 	}
 	return nil

@@ -1,14 +1,5 @@
 package edit
 
-import "github.com/crdpatch/crdpatch/manifest"
-
-func checkRespell(p *Patch) error {
-	if !p.Respell {
-		return manifest.ErrorAt(p.Source.Get("respell"), "respell can only be true")
-	}
-	return nil
-}
-
 func (s *step) respell(target *subject) {
 	count := 0
 	for node := range target.Root.All() {

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -186,17 +187,17 @@ func metadataOf(field *manifest.Field) *manifest.Field {
 }
 
 func declareMeta(schema *manifest.Node) (added []string) {
-	text := func() *manifest.Node { return mapOf(typed("string")) }
-	for _, property := range []entry{
-		{"annotations", mapOf(entry{"additionalProperties", text()}, typed("object"))},
-		{"finalizers", mapOf(entry{"items", text()}, typed("array"))},
-		{"labels", mapOf(entry{"additionalProperties", text()}, typed("object"))},
-		{"name", text()},
-		{"namespace", text()},
-	} {
-		if schema.Get("properties", property.key) == nil {
-			schema.Ensure("properties").Set(property.key, property.value)
-			added = append(added, property.key)
+	texts := func(kind, key string) *manifest.Node {
+		return manifest.NewMap().Set(key, ofType("string")).Set("type", manifest.NewString(kind))
+	}
+	properties := map[string]*manifest.Node{
+		"annotations": texts("object", "additionalProperties"), "labels": texts("object", "additionalProperties"),
+		"finalizers": texts("array", "items"), "name": ofType("string"), "namespace": ofType("string"),
+	}
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
+		if schema.Get("properties", name) == nil {
+			schema.Ensure("properties").Set(name, properties[name])
+			added = append(added, name)
 		}
 	}
 	return added

@@ -44,7 +44,7 @@ func (t *KustomizeTarget) check(source *manifest.Node) error {
 		return nil
 	}
 	for _, part := range []KustomizeTarget{*t, {LabelSelector: t.LabelSelector}, {AnnotationSelector: t.AnnotationSelector}} {
-		if _, err := part.selects(mapOf(entry{"kind", manifest.NewString("Any")})); err != nil {
+		if _, err := part.selects(manifest.NewMap().Set("kind", manifest.NewString("Any"))); err != nil {
 			return manifest.ErrorAt(source, "target: %v", err)
 		}
 	}

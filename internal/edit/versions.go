@@ -90,7 +90,7 @@ func (s *step) addVersion(current *subject) {
 	var own []string
 	if current.APIVersion() == manifest.CRDV1 || current.definition().Prunes() {
 		own = []string{"schema"}
-		version.Ensure("schema").Set("openAPIV3Schema", mapOf(typed("object"), entry{crd.XPreserve, manifest.NewBool(true)}))
+		version.Ensure("schema").Set("openAPIV3Schema", ofType("object").Set(crd.XPreserve, manifest.NewBool(true)))
 	}
 	perVersion(current.definition(), own, func() {
 		if versions := current.Root.Get("spec", "versions"); versions.Is(manifest.List) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/crdpatch/crdpatch/internal/excerpt"
 	"github.com/crdpatch/crdpatch/internal/logic"
 	"github.com/crdpatch/crdpatch/internal/schema"
@@ -225,11 +227,8 @@ func spellEach[T any](values []T) []string {
 
 // missing returns the items of have that others lacks.
 func missing(have, others []string) []string {
-	others = slices.Sorted(slices.Values(others))
-	return slices.DeleteFunc(slices.Clone(have), func(item string) bool { _, found := slices.BinarySearch(others, item); return found })
+	return slices.DeleteFunc(slices.Clone(have), sets.New(others...).Has)
 }
 
 // union returns the items of both lists, sorted and without repeats.
-func union(a, b []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
-}
+func union(a, b []string) []string { return sets.List(sets.New(a...).Insert(b...)) }

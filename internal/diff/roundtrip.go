@@ -39,8 +39,7 @@ func (p *pair) conflicts(d crd.Definition, from, to string) []change {
 	return slices.DeleteFunc(p.schemaChanges(versionOf{d, from}, versionOf{d, to}), func(ch change) bool { return !ch.breaks() })
 }
 
-func pathsOf(changes []change) []string {
-	var paths []string
+func pathsOf(changes []change) (paths []string) {
 	for _, ch := range changes {
 		paths = append(paths, ch.path)
 	}

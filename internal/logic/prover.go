@@ -1,8 +1,8 @@
 package logic
 
 import (
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
@@ -41,7 +41,8 @@ func (p *Prover) Can(rule *schema.Rule, path manifest.Path, outcomes, given synt
 	}
 	if outcomes == syntax.Fails && !rule.IsTransition() {
 		q, _, _ := p.ask(nil, 0)
-		q.views[syntax.Self] = q.viewAt(path)
+		// A rule does not run on a null.
+		q.views[syntax.Self] = viewOf(p.root.old.At(path), p.root.next.At(path), false)
 		unconstrained := &branch{question: q}
 		if unconstrained.isGuarded(tree, nil) {
 			return false
@@ -168,7 +169,8 @@ func (q *question) applies(rule *schema.Rule, field *syntax.Expr) claim {
 // rulesOn returns what the old schema's rules say of a field that is there.
 func (q *question) rulesOn(field *syntax.Expr) (claims []claim) {
 	own := q.viewOf(field)
-	if q.given == 0 || own.old == nil || own.nullable || len(own.old.Rules) == 0 || field.Contains(isEarlier(q.earlier)) {
+	isBefore := func(e *syntax.Expr) bool { return e.Op == syntax.Variable && strings.HasPrefix(e.Name, "old") }
+	if q.given == 0 || own.old == nil || own.nullable || len(own.old.Rules) == 0 || field.Contains(isBefore) {
 		return nil
 	}
 	if q.premises[own.old] == nil {
@@ -187,13 +189,6 @@ func (q *question) rulesOn(field *syntax.Expr) (claims []claim) {
 		}
 	}
 	return claims
-}
-
-func isEarlier(earlier map[string]*syntax.Expr) func(*syntax.Expr) bool {
-	return func(e *syntax.Expr) bool {
-		return e.Op == syntax.Variable && earlier[e.Name] == nil &&
-			slices.ContainsFunc(slices.Collect(maps.Values(earlier)), func(before *syntax.Expr) bool { return before.Name == e.Name })
-	}
 }
 
 func premisesOf(s *schema.Schema) map[string][]premise {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/schema"
-	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // view is how a rule sees a value: what the two schemas say of it. The zero view says nothing.
@@ -73,17 +72,6 @@ func (q *question) viewOf(e *syntax.Expr) view {
 		// has() takes a null for an absent field.
 		return viewOf(owner.old.Fields[e.Property()], owner.next.Fields[e.Property()], false)
 	}
-}
-
-// viewAt returns the view of the self of a rule at a path, which is never null.
-func (q *question) viewAt(path manifest.Path) view {
-	own := q.root
-	for _, step := range path {
-		if own.old != nil {
-			own = viewOf(own.old.At(manifest.Path{step}), own.next.At(manifest.Path{step}), false)
-		}
-	}
-	return own
 }
 
 // newDefault returns the value of a field that only the new schema has, or nil.

@@ -33,19 +33,12 @@ func clip(text string, limit int) string {
 
 // changesOf returns the sums: losses first, and the most frequent first.
 func changesOf(findings []Finding) []change {
-	type kind struct {
-		rule, reason string
-		effect       Effect
-		impact       Impact
-		allowed      bool
-	}
 	var changes []change
-	for _, kin := range groupBy(findings, func(f Finding) kind {
-		k := kind{rule: f.Rule, effect: f.Effect, impact: f.Impact, allowed: f.Allowed}
+	for _, kin := range groupBy(findings, func(f Finding) any {
 		if f.Allowed {
-			k.reason = f.Reason
+			return [...]any{f.Rule, f.Effect, f.Impact, f.Reason}
 		}
-		return k
+		return [...]any{f.Rule, f.Effect, f.Impact}
 	}) {
 		changes = append(changes, change{
 			example:  kin[0],
@@ -129,16 +122,7 @@ func (p *page) eachChange(entries []entry) {
 }
 
 func (e Effect) title() string {
-	switch e {
-	case Weakened:
-		return "Weakened"
-	case Lossless:
-		return "Lossless"
-	case Requested:
-		return "Requested by patches"
-	default:
-		return string(e)
-	}
+	return map[Effect]string{Weakened: "Weakened", Lossless: "Lossless", Requested: "Requested by patches"}[e]
 }
 
 // sentence is where and what, on one line.

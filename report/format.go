@@ -29,7 +29,7 @@ func ParseFormat(name string) (Format, error) {
 	if slices.Contains(Formats(), Format(name)) {
 		return Format(name), nil
 	}
-	return "", fmt.Errorf("the format %q is not one of %s", name, join(Formats(), ", "))
+	return "", fmt.Errorf("the format %q is not one of text, json, markdown, github, junit", name)
 }
 
 // Style adjusts the formats that people read.
@@ -47,7 +47,9 @@ func (r *Report) Write(w io.Writer, format Format, style Style) error {
 	p := &page{style: style}
 	switch format {
 	case JSON:
-		return r.writeJSON(w)
+		whole := *r
+		whole.Findings = append([]Finding{}, r.Findings...) // never null
+		return writeJSON(w, whole)
 	case JUnit:
 		return r.writeJUnit(w)
 	case Text:
@@ -64,14 +66,6 @@ func (r *Report) Write(w io.Writer, format Format, style Style) error {
 	return err
 }
 
-func (r *Report) writeJSON(w io.Writer) error {
-	whole := *r
-	if whole.Findings == nil {
-		whole.Findings = []Finding{}
-	}
-	return writeJSON(w, whole)
-}
-
 func writeJSON(w io.Writer, value any) error {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
@@ -83,12 +77,4 @@ func writeJSON(w io.Writer, value any) error {
 	// The encoder leaves some characters that a terminal obeys, all of them inside strings.
 	_, err := io.WriteString(w, escapeControls(text.String(), "\n", func(r rune) string { return fmt.Sprintf(`\u%04x`, r) }))
 	return err
-}
-
-func join[S ~string](items []S, separator string) string {
-	texts := make([]string, len(items))
-	for at, item := range items {
-		texts[at] = string(item)
-	}
-	return strings.Join(texts, separator)
 }

@@ -19,15 +19,9 @@ type entry struct {
 
 // merge folds the findings that differ only in their variant or server.
 func merge(findings []Finding) []entry {
-	type identity struct {
-		rule, crd, version, path, file, message, hint, detail string
-		line                                                  int
-		severity                                              Severity
-		allowed                                               bool
-	}
 	var entries []entry
-	for _, same := range groupBy(findings, func(f Finding) identity {
-		return identity{f.Rule, f.CRD, f.Version, f.Path, f.File, f.Message, f.Hint, f.Detail, f.Line, f.Severity, f.Allowed}
+	for _, same := range groupBy(findings, func(f Finding) any {
+		return [...]any{f.Rule, f.CRD, f.Version, f.Path, f.File, f.Line, f.Message, f.Hint, f.Detail, f.Severity, f.Allowed}
 	}) {
 		entries = append(entries, entry{
 			Finding:  same[0],

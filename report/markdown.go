@@ -9,29 +9,11 @@ import (
 func (p *page) markdown(r *Report) {
 	p.linef("## crdpatch %s", mdText(r.Command))
 	p.gap()
-	errs, findings := partition(r.Findings, isFault)
-	whole := *r
-	whole.Findings = findings
-	if len(errs) > 0 {
-		p.mdList("The run could not finish", merge(errs))
-		if len(findings)+len(r.CRDs)+len(r.Servers) == 0 {
-			return
-		}
+	faults, rest := r.withoutFaults()
+	p.mdList("The run could not finish", merge(faults))
+	if _, layOut := layoutOf(r.Command); rest != nil {
 		p.gap()
-	}
-	switch r.Command {
-	case "build":
-		p.buildMarkdown(&whole)
-	case "check":
-		p.checkMarkdown(&whole)
-	case "cost":
-		p.costMarkdown(&whole)
-	case "verify":
-		p.verifyMarkdown(&whole)
-	case "diff":
-		p.diffMarkdown(&whole)
-	default:
-		p.mdProblems(merge(findings))
+		layOut(p, rest)
 	}
 }
 
@@ -53,9 +35,8 @@ func (p *page) mdTable(header []string, rows [][]string) {
 }
 
 func (p *page) mdProblems(entries []entry) {
-	titles := map[Severity]string{SeverityError: "Errors", SeverityWarning: "Warnings", SeverityInfo: "Notes"}
 	for _, same := range groupBy(bySeverity(entries), func(e entry) Severity { return e.Severity }) {
-		p.mdList(titles[same[0].Severity], same)
+		p.mdList(same[0].Severity.title(), same)
 	}
 }
 

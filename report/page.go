@@ -92,11 +92,8 @@ type cell struct {
 
 func width(text string) int { return utf8.RuneCountInString(oneLine(text)) }
 
-// finding adds where, what, and what to do.
-func (p *page) finding(f Finding) { p.findingAt("", f, "") }
-
-// findingAt is finding, indented, with a note after the rule's name.
-func (p *page) findingAt(indent string, f Finding, note string) {
+// finding adds where, what, and what to do, with a note after the rule's name.
+func (p *page) finding(indent string, f Finding, note string) {
 	first, rest, _ := strings.Cut(f.Message, "\n")
 	line := indent
 	if place := f.place(); place != "" {

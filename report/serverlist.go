@@ -2,11 +2,7 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"io"
-	"strings"
-	"text/tabwriter"
 )
 
 // Availability says whether an API server can be run.
@@ -30,28 +26,23 @@ type ListedServer struct {
 // WriteServerList prints JSON, a Markdown table, or columns for any other format. Only JSON carries the faults.
 func WriteServerList(w io.Writer, servers []ListedServer, errs []error, format Format) error {
 	if format == JSON {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(struct {
+		return writeJSON(w, struct {
 			Findings []Finding      `json:"findings"`
 			Servers  []ListedServer `json:"servers"`
 		}{FromErrors(errs), append([]ListedServer{}, servers...)})
 	}
-	if len(servers) == 0 {
-		return nil
-	}
-	header, row := "VERSION\tSTATUS\tSOURCE\tPATH\n", "%s\t%s\t%s\t%s\n"
-	if format == Markdown {
-		header, row = "| Version | Status | Source | Path |\n|---|---|---|---|\n", "| %s | %s | %s | %s |\n"
-	}
-	var text strings.Builder
-	text.WriteString(header)
+	p, rows := &page{}, [][]cell{{{text: "VERSION"}, {text: "STATUS"}, {text: "SOURCE"}, {text: "PATH"}}}
+	var mdRows [][]string
 	for _, server := range servers {
-		fmt.Fprintf(&text, row, server.Version, server.Status, cmp.Or(server.Source, "-"), cmp.Or(Printable(server.Path), "-"))
+		source, path := cmp.Or(server.Source, "-"), cmp.Or(server.Path, "-")
+		rows = append(rows, []cell{{text: server.Version}, {text: string(server.Status)}, {text: source}, {text: path}})
+		mdRows = append(mdRows, []string{server.Version, string(server.Status), mdText(source), mdText(path)})
 	}
-	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(columns, text.String()); err != nil {
-		return err
+	if format == Markdown {
+		p.mdTable([]string{"Version", "Status", "Source", "Path"}, mdRows)
+	} else if len(servers) > 0 {
+		p.table("", rows)
 	}
-	return columns.Flush()
+	_, err := io.WriteString(w, p.String())
+	return err
 }

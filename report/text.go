@@ -8,53 +8,58 @@ const (
 	examplesOfRule = 3
 )
 
-// text lays the report out for a terminal. What fails the run comes last, where the eye lands.
-func (p *page) text(r *Report) {
-	errs, findings := partition(r.Findings, isFault)
-	whole := *r
-	whole.Findings = findings
-	switch {
-	case len(errs) > 0 && len(findings)+len(r.CRDs)+len(r.Servers) == 0:
-	case p.style.Quiet:
-		failures, _ := partition(findings, isError)
-		p.list("", merge(failures))
-	default:
-		p.layOut(&whole)
+// layoutOf returns how a command's report is laid out for a terminal, and in Markdown.
+func layoutOf(command string) (text, markdown func(*page, *Report)) {
+	switch command {
+	case "build":
+		return (*page).buildText, (*page).buildMarkdown
+	case "check":
+		return (*page).checkText, (*page).checkMarkdown
+	case "cost":
+		return (*page).costText, (*page).costMarkdown
+	case "verify":
+		return (*page).verifyText, (*page).verifyMarkdown
+	case "diff":
+		return (*page).diffText, (*page).diffMarkdown
 	}
-	for _, fault := range errs {
-		p.finding(fault)
-	}
+	return func(p *page, r *Report) { p.problems(merge(r.Findings)) }, func(p *page, r *Report) { p.mdProblems(merge(r.Findings)) }
 }
 
-func (p *page) layOut(r *Report) {
-	switch r.Command {
-	case "build":
-		p.buildText(r)
-	case "check":
-		p.checkText(r)
-	case "cost":
-		p.costText(r)
-	case "verify":
-		p.verifyText(r)
-	case "diff":
-		p.diffText(r)
-	default:
-		p.problems(merge(r.Findings))
+// withoutFaults returns the errors that ended the run, and the rest of the report, which is nil if they are all that it has.
+func (r Report) withoutFaults() (faults []Finding, rest *Report) {
+	faults, r.Findings = partition(r.Findings, isFault)
+	if len(faults) > 0 && len(r.Findings)+len(r.CRDs)+len(r.Servers) == 0 {
+		return faults, nil
+	}
+	return faults, &r
+}
+
+// text lays the report out for a terminal. What fails the run comes last, where the eye lands.
+func (p *page) text(r *Report) {
+	faults, rest := r.withoutFaults()
+	if rest != nil && p.style.Quiet {
+		failures, _ := partition(rest.Findings, isError)
+		p.list("", merge(failures))
+	} else if layOut, _ := layoutOf(r.Command); rest != nil {
+		layOut(p, rest)
+	}
+	for _, fault := range faults {
+		p.finding("", fault, "")
 	}
 }
 
 // problems lists notes, then warnings, then errors.
 func (p *page) problems(entries []entry) {
-	for _, level := range []struct {
-		severity Severity
-		title    string
-	}{{SeverityInfo, "Notes"}, {SeverityWarning, "Warnings"}, {SeverityError, "Errors"}} {
-		own, _ := partition(entries, func(e entry) bool { return e.Severity == level.severity })
-		if len(own) > 0 {
-			p.heading(level.title)
+	for _, severity := range []Severity{SeverityInfo, SeverityWarning, SeverityError} {
+		if own, _ := partition(entries, func(e entry) bool { return e.Severity == severity }); len(own) > 0 {
+			p.heading(severity.title())
 			p.list("", own)
 		}
 	}
+}
+
+func (s Severity) title() string {
+	return map[Severity]string{SeverityError: "Errors", SeverityWarning: "Warnings", SeverityInfo: "Notes"}[s]
 }
 
 func (p *page) heading(title string) {
@@ -68,7 +73,7 @@ func (p *page) list(indent string, entries []entry) {
 			if next := at + 1; next < len(part.shown) && part.shown[next].Hint == e.Hint {
 				e.Hint = "" // said once, under the last finding that it holds for
 			}
-			p.findingAt(indent, e.Finding, e.scope())
+			p.finding(indent, e.Finding, e.scope())
 			p.proof(indent+"  ", e.Finding)
 		}
 		if part.more != "" {

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 	"time"
 
@@ -83,12 +84,7 @@ func run(args []string, more []func(*Invocation) *cobra.Command) int {
 }
 
 func graceOf(root *cobra.Command, args []string) time.Duration {
-	cmd, _, err := root.Find(args)
-	if err != nil {
-		return fileGrace
-	}
-	switch cmd.Name() {
-	case "verify", "install", "embedded":
+	if cmd, _, err := root.Find(args); err == nil && slices.Contains([]string{"verify", "install", "embedded"}, cmd.Name()) {
 		return serverGrace
 	}
 	return fileGrace

@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/edit"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -57,12 +58,12 @@ type Settings struct {
 	Target        []string       `json:"target" doc:"The Kubernetes versions to build for, such as 1.25.., chart:DIR or bundle:DIR."`
 	Split         bool           `json:"split" doc:"Writes the fewest variants that give each version the strongest CRD it can take."`
 	// AllowLoss is nil only when no level has the key.
-	AllowLoss []Allowance  `json:"allowLoss" doc:"The weakened findings to accept. Once this key is there, any other fails the build."`
-	Leave     []Allowance  `json:"leave" doc:"What to leave in place where the target's servers only drop it, and its kubectl takes it."`
-	Patches   []edit.Patch `json:"patches" doc:"Edits that run from top to bottom, after the inherited ones and before lowering."`
-	Header    string       `json:"header" doc:"A file whose text becomes a comment at the top of each YAML file."`
-	Size      *Size        `json:"size" doc:"A size budget for each CRD."`
-	Helm      *Helm        `json:"helm" doc:"Makes the output a Helm chart template."`
+	AllowLoss []finding.Allowance `json:"allowLoss" doc:"The weakened findings to accept. Once this key is there, any other fails the build."`
+	Leave     []finding.Allowance `json:"leave" doc:"What to leave in place where the target's servers only drop it, and its kubectl takes it."`
+	Patches   []edit.Patch        `json:"patches" doc:"Edits that run from top to bottom, after the inherited ones and before lowering."`
+	Header    string              `json:"header" doc:"A file whose text becomes a comment at the top of each YAML file."`
+	Size      *Size               `json:"size" doc:"A size budget for each CRD."`
+	Helm      *Helm               `json:"helm" doc:"Makes the output a Helm chart template."`
 	// Gates is nil only when no level has the key.
 	Gates  []string `json:"gates" doc:"The gates of +crdpatch:gate and +crdpatch:if markers that are on. An output's list replaces the inherited one."`
 	Verify Verify   `json:"verify" doc:"The defaults of crdpatch verify. In an output, each key replaces the inherited one."`
@@ -135,14 +136,14 @@ type Helm struct {
 
 // Verify holds the defaults of the verify command.
 type Verify struct {
-	Servers     []string    `json:"servers" doc:"Kubernetes versions, or embedded. The default is both ends of each variant."`
-	Valid       []string    `json:"valid" doc:"Files or folders of objects that a server must accept."`
-	Invalid     []string    `json:"invalid" doc:"Files or folders of objects that a server must refuse."`
-	UpgradeFrom []string    `json:"upgradeFrom" doc:"Earlier releases of the CRDs to upgrade through, the oldest first, such as git:v1.4.0:config/crd/bases."`
-	Tests       []string    `json:"tests" doc:"Files or folders of test suites."`
-	Generate    bool        `json:"generate" doc:"Also runs cases made from the schemas."`
-	MinCoverage *Percent    `json:"minCoverage" doc:"The least share of CEL rules that the cases must both meet and break, in percent."`
-	Allow       []Allowance `json:"allow" doc:"The findings of conversions, upgrades and server-side apply to accept."`
+	Servers     []string            `json:"servers" doc:"Kubernetes versions, or embedded. The default is both ends of each variant."`
+	Valid       []string            `json:"valid" doc:"Files or folders of objects that a server must accept."`
+	Invalid     []string            `json:"invalid" doc:"Files or folders of objects that a server must refuse."`
+	UpgradeFrom []string            `json:"upgradeFrom" doc:"Earlier releases of the CRDs to upgrade through, the oldest first, such as git:v1.4.0:config/crd/bases."`
+	Tests       []string            `json:"tests" doc:"Files or folders of test suites."`
+	Generate    bool                `json:"generate" doc:"Also runs cases made from the schemas."`
+	MinCoverage *Percent            `json:"minCoverage" doc:"The least share of CEL rules that the cases must both meet and break, in percent."`
+	Allow       []finding.Allowance `json:"allow" doc:"The findings of conversions, upgrades and server-side apply to accept."`
 
 	// Source is the section as it was written, for its lines.
 	Source *manifest.Node `json:"-"`
@@ -174,13 +175,13 @@ func (t *Threshold) UnmarshalText(text []byte) error {
 
 // Check holds the defaults of the check command.
 type Check struct {
-	Allow []Allowance `json:"allow" doc:"The warnings to accept."`
+	Allow []finding.Allowance `json:"allow" doc:"The warnings to accept."`
 }
 
 // Diff holds the defaults of the diff command.
 type Diff struct {
-	Against string      `json:"against" doc:"The old CRDs, which diff compares with the first output, or with the output that has this key."`
-	Allow   []Allowance `json:"allow" doc:"The changes to accept."`
+	Against string              `json:"against" doc:"The old CRDs, which diff compares with the first output, or with the output that has this key."`
+	Allow   []finding.Allowance `json:"allow" doc:"The changes to accept."`
 
 	// Source is the section as it was written, for its lines.
 	Source *manifest.Node `json:"-"`

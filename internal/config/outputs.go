@@ -8,6 +8,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/edit"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -31,7 +32,7 @@ func (d *decoder) finish(level *Output) {
 		level.Helm.Keep = keep.Value
 	}
 	if level.AllowLoss == nil && level.Source.Get("allowLoss") != nil {
-		level.AllowLoss = []Allowance{}
+		level.AllowLoss = []finding.Allowance{}
 	}
 	if level.Gates == nil && level.Source.Get("gates") != nil {
 		level.Gates = []string{}
@@ -43,6 +44,21 @@ func (d *decoder) finish(level *Output) {
 		// The key itself may be what is misspelt.
 		return d.hasFault(entry) && manifest.Nearest(entry.Key, []string{"inputs", "extends", "controllerGen", "helm"}) != ""
 	})
+}
+
+func (d *decoder) checkAllowances(entries []finding.Allowance) {
+	for _, entry := range entries {
+		// An entry that says nothing must not allow everything.
+		onlyReason := !slices.ContainsFunc(entry.Source.Entries(), func(key *manifest.Node) bool { return key.Key != "reason" })
+		if entry.Source != nil && onlyReason {
+			d.fail(entry.Source, `To allow everything, write {rule: "*"}.`, "the entry needs a rule, crd, version or path")
+		}
+		for _, key := range []string{"rule", "crd", "version", "path"} {
+			if value := entry.Source.Get(key); value != nil && len(listOf(value)) == 0 {
+				d.fail(value, "", "%s is empty", key)
+			}
+		}
+	}
 }
 
 // literal returns a scalar's text, and "" for one with an unknown var, which has its own error.

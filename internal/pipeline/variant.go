@@ -36,9 +36,11 @@ func (p *project) buildVariants(ctx context.Context, plan *plan, objects []*mani
 	if err := errors.Join(append(errs, edits.Unmatched())...); err != nil {
 		return nil, err
 	}
-	if p.options.KeepOriginals {
-		for at := range variants {
-			variants[at].Originals = originals(variants[at].Objects, edits)
+	for at := range variants {
+		for _, object := range variants[at].Objects {
+			if p.options.KeepOriginals && object.IsCRD() {
+				variants[at].Originals = append(variants[at].Originals, edits.Plain(object))
+			}
 		}
 	}
 	if !p.options.AsIs && !p.skipsLowering {
@@ -104,16 +106,6 @@ func cutAt(target compat.Target, gates []compat.Version) []compat.Target {
 	return parts
 }
 
-func originals(objects []*manifest.Object, edits *edit.Run) []*manifest.Object {
-	var crds []*manifest.Object
-	for _, object := range objects {
-		if object.IsCRD() {
-			crds = append(crds, edits.Plain(object))
-		}
-	}
-	return crds
-}
-
 // lowerAll works on every object of every variant at once.
 func (p *project) lowerAll(ctx context.Context, plan *plan, variants []Variant) error {
 	type task struct {
@@ -129,12 +121,7 @@ func (p *project) lowerAll(ctx context.Context, plan *plan, variants []Variant) 
 		if report.Failed(variants[at].Findings) {
 			continue
 		}
-		var siblings []compat.Target
-		for other, variant := range variants {
-			if other != at {
-				siblings = append(siblings, variant.Target)
-			}
-		}
+		siblings := slices.Delete(Output{Variants: variants}.ranges(), at, at+1)
 		engine := p.leaving(plan, variants[at].Objects)
 		for _, object := range variants[at].Objects {
 			tasks = append(tasks, task{variant: &variants[at], engine: engine, siblings: siblings, object: object})

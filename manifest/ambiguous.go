@@ -19,15 +19,13 @@ func (n *Node) Ambiguity() (literal, difference string) {
 	if n.origin == nil || n.isRespelt {
 		return "", ""
 	}
-	if n.origin.style == plainStyle && n.Kind != Null && n.Kind < Map && n.origin.holds(n) {
-		if difference = differenceOn(n.Literal()); difference != "" {
-			return n.Literal(), difference
-		}
+	o := n.origin
+	if o.style == plainStyle && n.Kind != Null && n.Kind < Map && o.holds(n) && differenceOn(n.Literal()) != "" {
+		return n.Literal(), differenceOn(n.Literal())
 	}
-	if o := n.origin; n.Key != "" && (o.place == blockEntry || o.place == flowEntry) && !strings.ContainsAny(o.between(o.start, o.start+1), `"'`) {
-		if difference = differenceOn(n.KeyLiteral()); difference != "" && n.Key != "<<" {
-			return n.KeyLiteral(), difference
-		}
+	hasBareKey := n.Key != "" && (o.place == blockEntry || o.place == flowEntry) && !strings.ContainsAny(o.between(o.start, o.start+1), `"'`)
+	if hasBareKey && n.Key != "<<" && differenceOn(n.KeyLiteral()) != "" {
+		return n.KeyLiteral(), differenceOn(n.KeyLiteral())
 	}
 	return "", ""
 }

@@ -1,12 +1,13 @@
 package manifest
 
 import (
-	"encoding/binary"
 	"fmt"
 	"strings"
 	"sync/atomic"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -31,21 +32,13 @@ type file struct {
 	values atomic.Int64
 }
 
-const byteOrderMark = "\ufeff"
-
 func newFile(name, data string) (*file, error) {
 	f := &file{name: name, read: data, newline: "\n"}
 	if len(data) > MaxFileSize {
 		return nil, f.tooLarge()
 	}
-	switch {
-	case strings.HasPrefix(data, "\xff\xfe"):
-		f.text = decodeUTF16([]byte(data[2:]), binary.LittleEndian)
-	case strings.HasPrefix(data, "\xfe\xff"):
-		f.text = decodeUTF16([]byte(data[2:]), binary.BigEndian)
-	default:
-		f.text = strings.TrimPrefix(data, byteOrderMark)
-	}
+	// A byte order mark names the encoding, as it does for kubectl. The decoder never fails.
+	f.text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), data)
 	if !strings.Contains(f.text, "\n") {
 		f.text = strings.ReplaceAll(f.text, "\r", "\n")
 	}
@@ -53,28 +46,6 @@ func newFile(name, data string) (*file, error) {
 		f.newline = "\r\n"
 	}
 	return f, f.checkEncoding()
-}
-
-// decodeUTF16 leaves invalid UTF-8 where the input is cut short or has half a surrogate pair.
-func decodeUTF16(data []byte, order binary.ByteOrder) string {
-	text := make([]byte, 0, len(data)/2)
-	for ; len(data) >= 2; data = data[2:] {
-		r := rune(order.Uint16(data))
-		if utf16.IsSurrogate(r) {
-			if len(data) < 4 {
-				break
-			}
-			if r = utf16.DecodeRune(r, rune(order.Uint16(data[2:]))); r == utf8.RuneError {
-				break
-			}
-			data = data[2:]
-		}
-		text = utf8.AppendRune(text, r)
-	}
-	if len(data) > 0 {
-		text = append(text, 0xff)
-	}
-	return string(text)
 }
 
 func (f *file) checkEncoding() error {

@@ -48,15 +48,10 @@ func FromValue(v any) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n.forgetOrigin()
-	return n, nil
-}
-
-func (n *Node) forgetOrigin() {
-	n.origin = nil
-	for _, child := range n.Children {
-		child.forgetOrigin()
+	for node := range n.All() {
+		node.origin = nil
 	}
+	return n, nil
 }
 
 func (n *Node) sizeHint() int {

@@ -147,10 +147,8 @@ func checkIdentity(root, apiVersion, kind *origin) error {
 }
 
 func (o *origin) entry(key string) *origin {
-	for _, child := range o.children {
-		if o.kind == Map && child.key == key {
-			return child
-		}
+	if at := slices.IndexFunc(o.children, func(child *origin) bool { return child.key == key }); at >= 0 && o.kind == Map {
+		return o.children[at]
 	}
 	return nil
 }

@@ -25,6 +25,8 @@ func mustNode(t testing.TB, text string) *Node {
 	return n
 }
 
+const byteOrderMark = "\ufeff"
+
 func inUTF16(text string, bigEndian bool) string {
 	var data []byte
 	for _, unit := range utf16.Encode([]rune(byteOrderMark + text)) {

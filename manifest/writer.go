@@ -95,12 +95,7 @@ func (w *writer) finishLine() {
 	}
 }
 
-func (w *writer) spaces(count int) {
-	const run = "                                                                "
-	for ; count > 0; count -= len(run) {
-		w.write(run[:min(count, len(run))])
-	}
-}
+func (w *writer) spaces(count int) { w.write(strings.Repeat(" ", max(count, 0))) }
 
 func (w *writer) startLine(column int) {
 	w.out = append(w.out, w.dashes...)
@@ -182,18 +177,13 @@ func (w *writer) lead(o *origin, column int) {
 func (w *writer) hasMoved(o *origin) bool {
 	if w.commented == nil {
 		w.commented = map[*origin]bool{}
-		w.findCommented(w.tree)
+		for n := range w.tree.All() {
+			if n.origin.above() != "" {
+				w.commented[n.origin] = true
+			}
+		}
 	}
 	return w.commented[o]
-}
-
-func (w *writer) findCommented(n *Node) {
-	if n.origin.above() != "" {
-		w.commented[n.origin] = true
-	}
-	for _, child := range n.Children {
-		w.findCommented(child)
-	}
 }
 
 // prelude returns the text between a colon or dash and the value, and takes note of an anchor in it.

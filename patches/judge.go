@@ -68,7 +68,7 @@ type survey struct {
 }
 
 func newSurvey(c definition, target compat.Target) survey {
-	s := survey{definition: c, uses: find(c, passes()...), structural: map[compat.Version]bool{}}
+	s := survey{definition: c, uses: find(c, c.fields(), passes()...), structural: map[compat.Version]bool{}}
 	for _, v := range target.Versions() {
 		if v.Serves(c.API()) {
 			s.releases = append(s.releases, v)

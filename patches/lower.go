@@ -61,8 +61,19 @@ func (e *Engine) lower(c definition, target compat.Target) *lowering {
 }
 
 func (l *lowering) applyPasses() {
+	fields := l.fields()
 	for _, rule := range passes() {
-		l.apply(rule)
+		if rule.lower == nil || !slices.ContainsFunc(finding.FeaturesOf(rule.name), l.lacks) {
+			continue
+		}
+		uses := slices.DeleteFunc(find(l.definition, fields, rule), func(u use) bool {
+			return !l.lacks(u.feature) || l.engine.covers != nil && l.engine.leaves(u.feature, l.support.Target, new(u.locate(l.definition, report.Finding{})))
+		})
+		if len(uses) > 0 {
+			l.rule = rule
+			rule.lower(l, uses)
+			fields = l.fields()
+		}
 	}
 }
 
@@ -72,19 +83,6 @@ func (l *lowering) adopt(version string, findings []report.Finding) {
 		result.CRD, result.Version = l.Name(), version
 		result.SetTarget(l.support.Target)
 		l.findings = append(l.findings, result)
-	}
-}
-
-func (l *lowering) apply(rule *rule) {
-	if rule.lower == nil || !slices.ContainsFunc(finding.FeaturesOf(rule.name), l.lacks) {
-		return
-	}
-	uses := slices.DeleteFunc(find(l.definition, rule), func(u use) bool {
-		return !l.lacks(u.feature) || l.engine.covers != nil && l.engine.leaves(u.feature, l.support.Target, new(u.locate(l.definition, report.Finding{})))
-	})
-	if len(uses) > 0 {
-		l.rule = rule
-		rule.lower(l, uses)
 	}
 }
 

@@ -53,8 +53,23 @@ func passes() []*rule {
 	}
 }
 
-// find returns the uses that the rules see in a CRD, in one walk.
-func find(c definition, rules ...*rule) []use {
+// versionField is a schema of a CRD, with the version that it belongs to.
+type versionField struct {
+	version string
+	*manifest.Field
+}
+
+// fields lists each schema once, so that many rules can look at them after one walk. Any edit outdates the list.
+func (c definition) fields() (fields []versionField) {
+	c.Walk(func(version string, f *manifest.Field) bool {
+		fields = append(fields, versionField{version, f})
+		return true
+	})
+	return fields
+}
+
+// find returns the uses that the rules see in a CRD, which has these fields.
+func find(c definition, fields []versionField, rules ...*rule) []use {
 	var uses []use
 	var schemaRules []*rule
 	for _, r := range rules {
@@ -68,18 +83,14 @@ func find(c definition, rules ...*rule) []use {
 			}
 		}
 	}
-	if len(schemaRules) == 0 {
-		return uses
-	}
-	c.Walk(func(version string, f *manifest.Field) bool {
+	for _, f := range fields {
 		for _, r := range schemaRules {
-			for _, u := range r.inSchema(c, f) {
-				u.rule, u.field, u.holder, u.version = r, f, f.Schema, version
+			for _, u := range r.inSchema(c, f.Field) {
+				u.rule, u.field, u.holder, u.version = r, f.Field, f.Schema, f.version
 				uses = append(uses, u)
 			}
 		}
-		return true
-	})
+	}
 	return uses
 }
 

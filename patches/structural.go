@@ -45,7 +45,7 @@ func demandsStructural(c definition, uses []use, v compat.Version) bool {
 }
 
 func (l *lowering) mustBeStructural() bool {
-	uses := find(l.definition, &intOrStringRule, &preserveUnknownRule, &embeddedResourceRule, &listTypeRule)
+	uses := find(l.definition, l.fields(), &intOrStringRule, &preserveUnknownRule, &embeddedResourceRule, &listTypeRule)
 	return demandsStructural(l.definition, uses, l.support.Target.To)
 }
 

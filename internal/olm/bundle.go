@@ -118,12 +118,11 @@ func (b *Bundle) Examples() ([]*manifest.Object, error) {
 
 // nextLine returns the first line after one on which a node starts.
 func nextLine(n *manifest.Node, after int) int {
-	if _, line := n.Position(); line > after {
-		return line
-	}
 	next := math.MaxInt
-	for _, child := range n.Children {
-		next = min(next, nextLine(child, after))
+	for node := range n.All() {
+		if _, line := node.Position(); line > after {
+			next = min(next, line)
+		}
 	}
 	return next
 }

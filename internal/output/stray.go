@@ -69,13 +69,7 @@ func HoldsCRD(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > manifest.MaxFileSize {
 		return false
 	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return false
-	}
-	if crdLine.Match(data) {
-		return true
-	}
+	data, _ := os.ReadFile(path)
 	objects, _ := manifest.Parse(path, data)
-	return slices.ContainsFunc(objects, (*manifest.Object).IsCRD)
+	return crdLine.Match(data) || slices.ContainsFunc(objects, (*manifest.Object).IsCRD)
 }

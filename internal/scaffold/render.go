@@ -120,10 +120,7 @@ func flow(node *manifest.Node) string {
 }
 
 func flowList(texts []string) string {
-	list := manifest.NewList()
-	for _, text := range texts {
-		list.Append(manifest.NewString(text))
-	}
+	list, _ := manifest.FromValue(append([]string{}, texts...)) // strings always encode
 	return flow(list)
 }
 

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -17,11 +18,7 @@ import (
 const stdinName = "<stdin>"
 
 func (r reader) stdin() ([]*manifest.Object, error) {
-	in := r.Stdin
-	if in == nil {
-		in = os.Stdin
-	}
-	data, err := readLimited(in, 0)
+	data, err := readLimited(cmp.Or[io.Reader](r.Stdin, os.Stdin), 0)
 	if err != nil {
 		return nil, r.unreadable(stdinName, err)
 	}

@@ -27,7 +27,7 @@ func main() {
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, places{corpus: *corpus, bin: *bin, example: *example}, *only, *rounds, os.Stdout)
+	err := run(ctx, places{corpus: *corpus, bin: *bin, example: *example}, *only, max(*rounds, 1), os.Stdout)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -42,9 +42,6 @@ func run(ctx context.Context, at places, only string, rounds int, out io.Writer)
 	chosen, err := regexp.Compile(only)
 	if err != nil {
 		return err
-	}
-	if rounds < 1 {
-		return errors.New("-rounds must be at least 1")
 	}
 	for _, folder := range []*string{&at.corpus, &at.bin, &at.example} {
 		if *folder, err = filepath.Abs(*folder); err != nil {

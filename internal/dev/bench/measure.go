@@ -80,17 +80,12 @@ func (p process) measure(ctx context.Context) (cost, error) {
 }
 
 func median(costs []cost) cost {
-	middle := func(of func(cost) int64) int64 {
-		values := make([]int64, len(costs))
-		for at, c := range costs {
-			values[at] = of(c)
-		}
-		slices.Sort(values)
-		return values[len(values)/2]
+	middle := func(compare func(a, b cost) int) cost {
+		return slices.SortedFunc(slices.Values(costs), compare)[len(costs)/2]
 	}
 	return cost{
-		wall:   time.Duration(middle(func(c cost) int64 { return int64(c.wall) })),
-		cpu:    time.Duration(middle(func(c cost) int64 { return int64(c.cpu) })),
-		memory: middle(func(c cost) int64 { return c.memory }),
+		wall:   middle(func(a, b cost) int { return cmp.Compare(a.wall, b.wall) }).wall,
+		cpu:    middle(func(a, b cost) int { return cmp.Compare(a.cpu, b.cpu) }).cpu,
+		memory: middle(func(a, b cost) int { return cmp.Compare(a.memory, b.memory) }).memory,
 	}
 }

@@ -3,8 +3,8 @@ package patches
 import (
 	"slices"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -16,31 +16,31 @@ type lostDefaults struct {
 
 // loosenAround adjusts the constraints of one schema that saw the lost defaults below it filled in.
 func (l *lowering) loosenAround(at use, lost lostDefaults) {
-	schema := at.holder
-	at.node = schema.Get("enum")
+	s := at.holder
+	at.node = s.Get("enum")
 	if at.node != nil {
 		l.remove(at, report.Validation, "it does not demand fields that have lost their default")
 	}
-	at.node = schema.Get("minProperties")
-	if at.node != nil && lost.count(schema) > 0 {
-		if least := int64(float(at.node)) - lost.count(schema); least > 0 {
-			schema.Set("minProperties", manifest.NewInt(least))
+	at.node = s.Get("minProperties")
+	if at.node != nil && lost.count(s) > 0 {
+		if least := int64(float(at.node)) - lost.count(s); least > 0 {
+			s.Set("minProperties", manifest.NewInt(least))
 		} else {
-			schema.Delete("minProperties")
+			s.Delete("minProperties")
 		}
 		l.weakened(at, report.Validation, "minProperties lowered by the fields that have lost their default")
 	}
 	for _, key := range crd.Junctors {
-		at.node = schema.Get(key)
+		at.node = s.Get(key)
 		if at.node == nil {
 			continue
 		}
 		before := at.node.Clone()
-		inexact := func(branch *manifest.Node) bool { return !lost.restate(branch, schema) }
+		inexact := func(branch *manifest.Node) bool { return !lost.restate(branch, s) }
 		switch {
 		case key == "allOf" && at.node.DeleteFunc(inexact):
 			if crd.IsZero(at.node) {
-				schema.Delete(key)
+				s.Delete(key)
 			}
 			l.weakened(at, report.Validation, "the branches of allOf that counted on a default removed")
 		case key != "allOf" && slices.ContainsFunc(branches(at.node), inexact):
@@ -58,8 +58,8 @@ func branches(junctor *manifest.Node) []*manifest.Node {
 	return junctor.Items()
 }
 
-func (lost lostDefaults) count(schema *manifest.Node) (count int64) {
-	for _, property := range schema.Get("properties").Entries() {
+func (lost lostDefaults) count(s *manifest.Node) (count int64) {
+	for _, property := range s.Get("properties").Entries() {
 		if lost.own[property] {
 			count++
 		}
@@ -104,10 +104,10 @@ func (lost lostDefaults) restate(branch, declared *manifest.Node) bool {
 }
 
 // filledDefault returns the value that an absent field gets: its default, with those below it.
-func filledDefault(schema *manifest.Node) *manifest.Node {
-	filled := crd.DefaultOf(schema).Clone()
-	walkValue(schema, filled, func(schema, value *manifest.Node) {
-		for _, property := range schema.Get("properties").Entries() {
+func filledDefault(s *manifest.Node) *manifest.Node {
+	filled := crd.DefaultOf(s).Clone()
+	walkValue(s, filled, func(s, value *manifest.Node) {
+		for _, property := range s.Get("properties").Entries() {
 			if inner := crd.DefaultOf(property); inner != nil && value.Is(manifest.Map) && value.Get(property.Key) == nil {
 				value.Set(property.Key, inner.Clone())
 			}
@@ -118,23 +118,23 @@ func filledDefault(schema *manifest.Node) *manifest.Node {
 
 // accepts asks the server's own validator whether a value meets a constraint.
 func accepts(constraint, value *manifest.Node) (bool, error) {
-	schema, err := apiserver.ReadSchema(constraint)
-	return err == nil && schema.Matches(apiserver.ValueOf(value)), err
+	s, err := schema.Read(constraint)
+	return err == nil && s.Matches(schema.ValueOf(value)), err
 }
 
 // unembed lets an embedded resource do without a kind or apiVersion that has lost its default.
 // It declares the fields that the mark kept from being pruned.
 func (l *lowering) unembed(at use) {
-	schema := at.holder
-	at.node = schema.Get(crd.XEmbedded)
+	s := at.holder
+	at.node = s.Get(crd.XEmbedded)
 	if !at.node.IsTrue() {
 		return
 	}
 	for _, name := range []string{"apiVersion", "kind"} {
-		if schema.Get("properties", name) == nil {
-			schema.Ensure("properties").Set(name, typed("string"))
+		if s.Get("properties", name) == nil {
+			s.Ensure("properties").Set(name, typed("string"))
 		}
 	}
-	schema.Ensure("properties", "metadata").Set("type", manifest.NewString("object")).Set(crd.XPreserve, manifest.NewBool(true))
+	s.Ensure("properties", "metadata").Set("type", manifest.NewString("object")).Set(crd.XPreserve, manifest.NewBool(true))
 	l.remove(at, report.Validation, "it does not demand a field that has lost its default, and metadata is not checked")
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -25,7 +26,7 @@ func BenchmarkReadSchema(b *testing.B) {
 	var byHand, throughJSON time.Duration
 	for b.Loop() {
 		start := time.Now()
-		_, handErr := ReadSchema(objects[0].Schemas()[0].Root)
+		_, handErr := schema.Read(objects[0].Schemas()[0].Root)
 		middle := time.Now()
 		_, jsonErr := decode(crd.Of(objects[0]))
 		byHand, throughJSON = byHand+middle.Sub(start), throughJSON+time.Since(middle)

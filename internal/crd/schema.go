@@ -2,7 +2,6 @@ package crd
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/crdpatch/crdpatch/manifest"
 )
@@ -79,12 +78,6 @@ func IsZero(node *manifest.Node) bool {
 		return len(node.Children) == 0
 	}
 	return node.Kind == manifest.Null || node.IsFalse() || node.Kind == manifest.String && node.Value == ""
-}
-
-// Covers reports whether a path, as reports spell it, names the other field or one above it.
-func Covers(above, field string) bool {
-	rest, ok := strings.CutPrefix(field, above)
-	return above == "." || ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
 // IsKnownType reports whether a v1 CRD may name the type.

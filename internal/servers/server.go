@@ -101,7 +101,10 @@ func (s *Server) Request(ctx context.Context, method, path, body string) (status
 	if err != nil {
 		return 0, nil, err
 	}
-	request.Header.Set("Content-Type", "application/yaml")
+	// /version refuses a request that names YAML.
+	if body != "" {
+		request.Header.Set("Content-Type", "application/yaml")
+	}
 	response, err := client.Do(request)
 	if err != nil {
 		return 0, nil, err

@@ -80,7 +80,7 @@ type EarlyPatch struct {
 
 var (
 	table = slices.Concat(crdRows, schemaRows, celRows)
-	rowOf = indexRows(table)
+	rowOf = indexRows(slices.Concat(table, updateRows))
 )
 
 func indexRows(rows []row) map[Feature]row {

@@ -52,7 +52,7 @@ func TestATargetLacksWhatAnyOfItsReleasesDoes(t *testing.T) {
 }
 
 func TestEachFeatureHasOneTitledRow(t *testing.T) {
-	if len(rowOf) != len(table) {
+	if len(rowOf) != len(table)+len(updateRows) {
 		t.Errorf("%d rows for %d features", len(table), len(rowOf))
 	}
 	for _, feature := range Features() {

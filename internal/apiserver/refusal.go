@@ -160,8 +160,8 @@ func (r Refusal) Same(other Refusal) bool {
 	return r.Check == other.Check && r.Field == other.Field && r.Message() == other.Message()
 }
 
-// blocksRules is true of the refusals after which a server does not run CEL rules.
-func (r Refusal) blocksRules() bool {
+// BlocksRules is true of the refusals after which a server does not run CEL rules.
+func (r Refusal) BlocksRules() bool {
 	return slices.Contains([]field.ErrorType{
 		field.ErrorTypeNotSupported, field.ErrorTypeRequired, field.ErrorTypeTooLong, field.ErrorTypeTooMany, field.ErrorTypeTypeInvalid,
 	}, r.Type)

@@ -15,6 +15,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -45,6 +46,8 @@ type Validator struct {
 	// HasStatus is set when status is a subresource, and so is ignored in other writes.
 	HasStatus bool
 	scale     *manifest.Node
+	// NewOn sets these for an earlier release.
+	lacksRatcheting, lacksStatusRatcheting bool
 }
 
 // New reads one version of a v1 or v1beta1 CRD. It does not check that a server would install it.
@@ -111,28 +114,36 @@ func (v *Validator) Rewrite(stored, object map[string]any) (after map[string]any
 // that subresource. As on a server, a value that stays as it was may stay invalid.
 func (v *Validator) Update(stored, object map[string]any, status bool) (after map[string]any, refusals []Refusal) {
 	before, _ := v.decode(stored)
+	return v.Replace(before, object, status)
+}
+
+// Replace is Update for an object as the server has read it. One that is stored in another version lacks this one's defaults.
+func (v *Validator) Replace(before, object map[string]any, status bool) (after map[string]any, refusals []Refusal) {
 	if after, refusals = v.decode(object); len(refusals) > 0 {
 		return after, refusals
 	}
 	switch {
 	case status:
 		written := after
-		after, _ = v.decode(stored)
+		after = maps.Clone(before)
 		copyKey(after, written, "status")
 	case v.HasStatus:
 		copyKey(after, before, "status")
 	}
 	structural := v.Schema.Structural()
-	pair := common.NewCorrelatedObject(after, before, &model.Structural{Structural: structural})
+	var pair *common.CorrelatedObject
+	if v.Ratchets(status) {
+		pair = common.NewCorrelatedObject(after, before, &model.Structural{Structural: structural})
+	}
 	var errs field.ErrorList
 	if !status {
 		errs = slices.Concat(
-			validation.ValidateCustomResourceUpdate(nil, after, before, v.Schema.KeywordValidator(), validation.WithRatcheting(pair)),
+			validation.ValidateCustomResourceUpdate(nil, after, before, v.Schema.KeywordValidator(), ratcheting(pair)...),
 			objectmeta.Validate(context.Background(), nil, after, structural, false),
 		)
 	} else if declared := v.Schema.Fields["status"]; declared != nil && after["status"] != nil {
 		errs = validation.ValidateCustomResourceUpdate(field.NewPath("status"), after["status"], before["status"],
-			declared.KeywordValidator(), validation.WithRatcheting(pair.Key("status")))
+			declared.KeywordValidator(), ratcheting(pair.Key("status"))...)
 	}
 	if len(listtype.ValidateListSetsAndMaps(nil, structural, before)) == 0 {
 		errs = append(errs, listtype.ValidateListSetsAndMaps(nil, structural, after)...)
@@ -141,9 +152,17 @@ func (v *Validator) Update(stored, object map[string]any, status bool) (after ma
 	return after, sorted(v.withRules(refusals, after, before, cel.WithRatcheting(pair)))
 }
 
+// ratcheting returns the option by which keywords let an unchanged value by, unless there is no pair to compare.
+func ratcheting(pair *common.CorrelatedObject) []validation.ValidationOption {
+	if pair == nil {
+		return nil
+	}
+	return []validation.ValidationOption{validation.WithRatcheting(pair)}
+}
+
 // withRules adds the refusals of CEL rules, which the server skips for a malformed object.
 func (v *Validator) withRules(refusals []Refusal, object, before any, options ...cel.Option) []Refusal {
-	if slices.ContainsFunc(refusals, Refusal.blocksRules) {
+	if slices.ContainsFunc(refusals, Refusal.BlocksRules) {
 		return refusals
 	}
 	broken, _ := v.Schema.RuleValidator(object, before).Validate(context.Background(), nil, nil, object, before, celconfig.RuntimeCELCostBudget, options...)
@@ -159,7 +178,7 @@ func (v *Validator) Status(object map[string]any, refusals []Refusal) *metav1.St
 	for _, refusal := range refusals {
 		errs = append(errs, refusal.Error)
 	}
-	if v.Schema.HasRules() && slices.ContainsFunc(refusals, Refusal.blocksRules) {
+	if v.Schema.HasRules() && slices.ContainsFunc(refusals, Refusal.BlocksRules) {
 		errs = append(errs, field.Invalid(nil, nil, "some validation rules were not checked because the object was invalid; correct the existing errors to complete validation"))
 	}
 	name, _, _ := unstructured.NestedString(object, "metadata", "name")

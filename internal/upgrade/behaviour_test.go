@@ -1,0 +1,52 @@
+//go:build corpus
+
+package upgrade_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/dev/servertest"
+	"github.com/crdpatch/crdpatch/internal/upgrade"
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// One release does not ratchet, one does but for the status, and one does both.
+var releases = []string{"1.29", "1.32", "1.34"}
+
+func TestBehaviourOfRandomUpgradesIsAsJudged(t *testing.T) {
+	for _, release := range releases {
+		t.Run(release, func(t *testing.T) {
+			seen := tryRandomUpgrades(t, release, 120)
+			wanted := []upgrade.Verdict{"", upgrade.Pruned, upgrade.Retyped, upgrade.Defaulted, upgrade.Frozen, upgrade.Invalid}
+			if release == releases[0] {
+				wanted = append(wanted[:4], upgrade.Stuck)
+			}
+			for _, verdict := range wanted {
+				if seen[verdict] == 0 {
+					t.Errorf("no object was %q", verdict)
+				}
+			}
+		})
+	}
+}
+
+func TestBehaviourOfTheWrittenCasesIsAsJudged(t *testing.T) {
+	for _, release := range releases {
+		for at, c := range schemaCases() {
+			t.Run(release+"/"+c.name, func(t *testing.T) {
+				group, object, seen := fmt.Sprintf("case%d.example.com", at), widget("v1", c.object), tally{}
+				object["apiVersion"] = group + "/v1"
+				for _, d := range []crd.Definition{c.old, c.next} {
+					d.Spec().Set("group", manifest.NewString(group))
+					d.Root.Get("metadata").Set("name", manifest.NewString("widgets."+group))
+				}
+				bearOut(t, servertest.Shared(t, release), c.old, c.next, []map[string]any{object}, seen)
+				if len(seen) == 0 {
+					t.Error("OLD did not store the object")
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,161 @@
+package upgrade
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/schema"
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// mostEdits bounds the edits that are tried for one fault. Nearly always the first one decides.
+const mostEdits = 32
+
+// refusedEdit returns an edit of another field that is refused because of the fault, or nil.
+func (t *trial) refusedEdit(f *fault) *Edit {
+	tries := 0
+	for edit := range t.edits(t.ratchetedWith(f.at)) {
+		if f.isEditedAt(edit.At) {
+			continue
+		} else if t.isRefusedFor(edit, f) {
+			return edit
+		}
+		tries++
+		if tries == mostEdits {
+			break
+		}
+	}
+	return nil
+}
+
+// ratchetedWith returns what must stay as it is for a faulty value to be let by. That is the value
+// itself, unless it lies in a list without keys, whose items the server cannot pair with the stored ones.
+func (t *trial) ratchetedWith(at manifest.Path) manifest.Path {
+	for depth, step := range at {
+		if step.IsItem && t.Schema.At(at[:depth]).ListType() != "map" {
+			return at[:depth]
+		}
+	}
+	return at
+}
+
+// isEditedAt reports whether a path leads to the faulty value itself. A list's items are part of it, but their fields are others.
+func (f *fault) isEditedAt(at manifest.Path) bool {
+	return at.Covers(f.at) || f.at.Covers(at) && !slices.ContainsFunc(at[len(f.at):], manifest.Step.IsName) ||
+		slices.ContainsFunc(f.refusals, func(r apiserver.Refusal) bool { return r.IsAt(at) })
+}
+
+// isRefusedFor reports whether the fault refuses an edit that is right in itself, and that OLD did not refuse for another reason.
+func (t *trial) isRefusedFor(edit *Edit, f *fault) bool {
+	refusals, areKnown := t.refusalsOf(edit)
+	at := slices.IndexFunc(refusals, func(r apiserver.Refusal) bool { return slices.Contains(t.causesOf(r), f) })
+	if !areKnown || at < 0 {
+		return false
+	}
+	if t.earlier != nil {
+		t.earlier.try()
+		if _, areKnown = t.earlier.refusalsOf(edit); !areKnown {
+			return false
+		}
+	}
+	f.refusals = append(f.refusals, refusals[at])
+	return true
+}
+
+// refusalsOf sends an edit. areKnown says that each refusal comes from a fault that the object has without it.
+func (t *trial) refusalsOf(edit *Edit) (refusals []apiserver.Refusal, areKnown bool) {
+	_, refusals = t.Replace(t.stored, t.holding(edit.Object), t.HasStatus && edit.At[0].Name == "status")
+	return refusals, !slices.ContainsFunc(refusals, func(r apiserver.Refusal) bool { return len(t.causesOf(r)) == 0 })
+}
+
+// edits yields updates that differ from the object in one place at or below a path: first in a value that it has,
+// then in a field or an item more, then in one less.
+func (t *trial) edits(within manifest.Path) iter.Seq[*Edit] {
+	return func(yield func(*Edit) bool) {
+		value, isThere := schema.ValueAt(t.sent, within)
+		if !isThere {
+			return
+		}
+		for _, editsOf := range []func(schema.Visit) []replacement{t.changes, t.additions, removals} {
+			for visit := range t.Schema.At(within).Visits(value, nil) {
+				visit.At = within.Below(visit.At...)
+				for _, r := range editsOf(visit) {
+					if edit := t.editFor(r, within); edit != nil && !yield(edit) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// replacement is a new value for a place, or none where the place is removed.
+type replacement struct {
+	at    manifest.Path
+	value any
+}
+
+func (t *trial) editFor(r replacement, within manifest.Path) *Edit {
+	if len(r.at) == 0 || slices.Contains([]string{"apiVersion", "kind", "metadata"}, r.at[0].Name) {
+		return nil
+	}
+	var edited any
+	owner, _ := schema.ValueAt(t.sent, r.at.Parent())
+	switch list, _ := owner.([]any); {
+	case r.value == nil:
+		edited = schema.Without(t.sent, r.at)
+	case r.at.Last().IsItem && r.at.Last().Index == len(list):
+		edited = schema.With(t.sent, r.at.Parent(), append(slices.Clip(list), r.value))
+	default:
+		edited = schema.With(t.sent, r.at, r.value)
+	}
+	return &Edit{Object: t.Read(edited.(map[string]any)), At: r.at, Within: within, Status: t.HasStatus && r.at[0].Name == "status"}
+}
+
+func (t *trial) changes(visit schema.Visit) (all []replacement) {
+	if schema.KindOf(visit.Value)&(schema.Object|schema.List) != 0 {
+		return nil
+	}
+	for _, value := range t.valuesOf(visit.Schema) {
+		if !isEqual(value, visit.Value) && len(all) < 2 {
+			all = append(all, replacement{visit.At, value})
+		}
+	}
+	return all
+}
+
+func (t *trial) additions(visit schema.Visit) (all []replacement) {
+	add := func(at manifest.Path, field *schema.Schema, most int) {
+		values := t.valuesOf(field)
+		for _, value := range values[:min(most, len(values))] {
+			all = append(all, replacement{at, value})
+		}
+	}
+	switch value := visit.Value.(type) {
+	case []any:
+		if visit.Schema.Item != nil {
+			add(visit.At.Item(len(value)), visit.Schema.Item, 2)
+		}
+	case map[string]any:
+		for _, name := range visit.Schema.Names {
+			if _, isSet := value[name]; !isSet && len(all) < mostEdits/4 {
+				add(visit.At.Field(name), visit.Schema.Fields[name], 1)
+			}
+		}
+		if _, isSet := value["edited"]; !isSet && visit.Schema.Value != nil {
+			add(visit.At.Field("edited"), visit.Schema.Value, 1)
+		} else if !isSet && visit.Schema.KeepsUnknown {
+			all = append(all, replacement{visit.At.Field("edited"), true})
+		}
+	}
+	return all
+}
+
+func removals(visit schema.Visit) []replacement { return []replacement{{at: visit.At}} }
+
+// valuesOf returns some values that a field accepts. Each field has a search of its own, so that the order of the objects does not matter.
+func (v *version) valuesOf(field *schema.Schema) []any {
+	return remember(&v.values, field, func() []any { return sample.New(v.Validator).Values(field) })
+}

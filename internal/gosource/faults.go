@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
+	"go/version"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -35,6 +37,9 @@ func (p *Packages) failure(generatorErr error) error {
 				continue
 			}
 			fault := &report.InputError{File: p.Name, Message: strings.Replace(err.Msg, "re-run with crd:allowDangerousTypes=true", "set controllerGen: {allowDangerousTypes: true} in crdpatch.yaml", 1)}
+			if err.Kind == packages.ParseError && pkg.Module != nil && version.Compare(version.Lang("go"+pkg.Module.GoVersion), version.Lang(runtime.Version())) > 0 {
+				fault.Hint = fmt.Sprintf("The module is for Go %s, and this crdpatch was built with %s, so it may not know the syntax. Install one that was built with a newer Go.", pkg.Module.GoVersion, runtime.Version())
+			}
 			place := *fault
 			if position != nil {
 				fault.File = p.faultyFile(position[1])

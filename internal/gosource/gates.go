@@ -53,10 +53,13 @@ func (p *Packages) newChannel(gates []string) (*channel, error) {
 		case isGate && !c.meets(gate) && canBeGated(m.node):
 			c.off[m.node], c.texts[m] = gate, "+kubebuilder:skipversion"
 		case len(m.conditions) > 0:
-			c.replace(m, p.marked[m.pkg].on[m.node])
+			c.texts[m] = m.text
 		}
 	}
 	for _, m := range all {
+		if c.replacementOf(m, p.marked[m.pkg].on[m.node]) != nil {
+			c.texts[m] = ""
+		}
 		if spec, isType := m.node.(*ast.TypeSpec); isType && len(c.off) > 0 && c.applies(m) && isUnion(m) {
 			c.trimUnion(m, p.fieldsOf(goType{m.pkg, spec.Type}))
 		}
@@ -95,30 +98,6 @@ func isKind(node ast.Node) bool {
 		})
 	}
 	return fields != nil && embeds("ObjectMeta") && embeds("TypeMeta")
-}
-
-// replace makes a conditional marker apply, in the place of an ungated one of its name unless that may repeat.
-func (c *channel) replace(m *marker, beside []*marker) {
-	c.texts[m] = m.text
-	for _, other := range beside {
-		if len(other.conditions) == 0 && family(other) != "" && family(other) == family(m) {
-			c.texts[other] = ""
-		}
-	}
-}
-
-// family is equal for the markers that set one thing, and "" for one that may repeat.
-func family(m *marker) string {
-	name := strings.ToLower(m.name())
-	switch last := name[strings.LastIndex(name, ":")+1:]; last {
-	case "xvalidation", "printcolumn", "selectablefield", "listmapkey", "metadata", "exactlyoneof", "atmostoneof", "atleastoneof":
-		return ""
-	case "optional", "required":
-		return "required"
-	case "default", "listtype":
-		return last
-	}
-	return name
 }
 
 func isUnion(m *marker) bool { return strings.HasSuffix(m.name(), "OneOf") }

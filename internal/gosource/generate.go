@@ -48,17 +48,28 @@ func (p *Packages) Generate(ctx context.Context, options Options, gates []string
 		return nil, err
 	}
 	var files map[string][]byte
+	var pinned *pinnedRelease
 	if options.isPinned() {
-		files, err = p.runPinned(ctx, options, channel)
+		files, pinned, err = p.runPinned(ctx, options, channel)
 	} else {
 		files, err = p.runLinked(options, channel)
 	}
 	if err != nil {
 		return nil, err
 	}
-	g := &Generated{Gates: channel.named, Findings: p.idleMarkers()}
+	g := &Generated{Gates: channel.named, Findings: p.idleMarkers(pinned)}
 	if g.Objects, err = p.parse(ctx, files, options); err != nil {
 		return nil, err
+	}
+	if len(channel.named) > 0 && p.newIndex(channel, g.Objects).overrideNamedTypes() {
+		// The new keywords need lines of their own.
+		for _, object := range g.Objects {
+			name, _ := object.Root.Position()
+			files[name] = manifest.Write([]*manifest.Object{object})
+		}
+		if g.Objects, err = p.parse(ctx, files, options); err != nil {
+			return nil, err
+		}
 	}
 	if len(g.Objects) == 0 && len(channel.off) == 0 {
 		problem := &report.InputError{

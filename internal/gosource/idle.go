@@ -16,13 +16,14 @@ import (
 )
 
 // idleMarkers warns of what the author meant for the CRDs, and controller-gen passes over.
-func (p *Packages) idleMarkers() (findings []report.Finding) {
+// pinned is nil for the linked release.
+func (p *Packages) idleMarkers(pinned *pinnedRelease) (findings []report.Finding) {
 	warn := func(rule string, source report.Source, message, hint string) {
 		findings = append(findings, report.Finding{Rule: rule, Severity: report.SeverityWarning, File: source.File, Line: source.Line, Source: &source, Subject: strings.TrimSpace(source.Text), Message: message, Hint: hint})
 	}
 	for _, pkg := range slices.DeleteFunc(p.markedPackages(), func(pkg *loader.Package) bool { return !p.isOwn(pkg) }) {
 		for _, m := range p.marked[pkg].all {
-			if name, message, hint := p.whyIdle(m); message != "" {
+			if name, message, hint := p.whyIdle(m, pinned); message != "" {
 				source := p.sourceOfMarker(m)
 				if at := strings.LastIndex(source.Text, name); at >= 0 {
 					source.To = at + len(name)
@@ -61,13 +62,22 @@ var embedsObjectMeta = regexp.MustCompile("(?m)^\\s*\\w+\\.ObjectMeta\\s+`")
 func HasKind(text string) bool { return embedsObjectMeta.MatchString(text) }
 
 // otherTools are the starts of markers that are not the CRD generator's, and that are near enough to be taken for its own.
-var otherTools = regexp.MustCompile(`^(kubebuilder:(rbac|scaffold|webhook|ac|docs-gen|object:(root|generate)|controller|informers|skip)|(k8s|groupGoName|groupVersion|versions?|optionalOldSelf)\b)`)
+var otherTools = regexp.MustCompile(`^(kubebuilder:(rbac|scaffold|webhook|ac|docs-gen|object:(root|generate)|controller|informers|skip)|k8s|groupGoName|groupVersion|versions?|optionalOldSelf)\b`)
 
 // whyIdle returns the name of a marker that does nothing, and why. The message is "" for any other.
-func (p *Packages) whyIdle(m *marker) (name, message, hint string) {
+func (p *Packages) whyIdle(m *marker, pinned *pinnedRelease) (name, message, hint string) {
 	name, _, _ = strings.Cut(m.text[1:], "=")
 	const nowhere = "A marker stands in the comment right above its field or type, or above the one before that."
 	switch places := p.placesOf(m.text); {
+	case pinned != nil && m.definition == nil && pinned.knows(m):
+		return "", "", ""
+	case pinned != nil && m.definition != nil && !pinned.knows(m) && !p.isBacked(m, pinned):
+		return m.name(), fmt.Sprintf("controller-gen %s has no marker +%s for a %s, and ignores it", pinned.version, m.name(), targetOf(m.node)),
+			"Raise controllerGen.version. The release that crdpatch links, " + LinkedVersion() + ", has it."
+	case m.name() == "default" && strings.HasPrefix(m.text, "+default=ref(") && !p.isBacked(m, pinned):
+		return name, "controller-gen ignores a +default that refers to a constant", "Write the value itself, or add +kubebuilder:default=VALUE."
+	case strings.HasPrefix(m.text, "+k8s:"):
+		return p.whyTagIsIdle(m, pinned)
 	case strings.HasPrefix(m.text, gatePrefix) && canBeGated(m.node), otherTools.MatchString(name):
 		return "", "", ""
 	case strings.HasPrefix(m.text, gatePrefix):

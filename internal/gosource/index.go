@@ -54,10 +54,12 @@ type index struct {
 	// off has the gates of the fields that an object's schema lacks, by name.
 	off      map[*manifest.Node]map[string]string
 	dangling []report.Finding
+	// overrides has, for a field's schema, the gated markers that come before all others of their family.
+	overrides map[*manifest.Node][]*marker
 }
 
 func (p *Packages) newIndex(c *channel, objects []*manifest.Object) *index {
-	ix := &index{Packages: p, channel: c, origins: map[position]origin{}, off: map[*manifest.Node]map[string]string{}}
+	ix := &index{Packages: p, channel: c, origins: map[position]origin{}, off: map[*manifest.Node]map[string]string{}, overrides: map[*manifest.Node][]*marker{}}
 	for _, d := range crd.Among(objects) {
 		ix.definition(d)
 		if len(c.off) > 0 {
@@ -188,7 +190,9 @@ func (ix *index) schema(node *manifest.Node, t goType, at origin, given, inherit
 	}
 	ix.mark(at, node)
 	ofItems := slices.DeleteFunc(slices.Clone(given), func(m *marker) bool { return !strings.HasPrefix(m.name(), crdmarkers.ValidationItemsPrefix) })
-	ix.keywords(node, append(inherited, slices.DeleteFunc(given, func(m *marker) bool { return slices.Contains(ofItems, m) })...))
+	given = slices.Concat(inherited, slices.DeleteFunc(slices.Clone(given), func(m *marker) bool { return slices.Contains(ofItems, m) }))
+	ix.noteOverrides(node, given)
+	ix.keywords(node, given)
 	at.IsForeign = at.IsForeign || !ix.isOwn(t.pkg)
 	switch e := t.expr.(type) {
 	case *ast.ArrayType:

@@ -85,7 +85,7 @@ func (p *Packages) apiLines() map[string]bool {
 	}
 	for _, root := range p.runtime.Roots {
 		for _, spec := range p.specsOf(root) {
-			if isKind(spec) && root.Fset != nil {
+			if p.isKind(root, spec) && root.Fset != nil {
 				visit(root, spec, spec.Type)
 			}
 		}

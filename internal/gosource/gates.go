@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/controller-tools/pkg/loader"
+
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -50,7 +52,7 @@ func (p *Packages) newChannel(gates []string) (*channel, error) {
 		switch {
 		case !c.meets(m.conditions...):
 			c.texts[m] = ""
-		case isGate && !c.meets(gate) && canBeGated(m.node):
+		case isGate && !c.meets(gate) && p.canBeGated(m):
 			c.off[m.node], c.texts[m] = gate, "+kubebuilder:skipversion"
 		case len(m.conditions) > 0:
 			c.texts[m] = m.text
@@ -79,18 +81,19 @@ func (c *channel) applies(m *marker) bool {
 	return !isChanged || text != ""
 }
 
-func canBeGated(node ast.Node) bool {
-	_, isField := node.(*ast.Field)
-	return isField || isKind(node)
+func (p *Packages) canBeGated(m *marker) bool {
+	_, isField := m.node.(*ast.Field)
+	return isField || p.isKind(m.pkg, m.node)
 }
 
-// isKind reports whether a type embeds ObjectMeta and TypeMeta.
-func isKind(node ast.Node) bool {
+// isKind reports whether a type embeds ObjectMeta and TypeMeta, or is defined as another that does.
+func (p *Packages) isKind(pkg *loader.Package, node ast.Node) bool {
 	spec, _ := node.(*ast.TypeSpec)
 	if spec == nil {
 		return false
 	}
-	fields, _ := spec.Type.(*ast.StructType)
+	resolved, _ := p.resolve(goType{pkg, spec.Type})
+	fields, _ := resolved.expr.(*ast.StructType)
 	embeds := func(name string) bool {
 		return slices.ContainsFunc(fields.Fields.List, func(field *ast.Field) bool {
 			selector, _ := field.Type.(*ast.SelectorExpr)

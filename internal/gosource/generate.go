@@ -30,7 +30,10 @@ const (
 
 // Generated is the CRDs of one set of packages, options and gates.
 type Generated struct {
-	Objects []*manifest.Object
+	Packages *Packages
+	Objects  []*manifest.Object
+	// IsYAML is set where the objects were read from files, and only matched with the packages.
+	IsYAML bool
 	// Findings are the markers that do nothing, and what still names a field that is gated off.
 	Findings []report.Finding
 	// Gates has the first marker that names each gate.
@@ -57,7 +60,7 @@ func (p *Packages) Generate(ctx context.Context, options Options, gates []string
 	if err != nil {
 		return nil, err
 	}
-	g := &Generated{Gates: channel.named, Findings: p.idleMarkers(pinned)}
+	g := &Generated{Packages: p, Gates: channel.named, Findings: p.idleMarkers(pinned)}
 	if g.Objects, err = p.parse(ctx, files, options); err != nil {
 		return nil, err
 	}

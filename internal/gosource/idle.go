@@ -78,11 +78,11 @@ func (p *Packages) whyIdle(m *marker, pinned *pinnedRelease) (name, message, hin
 		return name, "controller-gen ignores a +default that refers to a constant", "Write the value itself, or add +kubebuilder:default=VALUE."
 	case strings.HasPrefix(m.text, "+k8s:"):
 		return p.whyTagIsIdle(m, pinned)
-	case strings.HasPrefix(m.text, gatePrefix) && canBeGated(m.node), otherTools.MatchString(name):
+	case strings.HasPrefix(m.text, gatePrefix) && p.canBeGated(m), otherTools.MatchString(name):
 		return "", "", ""
 	case strings.HasPrefix(m.text, gatePrefix):
 		return name, "+" + name + " has no effect here: only a field or a kind can be gated", "Gate the fields that have this type."
-	case m.definition != nil && isOfKind(m.name()) && !isKind(m.node):
+	case m.definition != nil && isOfKind(m.name()) && !p.isKind(m.pkg, m.node):
 		return m.name(), "+" + m.name() + " has no effect here: it is for the type of a kind", "Move it to the type that embeds metav1.ObjectMeta."
 	case m.definition != nil:
 		return "", "", ""

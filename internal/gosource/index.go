@@ -97,25 +97,6 @@ func (ix *index) markersOn(pkg *loader.Package, node ast.Node) []*marker {
 	return slices.DeleteFunc(slices.Clone(ix.marked[pkg].on[node]), func(m *marker) bool { return m.definition == nil || !ix.channel.applies(m) })
 }
 
-// kindOf returns the Go type of one version of a CRD.
-func (ix *index) kindOf(d crd.Definition, version string) (_ declared, ok bool) {
-	for _, pkg := range ix.markedPackages() {
-		group, name := "", pkg.Name
-		for _, m := range ix.marked[pkg].all {
-			switch m.name() {
-			case "groupName":
-				group, _ = m.value().(string)
-			case "versionName":
-				name, _ = m.value().(string)
-			}
-		}
-		if spec := ix.specsOf(pkg)[d.ResourceKind()]; spec != nil && group == d.Group() && name == version {
-			return declared{pkg, spec}, true
-		}
-	}
-	return declared{}, false
-}
-
 func (ix *index) definition(d crd.Definition) {
 	// What all versions share is said by the stored one, unless another has the marker.
 	versions := slices.DeleteFunc(d.VersionNames(), func(version string) bool { return version == d.Storage() })

@@ -43,15 +43,16 @@ type Input struct {
 // Packages are loaded once, for any number of outputs.
 type Packages struct {
 	Input
-	runtime *genall.Runtime
+	BuildTags []string
+	runtime   *genall.Runtime
 	// mu guards the syntax trees, which each run of the generator edits and restores.
 	mu sync.Mutex
 	// used are the packages that the API types reach, by path.
 	used map[string]*loader.Package
 	// marked has the markers of the project's own packages, and of any other that has gates.
 	marked map[*loader.Package]*packageMarkers
-	// lines and specs have the text of each file, and the types of each package, once asked for.
-	lines, specs sync.Map
+	// These have the text of each file, the types of each package and the code of each module, once asked for.
+	lines, specs, modules sync.Map
 }
 
 // tagList adds the tag with which controller-gen keeps out files such as zz_generated.deepcopy.go.
@@ -73,7 +74,7 @@ func Load(ctx context.Context, in Input, buildTags []string) (*Packages, error) 
 	if len(runtime.Roots) == 0 {
 		return nil, &report.InputError{File: in.Name, Message: "it matches no Go package", Hint: "If its files have a build tag, name that under controllerGen.buildTags in crdpatch.yaml."}
 	}
-	p := &Packages{Input: in, runtime: runtime, used: map[string]*loader.Package{}, marked: map[*loader.Package]*packageMarkers{}}
+	p := &Packages{Input: in, BuildTags: buildTags, runtime: runtime, used: map[string]*loader.Package{}, marked: map[*loader.Package]*packageMarkers{}}
 	err = guard.Run(func() error {
 		for _, root := range runtime.Roots {
 			runtime.Checker.Check(root)

@@ -84,6 +84,9 @@ type Rack struct {
 	metav1.ObjectMeta 'json:"metadata,omitempty"'
 }
 
+// +kubebuilder:skipversion
+type Shelf Rack
+
 // +kubebuilder:skipversion // idle
 type Spec struct {
 	// +k8s:maximum=10

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"sigs.k8s.io/controller-tools/pkg/loader"
+
+	"github.com/crdpatch/crdpatch/internal/crd"
 )
 
 // goType is a type as some package spells it.
@@ -112,4 +114,23 @@ func (p *Packages) fieldsOf(t goType, embedders ...fieldStep) (fields []goField)
 		}
 	}
 	return fields
+}
+
+// kindOf returns the Go type of one version of a CRD.
+func (p *Packages) kindOf(d crd.Definition, version string) (_ declared, ok bool) {
+	for _, pkg := range p.markedPackages() {
+		group, name := "", pkg.Name
+		for _, m := range p.marked[pkg].all {
+			switch m.name() {
+			case "groupName":
+				group, _ = m.value().(string)
+			case "versionName":
+				name, _ = m.value().(string)
+			}
+		}
+		if spec := p.specsOf(pkg)[d.ResourceKind()]; spec != nil && group == d.Group() && name == version {
+			return declared{pkg, spec}, true
+		}
+	}
+	return declared{}, false
 }

@@ -1,0 +1,78 @@
+package gotypes
+
+import (
+	"go/types"
+	"maps"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// Omission says when Go leaves a field out.
+type Omission string
+
+// OmitEmpty never leaves out a struct. OmitZero does, and tells an empty list from a nil one.
+const (
+	OmitNever Omission = ""
+	OmitEmpty Omission = "omitempty"
+	OmitZero  Omission = "omitzero"
+)
+
+// Edit is a change to one of the project's fields that leaves its schema as it is.
+type Edit struct {
+	Field *Type
+	// Pointer makes the field a pointer.
+	Pointer  bool
+	Omission Omission
+}
+
+func (e Edit) apply(declared types.Type, own tag) (types.Type, tag) {
+	if e.Pointer {
+		declared = types.NewPointer(declared)
+	}
+	// An older Go ignores omitzero, so a struct keeps the omitempty that does nothing for it.
+	own.omitsEmpty = e.Omission == OmitEmpty || e.Omission == OmitZero && own.omitsEmpty && e.Field.value().Kind() == reflect.Struct
+	own.omitsZero = e.Omission == OmitZero
+	return declared, own
+}
+
+// After returns what a kind would be once the edits are made.
+func (t *Type) After(edits ...Edit) *Type {
+	b := &builder{packages: t.Packages, built: maps.Clone(t.builder.built), edits: edits}
+	maps.DeleteFunc(b.built, func(_ types.Type, built *Type) bool { return !built.IsDependency })
+	return b.kind(t.Named)
+}
+
+// InSource returns the edit as changes to the Go file. It returns none where the module might then not compile.
+// isOptional says whether the schema lets an object lack the field.
+func (e Edit) InSource(isOptional bool) (edits []report.GoEdit) {
+	field, packages := e.Field.Field, e.Field.Packages
+	text, ok := packages.TextOf(field)
+	if !ok || e.Pointer && packages.IsNamedInCode(field) {
+		return nil
+	}
+	replace := func(part report.Source, change func(old string) string) {
+		old := part.Text[part.From:part.To]
+		edits = append(edits, report.GoEdit{File: part.File, Line: part.Line, From: part.From, To: part.To, Old: old, New: change(old)})
+	}
+	// controller-gen requires a field that Go always sends, unless a marker says otherwise.
+	if e.Omission == OmitNever && isOptional && !text.SaysPresence {
+		text.Whole.To = text.Whole.From + len(field.Name())
+		replace(text.Whole, func(name string) string { return "// +optional\n" + name })
+	}
+	if e.Pointer {
+		replace(text.Type, func(old string) string { return "*" + old })
+	}
+	if _, own := e.apply(field.Type(), e.Field.tag); own != e.Field.tag {
+		written := reflect.StructTag(strings.Trim(text.Tag.Text[text.Tag.From:text.Tag.To], "`")).Get("json")
+		if written == "" {
+			return nil
+		}
+		replace(text.Tag, func(old string) string {
+			return strings.Replace(old, "json:"+strconv.Quote(written), "json:"+strconv.Quote(own.String()), 1)
+		})
+	}
+	return edits
+}

@@ -32,13 +32,14 @@ type file struct {
 	values atomic.Int64
 }
 
-func newFile(name, data string) (*file, error) {
-	f := &file{name: name, read: data, newline: "\n"}
+func newFile[Text string | []byte](name string, data Text) (*file, error) {
+	f := &file{name: name, newline: "\n"}
 	if len(data) > MaxFileSize {
 		return nil, f.tooLarge()
 	}
+	f.read = string(data)
 	// A byte order mark names the encoding, as it does for kubectl. The decoder never fails.
-	f.text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), data)
+	f.text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), f.read)
 	if !strings.Contains(f.text, "\n") {
 		f.text = strings.ReplaceAll(f.text, "\r", "\n")
 	}

@@ -21,7 +21,7 @@ var ErrNoObject = errors.New("not a Kubernetes object")
 // Parse reads the Kubernetes objects of a YAML or JSON file. It unwraps Lists, and skips empty documents.
 // name is used in positions and errors. The objects point into the text, so a string saves a copy of it.
 func Parse[Text string | []byte](name string, data Text) ([]*Object, error) {
-	f, err := newFile(name, string(data))
+	f, err := newFile(name, data)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func ParseNodeWithRepeats(name string, data []byte) (*Node, []*report.InputError
 }
 
 func parseNode(name string, data []byte, takesRepeats bool) (*Node, []*report.InputError, error) {
-	f, err := newFile(name, string(data))
+	f, err := newFile(name, data)
 	if err != nil {
 		return nil, nil, err
 	}

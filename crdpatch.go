@@ -47,6 +47,8 @@ type Options struct {
 	Kubeconfig, Context string
 	// FailOn, if it is report.SeverityWarning, makes an error of each warning that no entry allows. Diff has its own.
 	FailOn report.Severity
+	// Baseline is a file of findings that fail nothing in Check, in place of the config's check.baseline.
+	Baseline string
 }
 
 // Result is a build, in memory.

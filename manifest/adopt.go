@@ -9,7 +9,7 @@ func (n *Node) Adopt(changed *Node) {
 	case n.Kind == List && changed.Kind == List:
 		n.adoptItems(changed.Children)
 	case !n.Equal(changed):
-		n.Kind, n.Value, n.Children = changed.Kind, changed.Value, changed.Clone().Children
+		n.Kind, n.Value, n.Children, n.placed = changed.Kind, changed.Value, changed.Clone().Children, changed.placed
 	}
 }
 

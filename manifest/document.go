@@ -25,8 +25,11 @@ type document struct {
 	// root is nil for an empty document.
 	root       *origin
 	hasAliases bool
-	faults     []error
-	repeats    []*report.InputError
+	// rareLine is where the scanner gave way to the library, and hasComments is set if that found any.
+	rareLine    int
+	hasComments bool
+	faults      []error
+	repeats     []*report.InputError
 }
 
 // documents returns those of the file that are not empty.
@@ -168,6 +171,7 @@ func (d *document) read() error {
 	if d.file.values.Add(int64(marks)) > maxValues {
 		return d.file.tooMany(d.line)
 	}
+	d.rareLine = d.line + strings.Count(d.file.text[d.start:stop.offset], "\n")
 	if err := d.readWithLibrary(); err != nil {
 		d.faults = []error{d.syntaxError(stop, err)}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -23,11 +24,16 @@ func (d *document) readWithLibrary() error {
 	if !errors.Is(err, io.EOF) {
 		return err
 	}
+	d.hasComments = hasComments(&parsed)
 	if len(parsed.Content) == 1 {
 		converter := converter{document: d, anchors: map[*yaml.Node]*origin{}}
 		d.root = converter.value(parsed.Content[0], 0)
 	}
 	return nil
+}
+
+func hasComments(n *yaml.Node) bool {
+	return n.HeadComment+n.LineComment+n.FootComment != "" || slices.ContainsFunc(n.Content, hasComments)
 }
 
 // converter turns the library's nodes into origins.

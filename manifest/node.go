@@ -42,6 +42,8 @@ type Node struct {
 	Children []*Node
 
 	origin *origin
+	// placed is where a value that an edit brought in was written, such as a patch's line.
+	placed *origin
 }
 
 // NewString returns a string node.

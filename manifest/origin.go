@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -163,12 +164,32 @@ func (s *slab) node(value Node, children int) *Node {
 }
 
 // Position returns the file and line that the node, or its key, was read from.
-// A node that an edit made has none.
+// A node that an edit made has none, unless it is Detached from one that has.
 func (n *Node) Position() (file string, line int) {
-	if n == nil || n.origin == nil {
-		return "", 0
+	if at := n.place(); at != nil {
+		return at.file.name, int(at.line)
 	}
-	return n.origin.file.name, int(n.origin.line)
+	return "", 0
+}
+
+func (n *Node) place() *origin {
+	if n == nil {
+		return nil
+	}
+	return cmp.Or(n.placed, n.origin)
+}
+
+// Detached returns a copy to put into another document. It does not have the text that it was read with, only a
+// Position: its own, or else that of near. With near nil, it has none.
+func (n *Node) Detached(near *Node) *Node {
+	detached := &Node{Kind: n.Kind, Key: n.Key, Value: n.Value, placed: near.place()}
+	if file, _ := n.Position(); near != nil && file != "" {
+		detached.placed = n.place()
+	}
+	for _, child := range n.Children {
+		detached.Children = append(detached.Children, child.Detached(near))
+	}
+	return detached
 }
 
 // Literal returns a scalar as its file spells it, without quotes: "on" or "010",

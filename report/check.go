@@ -30,14 +30,26 @@ func explainVerdicts(r *Report) (crds []checked, problems []Finding) {
 	for _, crd := range r.CRDs {
 		known[key{crd.Output, crd.Name}] = true
 		findings, _ := partition(own[key{crd.Output, crd.Name}], func(f Finding) bool {
-			return crd.Releases.IsZero() || f.Releases == nil || f.holdsIn(crd.Releases)
+			return explainsVerdict(f) && (crd.Releases.IsZero() || f.Releases == nil || f.holdsIn(crd.Releases))
 		})
 		c := checked{CRD: crd}
 		c.floor, c.reasons = partition(findings, func(f Finding) bool { return f.Rule == floorRule })
 		crds = append(crds, c)
 	}
-	problems, _ = partition(r.Findings, func(f Finding) bool { return !isNote(f) || !known[key{f.Output, f.CRD}] })
+	problems, _ = partition(r.Findings, func(f Finding) bool { return !isNote(f) || !explainsVerdict(f) || !known[key{f.Output, f.CRD}] })
 	return crds, problems
+}
+
+// explainsVerdict reports whether a finding is about what some release does with the CRD. The grid stands for such notes.
+func explainsVerdict(f Finding) bool { return f.Rule == floorRule || f.Releases != nil }
+
+// withoutBaselined leaves what the baseline lists to a verbose report, and returns a sentence that counts it.
+func (p *page) withoutBaselined(findings []Finding) (shown []Finding, count string) {
+	baselined, current := partition(findings, isBaselined)
+	if len(baselined) == 0 || p.style.Verbose {
+		return findings, ""
+	}
+	return current, "The baseline holds " + counted(len(merge(baselined)), "finding") + "."
 }
 
 // holdsIn reports whether the finding holds on one of the releases.
@@ -72,6 +84,8 @@ func (v Verdict) colour() colour {
 
 func (p *page) checkText(r *Report) {
 	crds, problems := explainVerdicts(r)
+	problems, baselined := p.withoutBaselined(problems)
+	p.fixesText(r)
 	p.table("", verdictGrid(crds))
 	for _, c := range crds {
 		if p.style.Verbose {
@@ -82,9 +96,9 @@ func (p *page) checkText(r *Report) {
 		p.highestMinimum(crds)
 	}
 	entries := merge(problems)
-	result := joinWords(" ", checkResult(r.CRDs), problemCount(entries))
+	result := joinWords(" ", checkResult(r.CRDs), problemCount(entries), fixOffer(entries), baselined)
 	if !p.style.Verbose {
-		entries = foldByCause(entries)
+		entries = foldByCause(p.foldByGoLine(entries))
 	}
 	full := &page{style: p.style}
 	full.problems(entries)
@@ -138,8 +152,7 @@ func foldByCause(entries []entry) (folded []entry) {
 		}
 		return cause{rule: e.Rule, message: e.Message, reason: e.because()}
 	}) {
-		same[0].alike = len(same) - 1
-		folded = append(folded, same[0])
+		folded = append(folded, fold(same))
 	}
 	return folded
 }
@@ -152,7 +165,7 @@ func (p *page) briefProblems(entries []entry) {
 	for _, kin := range groupBy(warnings, func(e entry) string { return e.Rule + e.because() }) {
 		places := 0
 		for _, e := range kin {
-			places += 1 + e.alike
+			places += 1 + len(e.alike)
 		}
 		rows = append(rows, []cell{{yellow, kin[0].Rule}, {plain, counted(places, "place")}, {plain, cmp.Or(kin[0].because(), kin[0].sentence())}})
 	}
@@ -220,7 +233,9 @@ func checkResult(crds []CRD) string {
 
 func (p *page) checkMarkdown(r *Report) {
 	crds, problems := explainVerdicts(r)
-	p.linef("%s", checkResult(r.CRDs))
+	problems, baselined := p.withoutBaselined(problems)
+	p.linef("%s", joinWords(" ", checkResult(r.CRDs), baselined))
+	p.fixesMarkdown(r)
 	var rows [][]string
 	var reasons []Finding
 	for _, c := range crds {

@@ -26,6 +26,8 @@ type NewField struct {
 type difference struct {
 	Finding
 	versions []string
+	// alike are the same change at other places, and more are other changes that come from its line of Go.
+	alike, more []Finding
 }
 
 // differences sorts a diff's findings by how much they matter.
@@ -47,7 +49,7 @@ func differencesOf(findings []Finding) differences {
 		if same[0].Allowed && (list == &c.breaking || list == &c.unknown) {
 			list = &c.allowed
 		}
-		*list = append(*list, difference{same[0], distinct(same, func(f Finding) string { return f.Version })})
+		*list = append(*list, difference{Finding: same[0], versions: distinct(same, func(f Finding) string { return f.Version })})
 	}
 	return c
 }
@@ -74,6 +76,58 @@ func (c differences) summary() string {
 
 func byCRD(list []difference) [][]difference {
 	return groupBy(list, func(c difference) string { return c.CRD })
+}
+
+// byGoLine returns the changes of each CRD. Those from one line of Go are one entry, under the first CRD that has it.
+// Changes that differ are only counted where they break nothing, as when a dependency's type gains fields.
+func (p *page) byGoLine(list []difference) [][]difference {
+	if p.style.Verbose {
+		return byCRD(list)
+	}
+	change := func(c difference) any { return [...]any{c.Rule, c.Message, c.Path[strings.LastIndex(c.Path, ".")+1:]} }
+	var folded []difference
+	for _, same := range groupBy(list, func(c difference) any {
+		switch {
+		case c.Source == nil:
+			return &c
+		case c.Source.IsForeign && c.Hint == "" && (c.Effect == Compatible || c.Effect == Docs):
+			return [...]any{c.Source.File, c.Source.Line}
+		}
+		return [...]any{c.Source.File, c.Source.Line, c.because(), change(c)}
+	}) {
+		first := same[0]
+		for at, kin := range groupBy(same, change) {
+			if at > 0 {
+				first.more = append(first.more, kin[0].Finding)
+				continue
+			}
+			for _, other := range kin[1:] {
+				first.alike = append(first.alike, other.Finding)
+			}
+		}
+		folded = append(folded, first)
+	}
+	return byCRD(folded)
+}
+
+// text says what changed, and what else the entry stands for.
+func (c difference) text() string {
+	more := ""
+	if len(c.more) > 0 {
+		more = counted(len(c.more), "more change") + " in the type that " + c.place() + " brings in"
+	}
+	if others := joinWords("; ", c.elsewhere(c.alike), more); others != "" {
+		return c.described() + " (" + others + ")"
+	}
+	return c.described()
+}
+
+// described is the message, and for a new field its type and first sentence.
+func (f Finding) described() string {
+	if f.NewField == nil {
+		return f.Message
+	}
+	return joinWords(". ", joinWords(", of type ", f.Message, f.NewField.Type), f.NewField.Summary)
 }
 
 func (c difference) inVersions() string { return strings.Join(c.versions, ", ") }
@@ -150,7 +204,7 @@ func (p *page) briefChanges(title string, list []difference) {
 	if len(list) > 0 {
 		p.heading(title)
 	}
-	for _, own := range byCRD(list) {
+	for _, own := range p.byGoLine(list) {
 		p.linef("  %s", p.paint(bold, own[0].CRD))
 		hidden := 0
 		for at, c := range own {
@@ -158,7 +212,7 @@ func (p *page) briefChanges(title string, list []difference) {
 				hidden++
 				continue
 			}
-			p.linef("    %s %s", oneLine(joinWords(": ", c.field(), c.Message)), p.paint(faint, "("+joinWords("; ", c.Rule, c.inVersions())+")"))
+			p.linef("    %s %s", oneLine(joinWords(": ", c.field(), c.text())), p.paint(faint, "("+joinWords("; ", c.Rule, c.inVersions())+")"))
 			p.indented("      ", c.Hint)
 			p.indented("      ", c.because())
 		}
@@ -182,10 +236,10 @@ func (p *page) fullChanges(title string, list []difference) {
 	if len(list) > 0 {
 		p.heading(title)
 	}
-	for _, own := range byCRD(list) {
+	for _, own := range p.byGoLine(list) {
 		p.linef("  %s", p.paint(bold, own[0].CRD))
 		for _, c := range p.foldCauses(own) {
-			p.linef("    %s %s", joinWords(": ", oneLine(c.place()), oneLine(c.field()), p.paint(c.Severity.colour(), c.Message)),
+			p.linef("    %s %s", joinWords(": ", oneLine(c.place()), oneLine(c.field()), p.paint(c.Severity.colour(), c.text())),
 				p.paint(faint, "("+joinWords("; ", c.Rule, c.inVersions())+")"))
 			if c.Allowed {
 				p.indented("      ", c.because())

@@ -33,7 +33,7 @@ func (p *page) mdChanges(title string, list []difference) {
 	if len(list) > 0 {
 		p.mdHeading(title)
 	}
-	for _, own := range byCRD(list) {
+	for _, own := range p.byGoLine(list) {
 		p.gap()
 		p.linef("#### %s", mdCode(own[0].CRD))
 		p.gap()
@@ -44,7 +44,7 @@ func (p *page) mdChanges(title string, list []difference) {
 			} else {
 				subject += versions
 			}
-			p.linef("- %s", joinWords(": ", subject, mdQuoting(c.Message)))
+			p.linef("- %s", joinWords(": ", subject, mdQuoting(c.text())))
 			if c.Hint != "" {
 				p.linef("  - **What to do:** %s", mdQuoting(c.Hint))
 			}

@@ -84,6 +84,8 @@ type Finding struct {
 	Server string `json:"server,omitempty"`
 	// Allowed is set when an entry of allowLoss or diff.allow covers the finding.
 	Allowed bool `json:"allowed,omitempty"`
+	// Baselined is set, with Allowed, when the baseline lists it.
+	Baselined bool `json:"baselined,omitempty"`
 	// Reason is the user's own reason for a patch or an allowance.
 	Reason string `json:"reason,omitempty"`
 	// Witness is an object that the old CRD accepts and the new one refuses.
@@ -98,8 +100,8 @@ type Finding struct {
 	Test string `json:"test,omitempty"`
 	// NewField describes a field that diff found to be new.
 	NewField *NewField `json:"-"`
-	// Fixes are the ways to mend it, the best first.
-	Fixes []Fix `json:"-"`
+	// Fixes are the ways to mend it, the best first. In the report of a command, each was tried on a copy of the CRD.
+	Fixes []Fix `json:"fixes,omitempty"`
 
 	// Releases are those that Target spells. SetTarget and SetReleases set both.
 	Releases []compat.Target `json:"-"`

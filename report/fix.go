@@ -10,6 +10,8 @@ type Fix struct {
 	Safe bool `json:"safe"`
 	// Changes says, of any other fix, what is now refused or let in.
 	Changes string `json:"changes,omitempty"`
+	// Paste is the fix as lines for a person to copy: markers, a rule, or patches for crdpatch.yaml.
+	Paste string `json:"paste,omitempty"`
 	// Edits are made together. Each names its place in the CRD as it was before all of them.
 	Edits []Edit `json:"-"`
 	// Go changes Go source in a way that no marker can, such as a field's tag.

@@ -13,7 +13,8 @@ const longestAnnotation = 4000
 // annotations writes GitHub Actions workflow commands. Errors come first, since a step shows
 // only its first few annotations.
 func (p *page) annotations(r *Report) {
-	entries := bySeverity(merge(r.Findings))
+	_, current := partition(r.Findings, isBaselined)
+	entries := bySeverity(p.foldByGoLine(merge(current)))
 	notes, problems := partition(entries, func(e entry) bool { return e.Severity == SeverityInfo })
 	for _, e := range problems {
 		p.annotation(e, "")
@@ -54,11 +55,11 @@ func (p *page) annotation(e entry, more string) {
 
 // account tells all of an entry but its place and rule, as plain text.
 func (e entry) account() string {
-	text := joinWords(": ", joinWords(" ", e.CRD, e.Version, e.belowRoot()), e.Message)
+	text := joinWords(": ", joinWords(" ", e.CRD, e.Version, e.belowRoot()), e.described())
 	if scope := e.scope(); scope != "" {
 		text += " (" + scope + ")"
 	}
-	lines := []string{text, e.Hint, e.because()}
+	lines := []string{text, e.advice(), e.because()}
 	for _, s := range e.samples() {
 		lines = append(lines, s.title+": "+string(s.object))
 	}

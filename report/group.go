@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,8 +14,8 @@ type entry struct {
 	Finding
 	outputs, servers []string
 	releases         string
-	// alike counts the other places that it stands for.
-	alike int
+	// alike are the findings at the other places that it stands for.
+	alike []Finding
 }
 
 // merge folds the findings that differ only in their variant or server.
@@ -45,10 +46,63 @@ func (e entry) scope() string {
 	case e.releases != "" && e.releases != compat.Spell(e.Lacking):
 		on = "on " + e.releases
 	}
-	if e.alike > 0 {
-		on = joinWords(", ", on, "and at "+counted(e.alike, "more place"))
+	return joinWords(", ", joinWords(" ", in, on), e.elsewhere(e.alike))
+}
+
+// elsewhere names the other places of a finding, where they are few, or else their CRDs.
+func (f Finding) elsewhere(others []Finding) string {
+	places := distinct(others, func(other Finding) string {
+		if other.CRD != f.CRD {
+			return joinWords(" ", other.CRD, other.belowRoot())
+		}
+		if other.Path != f.Path {
+			return other.Path
+		}
+		return other.Version
+	})
+	crds := distinct(others, func(other Finding) string { return other.CRD })
+	switch more := "and at " + counted(len(others), "more place"); {
+	case len(others) == 0:
+		return ""
+	case f.Source == nil || len(places) == 0:
+		return more
+	case len(places) < examplesOfRule:
+		return "also at " + strings.Join(places, " and ")
+	case len(crds) > examplesOfRule:
+		return more + " in " + counted(len(crds), "CRD")
+	default:
+		return more + " in " + strings.Join(crds, ", ")
 	}
-	return joinWords(" ", in, on)
+}
+
+// foldByGoLine makes one entry of those that come from one line of Go, in however many fields and CRDs its type is used.
+func (p *page) foldByGoLine(entries []entry) (folded []entry) {
+	if p.style.Verbose {
+		return entries
+	}
+	// ranks keeps apart the entries that are at one place, and so must say different things.
+	ranks := map[any]int{}
+	for _, same := range groupBy(entries, func(e entry) any {
+		if e.Source == nil {
+			return &e
+		}
+		cause := [...]any{e.Source.File, e.Source.Line, e.Rule, e.Severity, e.Effect, e.because(), e.Keyword, e.Feature, cmp.Or(e.Subject, e.Message)}
+		place := [...]any{cause, e.CRD, e.Version, e.Path}
+		ranks[place]++
+		return [...]any{cause, ranks[place]}
+	}) {
+		folded = append(folded, fold(same))
+	}
+	return folded
+}
+
+// fold returns the first of the entries, standing for them all.
+func fold(same []entry) entry {
+	first := same[0]
+	for _, other := range same[1:] {
+		first.alike = slices.Concat(first.alike, []Finding{other.Finding}, other.alike)
+	}
+	return first
 }
 
 // groupBy keeps the order in which each key first appears.
@@ -98,6 +152,8 @@ func tally[T any](items []T, test func(T) bool) int {
 func isError(f Finding) bool { return f.Severity == SeverityError }
 
 func isNote(f Finding) bool { return f.Severity == SeverityInfo }
+
+func isBaselined(f Finding) bool { return f.Baselined }
 
 func isFault(f Finding) bool { return f.Rule == faultRule }
 

@@ -45,10 +45,10 @@ func (p *page) mdList(title string, entries []entry) {
 		return
 	}
 	p.mdHeading(title)
-	for _, part := range p.abridge(entries) {
+	for _, part := range p.abridge(p.foldByGoLine(entries)) {
 		for _, e := range part.shown {
 			p.linef("- %s (%s) %s", mdFinding(e.Finding), mdCode(e.Rule), mdText(e.scope()))
-			for _, text := range []string{e.Hint, e.because()} {
+			for _, text := range []string{e.advice(), e.because()} {
 				if text != "" {
 					p.linef("  - %s", mdText(text))
 				}

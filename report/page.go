@@ -107,7 +107,7 @@ func (p *page) finding(indent string, f Finding, note string) {
 	indent += "  "
 	p.sourceLine(indent, f.Source)
 	p.indented(indent, rest)
-	p.indented(indent, f.Hint)
+	p.indented(indent, f.advice())
 	p.indented(indent, f.because())
 	p.indented(indent+"  ", f.Detail)
 }

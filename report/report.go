@@ -15,6 +15,11 @@ type Report struct {
 	Costs    []Cost     `json:"costs,omitempty"`
 	Coverage []Coverage `json:"coverage,omitempty"`
 	Servers  []Server   `json:"servers,omitempty"`
+	// Fixed and NotFixed say what came of `check --fix`. With DryRun nothing was written, and Diff has the edits.
+	Fixed    []Fixed `json:"fixed,omitempty"`
+	NotFixed []Fixed `json:"notFixed,omitempty"`
+	DryRun   bool    `json:"dryRun,omitempty"`
+	Diff     string  `json:"diff,omitempty"`
 }
 
 // Verdict is what one Kubernetes release does with a CRD as it is.

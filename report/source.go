@@ -13,6 +13,8 @@ type Source struct {
 	// Text is that line. Text[From:To] is the part at fault.
 	Text     string `json:"-"`
 	From, To int    `json:"-"`
+	// IsForeign is set where the cause lies inside a dependency's type, and the line only brings that in.
+	IsForeign bool `json:"-"`
 }
 
 // sourceWidth keeps a long marker from wrapping, which would part it from its underlining.

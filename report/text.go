@@ -68,7 +68,7 @@ func (p *page) heading(title string) {
 }
 
 func (p *page) list(indent string, entries []entry) {
-	for _, part := range p.abridge(entries) {
+	for _, part := range p.abridge(p.foldByGoLine(entries)) {
 		for at, e := range part.shown {
 			if next := at + 1; next < len(part.shown) && part.shown[next].Hint == e.Hint {
 				e.Hint = "" // said once, under the last finding that it holds for

@@ -20,6 +20,7 @@ func addCompletions(root *cobra.Command, in *Invocation) {
 	byFlag := map[string]cobra.CompletionFunc{
 		"config":  cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt),
 		"context": cobra.NoFileCompletions,
+		"fix":     completeRule,
 		"format":  completeFormat,
 		"jobs":    cobra.NoFileCompletions,
 		"only":    in.completeOutput,

@@ -133,7 +133,8 @@ func fromWorkspace(r *report.Report, workspace string) *report.Report {
 	for at, f := range moved.Findings {
 		moved.Findings[at].File = rename(f.File)
 		if f.Source != nil {
-			moved.Findings[at].Source = &report.Source{File: rename(f.Source.File), Line: f.Source.Line}
+			moved.Findings[at].Source = new(*f.Source)
+			moved.Findings[at].Source.File = rename(f.Source.File)
 		}
 	}
 	return &moved

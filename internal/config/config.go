@@ -175,7 +175,8 @@ func (t *Threshold) UnmarshalText(text []byte) error {
 
 // Check holds the defaults of the check command.
 type Check struct {
-	Allow []finding.Allowance `json:"allow" doc:"The warnings to accept."`
+	Allow    []finding.Allowance `json:"allow" doc:"The warnings to accept."`
+	Baseline string              `json:"baseline" doc:"A file of findings that fail nothing. crdpatch check --write-baseline writes it."`
 }
 
 // Diff holds the defaults of the diff command.

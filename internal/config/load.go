@@ -46,6 +46,11 @@ func Load(path string, vars map[string]string) (*Config, error) {
 	if err != nil {
 		return nil, &report.InputError{File: path, Message: "cannot read the config: " + cause(err).Error()}
 	}
+	return Parse(path, data, vars)
+}
+
+// Parse is Load, for a file's text.
+func Parse(path string, data []byte, vars map[string]string) (*Config, error) {
 	root, err := manifest.ParseNode(path, data)
 	if err != nil {
 		return nil, withQuotingHint(err, string(data))

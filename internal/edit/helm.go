@@ -143,19 +143,15 @@ func (s *step) url(value string) string {
 	return hidden
 }
 
-// value returns a part of the patch as it goes into an object.
-func (s *step) value(node *manifest.Node) *manifest.Node { return detach(node, s.text) }
-
-// detach copies a node without its source, which the writer would take for the object's own.
-func detach(node *manifest.Node, text func(string) string) *manifest.Node {
-	detached := &manifest.Node{Kind: node.Kind, Key: node.Key, Value: node.Value}
-	if node.Is(manifest.String) {
-		detached.Value = text(node.Value)
+// value returns a part of the patch as it goes into an object. Findings about it name its line of the config.
+func (s *step) value(node *manifest.Node) *manifest.Node {
+	value := node.Detached(s.Source)
+	for part := range value.All() {
+		if part.Is(manifest.String) {
+			part.Value = s.text(part.Value)
+		}
 	}
-	for _, child := range node.Children {
-		detached.Children = append(detached.Children, detach(child, text))
-	}
-	return detached
+	return value
 }
 
 // Conditional is a label or annotation that depends on an `if`.

@@ -120,7 +120,7 @@ func (s *step) adopt(target *subject, patched *manifest.Node, err error) {
 		target.conditionals = slices.DeleteFunc(target.conditionals, func(c Conditional) bool {
 			return !target.Root.Get(c.Map...).Get(c.Key).Equal(patched.Get(c.Map...).Get(c.Key))
 		})
-		s.guardSelector(target, func() { target.Root.Adopt(patched) })
+		s.guardSelector(target, func() { target.Root.Adopt(patched.Detached(s.Source)) })
 		s.did(site{object: target.Object}, "applied %s", s.kustomize.name)
 	}
 }
@@ -159,7 +159,7 @@ func applyOperations(root *manifest.Node, operations jsonpatch.Patch) (*manifest
 	if !parsed.Is(manifest.Map) {
 		return nil, fmt.Errorf("the result is not an object: %.40s", text)
 	}
-	patched := detach(parsed, func(text string) string { return text })
+	patched := parsed.Detached(nil)
 	annotations := textAnnotations(patched)
 	if lent && len(annotations.Entries()) == 0 {
 		patched.Get("metadata").Delete("annotations")

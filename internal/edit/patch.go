@@ -21,24 +21,26 @@ import (
 // Patch is one operation and the selectors that say where it applies.
 // The config decodes it by its tags, and then calls Prepare.
 type Patch struct {
-	Schema       Entries[manifest.Pattern, Keywords] `json:"schema" doc:"Merges keywords into the schema of each field. Maps merge, lists replace, and null removes."`
-	AddRule      Entries[manifest.Pattern, []Rule]   `json:"addRule" doc:"Appends a CEL rule to each field that lacks it."`
-	Remove       []manifest.Pattern                  `json:"remove" doc:"Removes fields, which the server then prunes."`
-	Opaque       []manifest.Pattern                  `json:"opaque" doc:"Removes the schema below objects, and lets them keep any content."`
-	EmbeddedMeta []manifest.Pattern                  `json:"embeddedMeta" doc:"Declares name, namespace, labels, annotations and finalizers in a nested metadata."`
-	Descriptions Entries[manifest.Pattern, uint]     `json:"descriptions" doc:"Cuts each field's description to a number of characters."`
-	Versions     Entries[glob.Pattern, VersionKeys]  `json:"versions" doc:"Merges keys into API versions. null removes a version."`
-	AddVersion   string                              `json:"addVersion" doc:"Appends an unserved API version that keeps any content."`
-	UseSchema    string                              `json:"useSchema" doc:"Copies this API version's schema to the other selected versions."`
-	Conversion   *Conversion                         `json:"conversion" doc:"Sets the conversion webhook. null removes it."`
-	RenameGroup  Entries[string, string]             `json:"renameGroup" doc:"Moves CRDs from one API group to another."`
-	Drop         bool                                `json:"drop" doc:"Leaves out the objects that crd or object selects."`
-	Respell      bool                                `json:"respell" doc:"Quotes or respells each bare scalar that YAML readers differ on, keeping the meaning that kubectl gives it."`
-	Labels       Entries[string, *string]            `json:"labels" doc:"Sets labels. null removes one."`
-	Annotations  Entries[string, *string]            `json:"annotations" doc:"Sets annotations. null removes one."`
-	RenameLabel  Entries[string, string]             `json:"renameLabel" doc:"Renames a label key wherever it is set or selected on."`
-	Path         string                              `json:"path" doc:"A file with a kustomize patch: JSON 6902 or strategic merge."`
-	Patch        string                              `json:"patch" doc:"The text of a kustomize patch: JSON 6902 or strategic merge."`
+	Schema       Entries[manifest.Pattern, Keywords]   `json:"schema" doc:"Merges keywords into the schema of each field. Maps merge, lists replace, and null removes."`
+	AddRule      Entries[manifest.Pattern, []Rule]     `json:"addRule" doc:"Appends a CEL rule to each field that lacks it."`
+	EditRule     Entries[manifest.Pattern, []RuleEdit] `json:"editRule" doc:"Sets keys of the CEL rule that has an expression."`
+	RemoveRule   Entries[manifest.Pattern, []string]   `json:"removeRule" doc:"Removes the CEL rule that has an expression."`
+	Remove       []manifest.Pattern                    `json:"remove" doc:"Removes fields, which the server then prunes."`
+	Opaque       []manifest.Pattern                    `json:"opaque" doc:"Removes the schema below objects, and lets them keep any content."`
+	EmbeddedMeta []manifest.Pattern                    `json:"embeddedMeta" doc:"Declares name, namespace, labels, annotations and finalizers in a nested metadata."`
+	Descriptions Entries[manifest.Pattern, uint]       `json:"descriptions" doc:"Cuts each field's description to a number of characters."`
+	Versions     Entries[glob.Pattern, VersionKeys]    `json:"versions" doc:"Merges keys into API versions. null removes a version."`
+	AddVersion   string                                `json:"addVersion" doc:"Appends an unserved API version that keeps any content."`
+	UseSchema    string                                `json:"useSchema" doc:"Copies this API version's schema to the other selected versions."`
+	Conversion   *Conversion                           `json:"conversion" doc:"Sets the conversion webhook. null removes it."`
+	RenameGroup  Entries[string, string]               `json:"renameGroup" doc:"Moves CRDs from one API group to another."`
+	Drop         bool                                  `json:"drop" doc:"Leaves out the objects that crd or object selects."`
+	Respell      bool                                  `json:"respell" doc:"Quotes or respells each bare scalar that YAML readers differ on, keeping the meaning that kubectl gives it."`
+	Labels       Entries[string, *string]              `json:"labels" doc:"Sets labels. null removes one."`
+	Annotations  Entries[string, *string]              `json:"annotations" doc:"Sets annotations. null removes one."`
+	RenameLabel  Entries[string, string]               `json:"renameLabel" doc:"Renames a label key wherever it is set or selected on."`
+	Path         string                                `json:"path" doc:"A file with a kustomize patch: JSON 6902 or strategic merge."`
+	Patch        string                                `json:"patch" doc:"The text of a kustomize patch: JSON 6902 or strategic merge."`
 
 	KeepOld bool              `json:"keepOld" doc:"With renameGroup: writes the CRD in both groups."`
 	In      []Place           `json:"in" doc:"With labels or annotations: the places to edit. The default is metadata."`
@@ -87,6 +89,9 @@ type Rule struct {
 	Reason            string `json:"reason" doc:"The machine-readable reason, such as FieldValueForbidden."`
 	FieldPath         string `json:"fieldPath" doc:"The field that the message is about."`
 	OptionalOldSelf   bool   `json:"optionalOldSelf" doc:"Runs a transition rule on creation too."`
+
+	// Source is the rule as it was written, for its line.
+	Source *manifest.Node `json:"-"`
 }
 
 // Conversion says how to reach a conversion webhook.

@@ -24,6 +24,8 @@ func operations() []operation {
 	return []operation{
 		{name: "schema", check: checkSchema, apply: (*step).mergeSchemas},
 		{name: "addRule", check: checkRules, apply: (*step).addRules},
+		{name: "editRule", check: checkRuleEdits, apply: (*step).editRules},
+		{name: "removeRule", check: checkRuleEdits, apply: (*step).removeRules},
 		{name: "remove", check: checkRemove, apply: (*step).removeFields},
 		{name: "opaque", apply: (*step).makeOpaque},
 		{name: "embeddedMeta", apply: (*step).embedMeta},

@@ -25,7 +25,7 @@ func (s *step) removeFields(current *subject) {
 	for at, pattern := range s.Remove {
 		s.eachField(current, target{pattern, s.item("remove", at), "field", named}, func(in versionSchema, fields []*manifest.Field) {
 			for _, field := range outermost(fields) {
-				removeProperty(field.Parent.Schema, field.Name)
+				RemoveProperty(field.Parent.Schema, field.Name)
 				if !current.definition().Prunes() || field.Parent.Schema.Get(crd.XPreserve).IsTrue() {
 					s.did(in.at(field), "removed the field's schema; objects can still hold the field, as nothing is pruned there")
 				} else {
@@ -38,14 +38,15 @@ func (s *step) removeFields(current *subject) {
 	}
 }
 
-func removeProperty(object *manifest.Node, name string) {
+// RemoveProperty takes a field out of an object's schema, and out of those that it requires.
+func RemoveProperty(object *manifest.Node, name string) {
 	if properties := object.Get("properties"); properties.Delete(name) != nil && len(properties.Children) == 0 {
 		object.Delete("properties")
 	}
 	crd.SetRequired(object, name, false)
 	// What allOf says of the field holds for every object, as if the object's own schema said it.
 	for _, branch := range object.Get("allOf").Items() {
-		removeProperty(branch, name)
+		RemoveProperty(branch, name)
 	}
 }
 

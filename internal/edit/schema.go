@@ -59,9 +59,12 @@ func (s *step) mergeProperty(parent *manifest.Field, property *manifest.Node) bo
 	current := parent.Schema.Get("properties", property.Key)
 	if property.Is(manifest.Null) {
 		if s.removal(property, parent.Schema.Get("properties")) {
-			removeProperty(parent.Schema, property.Key)
+			RemoveProperty(parent.Schema, property.Key)
 		}
 		return current != nil
+	}
+	if current == nil {
+		parent.Schema.Ensure("properties").Set(property.Key, manifest.NewMap().Detached(property))
 	}
 	field := parent.Child(parent.Schema.Ensure("properties", property.Key), manifest.ViaProperty, property.Key)
 	return s.mergeKeywords(field, property) != nil || current == nil
@@ -123,7 +126,7 @@ func appendRule(schema, rule *manifest.Node) bool {
 	case rules.Is(manifest.List):
 		rules.Append(rule)
 	default:
-		schema.Set(crd.XValidations, manifest.NewList(rule))
+		schema.Set(crd.XValidations, manifest.NewList(rule).Detached(rule))
 	}
 	return true
 }
@@ -141,7 +144,7 @@ func (r Rule) node() *manifest.Node {
 	if r.OptionalOldSelf {
 		node.Set("optionalOldSelf", manifest.NewBool(true))
 	}
-	return node
+	return node.Detached(r.Source)
 }
 
 // outermost leaves out each field that lies within an earlier one.

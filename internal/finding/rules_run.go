@@ -10,6 +10,7 @@ const (
 	StaleFile       = "stale-file"
 	Target          = "target"
 	UnknownKey      = "unknown-key"
+	UnusedBaseline  = "unused-baseline"
 	UnusedAllowance = "unused-allowance"
 )
 
@@ -27,4 +28,5 @@ var runRules = []Rule{
 	{Name: UnknownKey, Doc: "An earlier release of a CRD has a key that Kubernetes does not know. It is read without that key, as a server reads it."},
 	{Name: UnusedAllowance, Doc: "An entry of allowLoss, leave, check.allow, diff.allow or verify.allow covers no finding. Remove it, or mend its rule, crd, version or path. " +
 		"leave covers only what each server of the target drops at most, and its kubectl takes."},
+	{Name: UnusedBaseline, Doc: "An entry of the baseline stands for a finding that is gone. It is only a note. `crdpatch check --write-baseline` removes it."},
 }

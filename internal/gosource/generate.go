@@ -52,7 +52,8 @@ func (p *Packages) Generate(ctx context.Context, options Options, gates []string
 	}
 	var files map[string][]byte
 	var pinned *pinnedRelease
-	if options.isPinned() {
+	// Another program would read the disk, and miss the edits that are being tried.
+	if options.isPinned() && !p.isEdited {
 		files, pinned, err = p.runPinned(ctx, options, channel)
 	} else {
 		files, err = p.runLinked(options, channel)

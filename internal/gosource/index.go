@@ -21,6 +21,10 @@ type Origin struct {
 	Source report.Source
 	// IsPointer and IsDuration are for the line of a field. IsForeign is set inside a dependency's type.
 	IsPointer, IsDuration, IsForeign bool
+	// IsMarker is set where Source is a marker.
+	IsMarker bool
+	// Site is, for the line of a field, where a new marker for it goes. It is nil where none can reach it.
+	Site *Site
 }
 
 // Origin returns what made a line of a generated file.
@@ -30,7 +34,7 @@ func (g *Generated) Origin(file string, line int) (_ Origin, ok bool) {
 	}
 	at, ok := g.index().origins[position{file, line}]
 	if ok {
-		at.Source = at.source()
+		at.Source, at.Site = at.source(), g.index().siteOf(at.site)
 	}
 	return at.Origin, ok
 }
@@ -44,6 +48,7 @@ type position struct {
 type origin struct {
 	Origin
 	source func() report.Source
+	site   site
 }
 
 // index walks the generated CRDs beside their Go types.
@@ -86,7 +91,7 @@ func (ix *index) at(pkg *loader.Package, node ast.Node) origin {
 }
 
 func (ix *index) atMarker(m *marker) origin {
-	return origin{source: func() report.Source { return ix.sourceOfMarker(m) }}
+	return origin{Origin: Origin{IsMarker: true}, source: func() report.Source { return ix.sourceOfMarker(m) }}
 }
 
 // markersOn returns the markers that apply to a field or a type of the project.
@@ -155,6 +160,8 @@ func (ix *index) schema(node *manifest.Node, t goType, at origin, given, inherit
 	_, at.IsPointer = t.expr.(*ast.StarExpr)
 	t, names := ix.resolve(t)
 	at.IsDuration = false
+	var itemsSite site
+	at.site, itemsSite = ix.sitesFor(at.site, names)
 	for _, name := range names {
 		given = append(given, ix.markersOn(name.pkg, name.spec)...)
 		at.IsDuration = at.IsDuration || name.spec.Name.Name == "Duration" && strings.HasSuffix(name.pkg.PkgPath, "apimachinery/pkg/apis/meta/v1")
@@ -177,8 +184,10 @@ func (ix *index) schema(node *manifest.Node, t goType, at origin, given, inherit
 	at.IsForeign = at.IsForeign || !ix.isOwn(t.pkg)
 	switch e := t.expr.(type) {
 	case *ast.ArrayType:
+		at.site = itemsSite
 		ix.schema(node.Get("items"), goType{t.pkg, e.Elt}, at, nil, ofItems)
 	case *ast.MapType:
+		at.site = site{}
 		ix.schema(node.Get("additionalProperties"), goType{t.pkg, e.Value}, at, nil, nil)
 	}
 	ix.properties(node, fields, at)
@@ -203,6 +212,10 @@ func (ix *index) properties(node *manifest.Node, fields []goField, owner origin)
 				default:
 					at = ix.at(step.pkg, step.field.Type)
 				}
+			}
+			at.site = site{}
+			if ix.isOwn(f.last().pkg) {
+				at.site = site{pkg: f.last().pkg, node: f.last().field}
 			}
 			own := ix.markersOn(f.last().pkg, f.last().field)
 			done[f.name] = true

@@ -14,8 +14,8 @@ package gosource
 import (
 	"context"
 	"go/ast"
+	"go/token"
 	"maps"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -29,6 +29,7 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/markers"
 
 	"github.com/crdpatch/crdpatch/internal/guard"
+	"github.com/crdpatch/crdpatch/internal/output"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -38,6 +39,8 @@ type Input struct {
 	Pattern, Dir, Name string
 	// Label gives the name that a path has in messages.
 	Label func(path string) string
+	// Overlay has the files whose text is not that on disk.
+	Overlay output.Overlay
 }
 
 // Packages are loaded once, for any number of outputs.
@@ -45,6 +48,8 @@ type Packages struct {
 	Input
 	BuildTags []string
 	runtime   *genall.Runtime
+	// isEdited is set where the overlay has one of their files.
+	isEdited bool
 	// mu guards the syntax trees, which each run of the generator edits and restores.
 	mu sync.Mutex
 	// used are the packages that the API types reach, by path.
@@ -66,7 +71,7 @@ func Load(ctx context.Context, in Input, buildTags []string) (*Packages, error) 
 		return nil, &report.InputError{File: in.Name, Message: "reading Go packages needs the go command, which is not in PATH"}
 	}
 	var generator genall.Generator = crd.Generator{}
-	config := &packages.Config{Context: ctx, Dir: in.Dir, Mode: packages.NeedModule, BuildFlags: []string{"-tags=" + tagList(buildTags)}}
+	config := &packages.Config{Context: ctx, Dir: in.Dir, Fset: token.NewFileSet(), Mode: packages.NeedModule, BuildFlags: []string{"-tags=" + tagList(buildTags)}}
 	runtime, err := genall.Generators{&generator}.ForRootsWithConfig(config, in.Pattern)
 	if err != nil {
 		return nil, &report.InputError{File: in.Name, Message: "cannot load the Go packages: " + goMessage(err)}
@@ -75,6 +80,9 @@ func Load(ctx context.Context, in Input, buildTags []string) (*Packages, error) 
 		return nil, &report.InputError{File: in.Name, Message: "it matches no Go package", Hint: "If its files have a build tag, name that under controllerGen.buildTags in crdpatch.yaml."}
 	}
 	p := &Packages{Input: in, BuildTags: buildTags, runtime: runtime, used: map[string]*loader.Package{}, marked: map[*loader.Package]*packageMarkers{}}
+	if err := p.parseOverlay(config.Fset); err != nil {
+		return nil, err
+	}
 	err = guard.Run(func() error {
 		for _, root := range runtime.Roots {
 			runtime.Checker.Check(root)
@@ -149,7 +157,7 @@ func (p *Packages) sourceOf(pkg *loader.Package, node ast.Node) report.Source {
 func (p *Packages) linesOf(path string) []string {
 	lines, known := p.lines.Load(path)
 	if !known {
-		text, _ := os.ReadFile(path) // a revision's copy is gone by now, and its lines are then not shown
+		text, _ := p.Overlay.Read(path) // a revision's copy is gone by now, and its lines are then not shown
 		lines, _ = p.lines.LoadOrStore(path, strings.Split(string(text), "\n"))
 	}
 	return lines.([]string)

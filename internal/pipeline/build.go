@@ -53,6 +53,10 @@ type project struct {
 	// judgesRest leaves a CRD with an unknown key out, with its error in refused, in place of ending the run.
 	judgesRest bool
 	refused    error
+	// overlay has the files that --fix has edited in memory.
+	overlay output.Overlay
+	// triedFixes is set once the findings' fixes have been tried. No report shows one before that.
+	triedFixes bool
 	// given stands in for the inputs of every output.
 	given []*manifest.Object
 	// ignoreLoss leaves weakened findings as warnings, whatever allowLoss says.
@@ -141,6 +145,7 @@ func (p *project) read(ctx context.Context, plan *plan) ([]*manifest.Object, err
 	}
 	options := SourceOptions(plan.Output, plan.inputDir, p.options.Stdin)
 	options.Cache, options.SawUnknownKey, options.Go = &p.inputs, &p.sawUnknownKey, p.goSourcesOf(plan.Name)
+	options.Overlay = p.overlay
 	objects, err := source.Read(ctx, plan.Inputs, options)
 	if len(p.options.Inputs) == 0 {
 		err = atInputEntries(err, p.config)

@@ -74,12 +74,11 @@ func (p *project) claimFindings(options Options, r *report.Report) (findings []r
 }
 
 // claimsAlone returns the report of a check that could not read its CRDs: what is wrong with a bundle's claims, or nil.
-func (p *project) claimsAlone(r *report.Report) *report.Report {
-	if len(p.resolver.bundles) == 0 || !slices.ContainsFunc(p.resolver.findings, func(f report.Finding) bool { return f.Severity == report.SeverityWarning }) {
+func (c *checking) claimsAlone() *report.Report {
+	if c == nil || len(c.resolver.bundles) == 0 || !slices.ContainsFunc(c.resolver.findings, func(f report.Finding) bool { return f.Severity == report.SeverityWarning }) {
 		return nil
 	}
-	r.Findings = p.resolver.findings
-	return r
+	return &report.Report{Command: "check", Findings: c.resolver.findings}
 }
 
 // takingWhole returns the releases that accept some variant of each CRD.

@@ -26,16 +26,19 @@ func Cost(ctx context.Context, options Options) (*report.Report, error) {
 	}
 	r, engine := &report.Report{Command: "cost"}, cel.New()
 	r.Findings = slices.DeleteFunc(result.Findings, func(f report.Finding) bool { return f.Severity == report.SeverityInfo && f.Effect != "" })
+	var subjects []subject
 	// Outputs share most of their rules.
 	worst := map[[5]string]int{}
 	for _, out := range result.Outputs {
 		for _, variant := range out.Variants {
 			for _, d := range crd.Among(variant.Objects) {
 				costs, findings := costsOf(engine, d, variant.Target)
-				for _, f := range findings {
-					f.Output = out.Name
-					r.Findings = append(r.Findings, f)
+				s := subject{engine: p.engine, original: d, output: out.Name, targets: []compat.Target{variant.Target}, isPatched: !p.options.AsIs, findings: findings}
+				s.costs = func(fixed crd.Definition) []report.Finding {
+					_, left := costsOf(engine, fixed, variant.Target)
+					return left
 				}
+				subjects = append(subjects, s)
 				for _, c := range costs {
 					c.Output = out.Name
 					key := [5]string{c.CRD, c.Version, c.Path, c.Key, c.Rule}
@@ -46,6 +49,15 @@ func Cost(ctx context.Context, options Options) (*report.Report, error) {
 					}
 				}
 			}
+		}
+	}
+	if err := p.tryFixes(ctx, subjects); err != nil {
+		return nil, err
+	}
+	for _, s := range subjects {
+		for _, f := range s.findings {
+			f.Output = s.output
+			r.Findings = append(r.Findings, f)
 		}
 	}
 	slices.SortStableFunc(r.Costs, func(a, b report.Cost) int { return cmp.Compare(b.Cost, a.Cost) })

@@ -28,6 +28,9 @@ func (r *Result) Write(ctx context.Context, stdout io.Writer) (Written, error) {
 	if err != nil {
 		return Written{}, err
 	}
+	if err := r.keepsComments(); err != nil {
+		return Written{}, err
+	}
 	var onDisk []output.File
 	for _, file := range files {
 		if file.Path != "" {
@@ -50,6 +53,19 @@ func (r *Result) Write(ctx context.Context, stdout io.Writer) (Written, error) {
 	}
 	written.Findings = r.strays(files, report.SeverityWarning)
 	return written, nil
+}
+
+// keepsComments returns an error for each of the user's own files that the build would write over, and lose comments of.
+func (r *Result) keepsComments() error {
+	drafts, err := r.drafts()
+	for _, d := range drafts {
+		for _, object := range slices.Concat(d.objects...) {
+			if lost := object.KeepsComments(); lost != nil && d.path != "" && object.File() != "" && output.Identity(object.File()) == output.Identity(d.path) {
+				err = errors.Join(err, lost)
+			}
+		}
+	}
+	return err
 }
 
 // Stale compares the outputs with the disk.

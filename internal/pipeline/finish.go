@@ -27,6 +27,11 @@ func (p *project) finish(r *report.Report, failOn report.Severity) {
 				f.Hint = cmp.Or(f.GoHint, f.Hint)
 			}
 		}
+		if !p.triedFixes {
+			f.Fixes = nil
+		} else if len(f.Fixes) > 0 {
+			f.Hint = strings.TrimSpace(f.Hint + "\n" + f.Fixes[0].Advice("Fix"))
+		}
 		if cmp.Or(failOn, report.Severity(p.config.FailOn)) == report.SeverityWarning && f.Severity == report.SeverityWarning && !f.Allowed {
 			f.Severity = report.SeverityError
 		}
@@ -60,6 +65,7 @@ func (p *project) origin(output, file string, line int) (_ gosource.Origin, ok b
 
 func (p *project) sourceOf(output, file string, line int) *report.Source {
 	if origin, ok := p.origin(output, file, line); ok {
+		origin.Source.IsForeign = origin.IsForeign
 		return &origin.Source
 	}
 	return nil

@@ -38,6 +38,9 @@ func (p *project) readChart(dir string) error {
 	texts, missing, err := helm.CRDFiles(dir)
 	errs := []error{err}
 	for _, text := range texts {
+		if edited, ok := p.overlay.Lookup(text.Path); ok {
+			text.Data = edited
+		}
 		objects, err := text.Objects(source.Options{SawUnknownKey: &p.sawUnknownKey})
 		errs = append(errs, err)
 		for _, object := range objects {

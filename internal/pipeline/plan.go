@@ -37,7 +37,9 @@ type plan struct {
 }
 
 // LoadConfig returns an empty config where there is no file.
-func LoadConfig(options Options) (cfg *config.Config, err error) {
+func LoadConfig(options Options) (*config.Config, error) { return loadConfig(options, nil) }
+
+func loadConfig(options Options, overlay output.Overlay) (cfg *config.Config, err error) {
 	path := Within(options.Dir, options.Config)
 	if path == "" && !options.NoConfig {
 		if path, err = config.Find(cmp.Or(options.Dir, ".")); err != nil {
@@ -46,6 +48,9 @@ func LoadConfig(options Options) (cfg *config.Config, err error) {
 	}
 	if path == "" || options.NoConfig {
 		return &config.Config{Dir: options.Dir}, nil
+	}
+	if edited, ok := overlay.Lookup(path); ok {
+		return config.Parse(path, edited, options.Vars)
 	}
 	return config.Load(path, options.Vars)
 }

@@ -35,6 +35,7 @@ type Options struct {
 	Stdin               io.Reader
 	Kubeconfig, Context string
 	FailOn              report.Severity
+	Baseline            string
 }
 
 // Result is a build, in memory.

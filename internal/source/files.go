@@ -30,6 +30,9 @@ func (r reader) stdin() ([]*manifest.Object, error) {
 }
 
 func (r reader) file(path string) ([]*manifest.Object, error) {
+	if edited, ok := r.Overlay.Lookup(path); ok {
+		return r.parse(r.label(path), string(edited))
+	}
 	data, err := readFile(path)
 	if err != nil {
 		return nil, r.unreadable(path, err)

@@ -37,7 +37,7 @@ func (r reader) runGenerator(ctx context.Context, pattern, name string) ([]*mani
 		return nil, err
 	}
 	loaded, err := remember(r.Cache, [3]string{pattern, r.Dir, strings.Join(options.BuildTags, ",")}, func() (*gosource.Packages, error) {
-		return gosource.Load(ctx, gosource.Input{Pattern: pattern, Dir: r.Dir, Name: name, Label: r.label}, options.BuildTags)
+		return gosource.Load(ctx, gosource.Input{Pattern: pattern, Dir: r.Dir, Name: name, Label: r.label, Overlay: r.Overlay}, options.BuildTags)
 	})
 	if err != nil {
 		return nil, err

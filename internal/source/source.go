@@ -18,6 +18,7 @@ import (
 	"sync/atomic"
 
 	"github.com/crdpatch/crdpatch/internal/gosource"
+	"github.com/crdpatch/crdpatch/internal/output"
 	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -40,6 +41,8 @@ type Options struct {
 	Samples bool
 	// SawUnknownKey, if there is one, is set in place of an error where a CRD has an UnknownKey.
 	SawUnknownKey *atomic.Bool
+	// Overlay has the files whose text is not that on disk.
+	Overlay output.Overlay
 	// Cache lets several calls read each input once. They then share objects: clone one to edit it.
 	Cache *Cache
 }

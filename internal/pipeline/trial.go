@@ -1,0 +1,88 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/finding"
+	"github.com/crdpatch/crdpatch/internal/fix"
+	"github.com/crdpatch/crdpatch/internal/gosource"
+	"github.com/crdpatch/crdpatch/internal/parallel"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// tryFixes leaves each finding of the subjects with the fixes that work on a copy, spelled for pasting.
+func (p *project) tryFixes(ctx context.Context, subjects []subject) error {
+	p.triedFixes = true
+	return parallel.For(ctx, len(subjects), func(at int) {
+		s := &subjects[at]
+		if !slices.ContainsFunc(s.findings, func(f report.Finding) bool { return f.Fixes != nil }) {
+			return
+		}
+		s.trial = &fix.Trial{CRD: s.original, Judge: s.judge}
+		s.trial.Find = func(fixed crd.Definition, f report.Finding) []report.Finding {
+			switch {
+			case ctx.Err() != nil:
+				return []report.Finding{f}
+			case s.costs != nil:
+				return s.costs(fixed)
+			case finding.FeaturesOf(f.Rule) != nil:
+				return s.judge(fixed).Errors
+			}
+			return s.warnings(ctx, p, fixed, fixed, &f)
+		}
+		s.trial.Sift(s.findings)
+		for _, f := range s.findings {
+			for n := range f.Fixes {
+				f.Fixes[n].Paste = p.places(s).Paste(f.Fixes[n])
+			}
+		}
+	})
+}
+
+// judge says whether a changed copy of the original installs, once it is lowered as the subject was.
+func (s *subject) judge(fixed crd.Definition) (verdict fix.Verdict) {
+	object := fixed.Object
+	if !s.variant.IsZero() {
+		object = object.Clone()
+		verdict.Errors = errorsAmong(s.engine.Lower(object, s.variant, nil))
+		if len(verdict.Errors) > 0 || slices.Equal(s.targets, []compat.Target{s.variant}) {
+			return verdict
+		}
+	}
+	for _, target := range s.targets {
+		result, findings := s.engine.Check(object, target)
+		verdict.Errors = append(verdict.Errors, errorsAmong(findings)...)
+		for _, v := range compat.All().Versions() {
+			if target.IsZero() && result.Versions[v.String()] == report.Accepted {
+				verdict.Oldest, verdict.Newest = cmp.Or(verdict.Oldest, v), v
+			}
+		}
+	}
+	return verdict
+}
+
+func errorsAmong(findings []report.Finding) []report.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f report.Finding) bool { return f.Severity != report.SeverityError })
+}
+
+// places says where the subject's fixes can be written.
+func (p *project) places(s *subject) fix.Places {
+	places := fix.Places{CRD: s.original, Origins: p.origins(s.output)}
+	if s.isPatched && p.config.File != "" {
+		places.Outputs, places.InEachOutput = []string{s.output}, s.output == ""
+	}
+	return places
+}
+
+// origins returns the Go source behind the nodes of an output's CRDs.
+func (p *project) origins(output string) fix.Origins {
+	return func(node *manifest.Node) (gosource.Origin, bool) {
+		file, line := node.Position()
+		return p.origin(output, file, line)
+	}
+}

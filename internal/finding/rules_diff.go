@@ -4,6 +4,7 @@ import "slices"
 
 // diffRules are named after what changed.
 var diffRules = slices.Concat([]Rule{
+	{Name: NotTried, Doc: "A note, one for each CRD, on the changes that were not proved harmless and for which the search found no witness."},
 	{Name: "crd-added", Doc: "NEW has a CRD that OLD lacks. Compatible."},
 	{Name: "crd-removed", Doc: "OLD has a CRD that NEW lacks. Breaking."},
 	{Name: "crd-moved", Doc: "A kind has moved to another group. Breaking: its stored objects stay behind."},

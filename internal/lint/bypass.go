@@ -1,14 +1,15 @@
 package lint
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"strconv"
-	"strings"
+	"slices"
+
+	apiservercel "k8s.io/apiserver/pkg/cel"
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax/code"
 	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/internal/schema"
@@ -17,12 +18,27 @@ import (
 )
 
 // celBypass finds a transition rule that two updates get round: one removes the field, and the next sets it again.
-func (v *version) celBypass(path manifest.Path, s *schema.Schema) {
-	anchor := v.Schema.AlwaysThere(path)
+func (v *version) celBypass(path manifest.Path, field *schema.Schema) {
+	if !slices.ContainsFunc(field.Rules, (*schema.Rule).IsTransition) {
+		return
+	}
+	// An item that is removed and added again is a new item, so a field of one is looked at within it first.
+	item := path[:0]
+	for at, step := range path {
+		if step.Each {
+			item = path[:at+1]
+		}
+	}
+	anchor := item.Below(v.Schema.At(item).AlwaysThere(path[len(item):])...)
+	fixes := v.closingFixes(anchor, path)
+	hint := "Forbid the removal with a rule on a parent that is always there."
+	if len(anchor) == len(path) {
+		anchor, hint = v.Schema.AlwaysThere(path), "To the server, an item that is added again is a new one. If that is as you mean it, allow the warning."
+	}
 	if len(anchor) == len(path) {
 		return
 	}
-	for _, c := range ruleConstraints(s) {
+	for _, c := range rulesOf(field) {
 		if !c.Rule.IsTransition() {
 			continue
 		}
@@ -30,6 +46,7 @@ func (v *version) celBypass(path manifest.Path, s *schema.Schema) {
 		goal.Update = true
 		refused := v.search.Find(goal)
 		if refused == nil || refused.Stored == nil {
+			v.noteIfUntried(path)
 			continue
 		}
 		if between, removed := v.wayRound(refused, len(anchor)); between != nil {
@@ -37,7 +54,7 @@ func (v *version) celBypass(path manifest.Path, s *schema.Schema) {
 				Rule: finding.CELBypass, Keyword: c.Keyword, Subject: c.Rule.Rule,
 				Message: fmt.Sprintf("the rule is got round by removing %s in one update, and setting it again in the next", path[:removed]),
 				Steps:   []json.RawMessage{spell(refused.Stored), spell(between), spell(refused.Object)},
-				Refusal: refused.Refusal.Error.Error(), Hint: v.closingHint(anchor, path, c),
+				Refusal: refused.Refusal.Error.Error(), Hint: hint, Fixes: fixes,
 			})
 		}
 	}
@@ -77,39 +94,29 @@ func (v *version) wayRound(refused *sample.Case, least int) (between map[string]
 	return nil, 0
 }
 
-func (v *version) closingHint(anchor, path manifest.Path, c *schema.Constraint) string {
-	test, message := staysSet(v.Schema.At(anchor), path[len(anchor):], syntax.OldSelf, syntax.Self, nil), path.String()+" cannot be removed once it is set"
-	if v.isGenerated(c.Node) {
-		return markerHint("Close the way on the type of "+cmp.Or(anchor.String(), v.Kind), "kubebuilder:validation:XValidation:rule="+goText(test)+",message="+goText(message))
-	}
-	return v.fieldPatchHint("Close the way", fmt.Sprintf("addRule: {%s: {rule: %s, message: %s}}", patchPath(anchor), yamlText(test), yamlText(message)))
-}
-
-// staysSet spells the rule that whatever the path led to before an update, it still leads to. needs are the tests that make now readable.
-func staysSet(s *schema.Schema, path manifest.Path, was, now string, needs []string) string {
-	if len(path) == 0 {
-		return cmp.Or(strings.Join(needs, " && "), "true")
-	}
-	depth := strconv.Itoa(len(path))
-	switch step := path[0]; {
-	case !step.Each:
-		field := s.Fields[step.Name]
-		was, now = syntax.Named(was).Select(syntax.Field, step.Name).Text, syntax.Named(now).Select(syntax.Field, step.Name).Text
-		if s.Presence(step.Name).HasValue() {
-			return staysSet(field, path[1:], was, now, needs)
+// closingFixes give the anchor the rule that the field, once it is set, stays set. No item lies between the two.
+func (v *version) closingFixes(anchor, path manifest.Path) []report.Fix {
+	var wasAbsent, isThere []code.Code
+	owner, was, now := v.Schema.At(anchor), code.Word(syntax.OldSelf), code.Word(syntax.Self)
+	for _, step := range path[len(anchor):] {
+		name, canBeNamed := apiservercel.Escape(step.Name)
+		if !canBeNamed {
+			return nil
 		}
-		return "!has(" + was + ") || " + staysSet(field, path[1:], was, now, append(needs, "has("+now+")"))
-	case s.Item == nil:
-		key := "k" + depth
-		return fmt.Sprintf("%s.all(%s, %s)", was, key, staysSet(s.Value, path[1:], was+"["+key+"]", now+"["+key+"]", append(needs, key+" in "+now)))
+		was, now = was.Dot(name), now.Dot(name)
+		// A server tries the rule on the default of each parent, before it fills in the defaults below that.
+		if !owner.Presence(step.Name).WithoutDefault().HasValue() {
+			wasAbsent, isThere = append(wasAbsent, code.Not(code.Call("has", was))), append(isThere, code.Call("has", now))
+		}
+		owner = owner.Field(step.Name)
 	}
-	old, next := "old"+depth, "new"+depth
-	var same []string
-	for _, key := range s.XListMapKeys {
-		same = append(same, syntax.Named(next).Select(syntax.Field, key).Text+" == "+syntax.Named(old).Select(syntax.Field, key).Text)
+	if len(isThere) == 0 {
+		return nil
 	}
-	if rest := staysSet(s.Item, path[1:], old, next, nil); rest != "true" {
-		same = append(same, "("+rest+")")
+	rule, field := code.Or(append(wasAbsent, code.And(isThere...))...), path[len(anchor):]
+	changes := fmt.Sprintf("An update that removes %s once it is set is now refused.", path)
+	if slices.ContainsFunc(path, func(step manifest.Step) bool { return step.Each }) {
+		changes += " A whole item can still be removed."
 	}
-	return fmt.Sprintf("%s.all(%s, %s)", was, old, strings.Join(append(needs, fmt.Sprintf("%s.exists(%s, %s)", now, next, strings.Join(same, " && "))), " && "))
+	return []report.Fix{changingFix("Forbid its removal", changes, finding.AddRule(anchor, rule.Text, field.String()+" cannot be removed once it is set"))}
 }

@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/cel/compile"
 	"github.com/crdpatch/crdpatch/internal/cel/rewrite"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/internal/schema"
@@ -16,22 +18,39 @@ import (
 )
 
 // celError finds a rule that ends in an evaluation error on an object that the rest of the schema allows.
-func (v *version) celError(path manifest.Path, s *schema.Schema) {
-	for _, c := range ruleConstraints(s) {
-		if !v.prover.Can(c.Rule, path, syntax.Fails, 0) {
+func (v *version) celError(path manifest.Path, field *schema.Schema) {
+	for _, c := range rulesOf(field) {
+		if v.ctx.Err() != nil || !v.prover.Can(c.Rule, path, syntax.Fails, 0) {
 			continue
 		}
-		if found := v.findError(path, c); found != nil {
-			v.warnAt(path, c.Node, v.errorFinding(found, c))
+		found := v.findError(path, c)
+		if found == nil {
+			v.noteIfUntried(path)
+			continue
 		}
+		f := errorFinding(found, c)
+		if v.Only == nil {
+			f.Fixes = v.errorFixes(path, c.Rule)
+		}
+		v.warnAt(path, c.Node, f)
 	}
 }
 
-func ruleConstraints(s *schema.Schema) []*schema.Constraint {
-	if len(s.Rules) == 0 {
+// rulesOf returns the constraints of a field that are CEL rules.
+func rulesOf(field *schema.Schema) []*schema.Constraint {
+	if len(field.Rules) == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(s.Constraints()), func(c *schema.Constraint) bool { return c.Rule == nil || c.Rule.Parsed().Tree == nil })
+	return slices.DeleteFunc(slices.Clone(field.Constraints()), func(c *schema.Constraint) bool { return c.Rule == nil || c.Rule.Parsed().Tree == nil })
+}
+
+func indexOf(rule *schema.Rule) int { return slices.Index(rule.Self().Rules, rule) }
+
+// noteIfUntried follows a search that found nothing. That says little where it ran out, or had no object to start from.
+func (v *version) noteIfUntried(path manifest.Path) {
+	if v.search.Find(sample.Goal{Path: path}) == nil {
+		v.undecided = append(v.undecided, path.String())
+	}
 }
 
 // findError returns a case that is refused for evaluation errors alone, the rule's among them.
@@ -48,7 +67,7 @@ func (v *version) findError(path manifest.Path, c *schema.Constraint) *sample.Ca
 	return nil
 }
 
-func (v *version) errorFinding(found *sample.Case, c *schema.Constraint) report.Finding {
+func errorFinding(found *sample.Case, c *schema.Constraint) report.Finding {
 	f := report.Finding{Rule: finding.CELError, Keyword: c.Keyword, Subject: c.Rule.Rule, Witness: spell(found.Object), Refusal: found.Refusal.Error.Error()}
 	write := "an object"
 	if found.Status {
@@ -58,13 +77,44 @@ func (v *version) errorFinding(found *sample.Case, c *schema.Constraint) report.
 		write, f.Steps = "an update", []json.RawMessage{spell(found.Stored), f.Witness}
 	}
 	f.Message = fmt.Sprintf("the rule ends in an error on %s that the schema allows: %s", write, found.Refusal.EvaluationError())
-	switch guarded := rewrite.Guarded(c.Rule); {
-	case guarded == "":
-		f.Hint = "Test for that case first in the rule, or rule it out with a keyword."
-	case v.isGenerated(c.Node):
-		f.Hint = "Test first, in the marker:\n  rule=" + goText(guarded)
-	default:
-		f.Hint = "Test first:\n  rule: " + yamlText(guarded)
-	}
+	f.Hint = "Test for that case in the rule, or rule it out with a keyword."
 	return f
+}
+
+// errorFixes give the rule a verdict where it ended in an error, and leave each other verdict as it was.
+func (v *version) errorFixes(path manifest.Path, rule *schema.Rule) (fixes []report.Fix) {
+	written := v.compiled(path, rule)
+	if written == nil || written.Failure != "" {
+		return nil
+	}
+	offered := []string{rule.Rule}
+	for _, way := range []struct {
+		onError        rewrite.OnError
+		title, changes string
+	}{
+		{rewrite.Refuse, "Refuse such an object with the rule's own message", ""},
+		{rewrite.Accept, "Accept such an object", "An object on which the rule ended in an error was refused, and now passes the rule."},
+		{rewrite.KeepAbsent, "Let an absent field stay absent", "An update in which the compared field is absent before and after was refused, and is now let in."},
+	} {
+		if text := rewrite.Guarded(written, way.onError); !slices.Contains(offered, text) {
+			offered = append(offered, text)
+			edit := finding.SetInRule(path, indexOf(rule), compile.RuleKey, text)
+			fixes = append(fixes, report.Fix{Title: way.title, Safe: way.changes == "", Changes: way.changes, Edits: []report.Edit{edit}})
+		}
+	}
+	return fixes
+}
+
+// compiled returns a rule with its types, or nil.
+func (v *version) compiled(path manifest.Path, rule *schema.Rule) (compiled *compile.Expression) {
+	manifest.Walk(v.Original.Schema(v.name), func(field *manifest.Field) bool {
+		if field.InBranch || !field.Path().Covers(path) {
+			return false
+		}
+		if len(field.Path()) == len(path) && indexOf(rule) < len(field.Schema.Get(crd.XValidations).Items()) {
+			compiled = v.compiler.EntriesOf(field, v.HasStatus)[indexOf(rule)].Rule()
+		}
+		return true
+	})
+	return compiled
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
@@ -32,20 +33,25 @@ const longestRule = 600
 
 // deadRules reports whether one of the field's rules refuses every value.
 func (v *version) deadRules(path manifest.Path, s *schema.Schema) (isDead bool) {
-	for _, c := range ruleConstraints(s) {
-		f := report.Finding{Rule: finding.CELDead, Keyword: c.Keyword, Subject: c.Rule.Rule}
+	for _, c := range rulesOf(s) {
+		f := report.Finding{Rule: finding.CELDead, Keyword: c.Keyword, Subject: c.Rule.Rule, Hint: "Correct the rule, or remove it."}
+		removal := finding.RemoveRule(path, indexOf(c.Rule))
 		switch {
+		case v.ctx.Err() != nil:
+			continue
 		case len(c.Rule.Rule) > longestRule:
+			v.undecided = append(v.undecided, path.String())
 			continue
 		case !v.prover.Can(c.Rule, path, syntax.True, 0):
 			f.Message, isDead = "the rule can never pass", isDead || c.Rule.OnCreate()
+			f.Fixes = []report.Fix{changingFix("Remove the rule", "The rule refused each write that it ran on. Those are now let in.", removal)}
 		// A stored value need not meet today's keywords, so a transition rule may be there for an old one.
 		case !c.Rule.IsTransition() && !v.prover.Can(c.Rule, path, syntax.False|syntax.Fails, 0):
 			f.Message = "the rule can never fail: every value that the keywords allow meets it"
+			f.Fixes = []report.Fix{safeFix("Remove the rule", removal)}
 		default:
 			continue
 		}
-		f.Hint = v.removalHint("Correct the rule, or remove it", c.Node)
 		v.warnAt(path, c.Node, f)
 	}
 	return isDead
@@ -66,6 +72,9 @@ func (v *version) isReadAbove(path manifest.Path) bool {
 
 func (v *version) deadField(path manifest.Path, s *schema.Schema, isRead bool) bool {
 	why := v.prover.WhyEmpty(s)
+	if why != "" && v.matchesNothing(s.Pattern) {
+		return true // dead-keyword says it
+	}
 	if why == "" && (isRead || len(s.Rules) > 1) && !v.prover.CanHold(path, nil) {
 		why = "the rules on it and above it leave it no value"
 	}
@@ -73,15 +82,17 @@ func (v *version) deadField(path manifest.Path, s *schema.Schema, isRead bool) b
 		return false
 	}
 	f := report.Finding{Rule: finding.CELDead, Message: "no valid object can have this field: " + why, Hint: "Correct the constraints, or remove the field."}
-	if len(path) > 0 && !path[len(path)-1].Each && !v.isGenerated(s.Source) {
-		f.Hint = v.fieldPatchHint("Correct the constraints, or remove the field", "remove: "+patchPath(path))
+	if len(path) > 0 && path.Last().IsName() {
+		changes := "An object with the field was refused, and is now let in, as one with an unknown field is. Its parent no longer requires it."
+		f.Fixes = []report.Fix{changingFix("Remove the field", changes, finding.RemoveField(path))}
 	}
 	v.warnAt(path, s.Source, f)
 	return true
 }
 
 func (v *version) deadOptions(path manifest.Path, s *schema.Schema, isRead bool) {
-	for at, option := range s.Source.Get("enum").Items() {
+	options, reasons := s.Source.Get("enum").Items(), map[int]string{}
+	for at := range options {
 		value, why := s.Enum[at], ""
 		if schema.KindOf(value)&(schema.String|schema.Number|schema.Boolean) == 0 {
 			continue
@@ -95,11 +106,22 @@ func (v *version) deadOptions(path manifest.Path, s *schema.Schema, isRead bool)
 			why = "the rules above the field refuse it"
 		}
 		if why != "" {
-			v.warnAt(path, option, report.Finding{
-				Rule: finding.CELDead, Keyword: "enum", Subject: string(option.JSON()),
-				Message: fmt.Sprintf("no valid object can have the enum value %s: %s", option.JSON(), why),
-				Hint:    v.removalHint("Correct the constraint, or take the value out", option),
-			})
+			reasons[at] = why
 		}
+	}
+	for at, option := range options {
+		if reasons[at] == "" {
+			continue
+		}
+		f := report.Finding{
+			Rule: finding.CELDead, Keyword: "enum", Subject: string(option.JSON()),
+			Message: fmt.Sprintf("no valid object can have the enum value %s: %s", option.JSON(), reasons[at]),
+			Hint:    "Correct the constraint, or take the value out.",
+		}
+		// An enum with no value left would let each value in.
+		if len(reasons) < len(options) {
+			f.Fixes = []report.Fix{safeFix("Take the value out", report.Edit{Op: report.Remove, Path: path.String(), Keys: []string{"enum", strconv.Itoa(at)}})}
+		}
+		v.warnAt(path, option, f)
 	}
 }

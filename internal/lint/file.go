@@ -35,7 +35,7 @@ func (r *review) nameClash() {
 				f.Message += "kubectl reaches only one of them by it"
 			}
 			if name.IsShort {
-				f.Hint = r.removalHint("Take the short name out", name.Node)
+				f.Fixes = []report.Fix{safeFix("Take the short name out", finding.RemoveNode(d.Root, name.Node))}
 			}
 			r.warn(name.Node, f)
 			break
@@ -57,7 +57,7 @@ func (r *review) emptyStatus() {
 	r.warn(status, report.Finding{
 		Rule:    finding.EmptyStatus,
 		Message: "the generator's empty status conflicts under server-side apply, and keeps Argo CD out of sync",
-		Hint:    r.patchHint("Delete it by hand, or", removal(r.Written.Root, status)),
+		Hint:    "Delete it.", Fixes: r.fixInOriginal("Remove the status", status, finding.RemoveNode),
 	})
 }
 
@@ -65,14 +65,42 @@ func (r *review) emptyStatus() {
 func (r *review) ambiguousScalar() {
 	for node := range r.Written.Root.All() {
 		if literal, difference := node.Ambiguity(); literal != "" {
-			what := "Quote it by hand, or"
+			hint := "Quote it."
 			if node.Kind != manifest.String || literal != node.Value {
-				what = "If it is text, quote it. Else spell it out by hand, or"
+				hint = "If it is text, quote it. Else spell it out."
 			}
 			r.warn(node, report.Finding{
 				Rule: finding.AmbiguousScalar, Subject: literal,
-				Message: fmt.Sprintf("a bare %s: %s", literal, difference), Hint: r.patchHint(what, "respell: true"),
+				Message: fmt.Sprintf("a bare %s: %s", literal, difference), Hint: hint,
+				Fixes: r.fixInOriginal("Write it as kubectl reads it", node, finding.RespellNode),
 			})
 		}
 	}
+}
+
+// fixInOriginal returns a safe fix for a node of the written CRD. It edits the node that lowering made it from, if there is one.
+func (r *review) fixInOriginal(title string, written *manifest.Node, edit func(root, node *manifest.Node) report.Edit) []report.Fix {
+	if r.Only != nil {
+		return nil
+	}
+	if finding.KeysTo(r.Original.Root, written) != nil {
+		return []report.Fix{safeFix(title, edit(r.Original.Root, written))}
+	}
+	file, line := written.Position()
+	var alike []*manifest.Node
+	for node := range r.Original.Root.All() {
+		if ownFile, ownLine := node.Position(); ownLine == line && ownFile == file && node.Key == written.Key && node.Equal(written) {
+			alike = append(alike, node)
+		}
+	}
+	if len(alike) == 0 {
+		return nil
+	}
+	// One line of flow YAML may hold several that are alike.
+	keys := finding.KeysTo(r.Written.Root, written)
+	at := slices.IndexFunc(alike, func(node *manifest.Node) bool { return slices.Equal(finding.KeysTo(r.Original.Root, node), keys) })
+	if at < 0 && len(alike) > 1 {
+		return nil
+	}
+	return []report.Fix{safeFix(title, edit(r.Original.Root, alike[max(at, 0)]))}
 }

@@ -5,19 +5,24 @@
 // has a value, so package sample looks for an object on which it ends in an error. It finds {}, and that object
 // becomes the witness of a cel-error warning.
 //
-// Each warning is one method, named for its rule. [Check] calls them for each field, version or CRD.
+// Each warning is one method, named for its rule, and a row in one of three lists: of a field, a version or the CRD.
+// A warning proposes its fixes as edits. The caller tries each before it is shown.
 package lint
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"slices"
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/cel/compile"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/gosource"
 	"github.com/crdpatch/crdpatch/internal/logic"
+	"github.com/crdpatch/crdpatch/internal/regular"
 	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -34,14 +39,57 @@ type Subject struct {
 	Targets []compat.Target
 	// Origin returns the Go source behind a node, where the CRD was generated.
 	Origin func(*manifest.Node) (gosource.Origin, bool)
+	// Only, if set, keeps the check to that finding's rule, version and path, as when a fix is tried.
+	Only *report.Finding
+}
+
+// check is one rule, and the method that looks for its bug.
+type check[Method any] struct {
+	rule string
+	run  Method
+}
+
+type fieldCheck = check[func(*version, manifest.Path, *schema.Schema)]
+
+func fieldChecks() []fieldCheck {
+	return []fieldCheck{
+		{finding.CELError, (*version).celError},
+		{finding.CELBypass, (*version).celBypass},
+		{finding.CELDead, (*version).celDead},
+		{finding.DeadKeyword, (*version).deadKeyword},
+		{finding.LooseAnchor, (*version).looseAnchor},
+		{finding.PrunedMetadata, (*version).prunedMetadata},
+		{finding.LaxDuration, (*version).laxDuration},
+		{finding.UntypedObject, (*version).untypedObject},
+	}
+}
+
+func versionChecks() []check[func(*version)] {
+	return []check[func(*version)]{
+		{finding.DeadPath, (*version).deadPath},
+		{finding.StatusUndeclared, (*version).statusUndeclared},
+		{finding.VersionPrunes, (*version).versionPrunes},
+	}
+}
+
+func crdChecks() []check[func(*review)] {
+	return []check[func(*review)]{
+		{finding.NameClash, (*review).nameClash},
+		{finding.EmptyStatus, (*review).emptyStatus},
+		{finding.OmittedZero, (*review).omittedZero},
+		{finding.AmbiguousScalar, (*review).ambiguousScalar},
+	}
 }
 
 // review gathers the warnings about one CRD.
 type review struct {
 	Subject
+	ctx      context.Context
+	compiler *compile.Compiler
+	strings  regular.Memo
 	findings []report.Finding
-	// removals has, for each list or map, the entries that hints take out of it.
-	removals map[*manifest.Node][]removed
+	// undecided has the fields with a rule that was neither proved sound nor shown to have a bug, for lack of work or of an object.
+	undecided []string
 }
 
 // version is one served version of the CRD.
@@ -52,32 +100,55 @@ type version struct {
 	search *sample.Search
 	prover *logic.Prover
 	// dead has the fields that are known to be impossible, below which nothing more is said.
-	dead    []manifest.Path
-	atFault []manifest.Path
+	dead []manifest.Path
+	// atFault has the path of each field with a warning.
+	atFault map[string]bool
 }
 
 // splits keeps check quick. What takes a longer proof is no slip that a person would see.
 const splits = 40
 
-// Check returns the warnings about a CRD that some release accepts.
-func Check(s Subject) []report.Finding {
-	r := &review{Subject: s, removals: map[*manifest.Node][]removed{}}
+// Check is CheckUntil without a context.
+func Check(s Subject) []report.Finding { return CheckUntil(context.Background(), s) }
+
+// CheckUntil returns the warnings about a CRD that some release accepts, and one note if it left any rule undecided.
+// Once the context is cancelled it stops early, with a part of them.
+func CheckUntil(ctx context.Context, s Subject) []report.Finding {
+	r := &review{Subject: s, ctx: ctx, compiler: compile.New()}
 	var done []*version
 	for _, name := range s.Original.Served() {
-		validator, err := apiserver.New(s.Original, name)
-		if err != nil {
-			continue // check says why no server takes it
+		if s.Only != nil && s.Only.Version != name {
+			continue
 		}
-		v := &version{review: r, Validator: validator, name: name, search: sample.New(validator), prover: logic.NewProver(validator.Schema, validator.Schema)}
-		v.prover.Splits = splits
-		v.check(done)
-		done = append(done, v)
+		if v := r.newVersion(name); v != nil {
+			v.check(done)
+			done = append(done, v)
+		}
 	}
-	r.nameClash()
-	r.emptyStatus()
-	r.ambiguousScalar()
-	r.spellRemovals()
+	for _, each := range crdChecks() {
+		if r.wants(each.rule) {
+			each.run(r)
+		}
+	}
+	if len(r.undecided) > 0 && s.Only == nil {
+		r.findings = append(r.findings, finding.NotTriedIn(s.Original.Root, s.Original.Name(), "the search for bugs was cut short, or found no object to try, for the rules at", r.undecided))
+	}
 	return r.findings
+}
+
+// newVersion returns nil for a schema that cannot be read. check says why no server takes it.
+func (r *review) newVersion(name string) *version {
+	validator, err := apiserver.New(r.Original, name)
+	if err != nil {
+		return nil
+	}
+	prover := logic.NewProver(validator.Schema, validator.Schema)
+	prover.Splits = splits
+	return &version{review: r, Validator: validator, name: name, search: sample.New(validator), prover: prover, atFault: map[string]bool{}}
+}
+
+func (r *review) wants(rule string) bool {
+	return r.ctx.Err() == nil && (r.Only == nil || r.Only.Rule == rule)
 }
 
 func (v *version) check(earlier []*version) {
@@ -85,18 +156,23 @@ func (v *version) check(earlier []*version) {
 	twin := slices.IndexFunc(earlier, func(other *version) bool {
 		return other.HasStatus == v.HasStatus && v.Original.Schema(other.name).Equal(v.Original.Schema(v.name))
 	})
+	checks := slices.DeleteFunc(fieldChecks(), func(each fieldCheck) bool { return !v.wants(each.rule) })
 	for path, field := range v.Schema.Paths() {
-		if field.Implied || twin >= 0 && !slices.ContainsFunc(earlier[twin].atFault, func(other manifest.Path) bool { return slices.Equal(other, path) }) {
+		if v.ctx.Err() != nil {
+			return
+		}
+		if field.Implied || twin >= 0 && !earlier[twin].atFault[path.String()] || v.Only != nil && v.Only.Path != path.String() {
 			continue
 		}
-		v.celError(path, field)
-		v.celBypass(path, field)
-		v.celDead(path, field)
-		v.prunedMetadata(path, field)
-		v.laxDuration(path, field)
-		v.untypedObject(path, field)
+		for _, each := range checks {
+			each.run(v, path, field)
+		}
 	}
-	v.deadPath()
+	for _, each := range versionChecks() {
+		if v.wants(each.rule) {
+			each.run(v)
+		}
+	}
 }
 
 func (r *review) warn(at *manifest.Node, f report.Finding) {
@@ -110,13 +186,17 @@ func (r *review) warn(at *manifest.Node, f report.Finding) {
 
 func (v *version) warnAt(path manifest.Path, at *manifest.Node, f report.Finding) {
 	f.Version, f.Path = v.name, path.String()
-	v.atFault = append(v.atFault, path)
+	v.atFault[f.Path] = true
 	v.warn(at, f)
 }
 
-func (r *review) isGenerated(node *manifest.Node) bool {
-	_, ok := r.Origin(node)
-	return ok
+// safeFix is one after which the CRD accepts, refuses and stores what it did.
+func safeFix(title string, edits ...report.Edit) report.Fix {
+	return report.Fix{Title: title, Safe: true, Edits: edits}
+}
+
+func changingFix(title, changes string, edits ...report.Edit) report.Fix {
+	return report.Fix{Title: title, Changes: changes, Edits: edits}
 }
 
 func spell(object map[string]any) json.RawMessage { return json.RawMessage(schema.Spell(object)) }

@@ -1,13 +1,13 @@
 package lint
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/jsonpath"
 
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/finding"
@@ -18,6 +18,9 @@ import (
 
 // deadPath finds a printer column or a scale path that names no field, or one of the wrong type.
 func (v *version) deadPath() {
+	for _, column := range v.Original.Columns(v.name) {
+		v.warnOfUnparsable(column)
+	}
 	for _, named := range v.Original.FieldPaths(v.name) {
 		if named.Column == nil && named.Key == "" {
 			continue // a server refuses a selectable field that is not there
@@ -26,6 +29,35 @@ func (v *version) deadPath() {
 			v.warnOfType(named)
 		}
 	}
+}
+
+// warnOfUnparsable parses a path as the server does when it first prints a table. Installing the CRD checks only the first dot.
+func (v *version) warnOfUnparsable(column *manifest.Node) {
+	path, name := crd.ColumnPath(column), "the column "+column.Get("name").Text()
+	if _, err := jsonpath.Parse(name, "{"+path.Text()+"}"); err != nil {
+		v.warnAt(nil, path, report.Finding{
+			Rule: finding.DeadPath, Subject: name,
+			Message: fmt.Sprintf("the server cannot parse the path of %s, so it prints neither that column nor any after it: %v", name, err),
+			Hint:    "Name one field: a column cannot compute a value.", Fixes: []report.Fix{v.removal(crd.FieldPath{Column: column})},
+		})
+	}
+}
+
+// removal takes out the column, or the scale subresource, that has the path.
+func (v *version) removal(named crd.FieldPath) report.Fix {
+	if named.Column != nil {
+		return safeFix("Remove the column", finding.RemoveNode(v.Original.Root, named.Column))
+	}
+	changes := "A request to /scale is now refused, and an object whose replicas are negative or no integer is no longer refused for that."
+	return changingFix("Remove the scale subresource", changes, finding.RemoveNode(v.Original.Root, v.Original.Scale(v.name)))
+}
+
+// suggest names what a wrong name may be a slip for.
+func suggest(wrong string, known []string) string {
+	if nearest := manifest.Nearest(wrong, known); nearest != wrong {
+		return nearest
+	}
+	return ""
 }
 
 // follow returns the schema that steps lead to, or nil with the first step that leads nowhere and the names that it could have.
@@ -66,18 +98,16 @@ func (v *version) warnOfMissing(named crd.FieldPath, steps manifest.Path) bool {
 		return false
 	}
 	f := report.Finding{Rule: finding.DeadPath, Subject: named.What, Message: fmt.Sprintf("%s names no field: the schema has no %s", named.What, steps[:wrong+1])}
-	nearest := suggest(steps[wrong].Name, known)
-	mended := strings.Replace(named.Node.Value, "."+steps[wrong].Name, "."+nearest, 1)
-	switch {
-	case nearest != "" && v.isGenerated(named.Node):
-		f.Hint = "Did you mean " + mended + "?"
-	case nearest != "":
-		f.Hint = v.patchHint("If you meant "+mended+", say so in the CRD, or", replacement(v.Original.Root, named.Node, mended))
-	case named.Column != nil:
-		f.Hint = v.removalHint("Correct the path, or remove the column", named.Column)
-	default:
-		f.Hint = v.removalHint("Declare the field, or remove the subresource", v.Original.Scale(v.name))
+	f.Hint = "Correct the path, or declare the field."
+	if nearest := suggest(steps[wrong].Name, known); nearest != "" {
+		mended := strings.Replace(named.Node.Value, "."+steps[wrong].Name, "."+nearest, 1)
+		fix := safeFix("Point it at "+mended, finding.SetNode(v.Original.Root, named.Node, manifest.NewString(mended)))
+		if named.Column == nil {
+			fix = changingFix(fix.Title, "/scale now works on that field, and an object whose value there does not suit it is refused.", fix.Edits...)
+		}
+		f.Hint, f.Fixes = "Did you mean "+mended+"?", []report.Fix{fix}
 	}
+	f.Fixes = append(f.Fixes, v.removal(named))
 	v.warnAt(nil, named.Node, f)
 	return true
 }
@@ -94,14 +124,11 @@ func (v *version) warnOfType(named crd.FieldPath) {
 	if kinds == 0 || s.Kinds()&kinds != 0 {
 		return
 	}
-	f := report.Finding{Rule: finding.DeadPath, Subject: named.What, Message: fmt.Sprintf("%s needs the type %s, and %s has the type %s", named.What, wanted, named.Steps, cmp.Or(s.Type, "int-or-string"))}
-	switch {
-	case named.Column == nil:
-		f.Hint = v.removalHint("Point it at another field, or remove the subresource", v.Original.Scale(v.name))
-	case v.isGenerated(named.Node):
-		f.Hint = "Give the column type=string, which shows any value."
-	default:
-		f.Hint = v.patchHint("Give the column the type string, which shows any value", replacement(v.Original.Root, named.Column.Get("type"), "string"))
+	f := report.Finding{Rule: finding.DeadPath, Subject: named.What, Message: fmt.Sprintf("%s needs the type %s, and %s has the type %s", named.What, wanted, named.Steps, typeOf(s))}
+	f.Hint, f.Fixes = "Point it at another field.", []report.Fix{v.removal(named)}
+	if named.Column != nil {
+		f.Hint = "Give the column the field's type, or the type string, which shows any value."
+		f.Fixes[0] = safeFix("Give the column the type string", finding.SetNode(v.Original.Root, named.Column.Get("type"), manifest.NewString("string")))
 	}
 	v.warnAt(nil, named.Node, f)
 }

@@ -3,6 +3,7 @@ package lint
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -120,16 +121,29 @@ func plant(random *rand.Rand, s sketch) string {
 	}
 }
 
-func warningsOn(t *testing.T, spec string) []report.Finding {
+// definitionWith returns a CRD whose spec ends in the keys.
+func definitionWith(t *testing.T, keys string) crd.Definition {
 	t.Helper()
 	objects, err := manifest.Parse("crd.yaml", []byte(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: kilns.example.com},
-spec: {group: example.com, scope: Namespaced, names: {kind: Kiln, plural: kilns}, versions: [{name: v1, served: true, storage: true,
-schema: {openAPIV3Schema: {type: object, required: [spec], properties: {spec: `+spec+`}}}}]}}`))
+spec: {group: example.com, scope: Namespaced, names: {kind: Kiln, plural: kilns}, `+keys+"}}"))
 	if err != nil {
-		t.Fatal(err, spec)
+		t.Fatal(err, keys)
 	}
-	d := crd.Of(objects[0])
-	return Check(Subject{Original: d, Written: d, Targets: []compat.Target{{}}, Origin: func(*manifest.Node) (gosource.Origin, bool) { return gosource.Origin{}, false }})
+	return crd.Of(objects[0])
+}
+
+func definitionOf(t *testing.T, spec string) crd.Definition {
+	t.Helper()
+	return definitionWith(t, "versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, required: [spec], properties: {spec: "+spec+"}}}}]")
+}
+
+func subjectOf(d crd.Definition) Subject {
+	return Subject{Original: d, Written: d, Targets: []compat.Target{{}}, Origin: func(*manifest.Node) (gosource.Origin, bool) { return gosource.Origin{}, false }}
+}
+
+func warningsOn(t *testing.T, spec string) []report.Finding {
+	t.Helper()
+	return slices.DeleteFunc(CheckUntil(t.Context(), subjectOf(definitionOf(t, spec))), func(f report.Finding) bool { return f.Severity != report.SeverityWarning })
 }
 
 func TestPlantedBugsAreFoundAndTheirLookAlikesAreNot(t *testing.T) {

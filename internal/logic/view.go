@@ -24,6 +24,9 @@ func Retyped(old, next *schema.Schema) bool {
 	return old.Kinds() != next.Kinds() || typedFormat(old) != typedFormat(next) || (old.Value == nil) != (next.Value == nil)
 }
 
+// IsConverted reports whether a rule sees a string field as another type: a time, a duration or bytes.
+func IsConverted(s *schema.Schema) bool { return typedFormat(s) != "" }
+
 // typedFormat returns a format that turns a string into another CEL type, or "".
 func typedFormat(s *schema.Schema) string {
 	if s.Type == "string" && slices.Contains([]string{"byte", "date", "date-time", "duration"}, s.Format) {
@@ -44,7 +47,7 @@ func (v view) isList() bool { return v.old != nil && v.old.Item != nil }
 func (v view) isMap() bool { return v.old != nil && v.old.Value != nil }
 
 // isConverted is true where a rule sees another value than the keywords do.
-func (v view) isConverted() bool { return v.old != nil && typedFormat(v.old) != "" }
+func (v view) isConverted() bool { return v.old != nil && IsConverted(v.old) }
 
 // member returns the view of a macro's variable.
 func (v view) member() view {

@@ -73,6 +73,9 @@ func Anything() *Schema {
 // HasRules reports whether the schema, or one below it, has a CEL rule.
 func (s *Schema) HasRules() bool { return s.hasRules }
 
+// NeverPrunes reports whether the server keeps each field and each null, as under spec.preserveUnknownFields.
+func (s *Schema) NeverPrunes() bool { return s.neverPrunes }
+
 // IsRoot reports whether the schema describes the whole custom resource.
 func (s *Schema) IsRoot() bool { return s.root }
 

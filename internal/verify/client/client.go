@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"strconv"
 	"sync"
@@ -20,9 +21,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
 	"github.com/crdpatch/crdpatch/compat"
@@ -45,10 +46,7 @@ type Client struct {
 
 // New returns a client, without a rate limit, for a server of the release.
 func New(config *rest.Config, minor compat.Version) (*Client, error) {
-	scheme := runtime.NewScheme()
-	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
-	config = rest.CopyConfig(config)
-	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config = dynamic.ConfigFor(config)
 	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
 	config.QPS, config.RateLimiter = -1, nil
 	config.DisableCompression = true
@@ -190,15 +188,11 @@ var errTimeout = errors.New("timed out")
 // poll asks quickly at first: most waits end within a few milliseconds.
 func poll(ctx context.Context, awaited string, done func() (bool, error)) error {
 	deadline := time.Now().Add(patience)
-	for pause := 2 * time.Millisecond; ; pause = min(pause*3/2, 100*time.Millisecond) {
-		if ok, err := done(); ok || err != nil {
-			return err
-		}
+	pauses := wait.Backoff{Duration: 2 * time.Millisecond, Factor: 1.5, Steps: math.MaxInt, Cap: 100 * time.Millisecond}
+	return pauses.DelayFunc().Until(ctx, true, true, func(context.Context) (bool, error) {
 		if time.Now().After(deadline) {
-			return fmt.Errorf("%w after %s, waiting for %s", errTimeout, patience, awaited)
+			return false, fmt.Errorf("%w after %s, waiting for %s", errTimeout, patience, awaited)
 		}
-		if err := sleep(ctx, pause); err != nil {
-			return err
-		}
-	}
+		return done()
+	})
 }

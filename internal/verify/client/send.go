@@ -12,37 +12,20 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
 )
 
 // ErrUnwell marks an answer that speaks of the server, and is no verdict on the request.
 var ErrUnwell = errors.New("the server is unwell")
 
-const (
-	attempts   = 5
-	firstPause = 10 * time.Millisecond
-)
+const attempts = 5
 
 // Persist repeats a step, a few times at most, while it fails with ErrUnwell.
 func Persist(ctx context.Context, step func() error) error {
-	for attempt, pause := 1, firstPause; ; attempt, pause = attempt+1, pause*4 {
-		err := step()
-		if !errors.Is(err, ErrUnwell) || attempt == attempts {
-			return err
-		}
-		if err := sleep(ctx, pause); err != nil {
-			return err
-		}
-	}
-}
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(pause):
-		return nil
-	}
+	pauses := wait.Backoff{Steps: attempts, Duration: 10 * time.Millisecond, Factor: 4}
+	return retry.OnError(pauses, func(err error) bool { return errors.Is(err, ErrUnwell) && ctx.Err() == nil }, step)
 }
 
 // storageFault leaves out etcd's errors for an object that is too large: those are verdicts.

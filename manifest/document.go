@@ -88,7 +88,7 @@ func (f *file) split() []*document {
 	}
 	var documents []*document
 	var open *document
-	from, offset, number := 0, 0, 1
+	from, offset, number := 0, 0, f.skippedLines+1
 	for line := range strings.Lines(f.text) {
 		content := line
 		switch {
@@ -119,7 +119,7 @@ func (f *file) splitJSON() []*document {
 	}
 	var documents []*document
 	decoder := json.NewDecoder(strings.NewReader(f.text))
-	for start, line := 0, 1; len(documents) <= maxDocuments; {
+	for start, line := 0, f.skippedLines+1; len(documents) <= maxDocuments; {
 		if err := decoder.Decode(&anyJSON{}); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {

@@ -15,6 +15,8 @@ import (
 // file is the text that origins point into.
 type file struct {
 	name string
+	// skippedLines stand above the text, where that is a part of a dump.
+	skippedLines int
 	// text is UTF-8 without a byte order mark.
 	text string
 	// read holds the bytes as they were read, in their own encoding.
@@ -63,7 +65,9 @@ func (f *file) checkEncoding() error {
 	return nil
 }
 
-func (f *file) lineAt(offset int) int { return 1 + strings.Count(f.text[:offset], "\n") }
+func (f *file) lineAt(offset int) int {
+	return f.skippedLines + 1 + strings.Count(f.text[:offset], "\n")
+}
 
 func (f *file) errorf(line int, format string, args ...any) *report.InputError {
 	return &report.InputError{File: f.name, Line: line, Message: fmt.Sprintf(format, args...)}

@@ -105,7 +105,7 @@ func (c *converter) scalar(o *origin, n *yaml.Node) {
 	if isTyped {
 		c.setPlain(o, n.Value)
 		if o.kind != wanted {
-			c.fault(c.file.errorf(int(o.line), "%q is not a %s", n.Value, n.Tag))
+			c.fault(c.file.errorf(int(o.line), "the value is not a %s", n.Tag))
 		}
 	}
 	if n.Tag == "!!binary" {

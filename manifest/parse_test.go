@@ -132,7 +132,7 @@ func TestBadInputNamesItsLineAndCause(t *testing.T) {
 		"a: \"open\nb: 1\nc: 2\nd: 3\n": "3: invalid YAML: this quote is never closed",
 		"a: [1, 2\nb: 1\nc: 2\n":        "3: invalid YAML: expected a comma or ]",
 		"a: \"\\d+\"\n":                 "3: invalid YAML: a backslash in double quotes",
-		"a: 1\nb: *gone\n":              "4: invalid YAML: unknown anchor 'gone'",
+		"a: 1\nb: *gone\n":              "4: invalid YAML: an alias names no anchor",
 		"a: &a [*a]\n":                  "3: the alias *a is inside its own anchor",
 		"a: 1\nb: \x1b\n":               "4: invalid YAML: control characters",
 		"a: 1\nb: caf\xe9\n":            "4: byte 0xe9 is not text in UTF-8",

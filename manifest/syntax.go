@@ -33,6 +33,10 @@ func (d *document) syntaxError(stop *halt, libraryErr error) error {
 	} else if stop.cause != "" {
 		cause = stop.cause
 	}
+	// The library would quote what follows the *, which in a password is no anchor's name.
+	if strings.HasPrefix(cause, "unknown anchor") {
+		cause = "an alias names no anchor; quote a text that starts with *"
+	}
 	if err := d.foreignSyntax(line); err != nil {
 		return err
 	}

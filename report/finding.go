@@ -96,6 +96,8 @@ type Finding struct {
 	Refusal string `json:"refusal,omitempty"`
 	// Steps are objects, to be created and then sent as updates in turn.
 	Steps []json.RawMessage `json:"steps,omitempty"`
+	// Object is the custom resource that a finding of impact is about.
+	Object *Object `json:"object,omitempty"`
 	// Test is the name of the case that the finding is about.
 	Test string `json:"test,omitempty"`
 	// NewField describes a field that diff found to be new.

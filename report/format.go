@@ -45,6 +45,9 @@ type Style struct {
 func (r *Report) Write(w io.Writer, format Format, style Style) error {
 	style.Colour = style.Colour && format == Text
 	p := &page{style: style}
+	if r.Objects != nil && (format == JUnit || format == GitHub) {
+		r = r.withObjectsNamed(style)
+	}
 	switch format {
 	case JSON:
 		whole := *r

@@ -8,13 +8,20 @@ import (
 
 // Report is the whole result of one command.
 type Report struct {
-	// Command is build, check, cost, verify or diff. It picks the layout of the formats for people.
+	// Command is build, check, cost, verify, diff or impact. It picks the layout of the formats for people.
 	Command  string     `json:"-"`
 	Findings []Finding  `json:"findings"`
 	CRDs     []CRD      `json:"crds,omitempty"`
 	Costs    []Cost     `json:"costs,omitempty"`
 	Coverage []Coverage `json:"coverage,omitempty"`
 	Servers  []Server   `json:"servers,omitempty"`
+
+	// Target spells the releases for which impact judged, and Objects and PassedOver count what it read.
+	Target     string        `json:"target,omitempty"`
+	Objects    *ObjectCounts `json:"objects,omitempty"`
+	PassedOver *PassedOver   `json:"passedOver,omitempty"`
+	// IsPartial says that impact could not read all that it was given.
+	IsPartial bool `json:"partial,omitempty"`
 	// Fixed and NotFixed say what came of `check --fix`. With DryRun nothing was written, and Diff has the edits.
 	Fixed    []Fixed `json:"fixed,omitempty"`
 	NotFixed []Fixed `json:"notFixed,omitempty"`

@@ -21,6 +21,8 @@ func layoutOf(command string) (text, markdown func(*page, *Report)) {
 		return (*page).verifyText, (*page).verifyMarkdown
 	case "diff":
 		return (*page).diffText, (*page).diffMarkdown
+	case "impact":
+		return (*page).impactText, (*page).impactMarkdown
 	}
 	return func(p *page, r *Report) { p.problems(merge(r.Findings)) }, func(p *page, r *Report) { p.mdProblems(merge(r.Findings)) }
 }
@@ -28,7 +30,7 @@ func layoutOf(command string) (text, markdown func(*page, *Report)) {
 // withoutFaults returns the errors that ended the run, and the rest of the report, which is nil if they are all that it has.
 func (r Report) withoutFaults() (faults []Finding, rest *Report) {
 	faults, r.Findings = partition(r.Findings, isFault)
-	if len(faults) > 0 && len(r.Findings)+len(r.CRDs)+len(r.Servers) == 0 {
+	if len(faults) > 0 && len(r.Findings)+len(r.CRDs)+len(r.Servers) == 0 && r.Objects == nil {
 		return faults, nil
 	}
 	return faults, &r
@@ -37,7 +39,7 @@ func (r Report) withoutFaults() (faults []Finding, rest *Report) {
 // text lays the report out for a terminal. What fails the run comes last, where the eye lands.
 func (p *page) text(r *Report) {
 	faults, rest := r.withoutFaults()
-	if rest != nil && p.style.Quiet {
+	if rest != nil && p.style.Quiet && r.Objects == nil {
 		failures, _ := partition(rest.Findings, isError)
 		p.list("", merge(failures))
 	} else if layOut, _ := layoutOf(r.Command); rest != nil {

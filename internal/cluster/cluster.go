@@ -1,10 +1,13 @@
-// Package cluster reads from the cluster that a user's kubeconfig names, and never writes to it.
+// Package cluster reads from the cluster that a user's kubeconfig names: its version, and lists of
+// objects. It sends only GET, so a user who may get and list can run it.
 //
 // The cluster is chosen as kubectl chooses it: by --kubeconfig or KUBECONFIG, and by --context or the
 // current context. Unlike kubectl, it never falls back to localhost or to a pod's own credentials,
 // and it follows no redirect, so credentials go only to the address that the kubeconfig has.
 //
-//	info, contextName, err := cluster.Version(ctx, "", "staging") // info.GitVersion is "v1.32.3"
+//	c, err := cluster.Open("", "staging")
+//	info, err := c.Version(ctx) // info.GitVersion is "v1.32.3"
+//	err = c.List(ctx, "/apis/example.com/v1/widgets", readPages)
 package cluster
 
 import (
@@ -13,7 +16,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -27,78 +29,33 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-const (
-	answerTimeout = 10 * time.Second
+// Cluster is the cluster of one kubeconfig context. It is safe for concurrent use.
+type Cluster struct {
+	// Context is the name of that context.
+	Context string
+
+	client *http.Client
+	base   *url.URL
 	// loginTimeout leaves a person time for a browser and a second factor.
-	loginTimeout = 5 * time.Minute
-	answerSize   = 1 << 16
-)
-
-// Info is what a cluster says of its version.
-type Info struct {
-	GitVersion string
-	// EmulationMinor and MinCompatibilityMinor are 0 where it names none.
-	EmulationMinor, MinCompatibilityMinor int
+	loginTimeout, versionTimeout time.Duration
 }
 
-// Version asks the cluster of a kubeconfig context, and also returns that context's name.
-// An empty kubeconfig or context is chosen as kubectl chooses it.
-func Version(ctx context.Context, kubeconfig, contextName string) (info Info, usedContext string, err error) {
-	config, usedContext, err := load(kubeconfig, contextName)
+// Open reads the kubeconfig, and sends nothing yet. An empty kubeconfig or context is chosen as kubectl chooses it.
+func Open(kubeconfig, contextName string) (*Cluster, error) {
+	config, contextName, err := load(kubeconfig, contextName)
 	if err != nil {
-		return Info{}, "", err
+		return nil, err
 	}
-	info, err = askWithin(ctx, config, loginTimeout, answerTimeout)
-	if err != nil {
-		return Info{}, usedContext, fmt.Errorf("cannot read the version of context %q at %s: %w", usedContext, config.Host, err)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return loggedIn{next} })
+	client, clientErr := rest.HTTPClientFor(config)
+	base, _, urlErr := rest.DefaultServerUrlFor(config)
+	if err := cmp.Or(clientErr, urlErr); err != nil {
+		return nil, fmt.Errorf("cannot use the context %q: %w", contextName, err)
 	}
-	return info, usedContext, nil
+	direct := *client
+	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Cluster{Context: contextName, client: &direct, base: base, loginTimeout: 5 * time.Minute, versionTimeout: 10 * time.Second}, nil
 }
-
-// askWithin times the login and the cluster apart, so that neither is blamed for the other.
-func askWithin(ctx context.Context, config *rest.Config, login, answer time.Duration) (Info, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	slowLogin := time.AfterFunc(login, func() { cancel(fmt.Errorf("the kubeconfig's login did not finish in %s", login)) })
-	defer slowLogin.Stop()
-	silence := time.AfterFunc(login+answer, func() { cancel(context.DeadlineExceeded) })
-	defer silence.Stop()
-	// client-go wraps its credentials around this, so a request that gets here has them.
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(request *http.Request) (*http.Response, error) {
-			slowLogin.Stop()
-			silence.Reset(answer)
-			response, err := next.RoundTrip(request)
-			if err == nil && response.StatusCode == http.StatusUnauthorized {
-				// A credential plugin would log in again, for a next request that never comes.
-				return nil, errors.Join(fmt.Errorf("it answered %s", response.Status), response.Body.Close())
-			}
-			return response, err
-		})
-	})
-	// A credential plugin does not watch the context, so the wait for it is bounded here.
-	answers := make(chan Info, 1)
-	go func() {
-		if info, err := ask(ctx, config); err != nil {
-			cancel(err)
-		} else {
-			answers <- info
-		}
-	}()
-	select {
-	case info := <-answers:
-		return info, nil
-	case <-ctx.Done():
-	}
-	if errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
-		return Info{}, errors.New("it did not answer in time")
-	}
-	return Info{}, context.Cause(ctx)
-}
-
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
 
 // load reads the kubeconfig alone: it never falls back to a pod's credentials or to localhost.
 func load(kubeconfig, contextName string) (*rest.Config, string, error) {
@@ -115,7 +72,7 @@ func load(kubeconfig, contextName string) (*rest.Config, string, error) {
 	name := cmp.Or(contextName, file.CurrentContext)
 	switch {
 	case len(file.Contexts) == 0:
-		return nil, "", fmt.Errorf("found no kubeconfig context in %s; pass --kubeconfig, or name a version as the target", where)
+		return nil, "", fmt.Errorf("found no kubeconfig context in %s; pass --kubeconfig", where)
 	case name == "":
 		return nil, "", fmt.Errorf("%s has no current context; pass --context with one of: %s", where, known)
 	case file.Contexts[name] == nil:
@@ -131,34 +88,23 @@ func load(kubeconfig, contextName string) (*rest.Config, string, error) {
 	return config, name, nil
 }
 
-func ask(ctx context.Context, config *rest.Config) (Info, error) {
-	client, err := rest.HTTPClientFor(config)
-	if err != nil {
-		return Info{}, err
-	}
-	direct := *client
-	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	base, _, err := rest.DefaultServerUrlFor(config)
-	if err != nil {
-		return Info{}, err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, base.JoinPath("version").String(), nil)
-	if err != nil {
-		return Info{}, err
-	}
-	response, err := direct.Do(request)
-	if withAddress, ok := errors.AsType[*url.Error](err); ok {
-		return Info{}, withAddress.Err
-	} else if err != nil {
-		return Info{}, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return Info{}, fmt.Errorf("it answered %s", response.Status)
-	}
+// Info is what a cluster says of its version.
+type Info struct {
+	GitVersion string
+	// EmulationMinor and MinCompatibilityMinor are 0 where it names none.
+	EmulationMinor, MinCompatibilityMinor int
+}
+
+// Version asks the cluster for its version.
+func (c *Cluster) Version(ctx context.Context) (Info, error) {
+	const mostBytes = 1 << 16
 	var info struct{ GitVersion, EmulationMinor, MinCompatibilityMinor string }
-	if err := json.NewDecoder(io.LimitReader(response.Body, answerSize)).Decode(&info); err != nil || info.GitVersion == "" {
-		return Info{}, errors.New("its answer holds no Kubernetes version")
+	body, err := c.get(ctx, request{url: c.base.JoinPath("version"), timeout: c.versionTimeout, mostBytes: mostBytes})
+	if err == nil && (json.Unmarshal(body, &info) != nil || info.GitVersion == "") {
+		err = errors.New("its answer holds no Kubernetes version")
+	}
+	if err != nil {
+		return Info{}, fmt.Errorf("cannot read the version of context %q at %s: %w", c.Context, c.base.Redacted(), err)
 	}
 	return Info{info.GitVersion, minor(info.EmulationMinor), minor(info.MinCompatibilityMinor)}, nil
 }

@@ -58,6 +58,15 @@ func answer(text string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, text) }
 }
 
+func versionOf(ctx context.Context, kubeconfig, contextName string) (info Info, usedContext string, err error) {
+	c, err := Open(kubeconfig, contextName)
+	if err != nil {
+		return Info{}, "", err
+	}
+	info, err = c.Version(ctx)
+	return info, c.Context, err
+}
+
 func wantError(t *testing.T, err error, part string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), part) {
@@ -79,7 +88,7 @@ func TestOnlyTheVersionOfTheChosenContextIsAsked(t *testing.T) {
 			t.Setenv("KUBECONFIG", kubeconfig)
 			kubeconfig = ""
 		}
-		version, used, err := Version(t.Context(), kubeconfig, c.chosen)
+		version, used, err := versionOf(t.Context(), kubeconfig, c.chosen)
 		if err != nil || version != (Info{GitVersion: "v1.29.4-eks-1a2b"}) || used != c.used || fake.asked() != c.requests {
 			t.Errorf("got %v, %q, %v after: %s", version, used, err, fake.asked())
 		}
@@ -93,7 +102,7 @@ func TestABadAnswerNamesTheContextAndIsNotFollowedUp(t *testing.T) {
 		"302 Found":                   func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/login", http.StatusFound) },
 	} {
 		fake := newCluster(t, "dev", serve)
-		_, _, err := Version(t.Context(), fake.kubeconfig, "")
+		_, _, err := versionOf(t.Context(), fake.kubeconfig, "")
 		wantError(t, err, want)
 		wantError(t, err, `context "dev" at https://127.0.0.1:`)
 		if fake.asked() != "GET /a/version Bearer mine" {
@@ -106,7 +115,7 @@ func TestASilentClusterTimesOut(t *testing.T) {
 	fake := newCluster(t, "dev", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	_, _, err := Version(ctx, fake.kubeconfig, "")
+	_, _, err := versionOf(ctx, fake.kubeconfig, "")
 	wantError(t, err, "did not answer in time")
 }
 
@@ -121,7 +130,7 @@ func TestAKubeconfigThatNamesNoClusterAsksNone(t *testing.T) {
 		"cannot read the kubeconfig":                                       {absent, ""},
 		"found no kubeconfig context in " + absent:                         {"", ""},
 	} {
-		_, _, err := Version(t.Context(), call[0], call[1])
+		_, _, err := versionOf(t.Context(), call[0], call[1])
 		wantError(t, err, want)
 	}
 	if fake.asked() != "" {
@@ -154,7 +163,7 @@ func TestAnOIDCTokenIsSentAndRenewed(t *testing.T) {
 	for _, held := range []string{fresh, token(1)} {
 		fake := newCluster(t, "dev", answer(`{"gitVersion": "v1.30.1"}`))
 		fake.logInAs(t, fmt.Sprintf("{auth-provider: {name: oidc, config: {client-id: me, idp-issuer-url: %q, id-token: %s, refresh-token: first}}}", issuer.URL, held))
-		if _, _, err := Version(t.Context(), fake.kubeconfig, ""); err != nil || fake.asked() != "GET /a/version Bearer "+fresh {
+		if _, _, err := versionOf(t.Context(), fake.kubeconfig, ""); err != nil || fake.asked() != "GET /a/version Bearer "+fresh {
 			t.Errorf("got %v after: %s", err, fake.asked())
 		}
 		// An issuer may take each refresh token only once, so kubectl needs the next.
@@ -176,11 +185,12 @@ func TestALoginHasItsOwnTime(t *testing.T) {
 		fake := newCluster(t, "dev", answer(`{"gitVersion": "v1.30.1"}`))
 		fake.logInAs(t, fmt.Sprintf("{exec: {apiVersion: client.authentication.k8s.io/v1, interactiveMode: Never, command: sh, args: [-c, %q]}}",
 			"sleep 2.2; echo '"+credential+"'"))
-		config, _, err := load(fake.kubeconfig, "")
+		opened, err := Open(fake.kubeconfig, "")
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := askWithin(t.Context(), config, c.login, c.answer); c.want != "" {
+		opened.loginTimeout, opened.versionTimeout = c.login, c.answer
+		if _, err := opened.Version(t.Context()); c.want != "" {
 			wantError(t, err, c.want)
 		} else if err != nil || fake.asked() != "GET /a/version Bearer slow" {
 			t.Errorf("got %v after: %s", err, fake.asked())

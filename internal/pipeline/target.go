@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/cluster"
@@ -24,8 +25,9 @@ const (
 
 // resolver turns the text of targets into releases. It asks a cluster, and reads a chart or a bundle, once.
 type resolver struct {
-	kubeconfig, context string
-	known               map[[2]string]resolution
+	// cluster opens the kubeconfig's cluster, once.
+	cluster func() (*cluster.Cluster, error)
+	known   map[[2]string]resolution
 	// bundles are those that were read, by their folders.
 	bundles map[string]*olm.Bundle
 	// findings say what a target came to, where the user did not spell it out.
@@ -39,7 +41,10 @@ type resolution struct {
 }
 
 func newResolver(options Options) *resolver {
-	return &resolver{kubeconfig: Within(options.Dir, options.Kubeconfig), context: options.Context, known: map[[2]string]resolution{}, bundles: map[string]*olm.Bundle{}, said: map[string]bool{}}
+	open := sync.OnceValues(func() (*cluster.Cluster, error) {
+		return cluster.Open(Within(options.Dir, options.Kubeconfig), options.Context)
+	})
+	return &resolver{cluster: open, known: map[[2]string]resolution{}, bundles: map[string]*olm.Bundle{}, said: map[string]bool{}}
 }
 
 // resolve returns the targets in order of release, without repeats, and the zero target for none.
@@ -85,11 +90,15 @@ func (r *resolver) resolveOne(ctx context.Context, text, dir string) ([]compat.T
 }
 
 func (r *resolver) askCluster(ctx context.Context) ([]compat.Target, error) {
-	info, contextName, err := cluster.Version(ctx, r.kubeconfig, r.context)
+	c, err := r.cluster()
 	if err != nil {
 		return nil, fmt.Errorf("target auto: %w", err)
 	}
-	origin := fmt.Sprintf("the cluster of the context %q runs %s", contextName, info.GitVersion)
+	info, err := c.Version(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("target auto: %w", err)
+	}
+	origin := fmt.Sprintf("the cluster of the context %q runs %s", c.Context, info.GitVersion)
 	binary, warning, err := compat.ParseTarget(info.GitVersion)
 	if err != nil {
 		return nil, fmt.Errorf("target auto: %s: %w", origin, err)

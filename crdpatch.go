@@ -17,6 +17,8 @@ type Options struct {
 	// Inputs are files, folders, Go packages, kustomizations, git:REF:PATH, or "-" for Stdin.
 	// With Inputs or Output, only the config's top level applies.
 	Inputs []string
+	// GoTypes are the Go packages behind CRDs that are read as YAML. They replace the config's goTypes.
+	GoTypes []string
 	// Targets are releases or ranges of them, chart:DIR, bundle:DIR, or auto.
 	Targets []string
 	// Output is the file or folder that Result.Write fills.

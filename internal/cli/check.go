@@ -10,7 +10,7 @@ import (
 )
 
 func newCheckCommand(in *Invocation) *cobra.Command {
-	var targets []string
+	var targets, goTypes []string
 	var baseline string
 	var edits pipeline.Edits
 	cmd := &cobra.Command{
@@ -26,13 +26,14 @@ It also warns of bugs that install cleanly. --fix mends them in the Go source, i
 of crdpatch.yaml, or in the YAML file. A baseline accepts today's findings, and no new ones.`,
 		Example: `  crdpatch check config/crd/bases
   crdpatch check ./api/... --target 1.28..
+  crdpatch check config/crd/bases --go-types ./api/...
   crdpatch check --fix=all --dry-run
   crdpatch check --write-baseline
   crdpatch check --target chart:charts/app
   crdpatch check --target bundle:bundle`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options := in.Options(args)
-			options.Targets, options.Baseline = targets, baseline
+			options.Targets, options.Baseline, options.GoTypes = targets, baseline, goTypes
 			r, files, err := pipeline.CheckAndEdit(cmd.Context(), options, edits)
 			if r == nil {
 				return err
@@ -49,6 +50,7 @@ of crdpatch.yaml, or in the YAML file. A baseline accepts today's findings, and 
 	cmd.Flags().BoolVar(&edits.DryRun, "dry-run", false, "with --fix, print the edits as a diff, and write nothing")
 	cmd.Flags().StringVar(&baseline, "baseline", "", "let the findings in this `FILE` fail nothing")
 	cmd.Flags().BoolVar(&edits.WriteBaseline, "write-baseline", false, "write today's findings into the baseline")
+	AddGoTypes(cmd, &goTypes)
 	in.AddFailOn(cmd)
 	return cmd
 }

@@ -55,6 +55,7 @@ type document struct {
 type Settings struct {
 	Inputs        []string       `json:"inputs" doc:"Files, folders, Go packages, kustomizations or git:REF:PATH. They follow the inherited ones."`
 	ControllerGen *manifest.Node `json:"controllerGen" doc:"Options of controller-gen's crd generator, for Go inputs."`
+	GoTypes       []string       `json:"goTypes" doc:"The Go packages behind CRDs that are read as YAML, for check, verify and the decodable patch."`
 	Target        []string       `json:"target" doc:"The Kubernetes versions to build for, such as 1.25.., chart:DIR or bundle:DIR."`
 	Split         bool           `json:"split" doc:"Writes the fewest variants that give each version the strongest CRD it can take."`
 	// AllowLoss is nil only when no level has the key.

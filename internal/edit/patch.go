@@ -28,6 +28,7 @@ type Patch struct {
 	Remove       []manifest.Pattern                    `json:"remove" doc:"Removes fields, which the server then prunes."`
 	Opaque       []manifest.Pattern                    `json:"opaque" doc:"Removes the schema below objects, and lets them keep any content."`
 	EmbeddedMeta []manifest.Pattern                    `json:"embeddedMeta" doc:"Declares name, namespace, labels, annotations and finalizers in a nested metadata."`
+	Decodable    []manifest.Pattern                    `json:"decodable" doc:"Adds to each field at or below a path the constraints without which its Go type cannot decode it."`
 	Descriptions Entries[manifest.Pattern, uint]       `json:"descriptions" doc:"Cuts each field's description to a number of characters."`
 	Versions     Entries[glob.Pattern, VersionKeys]    `json:"versions" doc:"Merges keys into API versions. null removes a version."`
 	AddVersion   string                                `json:"addVersion" doc:"Appends an unserved API version that keeps any content."`

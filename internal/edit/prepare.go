@@ -29,6 +29,7 @@ func operations() []operation {
 		{name: "remove", check: checkRemove, apply: (*step).removeFields},
 		{name: "opaque", apply: (*step).makeOpaque},
 		{name: "embeddedMeta", apply: (*step).embedMeta},
+		{name: "decodable", apply: (*step).makeDecodable},
 		{name: "descriptions", apply: (*step).cutDescriptions},
 		{name: "versions", check: checkVersions, apply: (*step).editVersions},
 		{name: "addVersion", apply: (*step).addVersion},

@@ -10,6 +10,7 @@ import (
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/finding"
+	"github.com/crdpatch/crdpatch/internal/gosource"
 	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -24,6 +25,8 @@ type Options struct {
 	Validate func(crd *manifest.Object) []report.Finding
 	// Check returns an error finding for each reason why some release would not. It goes with Validate.
 	Check func(crd *manifest.Object) []report.Finding
+	// Go has the packages behind the CRDs.
+	Go []*gosource.Generated
 }
 
 // Run applies one output's patches to each of its variants, and remembers what they matched.

@@ -46,7 +46,7 @@ func (k Key) canCover(f *report.Finding) bool {
 	case DiffAllow:
 		return f.Effect != ""
 	case VerifyAllow:
-		return slices.ContainsFunc(verifyRules, func(rule Rule) bool { return rule.Allowable && rule.Name == f.Rule })
+		return slices.ContainsFunc(slices.Concat(verifyRules, goTypeRules), func(rule Rule) bool { return rule.Allowable && rule.Name == f.Rule })
 	default:
 		// Lowering asks only about what it could leave in place.
 		return true

@@ -5,10 +5,12 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/json"
+	forkedjson "k8s.io/apimachinery/third_party/forked/golang/json"
 
 	"github.com/crdpatch/crdpatch/internal/excerpt"
 	"github.com/crdpatch/crdpatch/internal/schema"
@@ -33,6 +35,61 @@ func (e *MarshalError) Error() string { return e.Cause }
 
 // ClientOf returns the client of a type that is compiled into this program.
 func ClientOf(object any) Client { return reflected{reflect.TypeOf(object).Elem()} }
+
+// InKubernetes stands in for [Type.InDependency] where only a compiled type is known: it is true inside Kubernetes' own structs.
+func InKubernetes(object any, path manifest.Path) bool {
+	at := reflect.TypeOf(object)
+	for _, step := range path {
+		for at.Kind() == reflect.Pointer {
+			at = at.Elem()
+		}
+		switch kind := at.Kind(); {
+		case strings.HasPrefix(at.PkgPath(), "k8s.io/") && kind == reflect.Struct:
+			return true
+		case kind == reflect.Slice, kind == reflect.Array, kind == reflect.Map:
+			at = at.Elem()
+		default:
+			field, _, _, err := forkedjson.LookupPatchMetadataForStruct(at, step.Name)
+			if err != nil {
+				return false
+			}
+			at = field
+		}
+	}
+	return false
+}
+
+// FindUndecodable returns the deepest place of an object that the client cannot read even with nothing around it.
+func FindUndecodable(client Client, object map[string]any) (at manifest.Path) {
+	// alone returns the object with nothing but a value, at the place that has been reached.
+	alone := func(value any) any { return value }
+	fails := func(value any) bool {
+		_, err := client.Rewrite(alone(value).(map[string]any))
+		return err != nil
+	}
+	for value := any(object); ; {
+		outer := alone
+		switch own := value.(type) {
+		case map[string]any:
+			names := slices.Sorted(maps.Keys(own))
+			index := slices.IndexFunc(names, func(name string) bool { return fails(map[string]any{name: own[name]}) })
+			if index < 0 || fails(map[string]any{}) {
+				return at
+			}
+			at, value = at.Field(names[index]), own[names[index]]
+			alone = func(inner any) any { return outer(map[string]any{names[index]: inner}) }
+		case []any:
+			index := slices.IndexFunc(own, func(item any) bool { return fails([]any{item}) })
+			if index < 0 || fails([]any{}) {
+				return at
+			}
+			at, value = at.Item(index), own[index]
+			alone = func(inner any) any { return outer([]any{inner}) }
+		default:
+			return at
+		}
+	}
+}
 
 type reflected struct{ kind reflect.Type }
 

@@ -63,6 +63,20 @@ func (f *Field) InDependency() bool {
 	return declaration != nil && !declaration.Packages.Declares(declaration.Field)
 }
 
+// InDependency is [Field.InDependency] for a path below a kind. Inside a Custom type, it is true of a dependency's.
+func (t *Type) InDependency(path manifest.Path) (inDependency bool) {
+	for _, step := range path {
+		inner := t.At(manifest.Path{step})
+		if inner == nil {
+			return inDependency || t.IsDependency && t.Form != Raw
+		} else if inner.Field != nil {
+			inDependency = !inner.Packages.Declares(inner.Field)
+		}
+		t = inner
+	}
+	return inDependency
+}
+
 // InStatus reports whether the field lies in the object's status.
 func (f *Field) InStatus() bool { return len(f.Path) > 0 && f.Path[0].Name == "status" }
 

@@ -100,11 +100,11 @@ func sourceFor(kinds []*Type) string {
 func (t *Type) key() string { return t.Named.Pkg().Path() + "." + t.Named.Name() }
 
 // Close ends the program, and removes its files.
-func (p *Program) Close() error {
+func (p *Program) Close() {
 	// It has no state to save, and a type's method may have left it running.
 	_ = p.command.Process.Kill()
 	_ = p.command.Wait()
-	return os.RemoveAll(p.dir)
+	_ = os.RemoveAll(p.dir) // it is a temporary folder
 }
 
 // Client returns the client of one of the program's kinds.

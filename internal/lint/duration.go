@@ -18,8 +18,8 @@ func (v *version) laxDuration(path manifest.Path, s *schema.Schema) {
 	if s.Type != "string" || len(path) == 0 || path[0].Name == "status" {
 		return
 	}
-	origin, _ := v.Origin(s.Source)
-	if s.Format != "duration" && !origin.IsDuration {
+	_, hasGoType := v.Origin(s.Source)
+	if s.Format != "duration" || hasGoType {
 		return
 	}
 	values := []any{"30d", "1d", "1w", "1 hour", "30"}

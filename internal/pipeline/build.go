@@ -150,6 +150,9 @@ func (p *project) read(ctx context.Context, plan *plan) ([]*manifest.Object, err
 	if len(p.options.Inputs) == 0 {
 		err = atInputEntries(err, p.config)
 	}
+	if err == nil {
+		err = p.readGoTypes(ctx, plan, objects, options)
+	}
 	return objects, err
 }
 

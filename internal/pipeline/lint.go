@@ -28,7 +28,8 @@ func (s *subject) warnings(ctx context.Context, p *project, original, written cr
 	if at := slices.Index(neighbours, s.original); at >= 0 {
 		neighbours[at] = original
 	}
-	return lint.Check(lint.Subject{Original: original, Written: written, Neighbours: neighbours, Targets: s.targets, Origin: p.origins(s.output)})
+	found := lint.Check(lint.Subject{Original: original, Written: written, Neighbours: neighbours, Targets: s.targets, Origin: p.origins(s.output)})
+	return append(found, s.disagreements(ctx, p, original, neighbours, only)...)
 }
 
 // allowWarnings marks those that check.allow covers, and returns a warning for each entry that covers none.

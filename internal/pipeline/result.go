@@ -20,6 +20,7 @@ import (
 // Options are the flags of the command line.
 type Options struct {
 	Inputs              []string
+	GoTypes             []string
 	Targets             []string
 	Output              string
 	Split               bool

@@ -19,7 +19,7 @@ import (
 
 // buildVariants patches, lowers and sizes the objects for each range of an output.
 func (p *project) buildVariants(ctx context.Context, plan *plan, objects []*manifest.Object) ([]Variant, error) {
-	edits := edit.NewRun(plan.Patches, edit.Options{Helm: plan.Helm != nil, Validate: p.validatePatched, Check: p.checkEverywhere})
+	edits := edit.NewRun(plan.Patches, edit.Options{Helm: plan.Helm != nil, Validate: p.validatePatched, Check: p.checkEverywhere, Go: p.goSourcesOf(plan.Name).Types()})
 	var errs []error
 	if plan.Helm != nil {
 		var err error

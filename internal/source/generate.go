@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -42,6 +43,10 @@ func (r reader) runGenerator(ctx context.Context, pattern, name string) ([]*mani
 	if err != nil {
 		return nil, err
 	}
+	if r.described != nil {
+		*r.generated, err = loaded.Describe(r.described, r.Gates)
+		return nil, err
+	}
 	if *r.generated, err = loaded.Generate(ctx, options, r.Gates); err != nil {
 		return nil, err
 	}
@@ -62,8 +67,18 @@ func (s *GoSources) add(generated *gosource.Generated) {
 	}
 }
 
-// All returns them, once the call has returned.
-func (s *GoSources) All() []*gosource.Generated { return s.all }
+// All returns what the Go inputs gave, once the call has returned.
+func (s *GoSources) All() []*gosource.Generated {
+	return slices.DeleteFunc(slices.Clone(s.all), func(each *gosource.Generated) bool { return each.IsYAML })
+}
+
+// Types returns those, and then the packages of goTypes. s may be nil.
+func (s *GoSources) Types() []*gosource.Generated {
+	if s == nil {
+		return nil
+	}
+	return s.all
+}
 
 // Origin returns what made a line of a generated CRD.
 func (s *GoSources) Origin(file string, line int) (_ gosource.Origin, ok bool) {

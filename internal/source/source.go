@@ -81,6 +81,8 @@ type reader struct {
 	label func(path string) string
 	// generated receives what the input gave, where it is Go packages.
 	generated **gosource.Generated
+	// described, if there are any, are CRDs whose types the Go packages hold. The packages then generate nothing.
+	described []*manifest.Object
 }
 
 func (r reader) input(ctx context.Context, input string) (objects []*manifest.Object, err error) {

@@ -1,0 +1,234 @@
+package agree
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/finding"
+	"github.com/crdpatch/crdpatch/internal/gotypes"
+	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/schema"
+	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/report"
+)
+
+// rewrite is what came of it when a Go client read an object and wrote it back.
+type rewrite struct {
+	probe
+	object, sentObject map[string]any
+	// at is where the probed field lies in the object.
+	at manifest.Path
+	// One of these says what went wrong. null is a place where Go sends a null that only older releases refuse.
+	refusal *apiserver.Refusal
+	change  *gotypes.Change
+	null    manifest.Path
+}
+
+func (v *version) findRewrites(ctx context.Context, fields []*gotypes.Field) {
+	// A struct that is sent whole has its fields' faults too, so those are found first.
+	var faulty []*gotypes.Field
+	found := map[*gotypes.Field]*rewrite{}
+	isStuck := map[string]bool{}
+	for _, field := range slices.Backward(fields) {
+		// Under a rule that is known to refuse a dependency's rewrites, its other fields would only say the same.
+		top := field
+		for top.Parent != nil && top.Parent.InDependency() {
+			top = top.Parent
+		}
+		if ctx.Err() != nil || field.Parent == nil || field.InDependency() && isStuck[top.Parent.Path.String()] {
+			continue
+		}
+		r := v.rewriteOf(field, v.kind, true)
+		if r == nil || r.isUnset && slices.ContainsFunc(faulty, func(inner *gotypes.Field) bool {
+			return found[inner].isUnset && field.Path.Covers(inner.Path) && r.isAbout(inner.Path, v.server.Schema)
+		}) {
+			continue
+		}
+		faulty, found[field] = append(faulty, field), r
+		if field.InDependency() && r.isRefusedAbove() && r.refusal.Check == apiserver.RuleCheck {
+			isStuck[top.Parent.Path.String()] = true
+		}
+	}
+	for _, field := range slices.Backward(faulty) {
+		v.addRewrite(field, found[field])
+	}
+}
+
+// isAbout reports whether what went wrong is at a field.
+func (r *rewrite) isAbout(field manifest.Path, root *schema.Schema) bool {
+	switch {
+	case r.null != nil:
+		return field.Covers(root.FieldPath(r.null))
+	case r.change != nil:
+		return field.Covers(root.FieldPath(r.change.At))
+	}
+	inner := r.at.Below(field[len(r.at):]...)
+	return r.refusal.Place() != "" && r.refusal.IsBelow(inner)
+}
+
+func (r *rewrite) isRefusedAbove() bool {
+	return r.refusal != nil && (r.refusal.Place() == "" || !r.refusal.IsBelow(r.at))
+}
+
+// rewriteOf returns the first of a field's probes that goes wrong with a kind, or nil.
+func (v *version) rewriteOf(field *gotypes.Field, kind *gotypes.Type, isCounted bool) *rewrite {
+	for _, p := range v.probesOf(field) {
+		if isCounted && !v.mayTry(field) {
+			return nil
+		}
+		object, at := v.objectFor(field, p)
+		if object == nil {
+			continue
+		}
+		stored, _ := v.server.Write(object)
+		sent, err := kind.Client().Rewrite(stored)
+		if err != nil {
+			v.untried = append(v.untried, field.Path.String())
+			return nil
+		}
+		// Other fields of the object may have faults too, so this one's part of the rewrite is tried alone.
+		r := &rewrite{probe: p, object: object, sentObject: sent, at: at}
+		if v.judge(r, kind, stored, onlyAt(at, stored, sent)) && v.judge(&rewrite{}, kind, stored, sent) {
+			return r
+		}
+	}
+	return nil
+}
+
+// objectFor returns a valid object in which the field is as the probe says, and the field's place in it.
+func (v *version) objectFor(field *gotypes.Field, p probe) (map[string]any, manifest.Path) {
+	var found *sample.Case
+	if p.isUnset {
+		name := field.Path.Last().Name
+		found = v.search.Find(sample.Goal{Path: field.Parent.Path, Shows: func(value any) bool {
+			object, isObject := value.(map[string]any)
+			_, has := object[name]
+			return isObject && !has
+		}})
+		if found != nil {
+			found.At = found.At.Field(name)
+		}
+	} else if p.value != nil {
+		found = v.search.With(field.Path, p.value)
+	} else if found = v.search.Find(sample.Goal{Path: field.Path}); found != nil {
+		found.Object, _ = schema.With(found.Object, found.At, nil).(map[string]any)
+	}
+	if found == nil {
+		return nil, nil
+	}
+	// The search fills in other fields to reach minProperties, and those would hide the loss of this one.
+	object, holder := found.Object, found.At.Parent()
+	if field.Parent.Schema.MinProperties != nil {
+		value, _ := schema.ValueAt(object, holder)
+		siblings, _ := value.(map[string]any)
+		for _, name := range slices.Sorted(maps.Keys(siblings)) {
+			smaller, _ := schema.Without(object, holder.Field(name)).(map[string]any)
+			if _, refusals := v.server.Write(smaller); len(refusals) == 0 && name != found.At.Last().Name {
+				object = smaller
+			}
+		}
+	}
+	return v.readable(object, found.At), found.At
+}
+
+// onlyAt returns the stored object with what the client made of one place.
+func onlyAt(at manifest.Path, stored, sent map[string]any) map[string]any {
+	// With omitzero, an object that holds only a zero goes too.
+	for length := 1; length <= len(at); length++ {
+		if _, isSent := schema.ValueAt(sent, at[:length]); !isSent {
+			return schema.Without(stored, at[:length]).(map[string]any)
+		}
+	}
+	value, _ := schema.ValueAt(sent, at)
+	return schema.With(stored, at, value).(map[string]any)
+}
+
+// judge reports whether an update goes wrong, and says in r how.
+func (v *version) judge(r *rewrite, kind *gotypes.Type, stored, sent map[string]any) bool {
+	after, refusals, _ := v.server.Rewrite(stored, sent)
+	if len(refusals) > 0 {
+		r.refusal = &refusals[0]
+	} else if changes := (gotypes.Rewriting{Client: kind.Client(), Before: stored, Sent: sent, After: after}).Changes(); len(changes) > 0 {
+		r.change = &changes[0]
+	} else if len(v.lacking(compat.NullPruning)) > 0 {
+		r.null = refusedNull(v.server.Schema, sent)
+	}
+	return r.refusal != nil || r.change != nil || r.null != nil
+}
+
+// refusedNull returns the place of a null that a release refuses unless it prunes it, or nil.
+func refusedNull(own *schema.Schema, value any) manifest.Path {
+	for visit := range own.Visits(value, nil) {
+		if visit.Value == nil && !visit.Schema.Matches(nil) {
+			return append(manifest.Path{}, visit.At...)
+		}
+	}
+	return nil
+}
+
+func (v *version) addRewrite(field *gotypes.Field, r *rewrite) {
+	f := report.Finding{Message: r.action(field), Steps: []json.RawMessage{spell(r.object), spell(r.sentObject)}}
+	key := keyOf(finding.GoRewrite, "", field)
+	switch {
+	case r.refusal != nil:
+		f.Refusal = r.refusal.Brief()
+		write := "update"
+		if field.InStatus() && v.server.HasStatus {
+			write = "update of the status"
+		}
+		f.Message += fmt.Sprintf(", so its %s is refused: %s", write, f.Refusal)
+	case r.change != nil && r.change.After != nil && !r.isUnset && !r.isSent:
+		f.Message += ", and the default turns it into " + brief(r.change.After)
+	case r.change != nil:
+		f.Message += ", so " + r.change.String()
+	default:
+		older := v.lacking(compat.NullPruning)
+		f.Message += fmt.Sprintf(", and Kubernetes %s refuses a null in a field that is not nullable", compat.Spell(older))
+		f.SetReleases(older)
+	}
+	// All the fields under one constraint make one finding.
+	if r.isRefusedAbove() {
+		key.of, key.cause = r.refusal.Place(), r.refusal.Message()
+	}
+	var fixes []report.Fix
+	f.Hint = r.hint(field)
+	if !field.InDependency() && field.Type != nil && field.Type.Field != nil {
+		fixes = v.tagFixes(field, r)
+	}
+	v.add(key, field, f, fixes)
+}
+
+// tagFixes returns the edits of a field's type and tag after which none of its probes goes wrong.
+func (v *version) tagFixes(field *gotypes.Field, r *rewrite) (fixes []report.Fix) {
+	const newerGo = " Clients need Go 1.24 or later for it."
+	options := []struct {
+		edit           gotypes.Edit
+		isWorthTrying  bool
+		title, changes string
+	}{
+		{gotypes.Edit{Omission: gotypes.OmitEmpty}, r.isUnset, "Add omitempty to the tag", "Go clients no longer send the field when it is empty."},
+		{gotypes.Edit{Omission: gotypes.OmitZero}, true, "Give the tag omitzero", "Go clients now leave the field out only when it is unset." + newerGo},
+		{gotypes.Edit{Omission: gotypes.OmitEmpty, Pointer: true}, !field.Type.IsPointer, "Make the field a pointer", "The Go field is now nil when it is unset. Generate its DeepCopy again."},
+		{gotypes.Edit{Omission: gotypes.OmitNever}, !r.isSent, "Have Go always send the field", "A Go client that leaves the field unset now sends a zero, and no default applies."},
+	}
+	for _, option := range options {
+		if !option.isWorthTrying {
+			continue
+		}
+		option.edit.Field = field.Type
+		kind, edited := v.kind.After(option.edit), *field
+		edited.Type = kind.At(field.Path)
+		if v.rewriteOf(&edited, kind, false) != nil {
+			continue
+		}
+		if edits := option.edit.InSource(!field.Parent.Schema.Requires(field.Path.Last().Name)); len(edits) > 0 {
+			fixes = append(fixes, report.Fix{Title: option.title, Changes: option.changes, Go: edits})
+		}
+	}
+	return fixes
+}

@@ -13,7 +13,9 @@ type Fixed struct {
 	CRD     string `json:"crd,omitempty"`
 	Version string `json:"version,omitempty"`
 	Path    string `json:"path,omitempty"`
-	Fix
+	Title   string `json:"title"`
+	Safe    bool   `json:"safe"`
+	Changes string `json:"changes,omitempty"`
 	// Files are those that it is in, and Why says what kept it from being made.
 	Files []string `json:"files,omitempty"`
 	Why   string   `json:"why,omitempty"`

@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -69,6 +70,8 @@ func (s step) patch(d crd.Definition) *manifest.Node {
 		return atField("remove", nil)
 	case s.Op == report.Append && s.keyword() == crd.XValidations:
 		return atField("addRule", s.value)
+	case s.Op == report.Append && s.keyword() != "":
+		return atField("schema", mapOf(s.keyword(), cmp.Or(s.node().Clone(), manifest.NewList()).Append(s.value.Clone())))
 	case rule != nil && s.Op == report.Remove && len(s.Keys) == 2:
 		return atField("removeRule", rule.Get("rule"))
 	case rule != nil && s.Op == report.Set && len(s.Keys) == 3:

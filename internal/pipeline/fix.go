@@ -278,6 +278,5 @@ func (f *fixing) notFixed() (left []report.Fixed) {
 }
 
 func (j job) record(made report.Fix, files []string, why string) report.Fixed {
-	made.Paste = ""
-	return report.Fixed{Rule: j.Rule, CRD: j.CRD, Version: j.Version, Path: j.Path, Fix: made, Files: files, Why: why}
+	return report.Fixed{Rule: j.Rule, CRD: j.CRD, Version: j.Version, Path: j.Path, Title: made.Title, Safe: made.Safe, Changes: made.Changes, Files: files, Why: why}
 }

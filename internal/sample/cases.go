@@ -2,6 +2,7 @@ package sample
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"iter"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/excerpt"
+	"github.com/crdpatch/crdpatch/internal/logic"
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
@@ -23,100 +25,194 @@ type Named struct {
 }
 
 // Cases yields the smallest and the fullest valid objects, and for each constraint those that
-// just meet it and those that break it. No two have the same objects.
+// just meet it and those that just break it. No two have the same objects.
 func (s *Search) Cases() iter.Seq[Named] {
 	return func(yield func(Named) bool) {
-		seen, names := map[string]bool{}, map[string]int{}
-		add := func(name string, g namedGoal, c *Case) bool {
-			const largest = 1 << 20 // well within what etcd stores
-			if c == nil {
-				return true
-			}
-			key := schema.Spell([]any{c.Stored, c.Object})
-			if seen[key] || len(key) > largest {
-				return true
-			}
-			seen[key] = true
-			names[name]++
-			if names[name] > 1 {
-				name = fmt.Sprintf("%s (%d)", name, names[name])
-			}
-			return yield(Named{c, name, g.Path, g.about})
+		w := &caseWriter{
+			Search: s, yield: yield, prover: newProver(s.validator.Schema),
+			seen: map[[sha256.Size]byte]bool{}, names: map[string]int{}, accepted: map[*schema.Schema][]schema.Visit{}, filled: map[*schema.Schema]bool{},
 		}
-		if !add("accepts the smallest object", namedGoal{}, s.Find(Goal{})) {
-			return
-		}
-		for _, c := range s.Full() {
-			if !add(c.Name, namedGoal{}, c.Case) {
-				return
-			}
+		w.add(Named{Case: s.Find(Goal{}), Name: "accepts the smallest object"})
+		for _, full := range s.Full() {
+			w.add(full)
 		}
 		for path, field := range s.validator.Schema.Paths() {
-			var met *schema.Constraint
-			for _, g := range goalsOf(path, field) {
-				if g.isSpare && g.about == met {
-					continue
-				}
-				found := s.Find(g.Goal)
-				if found != nil && len(found.Refusals) == 0 {
-					met = g.about
-				}
-				if !add(g.name, g, found) {
-					return
-				}
+			if w.isDone || s.isCancelled() {
+				return
+			}
+			if !s.isMissing(path) && (s.options.Skip == nil || !s.options.Skip(path)) {
+				w.field(path, field)
 			}
 		}
 	}
 }
 
-type namedGoal struct {
-	Goal
-	name  string
-	about *schema.Constraint
-	// isSpare is set on a goal that is needed only if none before it has met the constraint.
-	isSpare bool
+// caseWriter yields the cases of one call of Cases. It seeks none for what an earlier one already shows.
+type caseWriter struct {
+	*Search
+	yield  func(Named) bool
+	isDone bool
+	prover *logic.Prover
+
+	seen  map[[sha256.Size]byte]bool
+	names map[string]int
+	// accepted has the last values of each field in accepted cases, and filled the fields whose default one of them got.
+	accepted map[*schema.Schema][]schema.Visit
+	filled   map[*schema.Schema]bool
 }
 
-func goalsOf(path manifest.Path, s *schema.Schema) (goals []namedGoal) {
-	place := path.String()
+// add yields a case unless an earlier one has its objects. It reports whether the suite now has them.
+func (w *caseWriter) add(c Named) bool {
+	if c.Case == nil || w.isDone || w.isCancelled() {
+		return false
+	}
+	text := schema.Spell([]any{c.Stored, c.Object})
+	if len(text) > w.options.MaxCaseBytes && c.Constraint != nil {
+		w.leaveOut(c.Path, c.Constraint, TooLarge)
+		return false
+	}
+	key := sha256.Sum256([]byte(text))
+	if w.seen[key] {
+		return true
+	}
+	w.seen[key] = true
+	w.names[c.Name]++
+	if count := w.names[c.Name]; count > 1 {
+		c.Name = fmt.Sprintf("%s (%d)", c.Name, count)
+	}
+	if len(c.Refusals) == 0 {
+		for visit := range w.visits(c.Case) {
+			earlier := w.accepted[visit.Schema]
+			w.accepted[visit.Schema] = append(earlier[max(len(earlier)-editsPerStrategy, 0):], visit)
+			if visit.Schema.Default != nil && !w.filled[visit.Schema] {
+				_, wasSent := schema.ValueAt(c.Object, visit.At)
+				w.filled[visit.Schema] = !wasSent
+			}
+		}
+	}
+	w.isDone = !w.yield(c)
+	return true
+}
+
+// visits yields the parts of a case's object as the server validates them.
+func (w *caseWriter) visits(c *Case) iter.Seq[schema.Visit] {
+	root := w.validator.Schema
+	var before any
+	if c.Stored != nil {
+		before = root.Stored(c.Stored)
+	}
+	return root.Visits(root.Stored(c.Object), before)
+}
+
+// seek adds a case for the goal, and reports whether it found one.
+func (w *caseWriter) seek(goal Goal, about *schema.Constraint, name string) bool {
+	if w.isDone {
+		return false
+	}
+	goal.about = about
+	return w.add(Named{Case: w.Find(goal), Name: name, Path: goal.Path, Constraint: about})
+}
+
+func (w *caseWriter) field(path manifest.Path, field *schema.Schema) {
+	if field.Nullable && len(path) > 0 {
+		w.seek(having(path, nil), nil, "accepts null for "+placeOf(path))
+	}
+	for _, c := range field.Constraints() {
+		if c.Rule != nil {
+			w.rule(path, c)
+		} else if !c.Implied {
+			w.meet(path, c)
+			w.fail(path, c)
+		}
+	}
+	for _, name := range field.Names {
+		if inner := field.Fields[name]; inner.Default != nil && !w.filled[inner] {
+			lacks := func(value any) bool {
+				return schema.KindOf(value) == schema.Object && value.(map[string]any)[name] == nil
+			}
+			w.seek(Goal{Path: path, Shows: lacks}, nil, "fills in "+path.Field(name).String())
+		}
+	}
+}
+
+// meet adds the cases that a keyword just accepts.
+func (w *caseWriter) meet(path manifest.Path, c *schema.Constraint) {
+	place, what := placeOf(path), describe(c)
+	meets, atEdge := fmt.Sprintf("accepts %s that meets %s", place, what), fmt.Sprintf("accepts %s at its %s", place, what)
+	switch size, isSize := c.Edge(true); {
+	case c.Keyword == "enum":
+		for _, option := range c.Schema.Enum[:min(len(c.Schema.Enum), maxOptions)] {
+			w.seek(having(path, option), c, fmt.Sprintf("accepts %s for %s", excerpt.Start(schema.Spell(option), 60), place))
+		}
+	case c.Keyword == "minimum", c.Keyword == "maximum":
+		w.seek(having(path, numberAtEdge(c, true)), c, atEdge)
+	case isSize:
+		w.seek(Goal{Path: path, Size: &size}, c, atEdge)
+	case c.Keyword == "oneOf", c.Keyword == "anyOf":
+		for _, branch := range c.Branches[:min(len(c.Branches), maxOptions)] {
+			w.seek(Goal{Path: path, Branch: branch}, c, meets)
+		}
+	}
+	if !slices.ContainsFunc(w.accepted[c.Schema], func(visit schema.Visit) bool { return c.Judge(visit.Value, nil) == syntax.True }) {
+		w.seek(Goal{Path: path, Constraint: c, Outcomes: syntax.True}, c, meets)
+	}
+}
+
+// fail adds a case that a keyword refuses: one that only just breaks it, if that breaks nothing else.
+func (w *caseWriter) fail(path manifest.Path, c *schema.Constraint) {
+	if !CanBreak(w.validator.Schema, path, c) {
+		return
+	}
+	name := fmt.Sprintf("refuses %s that breaks %s", placeOf(path), describe(c))
+	var nearest *Goal
+	switch size, isSize := c.Edge(false); {
+	case c.Keyword == "required":
+		name = fmt.Sprintf("refuses %s without %s", placeOf(path), c.Node.Value)
+	case size > int64(min(maxLength, w.options.MaxCaseBytes)):
+		w.leaveOut(path, c, TooLarge)
+		return
+	case len(c.Schema.Enum) > 0:
+	case c.Keyword == "minimum", c.Keyword == "maximum":
+		nearest = new(having(path, numberAtEdge(c, false)))
+	case isSize && strings.HasSuffix(c.Keyword, "Length"):
+		nearest = &Goal{Path: path, Size: &size}
+	case c.Keyword == "pattern":
+		// This is accepted as soon as the pattern loses either of its anchors.
+		if text, isText := w.plainest(c.Schema).(string); isText && c.Judge(text+" !"+text, nil) == syntax.False {
+			nearest = new(having(path, text+" !"+text))
+		}
+	}
+	if nearest != nil {
+		nearest.Constraint, nearest.Outcomes = c, syntax.False
+	}
+	if nearest == nil || !w.seek(*nearest, c, name) {
+		w.seek(Breaking(path, c), c, name)
+	}
+}
+
+// numberAtEdge returns the number that a minimum or a maximum just accepts, or just refuses.
+func numberAtEdge(c *schema.Constraint, isMet bool) any {
+	bound, isExclusive, outward := schema.FloatOf(schema.ValueOf(c.Node)), c.Schema.ExclusiveMaximum, 1.0
+	if c.Keyword == "minimum" {
+		isExclusive, outward = c.Schema.ExclusiveMinimum, -1
+	}
+	if c.Schema.Kinds()&schema.Fraction != 0 {
+		outward /= 4
+	}
+	switch {
+	case isMet != isExclusive:
+		return schema.ValueOf(c.Node)
+	case isMet:
+		return schema.NumberOf(bound - outward)
+	}
+	return schema.NumberOf(bound + outward)
+}
+
+func placeOf(path manifest.Path) string {
 	if len(path) == 0 {
-		place = "an object"
+		return "an object"
 	}
-	showing := func(name string, about *schema.Constraint, value any) {
-		goals = append(goals, namedGoal{Goal: having(path, value), name: name, about: about})
-	}
-	if s.Nullable && len(path) > 0 {
-		showing("accepts null for "+place, nil, nil)
-	}
-	for _, c := range s.Constraints() {
-		if c.Implied {
-			continue
-		}
-		what := describe(c)
-		meets := namedGoal{Goal{Path: path, Constraint: c, Outcomes: syntax.True}, fmt.Sprintf("accepts %s that meets %s", place, what), c, c.Rule == nil}
-		breaks := namedGoal{Breaking(path, c), fmt.Sprintf("refuses %s that breaks %s", place, what), c, false}
-		switch edge, isSize := c.Edge(true); {
-		case c.Rule != nil:
-			goals = append(goals, ruleGoals(meets, breaks)...)
-			continue
-		case c.Keyword == "enum":
-			for _, option := range s.Enum[:min(len(s.Enum), maxOptions)] {
-				showing(fmt.Sprintf("accepts %s for %s", excerpt.Start(schema.Spell(option), 60), place), c, option)
-			}
-		case c.Keyword == "required":
-			breaks.name = fmt.Sprintf("refuses %s without %s", place, c.Node.Value)
-		case c.Keyword == "minimum" && !s.ExclusiveMinimum, c.Keyword == "maximum" && !s.ExclusiveMaximum:
-			showing(fmt.Sprintf("accepts %s at its %s", place, what), c, schema.ValueOf(c.Node))
-		case isSize:
-			goals = append(goals, namedGoal{Goal{Path: path, Size: &edge}, fmt.Sprintf("accepts %s at its %s", place, what), c, false})
-		case c.Keyword == "oneOf", c.Keyword == "anyOf":
-			for _, branch := range c.Branches[:min(len(c.Branches), maxOptions)] {
-				goals = append(goals, namedGoal{Goal{Path: path, Branch: branch}, meets.name, c, false})
-			}
-		}
-		goals = append(goals, meets, breaks)
-	}
-	return goals
+	return path.String()
 }
 
 // Breaking is the goal of an object that breaks a constraint, and no other where that can be helped.
@@ -125,74 +221,6 @@ func Breaking(path manifest.Path, c *schema.Constraint) Goal {
 		Path: path, Constraint: c, Outcomes: syntax.False, Update: c.Rule != nil && !c.Rule.OnCreate(),
 		Tolerates: func(syntax.Outcome) bool { return true },
 	}
-}
-
-// ruleGoals takes each way in which a rule can be true and false, on create and on update.
-func ruleGoals(meets, breaks namedGoal) (goals []namedGoal) {
-	rule := meets.Constraint.Rule
-	if rule.Parsed().Tree == nil {
-		return nil
-	}
-	for _, update := range []bool{false, true} {
-		if update && !rule.IsTransition() || !update && !rule.OnCreate() {
-			continue
-		}
-		for _, g := range []namedGoal{meets, breaks} {
-			g.Update = update
-			if update {
-				g.name = strings.Replace(g.name, " ", " an update of ", 1)
-			}
-			goals = append(goals, g)
-			if tests := testsFor(rule.Parsed().Tree, g.Outcomes == syntax.True); len(tests) > 1 {
-				for _, g.Test = range tests {
-					g.Tolerates = nil
-					goals = append(goals, g)
-				}
-			}
-		}
-	}
-	return goals
-}
-
-// testsFor returns tests that each give the expression that truth, for a reason of their own.
-func testsFor(e *syntax.Expr, truth bool) (tests []*syntax.Expr) {
-	is := func(e *syntax.Expr, truth bool) *syntax.Expr {
-		if truth {
-			return e
-		}
-		return syntax.Call(syntax.Not, e)
-	}
-	under := func(context []*syntax.Expr, e *syntax.Expr, truth bool) {
-		for _, test := range testsFor(e, truth) {
-			tests = append(tests, syntax.Call(syntax.And, append(slices.Clip(context), test)...))
-		}
-	}
-	switch {
-	case e.Op == syntax.Not:
-		return testsFor(e.Args[0], !truth)
-	case e.Value == !truth:
-	case e.Is(syntax.And, syntax.Or) && truth == (e.Op == syntax.Or):
-		var passed []*syntax.Expr
-		for _, operand := range e.Args {
-			under(passed, operand, truth)
-			passed = append(passed, is(operand, !truth))
-		}
-	case e.Op == syntax.Choice:
-		under([]*syntax.Expr{e.Args[0]}, e.Args[1], truth)
-		under([]*syntax.Expr{is(e.Args[0], false)}, e.Args[2], truth)
-	case e.Is(syntax.All, syntax.Exists) && e.IsMacro() && truth == (e.Op == syntax.All):
-		// An empty list would do, and show nothing.
-		tests = []*syntax.Expr{is(e, truth)}
-		for _, test := range testsFor(e.Args[1], truth) {
-			tests = append(tests, syntax.Call(syntax.And, syntax.Macro(syntax.Exists, e.Args[0], e.Name, test), tests[0]))
-		}
-	default:
-		tests = []*syntax.Expr{is(e, truth)}
-	}
-	if len(tests) > maxTests {
-		return append(tests[:maxTests-1], tests[len(tests)-1])
-	}
-	return tests
 }
 
 func describe(c *schema.Constraint) string {

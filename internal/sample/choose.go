@@ -26,7 +26,7 @@ func (t *task) choose(p spot, h hints, passes func(*draft) bool) strategy {
 			}
 			for value := range t.candidates(s, current, h) {
 				key := schema.Spell(value)
-				if seen[key] || p.isKey && schema.KindOf(value) != schema.String {
+				if seen[key] || hasHugeExponent(value) || p.isKey && schema.KindOf(value) != schema.String {
 					continue
 				}
 				seen[key] = true
@@ -62,6 +62,9 @@ func (t *task) flaws(s *schema.Schema, value any) (flaws int) {
 		case "enum", "maxLength", "format":
 			flaws++ // after these a server runs no rule
 		}
+	}
+	if !isComposite(value) && !t.decodes(s, value) {
+		flaws++
 	}
 	return flaws
 }

@@ -5,6 +5,7 @@ package sample_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
@@ -30,7 +31,7 @@ func wantRulesBroken(t *testing.T, pattern string, percent int) {
 	for _, file := range files {
 		for _, validator := range validatorsIn(t, file) {
 			broken := map[*schema.Constraint]bool{}
-			for c := range sample.New(validator).Cases() {
+			for c := range sample.NewSearch(t.Context(), validator, sample.Options{}).Cases() {
 				cases++
 				broken[c.Constraint] = broken[c.Constraint] || len(c.Refusals) > 0
 			}
@@ -62,7 +63,7 @@ func wantRulesBroken(t *testing.T, pattern string, percent int) {
 	}
 }
 
-func validatorsIn(t *testing.T, file string) (validators []*apiserver.Validator) {
+func validatorsIn(t testing.TB, file string) (validators []*apiserver.Validator) {
 	text, err := os.ReadFile(file)
 	if err != nil {
 		t.Fatal(err)
@@ -81,4 +82,18 @@ func validatorsIn(t *testing.T, file string) (validators []*apiserver.Validator)
 		}
 	}
 	return validators
+}
+
+func BenchmarkCasesOfGatewayAPI(b *testing.B) {
+	files, _ := filepath.Glob("../../../shared/corpus/gateway-api/crds/*.yaml")
+	for b.Loop() {
+		cases := 0
+		for _, file := range files {
+			// A CRD's versions have the same schema.
+			if validators := validatorsIn(b, file); len(validators) > 0 {
+				cases += len(slices.Collect(sample.NewSearch(b.Context(), validators[0], sample.Options{}).Cases()))
+			}
+		}
+		b.ReportMetric(float64(cases), "cases")
+	}
 }

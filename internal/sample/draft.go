@@ -53,24 +53,6 @@ func (t *task) weight(d *draft) int {
 	return d.size
 }
 
-func weigh(value any) int {
-	const lettersPerValue = 100
-	weight := 1
-	switch value := value.(type) {
-	case string:
-		weight += len(value) / lettersPerValue
-	case []any:
-		for _, item := range value {
-			weight += weigh(item)
-		}
-	case map[string]any:
-		for _, field := range value {
-			weight += weigh(field)
-		}
-	}
-	return weight
-}
-
 // spot is a place in a draft.
 type spot struct {
 	view
@@ -107,6 +89,10 @@ func (d *draft) written(p spot) (value any, found bool) {
 // set returns a draft with the value at the spot, and with plain values around it where there were none.
 func (t *task) set(d *draft, p spot, value any) *draft {
 	if len(p.at) == 0 {
+		if weigh(value) > maxWeight {
+			t.wasCut = true
+			return d
+		}
 		next := &draft{values: d.values}
 		next.values[p.side] = value
 		return next
@@ -130,6 +116,9 @@ func (t *task) set(d *draft, p spot, value any) *draft {
 		return d
 	default:
 		list = t.padList(holder, list, step.Index+1)
+		if len(list) <= step.Index {
+			return d
+		}
 		list[step.Index] = value
 		return t.set(d, p.above(), list)
 	}

@@ -3,38 +3,59 @@ package sample
 import (
 	"maps"
 	"math"
+	"reflect"
+	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // Full returns valid objects that between them set every field. The first sets as many as one object can.
-func (s *Search) Full() (cases []Named) {
+// A field that none of them has is added to Untried.
+func (s *Search) Full() []Named {
+	if s.full != nil {
+		return s.full
+	}
+	s.full = []Named{}
 	root := s.validator.Schema
 	isSet := map[*schema.Schema]bool{}
-	add := func(name string, c *Case) {
-		if c == nil {
-			return
+	for path, field := range root.Paths() {
+		if isSet[field] || field.Implied || len(path) > 0 && path[0].Name == "metadata" || isForbidden(field) || s.isMissing(path) {
+			continue
 		}
-		cases = append(cases, Named{Case: c, Name: name})
+		c := s.fullAt(path, field)
+		if c == nil {
+			s.leaveOut(path, nil, NoObject)
+			continue
+		}
+		name := "accepts an object with " + path.String()
+		if len(path) == 0 {
+			name = "accepts the fullest object"
+		}
+		s.full = append(s.full, Named{Case: c, Name: name})
 		for visit := range root.Visits(c.Object, nil) {
 			isSet[visit.Schema] = true
 		}
 	}
-	add("accepts the fullest object", s.findFrom(newDraft(s.fullest(root), nil), Goal{}))
-	for path, field := range root.Paths() {
-		if isSet[field] || len(path) == 0 || path[0].Name == "metadata" {
-			continue
-		}
-		goal, start := Goal{Path: path}, s.carrier(path)
+	return s.full
+}
+
+// isForbidden is true of the schema that additionalProperties: false stands for.
+func isForbidden(field *schema.Schema) bool {
+	return field.Negated != nil && len(field.Negated.Source.Children) == 0
+}
+
+// fullAt returns a small object with a field at its fullest, or else with any value there.
+func (s *Search) fullAt(path manifest.Path, field *schema.Schema) *Case {
+	root, goal := s.validator.Schema, Goal{Path: path}
+	if !s.isTooLargeAt(path) && !s.isStopped() {
+		start := s.carrier(path)
 		at, _ := locate(root, start.values[now], path)
-		c := s.findFrom(s.newTask(root, goal).set(start, spot{view: view{root: root}, at: at}, s.fullest(field)), goal)
-		if c == nil {
-			c = s.Find(goal)
+		if c := s.findFrom(s.newTask(root, goal).set(start, spot{view: view{root: root}, at: at}, s.fullest(field)), goal); c != nil {
+			return c
 		}
-		add("accepts an object with "+path.String(), c)
 	}
-	return cases
+	return s.Find(goal)
 }
 
 // fullest returns a value with each field set that the others leave room for.
@@ -44,6 +65,9 @@ func (s *Search) fullest(field *schema.Schema) any {
 		return known.fullest
 	}
 	known.fullest = s.plainest(field)
+	if s.isTooLarge(field) || s.isStopped() || len(s.goType(field).Samples) > 0 && isComposite(known.fullest) {
+		return known.fullest
+	}
 	var full any
 	switch plain := known.fullest.(type) {
 	case []any:
@@ -51,7 +75,7 @@ func (s *Search) fullest(field *schema.Schema) any {
 	case map[string]any:
 		object := maps.Clone(plain)
 		for _, name := range field.Names {
-			if !field.Resource || !isResourceField(name) {
+			if (!field.Resource || !isResourceField(name)) && !s.isTooLarge(field.Fields[name]) {
 				object[name] = s.fullest(field.Fields[name])
 			}
 		}
@@ -85,7 +109,9 @@ func (s *Search) Sparse() (cases []*Case) {
 	const most = 200
 	seen := map[string]bool{}
 	for path, field := range s.validator.Schema.Paths() {
-		if len(cases) == most || !isObject(field) {
+		if len(cases) == most || s.isStopped() {
+			break
+		} else if !isObject(field) {
 			continue
 		}
 		if c := s.Find(Goal{Path: path}); c != nil && !seen[schema.Spell(c.Object)] {
@@ -97,16 +123,58 @@ func (s *Search) Sparse() (cases []*Case) {
 
 // Zeroed returns a valid object like the given one, with 0, false and "" wherever the schema takes them; or nil.
 func (s *Search) Zeroed(object map[string]any) *Case {
-	t, d := s.newTask(s.validator.Schema, Goal{}), newDraft(object, nil)
-	for visit := range t.root.Visits(object, nil) {
+	zeroed := any(object)
+	for visit := range s.validator.Schema.Visits(object, nil) {
 		zero, isScalar := map[schema.Kinds]any{schema.Boolean: false, schema.Integer: int64(0), schema.Fraction: int64(0), schema.String: ""}[schema.KindOf(visit.Value)]
-		if !isScalar || visit.Schema.Implied || !visit.Schema.IsMetBy(zero) || isResourceField(visit.At[0].Name) {
+		if !isScalar || visit.Schema.Implied || !s.fits(visit.Schema, zero) || isResourceField(visit.At[0].Name) {
 			continue
 		}
-		d = t.set(d, spot{view: view{root: t.root}, at: visit.At}, zero)
+		zeroed = schema.With(zeroed, visit.At, zero)
 	}
-	return s.findFrom(d, Goal{})
+	return s.findFrom(newDraft(zeroed, nil), Goal{})
 }
+
+// Nulls returns, for each field that may be null, the smallest valid object in which it is.
+func (s *Search) Nulls() (cases []*Case) {
+	for path, field := range s.validator.Schema.Paths() {
+		if !field.Nullable || len(path) == 0 {
+			continue
+		}
+		if c := s.With(path, nil); c != nil {
+			cases = append(cases, c)
+		}
+	}
+	return cases
+}
+
+// Without returns a valid object like the given one that lacks a field wherever it had it; or nil.
+func (s *Search) Without(object map[string]any, path manifest.Path) *Case {
+	root, rest := s.validator.Schema, any(object)
+	for at, found := locate(root, rest, path); found && len(at) > 0; at, found = locate(root, rest, path) {
+		rest = schema.Without(rest, at)
+	}
+	c := s.findFrom(newDraft(rest, nil), Goal{})
+	if c == nil {
+		return nil
+	}
+	if _, isBack := locate(root, c.Object, path); isBack {
+		return nil
+	}
+	return c
+}
+
+// Others returns a few valid values of a field, none of which is a zero.
+func (s *Search) Others(path manifest.Path) []any {
+	field := s.schemaAt(path)
+	if field == nil {
+		return nil
+	}
+	values := slices.DeleteFunc(append([]any{s.fullest(field)}, s.scalars(field)...), IsZero)
+	values = slices.CompactFunc(values, isSame)
+	return values[:min(len(values), editsPerStep)]
+}
+
+func isSame(a, b any) bool { return reflect.DeepEqual(a, b) }
 
 // With returns the smallest valid object that has the value at the path, or nil.
 func (s *Search) With(path manifest.Path, value any) *Case { return s.Find(having(path, value)) }

@@ -119,9 +119,9 @@ func formatSamples(format string) []any {
 		return []any{"a@example.com", "A <a@example.com>"}
 	case "hostname", "k8slongname", "dns1123subdomain":
 		return []any{"example.com", "a", "EXAMPLE.com", "a-1.example.com"}
-	case "ip", "ipv4", "ipv6", "canonical":
+	case "ip", "ipv4", "ipv6", "canonical", "containsip":
 		return []any{"192.0.2.1", "2001:db8::1", "198.51.100.1", "127.0.0.1", "2001:DB8::1", "0.0.0.0", "169.254.0.1", "224.0.0.1"}
-	case "cidr":
+	case "cidr", "containscidr":
 		return []any{"192.0.2.0/24", "2001:db8::/32", "198.51.100.0/25", "10.0.0.0/8", "192.0.2.1/32", "2001:db8::/64"}
 	case "mac":
 		return []any{"00:00:5e:00:53:01", "00-00-5E-00-53-01"}

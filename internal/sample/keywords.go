@@ -184,7 +184,11 @@ func (t *task) branch(branch *schema.Schema, p spot, isMet bool) strategy {
 func (t *task) resize(p spot, size int64) strategy {
 	return given(func(d *draft) strategy {
 		s := t.schemaOf(p)
-		if s == nil || size < 0 || size > maxEntries {
+		if s == nil || size < 0 {
+			return either()
+		}
+		if size > maxEntries || isList(s) && t.roomFor(int(size), t.item(s)) < int(size) {
+			t.wasCut = true
 			return either()
 		}
 		d = t.ensure(d, p)
@@ -197,7 +201,7 @@ func (t *task) resize(p spot, size int64) strategy {
 			if len(value) >= int(size) {
 				return either(to(value[:size]), to(value[len(value)-int(size):]))
 			}
-			first := t.padList(s, value, 1)[:1]
+			first := append(slices.Clip(value), t.plainest(t.item(s)))[:1]
 			return either(to(t.padList(s, value, int(size))), to(slices.Concat(value, slices.Repeat(first, int(size)-len(value)))))
 		case map[string]any:
 			// Defaults count too.

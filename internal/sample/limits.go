@@ -4,9 +4,13 @@ package sample
 const (
 	// Without coming nearer, a task may look at its largest draft taskLooks times, and at taskEffort more values.
 	taskLooks, taskEffort = 30, 5000
+	// defaultMaxWork is far more than any real CRD that has been tried needs.
+	defaultMaxWork = 30_000_000
+	// lettersPerValue is how much of a string counts as one more value.
+	lettersPerValue = 100
 	// confirmEffort is the cost of each value that is put to the server's validators.
 	confirmEffort = 10
-	// ruleWork is what a rule adds to Work each time that it is judged, with its share of the confirming.
+	// ruleWork is what a rule adds to the work each time that it is judged, with its share of the confirming.
 	ruleWork = 12
 	// entriesPerEffort is how many entries or letters of a value a rule reads for one effort.
 	entriesPerEffort = 12
@@ -30,14 +34,24 @@ const (
 	maxWords, maxSeparators, maxDigitRuns = 24, 3, 12
 	// variableLength is a length at which a pattern's strings are likely to have room for variants.
 	variableLength = 12
-	// maxOptions bounds the cases for one enum, and maxTests those for one outcome of a rule.
-	maxOptions, maxTests = 32, 4
+	// maxOptions bounds the cases for one enum or junctor, and maxVariants the near misses of one rule that get cases.
+	maxOptions, maxVariants = 64, 256
+	// proofSplits keeps short each proof that a goal cannot be reached.
+	proofSplits = 40
+	// maxRounds bounds the varied objects that are made of one full one.
+	maxRounds = 12
+	// maxRichValues is how many values a varied object may have before its lists and maps stop growing.
+	maxRichValues  = 6000
+	maxShrinkSteps = 150
 )
 
 // These bound the values that are made to pass a limit.
 const (
-	maxLength  = 1 << 19
-	maxEntries = 5000
+	// maxWeight is the most values that one object may have.
+	maxWeight           = 50_000
+	defaultMaxCaseBytes = 1 << 20
+	maxLength           = 1 << 19
+	maxEntries          = 5000
 	// maxHintedEntries is for a number in a rule, which may not be a size at all.
 	maxHintedEntries = maxEntries / 12
 )

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/regular"
 	"github.com/crdpatch/crdpatch/internal/schema"
 )
@@ -14,7 +13,10 @@ import (
 // plainest returns a small value for the schema: one that it accepts, if a short search finds one.
 func (s *Search) plainest(field *schema.Schema) any {
 	known := s.about(field)
-	if known.plainest == nil {
+	if known.plainest == nil && s.isTooLarge(field) {
+		// No object with this field is ever confirmed, so any value will do.
+		known.plainest = map[string]any{}
+	} else if known.plainest == nil {
 		known.plainest = s.skeleton(field)
 		for _, start := range append([]any{known.plainest}, known.examples...) {
 			if mended, ok := s.mended(field, start); ok {
@@ -38,7 +40,7 @@ func (s *Search) mended(field *schema.Schema, value any) (_ any, ok bool) {
 func (s *Search) skeleton(field *schema.Schema) any {
 	least, _ := field.Sizes()
 	switch values := s.scalars(field); {
-	case len(values) > 0 && (len(field.Enum) > 0 || !isList(field) && !isObject(field)):
+	case len(values) > 0 && (len(field.Enum) > 0 || len(s.goType(field).Samples) > 0 || !isList(field) && !isObject(field)):
 		return values[0]
 	case isList(field):
 		return s.padList(field, []any{}, int(min(least, maxEntries)))
@@ -82,7 +84,7 @@ func isObject(s *schema.Schema) bool {
 	return s.Kinds() == schema.Object || s.Kinds() == schema.AnyKind && (len(s.Fields) > 0 || s.Value != nil)
 }
 
-// scalars returns values that the schema accepts, the plainest first. For an enum they may be lists and objects too.
+// scalars returns values that the schema accepts, the plainest first. For an enum, or a Go type with samples, they may be lists and objects too.
 func (s *Search) scalars(field *schema.Schema) []any {
 	known := s.about(field)
 	if known.scalars != nil {
@@ -92,11 +94,10 @@ func (s *Search) scalars(field *schema.Schema) []any {
 	seen := map[string]bool{}
 	add := func(values ...any) {
 		for _, value := range values {
-			isScalar := schema.KindOf(value)&(schema.List|schema.Object) == 0 || len(field.Enum) > 0
-			if value == nil || !isScalar || schema.KindOf(value)&field.Kinds() == 0 {
+			if schema.KindOf(value)&field.Kinds() == 0 {
 				continue
 			}
-			if key := schema.Spell(value); !seen[key] && field.IsMetBy(value) {
+			if key := schema.Spell(value); !seen[key] && s.fits(field, value) {
 				seen[key], known.scalars = true, append(known.scalars, value)
 			}
 		}
@@ -104,10 +105,12 @@ func (s *Search) scalars(field *schema.Schema) []any {
 	for _, option := range field.Enum {
 		add(option)
 	}
+	add(s.goType(field).Samples...)
 	if len(field.Enum) > 0 || field.Kinds()&^(schema.List|schema.Object) == 0 {
 		return known.scalars
 	}
-	add(slices.Concat(known.examples, formatSamples(field.Format), []any{"example", int64(1), true, false, int64(0)}, samplesOfRules(field))...)
+	examples := slices.DeleteFunc(slices.Clone(known.examples), isComposite)
+	add(slices.Concat(examples, formatSamples(field.Format), []any{"example", int64(1), true, false, int64(0)}, samplesOfRules(field))...)
 	if len(known.scalars) == 0 && field.Kinds()&schema.String != 0 {
 		if text, ok := s.stringLike(field, regular.Query{MinLength: 1, MaxLength: math.MaxInt64}); ok {
 			add(text)
@@ -131,7 +134,11 @@ func samplesOfRules(s *schema.Schema) (samples []any) {
 // padList adds items up to the size, all different for as long as it can think of them.
 func (s *Search) padList(field *schema.Schema, list []any, size int) []any {
 	list = slices.Clone(list)
-	for len(list) < size {
+	if room := s.roomFor(size, s.item(field)); room < size {
+		size, s.wasCut = room, true
+	}
+	for len(list) < size && !s.isStopped() {
+		s.work++
 		list = append(list, s.nth(s.item(field), len(list), field.XListMapKeys))
 	}
 	return list
@@ -155,7 +162,7 @@ func (s *Search) resizeObject(field *schema.Schema, object map[string]any, size,
 			object[name] = s.plainest(field.Fields[name])
 		}
 	}
-	for n := 1; len(object) < size && field.Rest() != nil; n++ {
+	for n := 1; len(object) < size && field.Rest() != nil && n <= maxEntries; n++ {
 		key := "key" + strconv.Itoa(n)
 		object[key] = s.plainest(s.field(field, key))
 	}
@@ -177,6 +184,9 @@ func (s *Search) nth(declared *schema.Schema, n int, keys []string) any {
 	}
 	switch plain := plain.(type) {
 	case []any:
+		if _, most := declared.Sizes(); len(plain) > 0 && int64(len(plain)) >= most {
+			plain = plain[:len(plain)-1]
+		}
 		return append(slices.Clone(plain), s.nth(s.item(declared), n, nil))
 	case map[string]any:
 		names := slices.Concat(keys, slices.Sorted(maps.Keys(plain)))
@@ -197,11 +207,14 @@ func (s *Search) nth(declared *schema.Schema, n int, keys []string) any {
 	return s.nthScalar(declared, n)
 }
 
-// isSound reports whether an object meets its own constraints, whatever those of its fields say.
-func (s *Search) isSound(field *schema.Schema, object map[string]any) bool {
-	s.work += len(field.Constraints())
-	stored := field.Stored(object)
-	return !slices.ContainsFunc(field.Constraints(), func(c *schema.Constraint) bool { return c.Judge(stored, nil)&^syntax.True != 0 })
+// isSound reports whether a value meets its field's own constraints, whatever those of the fields below say.
+func (s *Search) isSound(field *schema.Schema, value any) bool {
+	s.work += len(field.Constraints()) + ruleWork*len(field.Rules)
+	if len(field.Rules) > 0 || len(field.Branches()) > 0 {
+		s.work += weigh(value)
+	}
+	stored := field.Stored(value)
+	return !slices.ContainsFunc(field.Constraints(), schema.Visit{Value: stored}.Breaks)
 }
 
 func (s *Search) nthScalar(field *schema.Schema, n int) any {
@@ -218,7 +231,7 @@ func (s *Search) nthScalar(field *schema.Schema, n int) any {
 	}
 	for ; len(known.values) <= n && known.tried < 2*len(known.values)+len(others)+spareVariants; known.tried++ {
 		for _, value := range slices.Concat(variants(field, plain, known.tried), others[known.tried%len(others):][:1], variants(field, others[len(others)-1], known.tried)) {
-			if key := schema.Spell(value); !known.seen[key] && field.IsMetBy(value) {
+			if key := schema.Spell(value); !known.seen[key] && s.fits(field, value) {
 				known.values, known.seen[key] = append(known.values, value), true
 				break
 			}
@@ -253,3 +266,5 @@ func variants(s *schema.Schema, plain any, n int) (values []any) {
 func isResourceField(name string) bool {
 	return name == "apiVersion" || name == "kind" || name == "metadata"
 }
+
+func isComposite(value any) bool { return schema.KindOf(value)&(schema.List|schema.Object) != 0 }

@@ -1,12 +1,22 @@
 // Package sample searches for objects that meet a schema, and for ones that break a single constraint of it.
 //
-// It starts from a small valid object and mends whatever is amiss, one constraint at a time. A keyword or a
-// CEL rule is taken apart into the edits that could make it hold or fail. The search counts its work and uses
-// no randomness, so equal inputs give equal objects. The server's own validators confirm each result.
+// A [Goal] says what the object is to show, such as "spec.size is above its maximum". The search starts from
+// a small valid object and edits it. Each edited object is a draft, and what is wrong with a draft is repaired
+// one constraint at a time: a keyword or a CEL rule is taken apart into the edits that could make it hold or fail.
+// The server's own validators confirm each result, which is a [Case].
+//
+//	search := sample.NewSearch(ctx, validator, sample.Options{})
+//	tooLarge := search.Find(sample.Breaking(path, maximum))
+//
+// [Search.Cases] finds the cases of a test suite, and [Search.Varied] the objects that show a lost or swapped field.
+// The search counts its work and uses no randomness, so equal inputs give equal objects. [Search.Untried] says what it left out.
 package sample
 
 import (
+	"cmp"
+	"context"
 	"slices"
+	"sync"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
@@ -15,15 +25,44 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
+// Options guide a search. The zero value does for most.
+type Options struct {
+	// Examples are the user's own objects. The search starts from the valid ones where that helps.
+	Examples []map[string]any
+	// Skip, if set, names the fields whose constraints get no cases. The fullest objects still have them.
+	Skip func(field manifest.Path) bool
+	// GoType, if set, says which values a Go client can read in a field.
+	GoType func(field manifest.Path) GoType
+	// MaxWork bounds all that the search does, in values looked at. The default takes about half a minute.
+	MaxWork int
+	// MaxCaseBytes bounds the JSON of each case for a constraint. The default is well within what etcd stores.
+	MaxCaseBytes int
+}
+
+// GoType is what the search needs of a field's Go type. The zero value stands for an unknown type.
+type GoType struct {
+	// Samples are values of a type that has a spelling of its own, as a duration has.
+	Samples []any
+	Decodes func(value any) bool
+}
+
 // Search holds what it has learnt of one version of a CRD. One goroutine may use it.
 type Search struct {
+	options   Options
 	validator *apiserver.Validator
 	known     map[*schema.Schema]*knowledge
 	// examples are the user's own valid objects, the smallest first.
 	examples []map[string]any
 	anything *schema.Schema
 	strings  regular.Memo
-	work     int
+	full     []Named
+	untried  []Untried
+
+	// done is closed when the caller's context ends.
+	done <-chan struct{}
+	work int
+	// wasCut is set when a value was not made, or was cut short, because of its size.
+	wasCut bool
 }
 
 // knowledge is what has been worked out for one field.
@@ -31,14 +70,26 @@ type knowledge struct {
 	plainest, fullest any
 	scalars, examples []any
 	series            series
+	goType            func() GoType
+	// leastWeight is that of the smallest valid value, or 0 until it is known.
+	leastWeight int
 	// carrier is a valid object that has the field, once one has been sought.
 	carrier *draft
 }
 
-// New returns a search. It starts from those of the examples that are valid, where that helps.
-func New(validator *apiserver.Validator, examples ...map[string]any) *Search {
-	s := &Search{validator: validator, known: map[*schema.Schema]*knowledge{}, anything: schema.Anything()}
-	for _, example := range examples {
+// NewSearch returns a search. Once the context ends, each of its methods returns at once with what it has.
+func NewSearch(ctx context.Context, validator *apiserver.Validator, options Options) *Search {
+	options.MaxWork, options.MaxCaseBytes = cmp.Or(options.MaxWork, defaultMaxWork), cmp.Or(options.MaxCaseBytes, defaultMaxCaseBytes)
+	s := &Search{options: options, validator: validator, known: map[*schema.Schema]*knowledge{}, anything: schema.Anything(), done: ctx.Done()}
+	if options.GoType != nil {
+		for path, field := range validator.Schema.Paths() {
+			s.about(field).goType = sync.OnceValue(func() GoType { return options.GoType(path) })
+		}
+	}
+	for _, example := range options.Examples {
+		if s.isStopped() {
+			break
+		}
 		if _, refusals := validator.Write(example); len(refusals) == 0 {
 			s.examples = append(s.examples, s.learn(example))
 		}
@@ -69,8 +120,23 @@ func (s *Search) about(field *schema.Schema) *knowledge {
 	return s.known[field]
 }
 
-// Work returns how much the search has done, in values looked at.
-func (s *Search) Work() int { return s.work }
+func (s *Search) goType(field *schema.Schema) GoType {
+	if known := s.about(field); known.goType != nil {
+		return known.goType()
+	}
+	return GoType{}
+}
+
+// decodes reports whether a Go client can read the value, as far as is known.
+func (s *Search) decodes(field *schema.Schema, value any) bool {
+	decodes := s.goType(field).Decodes
+	return decodes == nil || decodes(value)
+}
+
+// fits reports whether a value is both valid and readable.
+func (s *Search) fits(field *schema.Schema, value any) bool {
+	return !hasHugeExponent(value) && field.IsMetBy(value) && s.decodes(field, value)
+}
 
 // Goal describes an object to find.
 type Goal struct {
@@ -95,6 +161,9 @@ type Goal struct {
 	Judge *apiserver.Validator
 	// Tolerates, if set, says which other constraints may end badly where that cannot be avoided.
 	Tolerates func(syntax.Outcome) bool
+
+	// about is the constraint that Untried is to name, where that is not Constraint.
+	about *schema.Constraint
 }
 
 // Case is an object, and what the server makes of it.
@@ -114,10 +183,27 @@ type Case struct {
 }
 
 // Find returns a case that the server's validators have confirmed, or nil.
+// Where it is a bound that ends the search, the goal is added to Untried.
 func (s *Search) Find(goal Goal) *Case {
 	if s.schemaAt(goal.Path) == nil {
 		return nil
 	}
+	s.wasCut = s.isTooLargeAt(goal.Path) || goal.Size != nil && *goal.Size > maxLength
+	var found *Case
+	if !s.wasCut && !s.isStopped() {
+		found = s.find(goal)
+	}
+	switch {
+	case found != nil:
+	case s.isStopped():
+		s.leaveOut(goal.Path, cmp.Or(goal.Constraint, goal.about), OutOfWork)
+	case s.wasCut:
+		s.leaveOut(goal.Path, cmp.Or(goal.Constraint, goal.about), TooLarge)
+	}
+	return found
+}
+
+func (s *Search) find(goal Goal) *Case {
 	starts := []*draft{s.carrier(goal.Path)}
 	for _, example := range s.examples {
 		if _, found := locate(s.validator.Schema, example, goal.Path); found && len(starts) < maxExamples {
@@ -204,6 +290,9 @@ func try(first, v *apiserver.Validator, stored, object map[string]any) *Case {
 func (t *task) confirm(d *draft) *Case {
 	object, _ := d.values[now].(map[string]any)
 	stored, _ := d.values[before].(map[string]any)
+	if t.isStopped() {
+		return nil
+	}
 	t.spend(confirmEffort * t.weight(d))
 	c := Try(t.validator, stored, object)
 	if t.goal.Judge != nil && c != nil {

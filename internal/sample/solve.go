@@ -123,6 +123,9 @@ func (t *task) allowFor(weight int) {
 // spend reports whether any effort is left.
 func (t *task) spend(effort int) bool {
 	t.effort, t.work = t.effort-effort, t.work+effort
+	if t.isStopped() {
+		t.effort = 0
+	}
 	return t.effort > 0
 }
 
@@ -153,6 +156,10 @@ type attempt struct {
 // solutions yields the drafts with nothing amiss, by editing first those that are nearest to that.
 func (t *task) solutions(start *draft) iter.Seq[*draft] {
 	return func(yield func(*draft) bool) {
+		if weigh(start.values[now]) > maxWeight {
+			t.wasCut = true
+			return
+		}
 		t.allowFor(t.weight(start))
 		var queue []*attempt
 		seen, nearest, best := map[string]bool{}, 0, math.MaxInt
@@ -163,6 +170,9 @@ func (t *task) solutions(start *draft) iter.Seq[*draft] {
 			}
 			seen[key] = true
 			a := t.assess(d)
+			if t.isStopped() {
+				return -1, false
+			}
 			if a.distance == 0 {
 				return 0, yield(d)
 			} else if a.isTolerable && (t.nearest == nil || a.distance < nearest) {
@@ -232,6 +242,9 @@ func (t *task) assess(d *draft) *attempt {
 			for _, c := range visit.Schema.Constraints() {
 				if c == t.goal.Constraint && v == t.judged() && t.goal.Outcomes != syntax.True {
 					continue
+				}
+				if c.Rule != nil && t.isStopped() {
+					return a
 				}
 				outcome := c.Judge(visit.Value, visit.Before)
 				if outcome&^syntax.True == 0 {

@@ -55,6 +55,9 @@ func (s steering) binding(name string, p spot) steering {
 
 func (s steering) value(d *draft, e *syntax.Expr) ref.Val {
 	s.spend(1)
+	if s.isStopped() {
+		return types.NewErr("stopped")
+	}
 	return s.root.Evaluate(e.Text, func(name string) ref.Val {
 		if name == syntax.HasOldSelf {
 			_, has := s.variables[syntax.OldSelf]
@@ -74,15 +77,15 @@ func (s steering) value(d *draft, e *syntax.Expr) ref.Val {
 	})
 }
 
-// outcome works out the logic itself, so that only the tests inside it are parsed.
-func (s steering) outcome(d *draft, e *syntax.Expr) syntax.Outcome {
+// evaluate works out an expression's logic itself, so that only the tests inside it are parsed and run.
+func evaluate(e *syntax.Expr, test func(*syntax.Expr) syntax.Outcome) syntax.Outcome {
 	switch e.Op {
 	case syntax.Not:
-		return s.outcome(d, e.Args[0]).Negated()
+		return evaluate(e.Args[0], test).Negated()
 	case syntax.And, syntax.Or:
 		result := syntax.Truth(e.Op == syntax.And)
 		for _, operand := range e.Args {
-			if outcome := s.outcome(d, operand); outcome == syntax.Truth(e.Op == syntax.Or) {
+			if outcome := evaluate(operand, test); outcome == syntax.Truth(e.Op == syntax.Or) {
 				return outcome
 			} else if outcome == syntax.Fails {
 				result = outcome
@@ -90,11 +93,24 @@ func (s steering) outcome(d *draft, e *syntax.Expr) syntax.Outcome {
 		}
 		return result
 	case syntax.Choice:
-		if test := s.outcome(d, e.Args[0]); test != syntax.Fails {
-			return s.outcome(d, e.Args[map[syntax.Outcome]int{syntax.True: 1, syntax.False: 2}[test]])
+		switch evaluate(e.Args[0], test) {
+		case syntax.True:
+			return evaluate(e.Args[1], test)
+		case syntax.False:
+			return evaluate(e.Args[2], test)
+		default:
+			return syntax.Fails
 		}
-		return syntax.Fails
-	case syntax.Has:
+	}
+	return test(e)
+}
+
+func (s steering) outcome(d *draft, e *syntax.Expr) syntax.Outcome {
+	return evaluate(e, func(test *syntax.Expr) syntax.Outcome { return s.test(d, test) })
+}
+
+func (s steering) test(d *draft, e *syntax.Expr) syntax.Outcome {
+	if e.Op == syntax.Has {
 		if p, ok := s.spotOf(d, e.Presence()); ok {
 			if owner, _ := d.read(p.above()); owner == nil {
 				return syntax.Fails

@@ -176,7 +176,7 @@ func (s *Search) stringLike(field *schema.Schema, query regular.Query) (string, 
 		}
 	}
 	text, outcome := s.strings.Find(query)
-	return text, outcome == regular.Found
+	return text, outcome == regular.Found && !hasHugeExponent(text)
 }
 
 func numbersNear(s *schema.Schema, numbers []float64) (values []any) {

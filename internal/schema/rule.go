@@ -45,6 +45,15 @@ func (r *Rule) Parsed() syntax.Parsed {
 	return r.parsed.get(func() syntax.Parsed { return r.schema.evaluator.Parse(r.Rule, r.OptionalOldSelf != nil) })
 }
 
+// WithTree returns a rule that stands where this one does and has another expression, for proofs about that.
+func (r *Rule) WithTree(tree *syntax.Expr) *Rule {
+	other := &Rule{ValidationRule: r.ValidationRule, Node: r.Node, schema: r.schema}
+	other.parsed.get(func() syntax.Parsed {
+		return syntax.Parsed{Spelling: tree.Text, Tree: tree, Transition: r.IsTransition()}
+	})
+	return other
+}
+
 // Self returns the schema that the rule stands on.
 func (r *Rule) Self() *Schema { return r.schema }
 

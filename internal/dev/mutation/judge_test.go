@@ -1,0 +1,217 @@
+package mutation
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/crdpatch/crdpatch/internal/apiserver"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/logic"
+	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/schema"
+	"github.com/crdpatch/crdpatch/internal/suite"
+	"github.com/crdpatch/crdpatch/internal/verify/cases"
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// passing is a case that passes on the unchanged CRD.
+type passing struct {
+	spec *suite.Case
+	// stored is what the case leaves on the server, without metadata.
+	stored *manifest.Node
+	// fields are the paths of the fields that its objects have.
+	fields map[string]bool
+}
+
+// play runs a case under upstream's validators. It returns the refusal, or what is stored.
+func play(t *testing.T, d *cases.CRD, spec *suite.Case) (refusal suite.Refusal, stored *manifest.Node) {
+	t.Helper()
+	c, err := cases.New(d, spec)
+	if err != nil {
+		return refusal, nil // the case's own patches do not fit this mutant
+	}
+	got, err := c.OnLinkedServer(c.Patched, d)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got.Refusal != nil {
+		return suite.Refusal{Status: got.Refusal, Object: got.Sent}, nil
+	}
+	stored = got.Stored.Clone()
+	stored.Delete("metadata")
+	return refusal, stored
+}
+
+func passingCases(t *testing.T, object *manifest.Object, root *schema.Schema, specs []*suite.Case) (all []passing) {
+	t.Helper()
+	d := cases.CRDs([]*manifest.Object{object}, nil)[0]
+	for _, spec := range specs {
+		refusal, stored := play(t, d, spec)
+		if spec.Expectation() == "" && stored == nil || spec.Expectation() != "" && (refusal.Status == nil || !refusal.Says(spec.Expectation())) {
+			if spec.IsGenerated() {
+				t.Errorf("%s: the case %q fails on its own CRD", object.Name(), spec.Name)
+			}
+			continue
+		}
+		p := passing{spec: spec, stored: stored, fields: map[string]bool{}}
+		for _, sent := range []*manifest.Node{spec.Initial, spec.Updated} {
+			for visit := range root.Visits(root.Stored(schema.ValueOf(sent)), nil) {
+				p.fields[root.FieldPath(visit.At).String()] = true
+			}
+		}
+		all = append(all, p)
+	}
+	return all
+}
+
+// notice says how a suite tells a mutant from its CRD.
+type notice uint8
+
+const (
+	unnoticed notice = iota
+	// byWording means that each case keeps its verdict, but a refusal no longer has the expected words.
+	byWording
+	byVerdict
+	// notInstallable is for a mutant that a server would refuse.
+	notInstallable
+)
+
+// run plays the cases that have the mutant's field, those about it first, until one gets another verdict.
+func run(t *testing.T, d *cases.CRD, m mutant, all []passing) (result notice) {
+	t.Helper()
+	path := m.field.Path().String()
+	rank := func(p passing) int {
+		return len(strings.TrimPrefix(path, p.spec.Path)) + len(strings.TrimPrefix(p.spec.Path, path))
+	}
+	all = slices.DeleteFunc(slices.Clone(all), func(p passing) bool { return !p.fields[path] })
+	slices.SortStableFunc(all, func(a, b passing) int { return rank(a) - rank(b) })
+	for _, p := range all {
+		switch refusal, stored := play(t, d, p.spec); {
+		case refusal.Status != nil && strings.Contains(refusal.Status.Message, "rule compile error"):
+			return notInstallable
+		case (stored == nil) != (p.stored == nil), p.spec.Expected != nil && !stored.Equal(p.stored):
+			return byVerdict
+		case refusal.Status != nil && !refusal.Says(p.spec.Expectation()):
+			result = byWording
+		}
+	}
+	return result
+}
+
+// isEquivalent reports whether it is proved that the mutant accepts the same objects as its CRD.
+func isEquivalent(m mutant, original, mutated *apiserver.Validator) bool {
+	path := m.field.Path()
+	implies := func(from, to *schema.Schema) bool {
+		field := to.At(path)
+		switch {
+		case m.field.InBranch, m.keyword.Key == "default":
+			return false
+		case m.keyword.Key == crd.XValidations:
+			return !logic.NewProver(from, to).Can(field.Rules[m.rule], path, syntax.False|syntax.Fails, syntax.True)
+		case m.keyword.Key == "required":
+			return !slices.ContainsFunc(field.Required, func(name string) bool { return !from.At(path).Presence(name).HasKey() })
+		}
+		bound, _ := schema.Read(manifest.NewMap().Set(m.keyword.Key, field.Source.Get(m.keyword.Key).Clone()))
+		return logic.Of(from.At(path), field).Meet(bound)
+	}
+	return implies(original.Schema, mutated.Schema) && implies(mutated.Schema, original.Schema)
+}
+
+// score counts mutants. One that is proved equivalent, or that no server would install, is not among the total.
+type score struct {
+	total, byVerdict, byWording, equivalent int
+	// own is how many the project's own suites notice, and onlyOwn how many of those the written ones miss.
+	own, onlyOwn int
+	// seen keeps a field that several manifests or versions repeat from counting twice.
+	seen map[string]bool
+}
+
+// add mutates one version of a CRD, which has some suites of its own.
+func (s *score) add(t *testing.T, d crd.Definition, version string, own []*suite.Case) {
+	t.Helper()
+	mutants := slices.DeleteFunc(mutantsOf(d.Schema(version)), func(m mutant) bool {
+		key := d.Name() + m.String()
+		defer func() { s.seen[key] = true }()
+		return s.seen[key]
+	})
+	if len(mutants) == 0 {
+		return
+	}
+	// The mutants are made in place, so this reads a copy.
+	original, err := apiserver.New(crd.Of(d.Clone()), version)
+	if err != nil {
+		t.Fatal(err)
+	}
+	written, err := suite.Generate(d, version, slices.Collect(sample.New(t.Context(), original, sample.Options{}).Cases()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	writtenCases, ownCases := passingCases(t, d.Object, original.Schema, written.Cases), passingCases(t, d.Object, original.Schema, own)
+	for _, m := range mutants {
+		undo := m.apply()
+		s.judge(t, m, original, cases.CRDs([]*manifest.Object{d.Object}, nil)[0], version, writtenCases, ownCases)
+		undo()
+	}
+}
+
+func (s *score) judge(t *testing.T, m mutant, original *apiserver.Validator, d *cases.CRD, version string, written, own []passing) {
+	t.Helper()
+	mutated, err := d.Validator(version)
+	if err != nil {
+		return // its pattern does not compile
+	}
+	if field := mutated.Schema.At(m.field.Path()); field != nil && field.Default != nil && !field.Accepts(*field.Default) {
+		return
+	}
+	result := run(t, d, m, written)
+	if result == notInstallable {
+		return
+	}
+	isNoticedByOwn := run(t, d, m, own) != unnoticed
+	if result != byVerdict && isEquivalent(m, original, mutated) {
+		s.equivalent++
+		return
+	}
+	s.total++
+	if isNoticedByOwn {
+		s.own++
+	}
+	switch {
+	case result == byVerdict:
+		s.byVerdict++
+	case result == byWording:
+		s.byWording++
+		t.Logf("noticed only by its words: %s", m)
+	case isNoticedByOwn:
+		s.onlyOwn++
+		t.Errorf("only the project's own suites notice %s", m)
+	default:
+		t.Logf("unnoticed: %s", m)
+	}
+}
+
+func (s *score) percent() float64 { return 100 * float64(s.byVerdict+s.byWording) / float64(s.total) }
+
+func TestWrittenSuitesNoticeEachMutantOfSomeCommonRules(t *testing.T) {
+	objects, err := manifest.Parse("crd.yaml", []byte(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ponds.example.com},
+spec: {group: example.com, names: {kind: Pond, plural: ponds}, scope: Cluster, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {
+  type: object, properties: {spec: {type: object,
+    properties: {spring: {type: string, maxLength: 3}, pump: {type: string, enum: [a, b]}, depth: {type: integer, default: 2, minimum: 1},
+      fish: {type: array, maxItems: 5, items: {type: object, required: [age], properties: {age: {type: integer}, name: {type: string, pattern: '^[a-z]+$'}}}}},
+    x-kubernetes-validations: [
+      {message: a, rule: "(has(self.spring) && !has(self.pump)) || (!has(self.spring) && has(self.pump))"},
+      {message: b, rule: "!has(self.fish) || self.fish.size() <= self.depth"},
+      {message: c, rule: "!has(self.fish) || self.fish.all(f, f.age > 3 ? has(f.name) : true)"},
+      {message: d, rule: "self.depth >= oldSelf.depth"}]}}}}}]}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &score{seen: map[string]bool{}}
+	s.add(t, crd.Of(objects[0]), "v1", nil)
+	// A fish without an age is still refused, by a rule that reads it.
+	if s.total < 30 || s.percent() < 100 || s.byWording > 1 {
+		t.Errorf("%d of %d mutants change a verdict", s.byVerdict, s.total)
+	}
+}

@@ -1,0 +1,206 @@
+package sample
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/schema"
+)
+
+// variant is a near miss of a rule: the rule with one part changed. A case that one of the two accepts and
+// the other refuses shows that the part matters. For a && b, the variant a && true needs a case with a but not b.
+type variant struct {
+	// part is what is changed, and replacement what takes its place.
+	part, replacement *syntax.Expr
+	// differs is true where the two differ.
+	differs *syntax.Expr
+	// isOperand is set where an operand of &&, ||, ?: or a comparison of booleans is replaced by true or false.
+	isOperand bool
+	// verdicts are those that the rule can give a case that tells it from the variant: true to accept it.
+	verdicts []bool
+	site     site
+}
+
+// site is where a part lies in a rule.
+type site struct {
+	// guarded extends a test on the part to one on the rule: the operands before the part let it be reached.
+	// With alone, those after it also leave the verdict to it.
+	guarded func(test *syntax.Expr, alone bool) *syntax.Expr
+	// sign is 1 where the part's truth helps the rule to hold, -1 where it hinders, and 0 where it can do either.
+	sign int
+	// isTest is set where the part must be a bool, and isOperand where it is also one of several.
+	isTest, isOperand bool
+}
+
+func is(e *syntax.Expr, truth bool) *syntax.Expr {
+	if truth {
+		return e
+	}
+	return syntax.Call(syntax.Not, e)
+}
+
+func and(tests ...*syntax.Expr) *syntax.Expr { return syntax.Call(syntax.And, tests...) }
+
+// within returns the site of a part that lies one level further down.
+func (s site) within(guard func(test *syntax.Expr, alone bool) *syntax.Expr) site {
+	outer := s.guarded
+	s.guarded = func(test *syntax.Expr, alone bool) *syntax.Expr { return outer(guard(test, alone), alone) }
+	return s
+}
+
+// variantsOf returns those of a rule, in the order of its text.
+func variantsOf(rule *schema.Rule) []variant {
+	tree := rule.Parsed().Tree
+	if tree == nil {
+		return nil
+	}
+	return site{guarded: func(test *syntax.Expr, _ bool) *syntax.Expr { return test }, sign: 1, isTest: true}.variants(tree)
+}
+
+func (s site) variants(e *syntax.Expr) (all []variant) {
+	comparesTests := e.Op == syntax.Equals && slices.ContainsFunc(e.Args, (*syntax.Expr).IsTest) && e.Args[1].Op != syntax.Literal
+	if s.isTest && !comparesTests && !e.Is(syntax.Not, syntax.And, syntax.Or, syntax.Choice, syntax.Literal) {
+		for _, truth := range []bool{true, false} {
+			stuck := s.variant(e, syntax.Constant(!truth), is(e, truth), truth)
+			stuck.isOperand = s.isOperand
+			all = append(all, stuck)
+		}
+	}
+	all = append(all, s.edges(e)...)
+	for at, arg := range e.Args {
+		inner := site{guarded: s.guarded}
+		switch {
+		case e.Op == syntax.Not:
+			inner.sign, inner.isTest, inner.isOperand = -s.sign, true, s.isOperand
+		case e.Is(syntax.And, syntax.Or):
+			inner = s.within(func(test *syntax.Expr, alone bool) *syntax.Expr {
+				var tests []*syntax.Expr
+				for other, operand := range e.Args {
+					if other == at {
+						tests = append(tests, test)
+					} else if other < at || alone {
+						tests = append(tests, is(operand, e.Op == syntax.And))
+					}
+				}
+				return and(tests...)
+			})
+			inner.isTest, inner.isOperand = true, true
+		case e.Op == syntax.Choice && at > 0:
+			inner = s.within(func(test *syntax.Expr, _ bool) *syntax.Expr { return and(is(e.Args[0], at == 1), test) })
+			inner.isOperand = true
+		case e.Op == syntax.Choice, comparesTests:
+			inner.isTest, inner.isOperand = true, true
+		case e.IsMacro() && at == 1:
+			inner = s.within(func(test *syntax.Expr, _ bool) *syntax.Expr {
+				return syntax.Macro(syntax.Exists, e.Args[0], e.Name, test)
+			})
+			inner.isTest, inner.isOperand = e.Op != syntax.Transform, false
+			if !e.Is(syntax.All, syntax.Exists) {
+				inner.sign = 0
+			}
+		}
+		all = append(all, inner.variants(arg)...)
+	}
+	return all
+}
+
+// variant returns the one that differs from the rule where the part has that truth and the replacement has not.
+func (s site) variant(part, replacement, differs *syntax.Expr, truth bool) variant {
+	verdicts := []bool{true, false}
+	if s.sign != 0 {
+		verdicts = []bool{truth == (s.sign > 0)}
+	}
+	return variant{part: part, replacement: replacement, differs: differs, verdicts: verdicts, site: s}
+}
+
+// edges returns the variants in which a test is a little wider or narrower, as <= is than <.
+func (s site) edges(e *syntax.Expr) (all []variant) {
+	if len(e.Args) != 2 {
+		return nil
+	}
+	left, right := e.Args[0], e.Args[1]
+	add := func(replacement, differs *syntax.Expr, truth bool) {
+		all = append(all, s.variant(e, replacement, differs, truth))
+	}
+	equals := func(a, b *syntax.Expr) *syntax.Expr { return syntax.Call(syntax.Equals, a, b) }
+	atLeast := func(a, b *syntax.Expr) *syntax.Expr { return is(syntax.Call(syntax.Less, a, b), false) }
+	macro := func(op string, body *syntax.Expr) *syntax.Expr { return syntax.Macro(op, left, e.Name, body) }
+	isWhole := slices.ContainsFunc(e.Args, func(side *syntax.Expr) bool {
+		return side.Op == syntax.Size || schema.KindOf(side.Value) == schema.Integer
+	})
+	switch {
+	case e.Op == syntax.Less:
+		add(atLeast(right, left), equals(left, right), false)
+		if isWhole && right.Op == syntax.Literal {
+			add(syntax.Call(syntax.Less, left, plus(right, -1)), equals(left, plus(right, -1)), true)
+		} else if isWhole {
+			add(syntax.Call(syntax.Less, plus(left, 1), right), equals(plus(left, 1), right), true)
+		}
+	case e.Op == syntax.Equals && isWhole:
+		add(atLeast(left, right), equals(left, plus(right, 1)), false)
+		if right.Value != int64(0) || !isCount(left) {
+			add(atLeast(right, left), equals(left, plus(right, -1)), false)
+		}
+	case e.Is("startsWith", "endsWith") && schema.KindOf(right.Value) == schema.String:
+		anywhere := syntax.Call("matches", left, syntax.Constant(regexp.QuoteMeta(right.Value.(string))))
+		add(anywhere, and(anywhere, is(e, false)), false)
+	case e.IsMacro() && e.Is(syntax.All, syntax.Exists, syntax.ExistsOne):
+		mixed := and(macro(syntax.Exists, right), macro(syntax.Exists, is(right, false)))
+		twice := equals(syntax.Call(syntax.Size, macro(syntax.Filter, right)), syntax.Constant(int64(2)))
+		if e.Op == syntax.All {
+			add(macro(syntax.Exists, right), mixed, false)
+		} else if e.Op == syntax.Exists {
+			add(macro(syntax.All, right), mixed, true)
+			add(macro(syntax.ExistsOne, right), twice, true)
+		} else {
+			add(macro(syntax.Exists, right), twice, false)
+		}
+	}
+	return all
+}
+
+func plus(e *syntax.Expr, offset int64) *syntax.Expr {
+	if number, isWhole := e.Value.(int64); isWhole {
+		return syntax.Constant(number + offset)
+	}
+	return syntax.Call(syntax.Add, e, syntax.Constant(offset))
+}
+
+// of returns the variant's whole expression.
+func (v variant) of(rule *schema.Rule) *syntax.Expr {
+	return rule.Parsed().Tree.Replace(func(part *syntax.Expr) *syntax.Expr {
+		if part == v.part {
+			return v.replacement
+		}
+		return nil
+	})
+}
+
+// tests returns two tests for a case with that verdict. The exact one tells the rule from the variant. The loose one
+// is easier to reach and mostly does too, and only it can be met where the variant would end in an error.
+func (v variant) tests(rule *schema.Rule, verdict bool) (loose, exact *syntax.Expr) {
+	own := is(rule.Parsed().Tree, verdict)
+	return and(v.site.guarded(v.differs, false), own), and(v.site.guarded(v.differs, true), is(v.of(rule), !verdict), own)
+}
+
+// accepts reports whether an expression in the place of a rule is true of a value.
+func accepts(e *syntax.Expr, visit schema.Visit) bool {
+	variables := func(name string) ref.Val {
+		switch {
+		case name == syntax.Self:
+			return visit.Schema.CELValue(visit.Value)
+		case name == syntax.HasOldSelf:
+			return types.Bool(visit.Before != nil)
+		case name == syntax.OldSelf && visit.Before != nil:
+			return visit.Schema.CELValue(visit.Before)
+		}
+		return nil
+	}
+	return syntax.True == evaluate(e, func(test *syntax.Expr) syntax.Outcome {
+		return syntax.OutcomeOf(visit.Schema.Evaluate(test.Text, variables))
+	})
+}

@@ -18,7 +18,7 @@ TEST_TOOLS := bin/helm bin/kustomize bin/actionlint
 TEST_SERVERS := 1.9 1.15 1.16 1.21 1.25 1.34
 RELEASE_TESTS := GoInstall|PreCommit|SnapshotArchive|PinnedGenerator
 
-.PHONY: build example quick test corpus test-and-corpus behaviour lint bench docs probes release-check tools servers clean
+.PHONY: build example quick test corpus test-and-corpus behaviour mutation lint bench docs probes release-check tools servers clean
 
 build:
 	go build -ldflags='-s -w' -o bin/ ./cmd/...
@@ -46,6 +46,10 @@ test-and-corpus: tools servers
 # The long runs, over many servers or seeds. CI leaves them out.
 behaviour: tools servers
 	$(GOTEST) -timeout 2h -tags integration,corpus -run '^TestBehaviour' $(call packages-with,TestBehaviour)
+
+# How many changes to the corpus's rules and keywords the generated suites notice. See docs/generate.md.
+mutation:
+	$(GOTEST) -timeout 2h -tags mutation -v -run '^TestMutants' ./internal/dev/mutation
 
 # The linter's cache holds file paths, so one that another checkout filled brings back that checkout's findings.
 lint: bin/golangci-lint

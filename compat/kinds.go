@@ -16,7 +16,7 @@ type servedKinds struct {
 // never marks an API that each release leaves off unless its operator turns it on.
 const never = Newest + 1
 
-// unlistedKinds are those that k8s.io/api never held, has deleted, or dates otherwise than servers do.
+// unlistedKinds are those that k8s.io/api never held, has deleted, does not hold yet, or dates otherwise than servers do.
 // They come before lifecycleKinds.
 var unlistedKinds = []servedKinds{
 	{"apiregistration.k8s.io/v1beta1", Oldest, 21, nil},
@@ -29,6 +29,7 @@ var unlistedKinds = []servedKinds{
 	{"extensions/v1beta1", Oldest, 15, []string{"PodSecurityPolicy"}},
 	{"node.k8s.io/v1beta1", 14, 24, nil},
 	{"policy/v1beta1", Oldest, 24, []string{"PodSecurityPolicy"}},
+	{"scheduling.k8s.io/v1beta1", never, never, []string{"CompositePodGroup"}},
 	{"settings.k8s.io/v1alpha1", never, never, nil},
 }
 

@@ -19,8 +19,12 @@ type Version int
 // The releases that the table covers.
 const (
 	Oldest Version = 11
-	Newest Version = 37
+	Newest Version = 38
 )
+
+// Linked is the release of the k8s.io modules in go.mod, whose code judges CRDs and objects, and runs as the embedded server.
+// It lags behind Newest until controller-tools and controller-runtime have moved on. The table says where the two differ.
+const Linked Version = 37
 
 func (v Version) String() string { return "1." + strconv.Itoa(int(v)) }
 

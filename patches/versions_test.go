@@ -141,7 +141,7 @@ func TestCheckNamesWhatSetsTheMinimumVersion(t *testing.T) {
 
 func TestCheckWarnsOfACRDThatInstallsAndThenMisbehaves(t *testing.T) {
 	for _, c := range []struct{ schema, target, want string }{
-		{"{type: integer, format: int32, maximum: 4294967295}", "1.30..", "Kubernetes 1.36..1.37 refuses good objects"},
+		{"{type: integer, format: int32, maximum: 4294967295}", "1.30..", "Kubernetes 1.36..1.38 refuses good objects"},
 		{"{type: array, items: {type: object, properties: {items: {type: string}}}}", "1.16", "a key named items"},
 		{"{type: string, enum: [a, null]}", "1.22", "on Kubernetes 1.22 before 1.22.3"},
 		{"{type: object, properties: {big: {type: string, description: " + strings.Repeat("a", ApplyLimit) + "}}}", "1.30", "largest fields are spec.big (257 KiB)"},

@@ -46,7 +46,7 @@ var verifyRules = []Rule{
 	{Name: UpgradePruned, Allowable: true, Doc: "An object that was stored under an earlier CRD lost a field."},
 	{Name: UpgradeObject, Allowable: true, Doc: "An object from before an upgrade cannot be read or updated."},
 	{Name: UpgradeNotTried, Doc: "An earlier CRD did not install on the server, has no successor, held no object, or needs a conversion webhook that did not run."},
-	{Name: VariantNotTried, Doc: "No server tried a variant."},
+	{Name: VariantNotTried, Doc: "No server tried a variant, or a CRD that the embedded server is too old for. As a note: the newest release could not be downloaded, so the embedded server ran."},
 	{Name: UpgradeVersion, Allowable: true, Doc: "The CRD no longer lists a version that the earlier one does. A cluster that once stored it refuses the update. Repeat --upgrade-from to try that."},
 	{Name: ApplyRefused, Allowable: true, Doc: "Server-side apply, which Flux, Argo CD and Helm 4 use, refused a CRD or a valid sample that a plain create takes."},
 	{Name: ConversionLost, Allowable: true, Doc: "An object lost or changed a field on its way through the conversion webhook and back."},

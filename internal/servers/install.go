@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,6 +44,18 @@ func (s *Store) Install(ctx context.Context, spec Spec) (Installation, error) {
 	}
 	offers, _ := s.offers(ctx)
 	return Installation{}, &UnavailableError{Spec: spec, Reasons: reasons, Nearest: nearest(spec, offers)}
+}
+
+// InstallPrebuilt is Install without a compile, which takes minutes. It reports whether the server is now here.
+func (s *Store) InstallPrebuilt(ctx context.Context, spec Spec) bool {
+	_, isHere := s.find(ctx, spec)
+	return isHere || slices.ContainsFunc(s.catalogs, func(from *catalog) bool {
+		if from.name == SourceGoModule {
+			return false
+		}
+		_, err := s.installFrom(ctx, from, spec)
+		return err == nil
+	})
 }
 
 func (s *Store) installFrom(ctx context.Context, from *catalog, spec Spec) (Installation, error) {

@@ -15,7 +15,7 @@ import (
 // Spec names a server: the embedded one, any patch of a minor, or one exact release.
 type Spec struct {
 	Embedded bool
-	// Minor is compat.Newest for the embedded server.
+	// Minor is compat.Linked for the embedded server.
 	Minor compat.Version
 	// Patch counts only when Exact is set.
 	Patch int
@@ -23,7 +23,7 @@ type Spec struct {
 }
 
 // Embedded returns the spec of the server that is linked into the command.
-func Embedded() Spec { return Spec{Embedded: true, Minor: compat.Newest} }
+func Embedded() Spec { return Spec{Embedded: true, Minor: compat.Linked} }
 
 // Minor returns the spec that any patch of the release meets.
 func Minor(minor compat.Version) Spec { return Spec{Minor: minor} }

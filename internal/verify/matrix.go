@@ -84,6 +84,9 @@ func (m *matrix) watch(step trial.Step) {
 
 func (m *matrix) runJob(ctx context.Context, j job, steps *trial.Progress, done *report.Report) (err error) {
 	steps.Begin("starting")
+	if j.isOptional && !m.store.InstallPrebuilt(ctx, j.spec) {
+		done.Findings, j.spec = []report.Finding{newestNotTried(j.spec)}, servers.Embedded()
+	}
 	server, err := trial.Start(ctx, m.store, j.spec)
 	if err != nil {
 		done.Servers = notTried(j.spec.String(), "", j.variants, err)
@@ -99,10 +102,14 @@ func (m *matrix) runJob(ctx context.Context, j job, steps *trial.Progress, done 
 	}
 	for at, v := range j.variants {
 		steps.Change(func(s *trial.Step) { s.Server, s.Doing = server.Version+" ("+server.Source+")", "trying "+v.title() })
+		var tooNew []*cases.CRD
+		if j.spec.Embedded {
+			v.crds, tooNew = m.splitByLinked(v)
+		}
 		t := m.trialOf(v, server.Minor)
 		t.Keep, t.Progress = at == len(j.variants)-1, steps
 		result, findings, tryErr := server.Try(ctx, t)
-		for _, f := range findings {
+		for _, f := range append(findings, markNotTried(&result, tooNew)...) {
 			f.Output = v.output
 			f.SetTarget(v.Target)
 			done.Findings = append(done.Findings, f)

@@ -17,6 +17,8 @@ import (
 type job struct {
 	spec     servers.Spec
 	variants []variant
+	// isOptional marks the newest release where nobody named it. The embedded server runs if it cannot be downloaded.
+	isOptional bool
 }
 
 // plan says which server tries which variant. Outputs that name servers of their own are planned apart.
@@ -24,8 +26,10 @@ func (o Options) plan(variants []variant) (jobs []job, err error) {
 	assign := func(spec servers.Spec, v variant) {
 		at := slices.IndexFunc(jobs, func(j job) bool { return j.spec == spec })
 		if at < 0 {
-			at, jobs = len(jobs), append(jobs, job{spec: spec})
+			at, jobs = len(jobs), append(jobs, job{spec: spec, isOptional: spec.Minor > compat.Linked && len(o.EmbeddedCommand) > 0 && !o.Available})
 		}
+		named, _ := servers.ParseSpecs(o.serversOf(v)) // planFor reports the error
+		jobs[at].isOptional = jobs[at].isOptional && !slices.Contains(named, spec)
 		jobs[at].variants = append(jobs[at].variants, v)
 	}
 	for len(variants) > 0 {
@@ -51,14 +55,15 @@ func (o Options) planFor(names []string, variants []variant, assign func(servers
 	// The config's servers are for all of its outputs, which flags can set aside.
 	isLenient, isAssigned := len(o.Servers) == 0 && len(o.Build.Only)+len(o.Build.Targets)+len(o.Build.Inputs) > 0, false
 	for _, spec := range named {
-		suited := where(variants, func(v variant) bool { return v.suits(spec.Minor) })
+		// The embedded server counts as the newest release, though it may be older.
+		suited := where(variants, func(v variant) bool { return v.suits(spec.Minor) || spec.Embedded && v.Target.From > spec.Minor })
 		if len(suited) == 0 && !isLenient {
 			err = errors.Join(err, outsideTarget(spec, variants))
 		}
 		// An output without a target is not meant for an older server that another output was lowered for.
 		lowered := where(suited, func(v variant) bool { return !v.Target.IsZero() })
 		isOlder := slices.ContainsFunc(named, func(other servers.Spec) bool { return other.Minor > spec.Minor }) ||
-			len(named) == 1 && spec.Minor < compat.Newest // one job of a CI matrix
+			len(named) == 1 && spec.Minor < compat.Linked // one job of a CI matrix
 		if len(lowered) > 0 && isOlder {
 			suited = lowered
 		}

@@ -17,6 +17,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/pipeline"
 	"github.com/crdpatch/crdpatch/internal/servers"
@@ -152,6 +153,8 @@ func provedNothing(result *report.Report, releases []*release) error {
 	switch {
 	case !hasJudged && slices.ContainsFunc(result.Findings, func(f report.Finding) bool { return f.Rule == finding.ServerBuild }):
 		return errors.New("no server could judge the CRDs; take another build of it, as from CRDPATCH_SOURCES=download")
+	case !hasJudged && slices.ContainsFunc(result.Servers, func(s report.Server) bool { return len(s.CRDs) > 0 }):
+		return fmt.Errorf("the embedded server is too old for these CRDs; try them with --server %s", compat.Newest)
 	case !hasJudged:
 		return errors.New("none of the servers is available; `crdpatch servers list` shows those that are")
 	case !hasUpgraded && !report.Failed(result.Findings):

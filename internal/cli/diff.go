@@ -8,6 +8,7 @@ import (
 
 func newDiffCommand(in *Invocation) *cobra.Command {
 	var failOn string
+	var targets []string
 	cmd := &cobra.Command{
 		Use:   "diff [OLD NEW]",
 		Short: "Say what changed in meaning between two sets of CRDs, and whom it breaks",
@@ -18,13 +19,16 @@ Without arguments, OLD is diff.against in crdpatch.yaml, and NEW is the first ou
 		Example: `  crdpatch diff git:main:config/crd/bases config/crd/bases
   crdpatch diff old.yaml ./api/... --format markdown --fail-on never > NOTES.md`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			r, err := pipeline.Diff(cmd.Context(), in.Options(args), pipeline.FailOn(failOn))
+			options := in.Options(args)
+			options.Targets = targets
+			r, err := pipeline.Diff(cmd.Context(), options, pipeline.FailOn(failOn))
 			if err != nil {
 				return err
 			}
 			return in.Emit(cmd, r)
 		},
 	}
+	cmd.Flags().StringArrayVar(&targets, "target", nil, "judge each change on the releases of this `TARGET` (default: the config's, or all that take both sides)")
 	cmd.Flags().StringVar(&failOn, "fail-on", string(pipeline.FailOnBreaking), "exit 1 on these `CHANGES`: breaking (and unknown), any, or never")
 	choices := []string{string(pipeline.FailOnBreaking), string(pipeline.FailOnAny), string(pipeline.FailOnNever)}
 	// It fails only for a flag that does not exist.

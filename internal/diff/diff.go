@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/cel"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/parallel"
@@ -22,8 +23,9 @@ import (
 )
 
 // Compare returns the changes from the old CRDs to the next, by CRD and then by place. Other
-// objects are ignored. Breaking and unknown changes have the severity of an error.
-func Compare(ctx context.Context, engine *patches.Engine, old, next []*manifest.Object) ([]report.Finding, error) {
+// objects are ignored. Breaking and unknown changes have the severity of an error. A change is judged on
+// each release of the targets or, with none, on each that takes both sides.
+func Compare(ctx context.Context, engine *patches.Engine, old, next []*manifest.Object, targets ...compat.Target) ([]report.Finding, error) {
 	oldCRDs, oldErr := crdsOf(old)
 	nextCRDs, nextErr := crdsOf(next)
 	if err := errors.Join(oldErr, nextErr); err != nil {
@@ -32,7 +34,14 @@ func Compare(ctx context.Context, engine *patches.Engine, old, next []*manifest.
 	pairs := match(oldCRDs, nextCRDs)
 	errs := make([]error, len(pairs))
 	rules := cel.New()
-	cancelled := parallel.For(ctx, len(pairs), func(at int) { errs[at] = pairs[at].compare(ctx, engine, rules) })
+	targeted := slices.DeleteFunc(compat.All().Versions(), func(v compat.Version) bool {
+		return !slices.ContainsFunc(targets, func(t compat.Target) bool { return !t.IsZero() && t.Contains(v) })
+	})
+	cancelled := parallel.For(ctx, len(pairs), func(at int) {
+		p := pairs[at]
+		p.ctx, p.rules, p.targeted = ctx, rules, targeted
+		errs[at] = p.compare(engine)
+	})
 	if err := errors.Join(cancelled, errors.Join(errs...)); err != nil {
 		return nil, err
 	}

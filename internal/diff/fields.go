@@ -62,11 +62,14 @@ func (c *comparison) compareRequired(field *place, name string) bool {
 		if field.old == nil {
 			return false
 		}
-		ch.message = "is now required, which refuses nothing that was accepted"
+		ch.message, ch.isProved = "is now required, which refuses nothing that was accepted", true
 	} else if after {
 		ch.effect, ch.impact, ch.message = report.Breaking, report.Validation, "is now required"
 		if field.old == nil {
 			ch.message = "field added, and it is required"
+			if field.next != nil {
+				ch.newField = describeNew(field.next)
+			}
 			ch.hint = "Set it in each manifest and client, as part of the upgrade."
 		} else {
 			ch.hint = beforeUpgrading("set it in each object")
@@ -84,7 +87,7 @@ func (c *comparison) compareRequired(field *place, name string) bool {
 // addField judges a field that objects could not have. It is harmless, unless its default
 // fills it in where another constraint can see it.
 func (c *comparison) addField(field *place, name, message string) {
-	ch := change{rule: "field-added", effect: report.Compatible, message: message}
+	ch := change{rule: "field-added", effect: report.Compatible, message: message, newField: describeNew(field.next)}
 	if field.next.Default != nil {
 		ch.message += ", with the default " + shorten(defaultOf(field.next))
 		if defaultIsSeen(field, name) {
@@ -104,7 +107,7 @@ func defaultIsSeen(field *place, name string) bool {
 	if !(keyword{name: "maxProperties"}).holds(p.old, p.next) {
 		return true
 	}
-	return p.hasRuleAbove(seesWhole) || isSeenAbove(field, name)
+	return p.hasRuleAbove(setsTypesAside) || isSeenAbove(field, name)
 }
 
 // isSeenAbove reports whether an enum or a branch above the field could tell that it is there.
@@ -141,7 +144,7 @@ func (c *comparison) compareOpen(p *place, hadSchema, hasSchema bool) {
 
 // declare judges a schema for a value that was kept unchecked.
 func (c *comparison) declare(p *place) {
-	inner := &comparison{oldNeverPrunes: true, nextNeverPrunes: c.nextNeverPrunes, prover: c.prover, rules: c.rules}
+	inner := &comparison{ctx: c.ctx, oldNeverPrunes: true, nextNeverPrunes: c.nextNeverPrunes, prover: c.prover, rules: c.rules}
 	inner.compare(p)
 	ch := change{rule: "field-declared", effect: report.Compatible, message: "now has a schema, which accepts any value"}
 	if len(inner.nowPruned) > 0 || slices.ContainsFunc(inner.changes, change.breaks) {
@@ -170,6 +173,8 @@ func (c *comparison) undeclare(p *place) {
 	case p.old.Contains(merges):
 		ch.impact, ch.message = report.Merge, ch.message+", and its lists no longer merge"
 		ch.hint = "Let one manager apply each list whole."
+	case p.old.Contains(logic.IsConverted) && p.above.hasRuleAbove(func(rule *schema.Rule, below manifest.Path) bool { return compares(rule, below.Below(p.path.Last())) }):
+		ch.effect, ch.message, ch.hint = report.Unknown, ch.message+", so a rule above now compares its times or bytes as text", rereadHint
 	case c.oldNeverPrunes && c.nextNeverPrunes:
 		// Such a CRD has no other way to retire a field.
 		ch.message, ch.hint = "field removed; values are kept only because the CRD never prunes", "Stop setting and reading it."

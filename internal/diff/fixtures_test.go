@@ -69,7 +69,7 @@ func compare(t testing.TB, engine *patches.Engine, old, next []*manifest.Object)
 			t.Errorf("a finding lacks its line, or what to do: %+v", f)
 		}
 	}
-	return findings
+	return slices.DeleteFunc(findings, func(f report.Finding) bool { return f.Rule == finding.NotTried })
 }
 
 // brief spells findings as "rule effect", with a + for a witness and a ^ for an update.

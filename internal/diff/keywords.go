@@ -53,9 +53,10 @@ func (c *comparison) compareKeywords(p *place) {
 		if before == after {
 			continue
 		}
-		ch := change{rule: k.name, effect: report.Compatible, message: k.describe(p, before, after)}
+		ch := change{rule: k.name, effect: report.Compatible, message: k.describe(p, before, after), isProved: after != ""}
 		switch {
 		case !k.holds(p.old, p.next) && !c.followsFromRules(p, k):
+			ch.isProved = false
 			ch.effect, ch.impact, ch.hint = k.unproved, report.Validation, beforeUpgrading(k.advice, shorten(after))
 			for _, constraint := range p.next.Constraints() {
 				if constraint.Keyword == k.name {

@@ -11,9 +11,8 @@ import (
 
 const ruleMinVersion = "min-version"
 
-func (p *pair) compareMinVersion(engine *patches.Engine) {
-	before, _ := engine.MinVersion(p.old.Object)
-	after, causes := engine.MinVersion(p.next.Object)
+func (p *pair) compareMinVersion(engine *patches.Engine, causes []report.Finding) {
+	before, after := p.oldMinimum, p.nextMinimum
 	// MinVersion leaves the server's own validation out, which is slow. Only a NEW that fails it has OLD's run too.
 	if after != 0 && len(engine.Validate(p.next.Object)) > 0 && len(engine.Validate(p.old.Object)) == 0 {
 		after = 0
@@ -42,6 +41,11 @@ func (p *pair) compareMinVersion(engine *patches.Engine) {
 			ch.hint = "NEW is written as v1beta1, which today's clusters do not serve. Ship a v1 variant beside it."
 		}
 		p.add("", ch)
+	case len(p.targeted) > 0 && after <= p.targeted[0]:
+		p.add("", change{
+			rule: ruleMinVersion, effect: report.Compatible,
+			message: fmt.Sprintf("the minimum Kubernetes version rises from %s to %s, and the target starts at %s", before, after, p.targeted[0]),
+		})
 	case after == compat.CEL.Since() && p.onlyHarmlessRules(causes):
 		p.add("", change{
 			rule: ruleMinVersion, effect: report.Compatible,

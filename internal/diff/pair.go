@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 
+	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/patches"
@@ -18,15 +20,24 @@ import (
 type pair struct {
 	// name is the one that users know: the old one, if there is one.
 	name      string
-	rules     *cel.Engine
 	old, next crd.Definition
 	// neighbours are all the CRDs of NEW.
 	neighbours []crd.Definition
-	findings   []report.Finding
-	errs       []error
 
-	validators map[versionOf]*apiserver.Validator
-	searches   map[string]*sample.Search
+	ctx   context.Context
+	rules *cel.Engine
+	// targeted are the releases that the user named, and releases those on which the pair is judged. Both have the oldest first.
+	targeted, releases []compat.Version
+	// oldMinimum and nextMinimum are the oldest releases that take each side, or zero where none does.
+	oldMinimum, nextMinimum compat.Version
+
+	findings []report.Finding
+	errs     []error
+	// unwitnessed has the fields whose change was neither proved harmless nor given a witness.
+	unwitnessed []string
+
+	validators map[versionOn]*apiserver.Validator
+	searches   map[*apiserver.Validator]*sample.Search
 }
 
 type versionOf struct {
@@ -34,15 +45,20 @@ type versionOf struct {
 	version string
 }
 
+// versionOn is a version as one release has it. The zero release has it as it is written.
+type versionOn struct {
+	versionOf
+	release compat.Version
+}
+
 func newPair(old, next crd.Definition) *pair {
 	return &pair{
 		name: cmp.Or(old, next).Name(), old: old, next: next,
-		validators: map[versionOf]*apiserver.Validator{}, searches: map[string]*sample.Search{},
+		validators: map[versionOn]*apiserver.Validator{}, searches: map[*apiserver.Validator]*sample.Search{},
 	}
 }
 
-func (p *pair) compare(ctx context.Context, engine *patches.Engine, rules *cel.Engine) error {
-	p.rules = rules
+func (p *pair) compare(engine *patches.Engine) error {
 	switch {
 	case p.old.Object == nil:
 		p.add("", change{rule: "crd-added", effect: report.Compatible, message: "CRD added, with the kind " + p.next.ResourceKind()})
@@ -52,13 +68,20 @@ func (p *pair) compare(ctx context.Context, engine *patches.Engine, rules *cel.E
 			hint: "Back up its objects and stop using it. Deleting a CRD from a cluster deletes its objects.",
 		})
 	case !p.old.Root.Equal(p.next.Root):
+		var causes []report.Finding
+		p.oldMinimum, _ = engine.MinVersion(p.old.Object)
+		p.nextMinimum, causes = engine.MinVersion(p.next.Object)
+		p.releases = p.chooseReleases()
 		p.compareIdentity()
 		p.compareMetadata()
 		p.compareConversion()
-		p.compareVersions(ctx)
+		p.compareVersions()
 		p.compareRoundTrips()
-		if len(p.errs) == 0 && ctx.Err() == nil {
-			p.compareMinVersion(engine)
+		if len(p.errs) == 0 && p.ctx.Err() == nil {
+			p.compareMinVersion(engine, causes)
+		}
+		if len(p.unwitnessed) > 0 {
+			p.findings = append(p.findings, finding.NotTriedIn(cmp.Or(p.next, p.old).Root, p.name, "the search found no witness for a change at", p.unwitnessed))
 		}
 	}
 	return errors.Join(p.errs...)
@@ -66,9 +89,16 @@ func (p *pair) compare(ctx context.Context, engine *patches.Engine, rules *cel.E
 
 // validator returns nil for a version with a fault.
 func (p *pair) validator(d crd.Definition, version string) *apiserver.Validator {
-	key := versionOf{d, version}
+	return p.validatorOn(versionOf{d, version}, 0)
+}
+
+func (p *pair) validatorOn(of versionOf, release compat.Version) *apiserver.Validator {
+	if release != 0 && apiserver.JudgeAlike(release, compat.Newest) {
+		release = 0
+	}
+	key := versionOn{of, release}
 	if _, tried := p.validators[key]; !tried {
-		validator, err := apiserver.New(d, version)
+		validator, err := apiserver.NewOn(of.crd, of.version, cmp.Or(release, compat.Newest))
 		if err != nil {
 			validator, p.errs = nil, append(p.errs, err)
 		}
@@ -81,13 +111,21 @@ func (p *pair) validator(d crd.Definition, version string) *apiserver.Validator 
 func (p *pair) add(version string, ch change) {
 	f := report.Finding{
 		Rule: ch.rule, Severity: report.SeverityInfo, Effect: ch.effect, Impact: ch.impact,
-		CRD: p.name, Version: version, Path: ch.path, Message: ch.message, Hint: ch.hint,
+		CRD: p.name, Version: version, Path: ch.path, Subject: ch.subject, Message: ch.message, Hint: ch.hint, NewField: ch.newField,
 	}
 	f.File, f.Line = ch.at.Position()
 	if f.File == "" {
 		f.File, f.Line = cmp.Or(p.next, p.old).Root.Position()
 	}
-	if w := p.findWitness(version, ch.goals); w != nil {
+	if ch.onlyOn != nil {
+		f.SetReleases(ch.onlyOn)
+		f.Message += ", which matters on Kubernetes " + f.Target
+	}
+	w := p.findWitness(version, ch)
+	if w == nil && len(ch.goals) > 0 && (ch.effect == report.Unknown || ch.impact == report.Validation) {
+		p.unwitnessed = append(p.unwitnessed, ch.path)
+	}
+	if w != nil {
 		f.Effect, f.Witness, f.Refusal = report.Breaking, []byte(schema.Spell(w.Object)), w.Refusal.Brief()
 		if w.Stored != nil {
 			f.Witness, f.Update = nil, &report.Update{Stored: []byte(schema.Spell(w.Stored)), Object: f.Witness, Status: w.Status}
@@ -108,24 +146,24 @@ func (p *pair) add(version string, ch change) {
 // mostWork bounds the search for one version's witnesses. Changes beyond it keep their effect, and get none.
 const mostWork = 1_000_000
 
-func (p *pair) findWitness(version string, goals []sample.Goal) *sample.Case {
-	if len(goals) == 0 {
+func (p *pair) findWitness(version string, ch change) *sample.Case {
+	if len(ch.goals) == 0 {
 		return nil
 	}
-	old, next := p.validator(p.old, version), p.validator(p.next, version)
+	old, next := p.validatorOn(versionOf{p.old, version}, ch.judgedOn), p.validatorOn(versionOf{p.next, version}, ch.judgedOn)
 	// After a move, no one object can be put to both.
 	if old == nil || next == nil || old.APIVersion != next.APIVersion || old.Kind != next.Kind {
 		return nil
 	}
-	if p.searches[version] == nil {
-		p.searches[version] = sample.New(old)
+	if p.searches[old] == nil {
+		p.searches[old] = sample.New(old)
 	}
-	for _, goal := range goals {
-		if p.searches[version].Work() > mostWork {
+	for _, goal := range ch.goals {
+		if p.searches[old].Work() > mostWork || p.ctx.Err() != nil {
 			return nil
 		}
 		goal.Judge = next
-		if w := p.searches[version].Find(goal); w != nil {
+		if w := p.searches[old].Find(goal); w != nil {
 			return w
 		}
 	}

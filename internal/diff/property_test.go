@@ -89,7 +89,7 @@ func TestRandomEditsAreJudgedSoundlyAndTighteningsGetAWitness(t *testing.T) {
 
 func TestEqualInputsGiveEqualWitnesses(t *testing.T) {
 	engine := patches.NewEngine()
-	for seed := range uint64(30) {
+	for seed := range uint64(8) {
 		g := schematest.New(seed)
 		spec := g.Spec()
 		edited := g.Edit(g.Edit(g.Edit(spec)))

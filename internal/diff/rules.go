@@ -22,7 +22,7 @@ func (c *comparison) compareRules(p *place) {
 	for _, constraint := range p.next.Constraints() {
 		var ch change
 		switch rule := constraint.Rule; {
-		case rule == nil || slices.ContainsFunc(old[checkOf(rule)], func(r *schema.Rule) bool { return wording(r) == wording(rule) }):
+		case rule == nil || c.ctx.Err() != nil || slices.ContainsFunc(old[checkOf(rule)], func(r *schema.Rule) bool { return wording(r) == wording(rule) }):
 			continue
 		case old[checkOf(rule)] != nil:
 			ch = change{rule: "cel-message", effect: report.Docs, message: "the message of the rule " + quoteRule(rule) + " changed"}
@@ -38,11 +38,11 @@ func (c *comparison) compareRules(p *place) {
 			}
 			ch = c.judgeRule(p, constraint, message)
 		}
-		ch.at = constraint.Node
+		ch.at, ch.subject = constraint.Node, constraint.Rule.Rule
 		c.add(p, crd.XValidations, ch)
 	}
 	for _, rule := range gone {
-		c.add(p, crd.XValidations, change{rule: "cel", effect: report.Compatible, message: "rule removed: " + quoteRule(rule)})
+		c.add(p, crd.XValidations, change{rule: "cel", effect: report.Compatible, subject: rule.Rule, message: "rule removed: " + quoteRule(rule)})
 	}
 }
 
@@ -80,7 +80,7 @@ func wording(r *schema.Rule) [4]string {
 }
 
 func (c *comparison) judgeRule(p *place, constraint *schema.Constraint, message string) change {
-	ch := change{rule: "cel", effect: report.Compatible, message: message + ", which refuses nothing that was accepted"}
+	ch := change{rule: "cel", effect: report.Compatible, message: message + ", which refuses nothing that was accepted", isProved: true}
 	rule := constraint.Rule
 	if !c.prover.Can(rule, p.path, syntax.False|syntax.Fails, syntax.True) || c.respells(p, rule) {
 		return ch
@@ -90,7 +90,7 @@ func (c *comparison) judgeRule(p *place, constraint *schema.Constraint, message 
 	if few && !rule.IsTransition() && !slices.ContainsFunc(values, refuses) {
 		return ch
 	}
-	ch.effect, ch.impact, ch.message = report.Unknown, report.Validation, message
+	ch.effect, ch.impact, ch.message, ch.isProved = report.Unknown, report.Validation, message, false
 	goal := sample.Goal{Path: p.path, Constraint: constraint, Outcomes: syntax.False | syntax.Fails}
 	if rule.OnCreate() {
 		ch.goals, ch.hint = []sample.Goal{goal}, beforeUpgrading("make each object meet the rule")

@@ -1,10 +1,12 @@
 package diff
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/cel"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
@@ -27,6 +29,15 @@ type change struct {
 	at *manifest.Node
 	// goals are tried in order. A witness for any of them makes the change breaking.
 	goals []sample.Goal
+	// subject tells apart the changes of one rule at one path.
+	subject  string
+	newField *report.NewField
+	// isProved is set where the change is compatible by a proof, which may not hold on each release.
+	isProved bool
+	// judgedOn is the release that the effect and the goals are for, or zero for the newest.
+	// onlyOn has the releases on which the change breaks, where the target's newest is not among them.
+	judgedOn compat.Version
+	onlyOn   []compat.Version
 	// rewrites is set where the server, which validates nothing as it reads, changes a stored value all the same.
 	rewrites bool
 }
@@ -49,6 +60,7 @@ func (p *place) down(step manifest.Step, old, next *schema.Schema) *place {
 
 // comparison gathers the changes between two schemas of one version.
 type comparison struct {
+	ctx context.Context
 	// oldNeverPrunes and nextNeverPrunes are the CRDs' spec.preserveUnknownFields.
 	oldNeverPrunes, nextNeverPrunes bool
 	prover                          *logic.Prover
@@ -58,8 +70,8 @@ type comparison struct {
 	nowPruned []*place
 }
 
-func compareSchemas(rules *cel.Engine, old, next *schema.Schema, oldNeverPrunes, nextNeverPrunes bool) []change {
-	c := &comparison{oldNeverPrunes: oldNeverPrunes, nextNeverPrunes: nextNeverPrunes, prover: logic.NewProver(old, next), rules: rules}
+func (p *pair) compareSchemas(old, next *schema.Schema) []change {
+	c := &comparison{ctx: p.ctx, oldNeverPrunes: old.NeverPrunes(), nextNeverPrunes: next.NeverPrunes(), prover: logic.NewProver(old, next), rules: p.rules}
 	root := &place{old: old, next: next}
 	c.compare(root)
 	c.sumUpPruning(root)
@@ -85,7 +97,7 @@ func (c *comparison) add(p *place, keyword string, ch change) {
 
 func (c *comparison) compare(p *place) {
 	same := c.oldNeverPrunes == c.nextNeverPrunes && p.old.KeepsUnknown == p.next.KeepsUnknown
-	if same && p.old.Source.Equal(p.next.Source) {
+	if same && p.old.Source.Equal(p.next.Source) || c.ctx.Err() != nil {
 		return
 	}
 	c.compareDocs(p)
@@ -189,42 +201,15 @@ func (p *place) refusedAbove(goal sample.Goal, inner ...manifest.Step) (goals []
 			isSeen := len(below) == 0 || c.Branches != nil || c.Keyword == "enum" || c.Keyword == crd.XListType
 			switch {
 			case c.Rule != nil:
-				isSeen = reads(c.Rule, below) && c.Rule.OnCreate()
+				isSeen = names(c.Rule, below) || compares(c.Rule, below)
 			case len(below) == 1:
 				isSeen = isSeen || strings.HasSuffix(c.Keyword, "Properties") || c.Keyword == "required" && c.Node.Value == below[0].Name
 			}
 			if isSeen {
-				goal.Constraint, goal.Above = c, len(p.path)-len(at.path)
+				goal.Constraint, goal.Above, goal.Update = c, len(p.path)-len(at.path), c.Rule != nil && !c.Rule.OnCreate()
 				goals = append(goals, goal)
 			}
 		}
 	}
 	return goals
-}
-
-// readByRule reports whether a rule of the new schema, on the field or above it, can read the field.
-func (p *place) readByRule() bool {
-	return p.hasRuleAbove(func(rule *schema.Rule, below manifest.Path) bool { return reads(rule, below) })
-}
-
-func (p *place) hasRuleAbove(test func(rule *schema.Rule, below manifest.Path) bool) bool {
-	for at := p; at != nil; at = at.above {
-		if slices.ContainsFunc(at.next.Rules, func(rule *schema.Rule) bool { return test(rule, p.path[len(at.path):]) }) {
-			return true
-		}
-	}
-	return false
-}
-
-// reads reports whether a rule names each field on the way down, or may look at an object on the way as a whole.
-func reads(rule *schema.Rule, below manifest.Path) bool {
-	names := schema.Mentions(rule.Rule)
-	return !slices.ContainsFunc(below, func(step manifest.Step) bool { return !step.Each && !names(step.Name) }) || seesWhole(rule, below)
-}
-
-// seesWhole reports whether a rule may see a field that it does not name. Objects of one schema gain a default
-// alike, so that takes a value whose type is put aside by dyn().
-func seesWhole(rule *schema.Rule, _ manifest.Path) bool {
-	tree := rule.Parsed().Tree
-	return tree == nil || tree.Contains(func(e *syntax.Expr) bool { return e.Op == "dyn" })
 }

@@ -38,7 +38,7 @@ func (p *pair) subresourceChanges(version string) []change {
 	case before.Is(manifest.Map):
 		add("scale subresource removed", "Remove the autoscalers and scripts that use /scale.")
 	case after.Is(manifest.Map):
-		changes = append(changes, scaleAdded(after))
+		changes = append(changes, p.whereWitnessed(version, scaleAdded(after)))
 	}
 	for _, read := range []scalePath{{"statusReplicasPath", "an integer", schema.Integer}, {"labelSelectorPath", "a string", schema.String}} {
 		if path := next.Get("scale", read.key); path != nil && old.Get("scale", read.key) == nil {

@@ -21,22 +21,26 @@ func typeName(s *schema.Schema) string {
 	return cmp.Or(s.Type, "any")
 }
 
+const rereadHint = "Check that the rules which read the field still mean the same."
+
 func (c *comparison) compareType(p *place) {
 	ch := change{rule: "type", effect: report.Compatible, message: fromTo("type", typeName(p.old), typeName(p.next))}
 	stray := func(value any) bool { return schema.KindOf(value)&^p.next.Kinds() != 0 }
 	values, few := logic.Of(p.old, p.old).List()
+	// Two spellings of one instant are equal as times, and not as text. A wider type alone leaves equal values equal.
+	changesEquality := logic.IsConverted(p.old) || p.old.Kinds() == p.next.Kinds()
 	switch {
 	case p.old.Kinds()&^p.next.Kinds() != 0 && (!few || slices.ContainsFunc(values, stray) || p.old.Kinds()&p.next.Kinds() == 0):
 		ch.effect, ch.impact, ch.goals = report.Breaking, report.Validation, p.breaking(p.next.Constraint("type"))
 		ch.hint = beforeUpgrading("rewrite the field as %s, in stored objects and in clients", typeName(p.next))
 		ch.rewrites = p.old.Contains(func(s *schema.Schema) bool { return s.Kinds()&schema.Object != 0 }) && !p.next.KeepsUnknown
-	case logic.Retyped(p.old, p.next) && p.readByRule():
+	case logic.Retyped(p.old, p.next) && (p.hasRuleAbove(names) || changesEquality && p.hasRuleAbove(compares)):
 		if p.old.Kinds() == p.next.Kinds() {
 			ch.message = "CEL now sees it as another type"
 		}
 		ch.message += ", and a rule reads it"
 		ch.effect, ch.goals = report.Unknown, p.refusedAbove(sample.Goal{})
-		ch.hint = "Check that the rules which read the field still mean the same."
+		ch.hint = rereadHint
 	case p.old.Kinds() == p.next.Kinds():
 		return
 	}
@@ -50,8 +54,8 @@ func (c *comparison) compareNullable(p *place) {
 		return s.Nullable || s.Kinds() == schema.AnyKind && (neverPrunes || inList)
 	}
 	before, after := takesNull(p.old, c.oldNeverPrunes), takesNull(p.next, c.nextNeverPrunes)
-	// Where neither is nullable, the change of type says it all.
-	if before == after || !p.old.Nullable && !p.next.Nullable || p.above == nil {
+	// Where neither is nullable and the type has changed, that change says it all.
+	if before == after || !p.old.Nullable && !p.next.Nullable && (p.old.Kinds() != p.next.Kinds() || after) || p.above == nil {
 		return
 	}
 	ch := change{rule: "nullable", effect: report.Compatible, message: "null is now allowed"}
@@ -81,10 +85,11 @@ func (c *comparison) compareNullable(p *place) {
 }
 
 // nullIsSeen reports whether a constraint can tell a null in the field from its absence.
-// To a CEL rule, a declared field that is null is absent, and a map's entry is not.
+// To has(), a declared field that is null is absent, and a map's entry is not. To == on their object, neither is.
 func nullIsSeen(p *place) bool {
-	step := p.path[len(p.path)-1]
-	return len(p.next.Enum) > 0 || p.above.next.MaxProperties != nil || step.Each && p.above.readByRule() || isSeenAbove(p, step.Name)
+	step := p.path.Last()
+	return len(p.next.Enum) > 0 || p.above.next.MaxProperties != nil || step.Each && p.above.hasRuleAbove(names) ||
+		p.hasRuleAbove(compares) || isSeenAbove(p, step.Name)
 }
 
 func (p *place) refusedAsNull() []sample.Goal {
@@ -111,7 +116,7 @@ func (c *comparison) compareDefault(p *place) {
 		return
 	}
 	ch := change{rule: "default", effect: report.Breaking, impact: report.Defaulting, message: fromTo("default", before, after)}
-	step := p.path[len(p.path)-1]
+	step := p.path.Last()
 	switch {
 	case before == "" && !step.Each && p.above.old.Requires(step.Name):
 		ch.effect, ch.impact = report.Compatible, ""

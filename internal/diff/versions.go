@@ -2,14 +2,13 @@ package diff
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
 	"github.com/crdpatch/crdpatch/report"
 )
 
-func (p *pair) compareVersions(ctx context.Context) {
+func (p *pair) compareVersions() {
 	old, next := p.old.VersionNames(), p.next.VersionNames()
 	if before, after := p.old.Storage(), p.next.Storage(); before != after {
 		p.add(after, change{
@@ -29,7 +28,7 @@ func (p *pair) compareVersions(ctx context.Context) {
 			p.add(version, change{rule: "version-added", effect: report.Compatible, message: message, at: p.next.Version(version)})
 		default:
 			p.compareServing(version)
-			p.compareContent(ctx, version)
+			p.compareContent(version)
 		}
 	}
 }
@@ -73,16 +72,16 @@ func (p *pair) compareServing(version string) {
 	p.add(version, ch)
 }
 
-func (p *pair) compareContent(ctx context.Context, version string) {
+func (p *pair) compareContent(version string) {
 	changes := slices.Concat(p.subresourceChanges(version), p.columnChanges(version), p.selectableChanges(version))
 	if !sameSchema(versionOf{p.old, version}, versionOf{p.next, version}) {
-		changes = append(changes, p.schemaChanges(versionOf{p.old, version}, versionOf{p.next, version})...)
+		changes = append(changes, p.changesOnReleases(version)...)
 	}
 	served := p.old.Serves(version) && p.next.Serves(version)
 	// The storage version's schema prunes and defaults what is read through any other.
 	stores := p.old.HasStored(version) || p.next.Storage() == version
 	for _, ch := range changes {
-		if ctx.Err() != nil {
+		if p.ctx.Err() != nil {
 			return
 		}
 		if !served {
@@ -112,5 +111,5 @@ func (p *pair) schemaChanges(from, to versionOf) []change {
 	if old == nil || next == nil {
 		return nil
 	}
-	return compareSchemas(p.rules, old.Schema, next.Schema, !from.crd.Prunes(), !to.crd.Prunes())
+	return p.compareSchemas(old.Schema, next.Schema)
 }

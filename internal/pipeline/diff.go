@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/diff"
 	"github.com/crdpatch/crdpatch/internal/finding"
@@ -100,7 +101,7 @@ func (p *project) diffOutput(ctx context.Context, out config.Output, failOn Fail
 	if !slices.ContainsFunc(crds, (*manifest.Object).IsCRD) {
 		return nil, errors.New("neither OLD nor NEW holds a CustomResourceDefinition")
 	}
-	findings, err := diff.Compare(ctx, p.engine, sides.old, sides.next)
+	findings, err := diff.Compare(ctx, p.engine, sides.old, sides.next, sides.targets...)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +111,7 @@ func (p *project) diffOutput(ctx context.Context, out config.Output, failOn Fail
 	policy.List(finding.DiffAllow, out.Diff.Allow, crds).AllowEach(findings)
 	for at := range findings {
 		switch f := &findings[at]; {
-		case failOn == FailOnAny && !f.Allowed:
+		case failOn == FailOnAny && !f.Allowed && f.Rule != finding.NotTried:
 			f.Severity = report.SeverityError
 		case f.Severity == report.SeverityError && failOn == FailOnNever:
 			f.Severity = report.SeverityWarning
@@ -123,6 +124,8 @@ func (p *project) diffOutput(ctx context.Context, out config.Output, failOn Fail
 type sides struct {
 	old, next          []*manifest.Object
 	warnings, failures []report.Finding
+	// targets are the releases on which the changes are judged.
+	targets []compat.Target
 }
 
 func (p *project) readSides(ctx context.Context, out config.Output) (s sides, err error) {
@@ -139,7 +142,9 @@ func (p *project) readSides(ctx context.Context, out config.Output) (s sides, er
 	s.next, nextErr = source.Read(ctx, inputs[1:], next)
 	both.Wait()
 	s.failures = p.goErrors(out.Name)
-	return s, errors.Join(oldErr, nextErr)
+	plan := newPlan(out, p.config.Dir, p.options)
+	s.targets, err = p.resolver.resolve(ctx, plan.Target, plan.targetDir)
+	return s, errors.Join(oldErr, nextErr, err)
 }
 
 func (p *project) configuredSides(ctx context.Context, out config.Output) (sides, error) {
@@ -151,5 +156,5 @@ func (p *project) configuredSides(ctx context.Context, out config.Output) (sides
 	// The variant for the newest releases has given up the least.
 	newest := built.Variants[len(built.Variants)-1]
 	failures := slices.DeleteFunc(newest.Findings, func(f report.Finding) bool { return f.Severity != report.SeverityError })
-	return sides{old: old, next: newest.Objects, warnings: warnings, failures: failures}, nil
+	return sides{old: old, next: newest.Objects, targets: []compat.Target{newest.Target}, warnings: warnings, failures: failures}, nil
 }

@@ -43,7 +43,7 @@ func TestCRDsAreJudgedInBothDirections(t *testing.T) {
 	}
 	columns := func(entries string) string { return inVersion(plainCRD, "additionalPrinterColumns: ["+entries+"]") }
 	const size, age = "{name: Size, type: integer, jsonPath: .spec.size}", "{name: Age, type: date, jsonPath: .metadata.creationTimestamp}"
-	bounded := replace(plainCRD, "type: integer", "type: integer, format: int32, minimum: 0")
+	bounded := replace(plainCRD, "type: integer", "type: integer, format: int32, minimum: 0, maximum: 100")
 	unserved := replace(twoVersions, "v2, served: true", "v2, served: false")
 	storedInV2 := replace(twoVersions, "storage: true", "storage: false", "storage: false", "storage: true")
 	smallerV2 := plainCRD + "  - {name: v2, served: true, storage: false, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object}}}}}\n"
@@ -86,6 +86,7 @@ func TestCRDsAreJudgedInBothDirections(t *testing.T) {
 		{"status field", withStatus, replace(withStatus, "phase: {", "phase: {enum: [Up], "), "enum breaking^", "enum compatible"},
 		{"name", withStatus, replace(withStatus, "          status:", "          metadata: {type: object, properties: {name: {type: string, maxLength: 20}}}\n          status:"), "maxLength breaking+", "maxLength compatible"},
 		{"scale", bounded, inVersion(bounded, scale), "subresources compatible", "subresources breaking"},
+		{"scale of an int32, whose range older releases do not check", replace(bounded, ", maximum: 100", ""), inVersion(replace(bounded, ", maximum: 100", ""), scale), "subresources breaking+", "subresources breaking"},
 		{"scale of any integer", plainCRD, inVersion(plainCRD, scale), "subresources breaking+", "subresources breaking"},
 		{"column", columns(age), columns(size + "," + age), "columns compatible", "columns compatible"},
 		{"column order", columns(age + "," + size), columns(size + "," + age), "columns compatible", "columns compatible"},

@@ -32,14 +32,15 @@ func (v *version) celBypass(path manifest.Path, field *schema.Schema) {
 	anchor := item.Below(v.Schema.At(item).AlwaysThere(path[len(item):])...)
 	fixes := v.closingFixes(anchor, path)
 	hint := "Forbid the removal with a rule on a parent that is always there."
-	if len(anchor) == len(path) {
+	needsWholeItem := len(anchor) == len(path)
+	if needsWholeItem {
 		anchor, hint = v.Schema.AlwaysThere(path), "To the server, an item that is added again is a new one. If that is as you mean it, allow the warning."
 	}
 	if len(anchor) == len(path) {
 		return
 	}
 	for _, c := range rulesOf(field) {
-		if !c.Rule.IsTransition() {
+		if !c.Rule.IsTransition() || needsWholeItem && testsOnlyPresence(c.Rule) {
 			continue
 		}
 		goal := sample.Breaking(path, c)
@@ -58,6 +59,13 @@ func (v *version) celBypass(path manifest.Path, field *schema.Schema) {
 			})
 		}
 	}
+}
+
+// testsOnlyPresence is true of a rule such as closingFixes writes, which speaks of an item's fields and not of the item.
+func testsOnlyPresence(rule *schema.Rule) bool {
+	return !rule.Parsed().Tree.Contains(func(e *syntax.Expr) bool {
+		return !e.Is(syntax.And, syntax.Or, syntax.Not, syntax.Has, syntax.Field, syntax.Variable)
+	})
 }
 
 // wayRound returns an object that the server takes between the two of a refused update, and how long the path is that it lacks.

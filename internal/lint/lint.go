@@ -108,12 +108,9 @@ type version struct {
 // splits keeps check quick. What takes a longer proof is no slip that a person would see.
 const splits = 40
 
-// Check is CheckUntil without a context.
-func Check(s Subject) []report.Finding { return CheckUntil(context.Background(), s) }
-
-// CheckUntil returns the warnings about a CRD that some release accepts, and one note if it left any rule undecided.
+// Check returns the warnings about a CRD that some release accepts, and one note if it left any rule undecided.
 // Once the context is cancelled it stops early, with a part of them.
-func CheckUntil(ctx context.Context, s Subject) []report.Finding {
+func Check(ctx context.Context, s Subject) []report.Finding {
 	r := &review{Subject: s, ctx: ctx, compiler: compile.New()}
 	var done []*version
 	for _, name := range s.Original.Served() {

@@ -143,7 +143,7 @@ func subjectOf(d crd.Definition) Subject {
 
 func warningsOn(t *testing.T, spec string) []report.Finding {
 	t.Helper()
-	return slices.DeleteFunc(CheckUntil(t.Context(), subjectOf(definitionOf(t, spec))), func(f report.Finding) bool { return f.Severity != report.SeverityWarning })
+	return slices.DeleteFunc(Check(t.Context(), subjectOf(definitionOf(t, spec))), func(f report.Finding) bool { return f.Severity != report.SeverityWarning })
 }
 
 func TestPlantedBugsAreFoundAndTheirLookAlikesAreNot(t *testing.T) {

@@ -94,10 +94,10 @@ func (c collection) confirm(f report.Finding) {
 	}
 }
 
-// mend pastes the last line of a hint where it belongs.
+// mend pastes the best fix where it belongs.
 func mend(t *testing.T, text string, f report.Finding) (dir string) {
 	t.Helper()
-	fix, config := strings.TrimSpace(f.Hint[strings.LastIndex(f.Hint, "\n")+1:]), "inputs: [crd.yaml]\n"
+	fix, config := strings.TrimSpace(f.Fixes[0].Paste), "inputs: [crd.yaml]\n"
 	if strings.HasPrefix(fix, "rule: ") {
 		lines := strings.Split(text, "\n")
 		before, _, _ := strings.Cut(lines[f.Line-1], "rule: ")
@@ -186,6 +186,15 @@ func showsBug(c collection, group string, f report.Finding) (shows, canShow bool
 	case "pruned-metadata":
 		stored, _ := c.write(object(`{"template": {"metadata": {"labels": {"a": "b"}}}}`))
 		return stored.Get("spec", "template", "metadata", "labels", "a") == nil, true
+	case "dead-keyword", "loose-anchor":
+		_, refusal := c.write(object(`{"glaze": "ash 2"}`))
+		return refusal == "", true
+	case "status-undeclared":
+		stored, _ := c.write(object(`{}, "status": {"stage": "Firing"}`))
+		return stored.Get("status", "stage") == nil, true
+	case "version-prunes":
+		stored, _ := c.write(f.Witness)
+		return stored.Get("spec", "glaze") == nil, true
 	case "dead-path":
 		servertest.Send(c, c.server, http.MethodPost, c.path, string(object(`{"glaze": "tenmoku"}`)))
 		return !strings.Contains(string(projecttest.Kubectl(c.T, c.server, "get", "kilns."+group)), "tenmoku"), true

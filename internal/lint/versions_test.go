@@ -61,7 +61,7 @@ func TestAVersionsSettingsAreHeldToItsSchema(t *testing.T) {
 		"additionalPrinterColumns: [{name: A, type: integer, jsonPath: .spec.size}],":                    "",
 	} {
 		d := definitionWith(t, "versions: ["+fmt.Sprintf(plainVersion, settings, "properties: {size: {type: integer}}")+"]")
-		if got := brief(CheckUntil(t.Context(), subjectOf(d))); got != want {
+		if got := brief(Check(t.Context(), subjectOf(d))); got != want {
 			t.Errorf("%s\n got %s\nwant %s", settings, got, want)
 		}
 	}
@@ -91,7 +91,7 @@ func TestTheOmittedZerosAreTheKeysThatUpstreamsTypesLeaveOut(t *testing.T) {
 			want = append(want, keys)
 		}
 	}
-	for _, f := range CheckUntil(t.Context(), subjectOf(d)) {
+	for _, f := range Check(t.Context(), subjectOf(d)) {
 		got = append(got, f.Fixes[0].Edits[0].Keys)
 	}
 	if len(want) < 10 || !slices.EqualFunc(got, want, slices.Equal) {
@@ -102,9 +102,9 @@ func TestTheOmittedZerosAreTheKeysThatUpstreamsTypesLeaveOut(t *testing.T) {
 func TestACancelledCheckStopsBeforeItsSearches(t *testing.T) {
 	d := definitionWith(t, "versions: ["+fmt.Sprintf(plainVersion, "", "properties: {a: {type: integer}}, x-kubernetes-validations: [{rule: self.a > 0}]")+"]")
 	ctx, cancel := context.WithCancel(t.Context())
-	before := CheckUntil(ctx, subjectOf(d))
+	before := Check(ctx, subjectOf(d))
 	cancel()
-	if after := CheckUntil(ctx, subjectOf(d)); len(before) != 1 || len(after) != 0 {
+	if after := Check(ctx, subjectOf(d)); len(before) != 1 || len(after) != 0 {
 		t.Errorf("got %s, and then %s", brief(before), brief(after))
 	}
 }
@@ -113,7 +113,7 @@ func TestOneNoteNamesTheRulesThatNoObjectReaches(t *testing.T) {
 	// The search cannot steer through replace(), so it finds no valid key.
 	const field = `{type: object, required: [key], properties: {key: {type: string, maxLength: 9, x-kubernetes-validations: [{rule: "self.replace('a', 'bb').size() == 17"}]}, size: {type: integer}},
 		x-kubernetes-validations: [{rule: self.size > 0}]}`
-	findings := CheckUntil(t.Context(), subjectOf(definitionOf(t, "{type: object, properties: {a: "+field+", b: "+field+"}}")))
+	findings := Check(t.Context(), subjectOf(definitionOf(t, "{type: object, properties: {a: "+field+", b: "+field+"}}")))
 	if brief(findings) != "not-tried" {
 		t.Errorf("got %+v", findings)
 	}

@@ -156,12 +156,9 @@ func (p *pair) findWitness(version string, ch change) *sample.Case {
 		return nil
 	}
 	if p.searches[old] == nil {
-		p.searches[old] = sample.New(old)
+		p.searches[old] = sample.NewSearch(p.ctx, old, sample.Options{MaxWork: mostWork})
 	}
 	for _, goal := range ch.goals {
-		if p.searches[old].Work() > mostWork || p.ctx.Err() != nil {
-			return nil
-		}
 		goal.Judge = next
 		if w := p.searches[old].Find(goal); w != nil {
 			return w

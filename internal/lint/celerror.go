@@ -46,7 +46,7 @@ func rulesOf(field *schema.Schema) []*schema.Constraint {
 
 func indexOf(rule *schema.Rule) int { return slices.Index(rule.Self().Rules, rule) }
 
-// noteIfUntried follows a search that found nothing. That says little where it ran out, or had no object to start from.
+// noteIfUntried follows a search that found nothing. That says little where it had no object to start from.
 func (v *version) noteIfUntried(path manifest.Path) {
 	if v.search.Find(sample.Goal{Path: path}) == nil {
 		v.undecided = append(v.undecided, path.String())

@@ -23,7 +23,7 @@ var seeds = flag.Uint64("seeds", 2, "rounds of planted bugs and random schemas f
 var slips = []string{
 	words + ", maxLength: 2}", "{type: integer, maxLength: 2}", "{type: string, maximum: 2}", "{type: string, format: '^[a-z]+$'}",
 	`{type: string, pattern: "'^a+$'"}`, "{type: string, pattern: '[a-z]*'}", "{type: string, pattern: '^a|b$'}",
-	"{type: string, enum: [a, abc], maxLength: 2}", "{type: string, nullable: false}", "{type: string, format: duration, default: 7d}",
+	"{type: string, enum: [a, abc], maxLength: 2}", "{type: string, nullable: false}",
 }
 
 func validatorOf(t *testing.T, d crd.Definition) *apiserver.Validator {
@@ -53,7 +53,7 @@ func untruth(f report.Finding, proposed report.Fix, before, after write, isUpdat
 		return "lets it in"
 	case wasRefused && !isRefused && f.Rule == finding.CELError && slices.ContainsFunc(before.refusals, func(r apiserver.Refusal) bool { return r.EvaluationError() == "" }):
 		return "lets it in, though it ended in no error"
-	case !wasRefused && !isRefused && before.stored != after.stored && !says("now stored", "now kept", "The default"):
+	case !wasRefused && !isRefused && before.stored != after.stored && !says("now stored", "now kept"):
 		return "stores another object"
 	}
 	return ""
@@ -127,7 +127,7 @@ func TestEachFixChangesOnlyWhatItSays(t *testing.T) {
 		}
 	}
 	t.Logf("fixes tried: %v", tried)
-	if len(tried) < 9 {
+	if len(tried) < 8 {
 		t.Error("the fixes of too few rules were tried")
 	}
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/crdpatch/crdpatch/internal/cel/compile"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/finding"
-	"github.com/crdpatch/crdpatch/internal/gosource"
 	"github.com/crdpatch/crdpatch/internal/logic"
 	"github.com/crdpatch/crdpatch/internal/regular"
 	"github.com/crdpatch/crdpatch/internal/sample"
@@ -37,8 +36,6 @@ type Subject struct {
 	Neighbours []crd.Definition
 	// Targets are the releases that it is for. The zero target is all.
 	Targets []compat.Target
-	// Origin returns the Go source behind a node, where the CRD was generated.
-	Origin func(*manifest.Node) (gosource.Origin, bool)
 	// Only, if set, keeps the check to that finding's rule, version and path, as when a fix is tried.
 	Only *report.Finding
 }
@@ -59,7 +56,6 @@ func fieldChecks() []fieldCheck {
 		{finding.DeadKeyword, (*version).deadKeyword},
 		{finding.LooseAnchor, (*version).looseAnchor},
 		{finding.PrunedMetadata, (*version).prunedMetadata},
-		{finding.LaxDuration, (*version).laxDuration},
 		{finding.UntypedObject, (*version).untypedObject},
 	}
 }
@@ -105,6 +101,9 @@ type version struct {
 	atFault map[string]bool
 }
 
+// mostWork bounds the searches in one version, to a second or two.
+const mostWork = 2_000_000
+
 // splits keeps check quick. What takes a longer proof is no slip that a person would see.
 const splits = 40
 
@@ -141,7 +140,7 @@ func (r *review) newVersion(name string) *version {
 	}
 	prover := logic.NewProver(validator.Schema, validator.Schema)
 	prover.Splits = splits
-	return &version{review: r, Validator: validator, name: name, search: sample.New(validator), prover: prover, atFault: map[string]bool{}}
+	return &version{review: r, Validator: validator, name: name, search: sample.NewSearch(r.ctx, validator, sample.Options{MaxWork: mostWork}), prover: prover, atFault: map[string]bool{}}
 }
 
 func (r *review) wants(rule string) bool {
@@ -169,6 +168,9 @@ func (v *version) check(earlier []*version) {
 		if v.wants(each.rule) {
 			each.run(v)
 		}
+	}
+	for _, untried := range v.search.Untried() {
+		v.undecided = append(v.undecided, untried.Path.String())
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/crd"
-	"github.com/crdpatch/crdpatch/internal/gosource"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -73,10 +72,6 @@ var bugs = []struct {
 		{"properties: {a: {type: integer, minimum: 5, x-kubernetes-validations: [{rule: self <= 5}]}}", ""},
 	}},
 	{"cel-bypass", sketch{"properties: {s: " + lasting + "}}", ""}, nil},
-	{"lax-duration", sketch{"properties: {d: {type: string, format: duration}}", ""}, []sketch{
-		{"properties: {d: {type: string, format: duration, pattern: '^[0-9]+[smh]$'}}", ""},
-		{"properties: {d: {type: string, format: duration, enum: [1m, 1h]}}", ""},
-	}},
 	{"pruned-metadata", sketch{"properties: {metadata: {type: object}}", ""}, []sketch{
 		{"properties: {metadata: {type: object, x-kubernetes-preserve-unknown-fields: true}}", ""},
 		{"properties: {metadata: {type: object}}, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true", ""},
@@ -138,7 +133,7 @@ func definitionOf(t *testing.T, spec string) crd.Definition {
 }
 
 func subjectOf(d crd.Definition) Subject {
-	return Subject{Original: d, Written: d, Targets: []compat.Target{{}}, Origin: func(*manifest.Node) (gosource.Origin, bool) { return gosource.Origin{}, false }}
+	return Subject{Original: d, Written: d, Targets: []compat.Target{{}}}
 }
 
 func warningsOn(t *testing.T, spec string) []report.Finding {

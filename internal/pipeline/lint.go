@@ -28,7 +28,7 @@ func (s *subject) warnings(ctx context.Context, p *project, original, written cr
 	if at := slices.Index(neighbours, s.original); at >= 0 {
 		neighbours[at] = original
 	}
-	found := lint.Check(ctx, lint.Subject{Original: original, Written: written, Neighbours: neighbours, Targets: s.targets, Origin: p.origins(s.output), Only: only})
+	found := lint.Check(ctx, lint.Subject{Original: original, Written: written, Neighbours: neighbours, Targets: s.targets, Only: only})
 	return append(found, s.disagreements(ctx, p, original, neighbours, only)...)
 }
 

@@ -5,10 +5,13 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"k8s.io/apiserver/pkg/cel/common"
 
 	"github.com/crdpatch/crdpatch/internal/schema"
+	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // Read returns an object as the server reads it from storage in this version: pruned and defaulted, but not validated.
@@ -99,6 +102,25 @@ func withDefaults(field *schema.Schema, value any) (_ any, isChanged bool) {
 		return object, isChanged
 	}
 	return value, false
+}
+
+// IsUnchanged reports whether ratcheting takes the value at a path for the stored one. A value that the server
+// cannot pair with a stored one, as in a list without keys, is unchanged if the nearest one above it is.
+func (v *Validator) IsUnchanged(before, after map[string]any, at manifest.Path) bool {
+	root := common.NewCorrelatedObject(after, before, &model.Structural{Structural: v.Schema.Structural()})
+	pair := root
+	for _, step := range at {
+		below := pair.Key(step.Name)
+		if step.IsItem {
+			below = pair.Index(step.Index)
+		}
+		if below == nil {
+			break
+		}
+		pair = below
+	}
+	// The root holds metadata, which no schema declares, and so never counts as unchanged.
+	return pair != root && pair.CachedDeepEqual()
 }
 
 // HasValidReplicas reports whether an object passes the check of the scale subresource, if there is one.

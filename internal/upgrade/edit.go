@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"context"
 	"iter"
 	"slices"
 
@@ -14,7 +15,7 @@ import (
 const mostEdits = 32
 
 // refusedEdit returns an edit of another field that is refused because of the fault, or nil.
-func (t *trial) refusedEdit(f *fault) *Edit {
+func (t *trial) refusedEdit(f fault) *Edit {
 	tries := 0
 	for edit := range t.edits(t.ratchetedWith(f.at)) {
 		if f.isEditedAt(edit.At) {
@@ -42,32 +43,29 @@ func (t *trial) ratchetedWith(at manifest.Path) manifest.Path {
 }
 
 // isEditedAt reports whether a path leads to the faulty value itself. A list's items are part of it, but their fields are others.
-func (f *fault) isEditedAt(at manifest.Path) bool {
-	return at.Covers(f.at) || f.at.Covers(at) && !slices.ContainsFunc(at[len(f.at):], manifest.Step.IsName) ||
+func (f fault) isEditedAt(at manifest.Path) bool {
+	return at.Covers(f.place()) || f.at.Covers(at) && !slices.ContainsFunc(at[len(f.at):], manifest.Step.IsName) ||
 		slices.ContainsFunc(f.refusals, func(r apiserver.Refusal) bool { return r.IsAt(at) })
 }
 
 // isRefusedFor reports whether the fault refuses an edit that is right in itself, and that OLD did not refuse for another reason.
-func (t *trial) isRefusedFor(edit *Edit, f *fault) bool {
-	refusals, areKnown := t.refusalsOf(edit)
-	at := slices.IndexFunc(refusals, func(r apiserver.Refusal) bool { return slices.Contains(t.causesOf(r), f) })
-	if !areKnown || at < 0 {
+func (t *trial) isRefusedFor(edit *Edit, f fault) bool {
+	faults := t.refusingEdit(edit)
+	if !slices.ContainsFunc(faults, f.is) || !t.hasAll(slices.DeleteFunc(faults, f.is)) {
 		return false
 	}
-	if t.earlier != nil {
-		t.earlier.try()
-		if _, areKnown = t.earlier.refusalsOf(edit); !areKnown {
-			return false
-		}
-	}
-	f.refusals = append(f.refusals, refusals[at])
-	return true
+	return t.earlier == nil || t.earlier.hasAll(t.earlier.refusingEdit(edit))
 }
 
-// refusalsOf sends an edit. areKnown says that each refusal comes from a fault that the object has without it.
-func (t *trial) refusalsOf(edit *Edit) (refusals []apiserver.Refusal, areKnown bool) {
-	_, refusals = t.Replace(t.stored, t.holding(edit.Object), t.HasStatus && edit.At[0].Name == "status")
-	return refusals, !slices.ContainsFunc(refusals, func(r apiserver.Refusal) bool { return len(t.causesOf(r)) == 0 })
+func (t *trial) refusingEdit(edit *Edit) []fault {
+	t.try()
+	object := t.Read(t.holding(edit.Object))
+	return t.refusingUpdate(t.inspect(object, t.stored), object, t.HasStatus && edit.At[0].Name == "status")
+}
+
+// hasAll reports whether the object has each of the faults without any edit.
+func (t *trial) hasAll(faults []fault) bool {
+	return !slices.ContainsFunc(faults, func(f fault) bool { return !slices.ContainsFunc(t.faults, f.is) })
 }
 
 // edits yields updates that differ from the object in one place at or below a path: first in a value that it has,
@@ -98,7 +96,7 @@ type replacement struct {
 }
 
 func (t *trial) editFor(r replacement, within manifest.Path) *Edit {
-	if len(r.at) == 0 || slices.Contains([]string{"apiVersion", "kind", "metadata"}, r.at[0].Name) {
+	if len(r.at) == 0 || isIdentity(r.at) {
 		return nil
 	}
 	var edited any
@@ -157,5 +155,7 @@ func removals(visit schema.Visit) []replacement { return []replacement{{at: visi
 
 // valuesOf returns some values that a field accepts. Each field has a search of its own, so that the order of the objects does not matter.
 func (v *version) valuesOf(field *schema.Schema) []any {
-	return remember(&v.values, field, func() []any { return sample.New(v.Validator).Values(field) })
+	return remember(&v.values, field, func() []any {
+		return sample.NewSearch(context.Background(), v.Validator, sample.Options{}).Values(field)
+	})
 }

@@ -9,7 +9,7 @@ import (
 
 // frozenByTransitions returns a fault for each new transition rule that refuses the edit of a field which it does
 // not name, as self == oldSelf on spec does. One that makes a single field immutable does no more than it says.
-func (t *trial) frozenByTransitions() (found []*fault) {
+func (t *trial) frozenByTransitions() (found []fault) {
 	if t.earlier == nil {
 		return nil
 	}
@@ -24,9 +24,9 @@ func (t *trial) frozenByTransitions() (found []*fault) {
 			if visit.Before == nil || visit.Breaks(c) {
 				continue
 			}
-			f := &fault{constraint: c, at: visit.At, verdict: Frozen}
-			t.faults = append(t.faults, f)
-			if f.edit = t.editAgainst(f, visit.Before); f.edit != nil {
+			f := fault{constraint: c, at: visit.At, verdict: Frozen}
+			f.edit = t.editAgainst(f, visit.Before)
+			if f.edit != nil {
 				found = append(found, f)
 			}
 		}
@@ -35,7 +35,7 @@ func (t *trial) frozenByTransitions() (found []*fault) {
 }
 
 // editAgainst tries a few edits in each part of the value that a transition rule stands on.
-func (t *trial) editAgainst(f *fault, before any) *Edit {
+func (t *trial) editAgainst(f fault, before any) *Edit {
 	const editsOfPart = 2
 	isNamed := schema.Mentions(f.constraint.Rule.Rule)
 	tries := map[manifest.Step]int{}
@@ -74,7 +74,7 @@ func newTransitions(old, next *schema.Schema) map[*schema.Schema][]*schema.Const
 		}
 		earlier := old.At(path)
 		for _, c := range field.Constraints() {
-			if c.Rule != nil && c.Rule.IsTransition() &&
+			if isTransition(c) &&
 				(earlier == nil || !slices.ContainsFunc(earlier.Rules, func(had *schema.Rule) bool { return had.Rule == c.Rule.Rule })) {
 				found[field] = append(found[field], c)
 			}

@@ -14,9 +14,10 @@
 //
 // The last is Frozen because an edit of note changes the parent, so the rule counts again.
 //
-// The [Judge] does not reason about this. It puts a label, a write of the status, an edit of another field
-// and a fresh create to upstream's validators, and goes by which of them are refused. That is slow, so an
-// object that meets each constraint of NEW, as nearly all do, is passed without it.
+// The [Judge] finds the constraints that the object breaks. It then tries a label, a write of the status,
+// a fresh create and edits of other fields, and goes by which of them each fault refuses. For a plain
+// constraint, upstream's code only has to say whether its value counts as unchanged. Junctors, duplicates
+// and the server's own checks take its whole validators, which are twenty times as slow.
 //
 //	judge, err := upgrade.New(old, next, target)
 //	for _, outcome := range judge.Object(object) {
@@ -81,14 +82,24 @@ type Outcome struct {
 	Change string
 	// Constraint is the one that the value breaks. It is nil for a check that the server makes by itself.
 	Constraint *schema.Constraint
-	// Refusal is what the server says. It may hold the value.
-	Refusal apiserver.Refusal
+	// EndsInError is set where that is a rule which is not false, but cannot be evaluated.
+	EndsInError bool
 	// Existing is set where the object already had this fault under OLD.
 	Existing bool
 	// Releases are those of the target on which the verdict holds. On the others it is milder.
 	Releases []compat.Version
 	// Edit shows that the object is Frozen.
 	Edit *Edit
+
+	refusal func() string
+}
+
+// Refusal returns what the server says of a fault, which may quote the value. It is "" where another fault keeps the server from saying it.
+func (o Outcome) Refusal() string {
+	if o.refusal == nil {
+		return ""
+	}
+	return o.refusal()
 }
 
 // Edit is an update that leaves the faulty value alone, and is refused all the same.

@@ -52,14 +52,14 @@ func operandOf(field *schema.Schema, value any) operand {
 	return operand{value, field}
 }
 
-// isTrue reports whether the rule surely holds for a value that is as it was stored.
-func (p *plainRule) isTrue(rule *schema.Rule, value any) bool {
+// isTrue reports whether the rule surely holds for a value. before is the one that it replaces, or nil.
+func (p *plainRule) isTrue(rule *schema.Rule, value, before any) bool {
 	tree := rule.Parsed().Tree
 	if tree == nil || rule.OptionalOldSelf != nil {
 		return false
 	}
-	self := operandOf(rule.Self(), value)
-	p.variables, p.steps = append(p.variables[:0], variable{syntax.Self, self}, variable{syntax.OldSelf, self}), 0
+	self, oldSelf := operandOf(rule.Self(), value), operandOf(rule.Self(), before)
+	p.variables, p.steps = append(p.variables[:0], variable{syntax.Self, self}, variable{syntax.OldSelf, oldSelf}), 0
 	return p.evaluate(tree).value == true && p.steps <= mostSteps
 }
 
@@ -116,12 +116,16 @@ func selectField(owner operand, e *syntax.Expr) operand {
 	}
 	name := e.Property()
 	field := owner.field.Fields[name]
-	if field == nil {
-		return operand{}
-	} else if value := object[name]; e.Op == syntax.Field {
-		return operandOf(field, value)
+	switch selected := operandOf(field, object[name]); {
+	case e.Op == syntax.Field:
+		return selected
+	case field != nil && object[name] == nil:
+		return operand{value: false}
+	case selected.value != nil:
+		// Even has() ends in an error for a value that does not fit its field.
+		return operand{value: true}
 	}
-	return operand{value: object[name] != nil}
+	return operand{}
 }
 
 func (p *plainRule) loop(e *syntax.Expr) operand {

@@ -15,8 +15,8 @@ import (
 )
 
 func TestTheShortcutsAgreeWithUpstreamOnRandomUpgrades(t *testing.T) {
-	sound, unsound := 0, 0
-	for seed := range uint64(60) {
+	taken, refused := 0, 0
+	for seed := range uint64(30) {
 		g := schematest.New(seed)
 		spec := g.Spec()
 		old, oldErr := apiserver.New(crd.Of(schematest.CRD("example.com", spec)), schematest.Version)
@@ -24,24 +24,29 @@ func TestTheShortcutsAgreeWithUpstreamOnRandomUpgrades(t *testing.T) {
 		if oldErr != nil || nextErr != nil {
 			t.Fatal(oldErr, nextErr)
 		}
-		for _, object := range g.Objects(old, 8) {
+		for _, object := range g.Objects(old, 6) {
 			read := next.storage.Read(object)
 			stored, refusals := next.storage.Create(object)
-			if !reflect.DeepEqual(read["spec"], stored["spec"]) {
-				t.Errorf("seed %d: read %s, and upstream stores %s", seed, schema.Spell(read), schema.Spell(stored))
+			tried := &trial{version: next.storage, given: object, stored: read}
+			if faults := tried.try(); !reflect.DeepEqual(read["spec"], stored["spec"]) || (len(faults) == 0) != (len(refusals) == 0) {
+				t.Errorf("seed %d: read %s with %d faults; upstream stores %s, and says %v", seed, schema.Spell(read), len(faults), schema.Spell(stored), refusals)
+			} else if len(faults) == 0 {
+				continue
 			}
-			switch isSound := next.storage.isSound(read); {
-			case isSound && len(refusals) > 0:
-				t.Errorf("seed %d: passed %s, which upstream refuses: %v", seed, schema.Spell(read), refusals)
-			case isSound:
-				sound++
-			default:
-				unsound++
+			for edit := range tried.edits(nil) {
+				faults := tried.refusingEdit(edit)
+				if _, refusals := next.storage.Replace(read, edit.Object, false); (len(faults) == 0) != (len(refusals) == 0) {
+					t.Errorf("seed %d: the edit of %s in %s meets %d faults; upstream says %v", seed, edit.At, schema.Spell(read), len(faults), refusals)
+				} else if len(faults) == 0 {
+					taken++
+				} else {
+					refused++
+				}
 			}
 		}
 	}
-	if sound < 50 || unsound < 50 {
-		t.Errorf("only %d objects were passed and %d were not", sound, unsound)
+	if taken < 50 || refused < 50 {
+		t.Errorf("of the edits of faulty objects, only %d were taken and %d refused", taken, refused)
 	}
 }
 
@@ -70,7 +75,7 @@ func TestAPlainRuleIsTrueOnlyWhereCELAgrees(t *testing.T) {
 		known := false
 		for _, c := range field.Constraints()[1:] {
 			self := schema.ValueOf(value)
-			isTrue := (&plainRule{patterns: &sync.Map{}}).isTrue(c.Rule, self)
+			isTrue := (&plainRule{patterns: &sync.Map{}}).isTrue(c.Rule, self, self)
 			if isTrue && c.Judge(self, self) != syntax.True {
 				t.Errorf("%s is not true for cel-go", c.Rule.Rule)
 			}

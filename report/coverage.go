@@ -23,6 +23,18 @@ type Coverage struct {
 	// Accepted is set when some case met the constraint, and Refused when some case broke it.
 	Accepted bool `json:"accepted"`
 	Refused  bool `json:"refused"`
+	// Branches is set for a rule.
+	Branches *Branches `json:"branches,omitempty"`
+}
+
+// Branches counts the operands of a rule's &&, ||, ? : and comparisons of booleans, and those that some case showed to decide it.
+type Branches struct {
+	Decided int `json:"decided"`
+	Total   int `json:"total"`
+}
+
+func (c Coverage) isComplete() bool {
+	return c.isCovered() && (c.Branches == nil || c.Branches.Decided == c.Branches.Total)
 }
 
 func (c Coverage) isCovered() bool { return c.Accepted && c.Refused }
@@ -34,6 +46,8 @@ func (c Coverage) gap() string {
 		what = "the rule " + excerpt.Start(strings.Join(strings.Fields(c.Rule), " "), 80)
 	}
 	switch {
+	case c.isCovered():
+		return fmt.Sprintf("cases decided only %d of %d branches of %s", c.Branches.Decided, c.Branches.Total, what)
 	case c.Accepted:
 		return "no case broke " + what
 	case c.Refused:
@@ -59,6 +73,20 @@ func figures(all []Coverage) (rules, keywords string) {
 	return share(ofRules, "CEL rule"), share(others, "other constraint")
 }
 
+// branchFigure returns how many of the rules' branches were decided.
+func branchFigure(all []Coverage) string {
+	var sum Branches
+	for _, c := range all {
+		if c.Branches != nil {
+			sum.Decided, sum.Total = sum.Decided+c.Branches.Decided, sum.Total+c.Branches.Total
+		}
+	}
+	if sum.Total == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d of %d branches decided (%d%%)", sum.Decided, sum.Total, 100*sum.Decided/sum.Total)
+}
+
 func (p *page) coverageText(all []Coverage) {
 	if len(all) == 0 {
 		return
@@ -66,8 +94,8 @@ func (p *page) coverageText(all []Coverage) {
 	var rows [][]cell
 	for _, own := range groupBy(all, func(c Coverage) string { return c.CRD }) {
 		rules, keywords := figures(own)
-		rows = append(rows, []cell{{bold, own[0].CRD}, {plain, rules}, {plain, keywords}})
-		_, gaps := partition(own, Coverage.isCovered)
+		rows = append(rows, []cell{{bold, own[0].CRD}, {plain, rules}, {plain, keywords}, {plain, branchFigure(own)}})
+		_, gaps := partition(own, Coverage.isComplete)
 		if len(gaps) == 0 {
 			continue
 		}
@@ -95,15 +123,15 @@ func (p *page) coverageMarkdown(all []Coverage) {
 	var rows, gaps [][]string
 	for _, own := range groupBy(all, func(c Coverage) string { return c.CRD }) {
 		rules, keywords := figures(own)
-		rows = append(rows, []string{mdCode(own[0].CRD), rules, keywords})
+		rows = append(rows, []string{mdCode(own[0].CRD), rules, keywords, branchFigure(own)})
 	}
 	for _, c := range all {
-		if !c.isCovered() && (c.Rule != "" || p.style.Verbose) {
+		if !c.isComplete() && (c.Rule != "" || p.style.Verbose) {
 			gaps = append(gaps, []string{mdCode(c.place()), mdCode(c.Path), mdText(c.gap())})
 		}
 	}
 	p.mdHeading("Coverage: both met and broken")
-	p.mdTable([]string{"CRD", "Rules", "Keywords"}, rows)
+	p.mdTable([]string{"CRD", "Rules", "Keywords", "Branches"}, rows)
 	if len(gaps) > 0 {
 		p.mdTable([]string{"Where", "Field", "Not covered"}, gaps)
 	}

@@ -13,7 +13,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"slices"
 	"syscall"
 	"time"
 
@@ -31,11 +30,8 @@ const (
 // gcPercent is twice Go's default: a run is short, and nearly all that it reads stays live to the end.
 const gcPercent = 200
 
-// How long a command may take to clean up after Ctrl-C or SIGTERM.
-const (
-	fileGrace   = time.Second
-	serverGrace = 30 * time.Second
-)
+// grace is how long a command may take to clean up after Ctrl-C or SIGTERM. Servers and webhooks end with the process in any case.
+const grace = 1500 * time.Millisecond
 
 var (
 	// errFellShort is exit 1. It is never printed: the report has said why.
@@ -62,7 +58,6 @@ func run(args []string, more []func(*Invocation) *cobra.Command) int {
 	in := &Invocation{stdout: os.Stdout, stderr: os.Stderr}
 	root := NewRoot(in, more...)
 	root.SetArgs(args)
-	grace := graceOf(root, args)
 
 	done := make(chan error, 1)
 	go func() { done <- execute(ctx, root) }()
@@ -81,13 +76,6 @@ func run(args []string, more []func(*Invocation) *cobra.Command) int {
 	// What an interrupted command found is partial, and its errors are the interruption's echo.
 	in.printErrors(errInterrupted)
 	return exitWrongCall
-}
-
-func graceOf(root *cobra.Command, args []string) time.Duration {
-	if cmd, _, err := root.Find(args); err == nil && slices.Contains([]string{"verify", "install", "embedded"}, cmd.Name()) {
-		return serverGrace
-	}
-	return fileGrace
 }
 
 func execute(ctx context.Context, root *cobra.Command) (err error) {

@@ -143,8 +143,9 @@ type Verify struct {
 	UpgradeFrom []string            `json:"upgradeFrom" doc:"Earlier releases of the CRDs to upgrade through, the oldest first, such as git:v1.4.0:config/crd/bases."`
 	Tests       []string            `json:"tests" doc:"Files or folders of test suites."`
 	Generate    bool                `json:"generate" doc:"Also runs cases made from the schemas."`
+	Skip        []manifest.Pattern  `json:"skip" doc:"Fields at and below which no case for a constraint is generated."`
 	MinCoverage *Percent            `json:"minCoverage" doc:"The least share of CEL rules that the cases must both meet and break, in percent."`
-	Allow       []finding.Allowance `json:"allow" doc:"The findings of conversions, upgrades and server-side apply to accept."`
+	Allow       []finding.Allowance `json:"allow" doc:"The findings of conversions, upgrades, server-side apply and the search to accept."`
 
 	// Source is the section as it was written, for its lines.
 	Source *manifest.Node `json:"-"`

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -155,9 +156,15 @@ func (r reader) sampleFolder(ctx context.Context, dir string) ([]*manifest.Objec
 	if err != nil {
 		return nil, err
 	}
+	var telling sync.Mutex
 	return inParallel(ctx, paths, func(path string) ([]*manifest.Object, error) {
 		objects, err := r.file(path)
-		if errors.Is(err, manifest.ErrNoObject) {
+		if errors.Is(err, manifest.ErrNoObject) || err != nil && isOfAnotherTool(dir, path) {
+			telling.Lock()
+			defer telling.Unlock()
+			if r.PassedOver != nil {
+				r.PassedOver(r.label(path))
+			}
 			return nil, nil
 		}
 		relative, _ := filepath.Rel(dir, path)
@@ -166,6 +173,19 @@ func (r reader) sampleFolder(ctx context.Context, dir string) ([]*manifest.Objec
 		}
 		return objects, err
 	})
+}
+
+// isOfAnotherTool tells a file that is no object from a broken sample, which is an error. It is a part of a chart,
+// or has just one of apiVersion and kind and nothing else of a custom resource, as a Chart.yaml has.
+func isOfAnotherTool(top, path string) bool {
+	for dir := filepath.Dir(path); strings.HasPrefix(dir, top) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "..", "Chart.yaml")); err == nil && filepath.Base(dir) == "templates" {
+			return true
+		}
+	}
+	data, _ := readFile(path)
+	root, err := manifest.ParseNode(path, []byte(data))
+	return err == nil && root.Get("metadata") == nil && root.Get("spec") == nil && root.Get("items") == nil && !strings.Contains(root.Get("apiVersion").Text(), "/")
 }
 
 // listDeep returns the manifests at any depth. seen stops links from leading in a circle.

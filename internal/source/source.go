@@ -39,6 +39,8 @@ type Options struct {
 	// Samples reads custom resources: folders are searched to any depth, files of other
 	// sorts are skipped, and finding no object is no error.
 	Samples bool
+	// PassedOver, if set, is told of each file in a folder of samples that is no Kubernetes object.
+	PassedOver func(path string)
 	// SawUnknownKey, if there is one, is set in place of an error where a CRD has an UnknownKey.
 	SawUnknownKey *atomic.Bool
 	// Overlay has the files whose text is not that on disk.

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/crdpatch/crdpatch/internal/config"
+	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/pipeline"
 	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/internal/suite"
@@ -89,7 +90,7 @@ func (c *inputCache) read(ctx context.Context, output config.Output) *inputs {
 	readSamples := func(kind cases.Kind, paths []inputPath) {
 		for _, in := range paths {
 			own.samples = append(own.samples, cached(&c.samples, func(set *sampleSet) bool { return set.inputPath == in && set.kind == kind }, func() *sampleSet {
-				objects, err := source.Read(ctx, []string{in.path}, source.Options{Dir: in.dir, Stdin: c.Build.Stdin, Samples: true})
+				objects, err := source.Read(ctx, []string{in.path}, source.Options{Dir: in.dir, Stdin: c.Build.Stdin, Samples: true, PassedOver: c.notePassedOver})
 				c.errs = append(c.errs, err)
 				return &sampleSet{in, kind, objects}
 			}))
@@ -121,6 +122,10 @@ func (c *inputCache) read(ctx context.Context, output config.Output) *inputs {
 		}))
 	}
 	return own
+}
+
+func (c *inputCache) notePassedOver(path string) {
+	c.warnings = append(c.warnings, report.Finding{Rule: finding.SampleSkipped, Severity: report.SeverityInfo, File: path, Message: "the file was passed over: it is no Kubernetes object"})
 }
 
 // choose returns the paths of the flags, or else those of the config, each once.

@@ -89,6 +89,7 @@ func Run(ctx context.Context, options Options) (*report.Report, error) {
 	if err := errors.Join(planErr, cache.check(variants)); err != nil {
 		return nil, errors.Join(built.Refused, err)
 	}
+	report.Sort(cache.warnings)
 	m := newMatrix(cache, store, variants)
 	err = errors.Join(built.Refused, m.run(ctx, jobs, result))
 	if ctx.Err() != nil {

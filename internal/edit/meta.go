@@ -5,6 +5,6 @@ import "github.com/crdpatch/crdpatch/manifest"
 // MetaProperties returns the properties that an embeddedMeta patch declares.
 func MetaProperties() *manifest.Node {
 	declared := manifest.NewMap()
-	declareMeta(declared)
+	DeclareMeta(declared)
 	return declared.Get("properties")
 }

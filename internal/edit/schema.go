@@ -173,7 +173,7 @@ func (s *step) embedMeta(current *subject) {
 		s.eachField(current, target{pattern, s.item("embeddedMeta", at), "nested metadata", nested}, func(in versionSchema, fields []*manifest.Field) {
 			for _, field := range fields {
 				meta := metadataOf(field)
-				if added := declareMeta(meta.Schema); added != nil {
+				if added := DeclareMeta(meta.Schema); added != nil {
 					s.did(in.at(meta), "declared %s", strings.Join(added, ", "))
 				}
 			}
@@ -189,7 +189,8 @@ func metadataOf(field *manifest.Field) *manifest.Field {
 	return field
 }
 
-func declareMeta(schema *manifest.Node) (added []string) {
+// DeclareMeta declares the usual fields in the schema of a nested metadata, and names those that it lacked.
+func DeclareMeta(schema *manifest.Node) (added []string) {
 	texts := func(kind, key string) *manifest.Node {
 		return manifest.NewMap().Set(key, ofType("string")).Set("type", manifest.NewString(kind))
 	}

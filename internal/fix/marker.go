@@ -63,7 +63,7 @@ func (origins Origins) goEdits(d crd.Definition, f report.Fix) (edits []report.G
 		case "":
 			edits = append(edits, report.GoEdit{File: m.File, Line: m.Line, To: len(m.Text) + 1, Old: m.Text + "\n"})
 		default:
-			edits = append(edits, report.GoEdit{File: m.File, Line: m.Line, From: m.From, To: len(m.Text), Old: m.Text[m.From:], New: text})
+			edits = append(edits, report.GoEdit{File: m.File, Line: m.Line, From: m.From, To: len(m.Text), Old: m.Text[m.From:], New: forLine(m.Text, text)})
 		}
 	}
 	edits, ok = joinedGo(nil, append(edits, f.Go...))
@@ -108,7 +108,7 @@ func (origins Origins) newMarkers(s step) (edits []report.GoEdit, ok bool) {
 		if site.IsItems {
 			marker = strings.Replace(marker, validationMarker, validationMarker+"items:", 1)
 		}
-		edits = append(edits, report.GoEdit{File: site.File, Line: site.Line, New: indent + "// +" + marker + "\n"})
+		edits = append(edits, report.GoEdit{File: site.File, Line: site.Line, New: indent + "// +" + forLine(site.Text, marker) + "\n"})
 	}
 	return edits, true
 }
@@ -142,7 +142,6 @@ func (s step) rewrite(marker string) (_ string, ok bool) {
 		name, _, hasValue := strings.Cut(marker, "=")
 		return name + "=" + keywordValue(s), hasValue && markerName(s.keyword()) != ""
 	case s.rule() != nil:
-		s.value.Key = last
 		return withArgument(marker, last, markerValue(s.value)), len(s.Keys) == 3
 	}
 	argument := map[string]string{
@@ -193,21 +192,43 @@ func markerValues(node *manifest.Node) (values []string) {
 	return values
 }
 
-var emptyString = regexp.MustCompile(`(^|[^'\\])''($|[^'])`)
-
-// markerValue avoids two single quotes in a row, of which gofmt makes a curly one in the comment of a type.
 func markerValue(node *manifest.Node) string {
-	text := node.Value
 	switch {
 	case node.Is(manifest.Map) || node.Is(manifest.List):
 		return "{" + strings.Join(markerValues(node), ", ") + "}"
-	case !node.Is(manifest.String):
-		return text
-	case node.Key == "rule" && !strings.Contains(text, `"`):
-		text = emptyString.ReplaceAllString(text, `$1""$2`)
+	case node.Is(manifest.String):
+		return quoted(node.Value)
 	}
-	if strings.ContainsAny(text, `"\`) && strconv.CanBackquote(text) && !strings.Contains(text, "''") {
+	return node.Value
+}
+
+func quoted(text string) string {
+	if strings.ContainsAny(text, `"\`) && strconv.CanBackquote(text) {
 		return "`" + text + "`"
 	}
-	return strings.ReplaceAll(strconv.Quote(text), "''", `'\x27`)
+	return strconv.Quote(text)
+}
+
+var emptyString = regexp.MustCompile(`(^|[^'\\])''($|[^'])`)
+
+// forLine returns a marker as it can stand on or above a line. In the comment of a top-level
+// type, gofmt turns two single quotes into one curly quote, which would break a rule.
+func forLine(line, marker string) string {
+	if strings.TrimLeft(line, " \t") != line {
+		return marker
+	}
+	return markerArgument.ReplaceAllStringFunc(marker, func(argument string) string {
+		name, value, _ := strings.Cut(argument, "=")
+		text, err := strconv.Unquote(value)
+		if err != nil || !strings.Contains(value, "''") {
+			return argument
+		}
+		if name == "rule" && !strings.Contains(text, `"`) {
+			text = emptyString.ReplaceAllString(text, `$1""$2`)
+		}
+		if !strings.Contains(text, "''") {
+			return name + "=" + quoted(text)
+		}
+		return name + "=" + strings.ReplaceAll(strconv.Quote(text), "''", `'\x27`)
+	})
 }

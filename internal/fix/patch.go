@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -68,6 +69,8 @@ func (s step) patch(d crd.Definition) *manifest.Node {
 		return add(patch, "respell", manifest.NewBool(true))
 	case s.removesField():
 		return atField("remove", nil)
+	case s.declaresMeta():
+		return atField("embeddedMeta", nil)
 	case s.Op == report.Append && s.keyword() == crd.XValidations:
 		return atField("addRule", s.value)
 	case s.Op == report.Append && s.keyword() != "":
@@ -85,6 +88,13 @@ func (s step) patch(d crd.Definition) *manifest.Node {
 		return atField("schema", nested(s.Keys, s.value))
 	}
 	return add(patch, "patch", manifest.NewString(flow(s.operations(d))))
+}
+
+// declaresMeta reports whether the edit is just what the embeddedMeta patch does.
+func (s step) declaresMeta() bool {
+	usual := manifest.NewMap()
+	edit.DeclareMeta(usual)
+	return s.Op == report.Set && s.keyword() == "properties" && len(s.node().Entries()) == 0 && s.value.Equal(usual.Get("properties"))
 }
 
 // operations spells the edit as a JSON 6902 patch. It tests an item first, since another may take its index.

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
+	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/fix"
@@ -257,11 +259,36 @@ func (f *fixing) try(ctx context.Context, jobs []job) outcome {
 	if errs := fix.NewErrors(f.current.report().Findings, next.report().Findings); len(errs) > 0 {
 		return outcome{why: "after the edit: " + errs[0].Message}
 	}
+	if slices.ContainsFunc(jobs, func(j job) bool { return j.ways[0].InGo != nil && j.ways[0].InYAML }) {
+		if errs := fix.NewErrors(f.regenerated(ctx, f.draft), f.regenerated(ctx, draft)); len(errs) > 0 {
+			return outcome{why: "after the next run of controller-gen: " + errs[0].Message}
+		}
+	}
 	result := outcome{draft: draft, files: files, check: next}
 	if slices.ContainsFunc(jobs, func(j job) bool { return next.has(j.ID) }) {
 		result.why = staysAfterEdit
 	}
 	return result
+}
+
+// regenerated returns the findings about what controller-gen would make of the goTypes. A check of the YAML does not
+// show a marker that it refuses, or one that costs too much in another field of the same type.
+func (f *fixing) regenerated(ctx context.Context, draft fix.Draft) []report.Finding {
+	options, cfg := f.options, f.current.config
+	options.Inputs, options.GoTypes, options.Only = slices.Clone(options.GoTypes), nil, nil
+	if len(options.Inputs) == 0 {
+		options.Dir, options.Config = cfg.Dir, filepath.Base(cfg.File)
+		for _, out := range append([]config.Output{cfg.Top}, cfg.Outputs...) {
+			options.Inputs = append(options.Inputs, out.GoTypes...)
+		}
+	}
+	slices.Sort(options.Inputs)
+	options.Inputs = slices.Compact(options.Inputs)
+	generated, err := runCheck(ctx, options, draft.Files, f.current.engine)
+	if err != nil {
+		return report.FromErrors(report.Split(err))
+	}
+	return generated.report().Findings
 }
 
 // notFixed returns the fixes that the flag asks for, and that are still to be made.

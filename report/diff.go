@@ -42,8 +42,8 @@ func differencesOf(findings []Finding) differences {
 	findings, c.others = partition(findings, func(f Finding) bool {
 		return slices.Contains([]Effect{Breaking, Unknown, Compatible, Docs}, f.Effect)
 	})
-	for _, same := range groupBy(findings, func(f Finding) [6]string {
-		return [6]string{f.CRD, f.Rule, string(f.Effect), f.Path, f.Message, f.because()}
+	for _, same := range groupBy(findings, func(f Finding) [7]string {
+		return [7]string{f.CRD, f.Rule, string(f.Effect), f.Path, f.Message, f.because(), f.fate()}
 	}) {
 		list := map[Effect]*[]difference{Breaking: &c.breaking, Unknown: &c.unknown, Compatible: &c.compatible, Docs: &c.docs}[same[0].Effect]
 		if same[0].Allowed && (list == &c.breaking || list == &c.unknown) {
@@ -241,6 +241,7 @@ func (p *page) fullChanges(title string, list []difference) {
 		for _, c := range p.foldCauses(own) {
 			p.linef("    %s %s", joinWords(": ", oneLine(c.place()), oneLine(c.field()), p.paint(c.Severity.colour(), c.text())),
 				p.paint(faint, "("+joinWords("; ", c.Rule, c.inVersions())+")"))
+			p.indented("      ", c.fate())
 			if c.Allowed {
 				p.indented("      ", c.because())
 				continue

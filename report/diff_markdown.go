@@ -45,6 +45,9 @@ func (p *page) mdChanges(title string, list []difference) {
 				subject += versions
 			}
 			p.linef("- %s", joinWords(": ", subject, mdQuoting(c.text())))
+			if c.fate() != "" {
+				p.linef("  - %s", mdText(c.fate()))
+			}
 			if c.Hint != "" {
 				p.linef("  - **What to do:** %s", mdQuoting(c.Hint))
 			}

@@ -96,6 +96,10 @@ type Finding struct {
 	Refusal string `json:"refusal,omitempty"`
 	// Steps are objects, to be created and then sent as updates in turn.
 	Steps []json.RawMessage `json:"steps,omitempty"`
+	// Stored says, in diff, what becomes of a stored object that the change hits, on the releases that StoredOn spells.
+	// StoredOn without Stored means that such an object was tried, and came to no harm.
+	Stored   Stored `json:"stored,omitempty"`
+	StoredOn string `json:"storedOn,omitempty"`
 	// Object is the custom resource that a finding of impact is about.
 	Object *Object `json:"object,omitempty"`
 	// Test is the name of the case that the finding is about.

@@ -59,7 +59,7 @@ func (e entry) account() string {
 	if scope := e.scope(); scope != "" {
 		text += " (" + scope + ")"
 	}
-	lines := []string{text, e.advice(), e.because()}
+	lines := []string{text, e.fate(), e.advice(), e.because()}
 	for _, s := range e.samples() {
 		lines = append(lines, s.title+": "+string(s.object))
 	}

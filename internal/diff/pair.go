@@ -79,6 +79,7 @@ func (p *pair) compare(engine *patches.Engine) error {
 		p.compareRoundTrips()
 		if len(p.errs) == 0 && p.ctx.Err() == nil {
 			p.compareMinVersion(engine, causes)
+			p.judgeStored()
 		}
 		if len(p.unwitnessed) > 0 {
 			p.findings = append(p.findings, finding.NotTriedIn(cmp.Or(p.next, p.old).Root, p.name, "the search found no witness for a change at", p.unwitnessed))
@@ -146,6 +147,13 @@ func (p *pair) add(version string, ch change) {
 // mostWork bounds the search for one version's witnesses. Changes beyond it keep their effect, and get none.
 const mostWork = 1_000_000
 
+func (p *pair) searchIn(old *apiserver.Validator) *sample.Search {
+	if p.searches[old] == nil {
+		p.searches[old] = sample.NewSearch(p.ctx, old, sample.Options{MaxWork: mostWork})
+	}
+	return p.searches[old]
+}
+
 func (p *pair) findWitness(version string, ch change) *sample.Case {
 	if len(ch.goals) == 0 {
 		return nil
@@ -155,12 +163,9 @@ func (p *pair) findWitness(version string, ch change) *sample.Case {
 	if old == nil || next == nil || old.APIVersion != next.APIVersion || old.Kind != next.Kind {
 		return nil
 	}
-	if p.searches[old] == nil {
-		p.searches[old] = sample.NewSearch(p.ctx, old, sample.Options{MaxWork: mostWork})
-	}
 	for _, goal := range ch.goals {
 		goal.Judge = next
-		if w := p.searches[old].Find(goal); w != nil {
+		if w := p.searchIn(old).Find(goal); w != nil {
 			return w
 		}
 	}

@@ -45,7 +45,7 @@ type Options struct {
 	// Dir is where relative paths start; by default, the working directory.
 	Dir   string
 	Stdin io.Reader
-	// Kubeconfig and Context name the cluster for the target auto.
+	// Kubeconfig and Context name the cluster for the target auto, and for the input "cluster:".
 	Kubeconfig, Context string
 	// FailOn, if it is report.SeverityWarning, makes an error of each warning that no entry allows. Diff has its own.
 	FailOn report.Severity
@@ -100,15 +100,29 @@ type Written struct {
 	Findings []report.Finding
 }
 
-// FailOn says which changes are errors in the report of Diff.
+// FailOn says which findings are errors in the report of Diff or Impact.
 type FailOn string
 
-// FailOnBreaking, the default, also fails on a change that is unknown.
+// FailOnBreaking, the default of Diff, also fails on a change that is unknown. FailOnError is the
+// default of Impact, which also takes FailOnWarning. Both take FailOnNever.
 const (
 	FailOnBreaking FailOn = "breaking"
 	FailOnAny      FailOn = "any"
 	FailOnNever    FailOn = "never"
+	FailOnError    FailOn = "error"
+	FailOnWarning  FailOn = "warning"
 )
+
+// ImpactOptions are the flags that only `crdpatch impact` has.
+type ImpactOptions struct {
+	// Objects are dumps, folders of manifests, or "-" for Options.Stdin. With none, the old input must be "cluster:".
+	Objects []string
+	FailOn  FailOn
+	// ShowValues lets findings and errors quote the objects, which may hold secrets.
+	ShowValues bool
+	// Progress, if set, is told how many objects of a CRD have been read from a cluster.
+	Progress func(crd string, objects int, isDone bool)
+}
 
 // Build reads or generates CRDs, applies the config's patches, and lowers them to each target.
 // It writes nothing. An error means that the call, the input or the environment is wrong;
@@ -147,6 +161,14 @@ func Cost(ctx context.Context, options Options) (*report.Report, error) {
 // first output, built in memory. A change that diff.allow covers is never an error.
 func Diff(ctx context.Context, options Options, failOn FailOn) (*report.Report, error) {
 	return pipeline.Diff(ctx, pipeline.Options(options), pipeline.FailOn(failOn))
+}
+
+// Impact says what an upgrade does to real objects, with no server. It takes the old and the new CRDs as Diff does.
+// Where only some objects cannot be read, the report on the others comes with that error.
+func Impact(ctx context.Context, options Options, own ImpactOptions) (*report.Report, error) {
+	return pipeline.Impact(ctx, pipeline.Options(options), pipeline.ImpactOptions{
+		Objects: own.Objects, FailOn: pipeline.FailOn(own.FailOn), ShowValues: own.ShowValues, Progress: own.Progress,
+	})
 }
 
 // RunFunction is Build as a KRM function: it reads a ResourceList from Options.Stdin, and returns

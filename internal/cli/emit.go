@@ -173,7 +173,7 @@ func (in *Invocation) printErrors(errs ...error) {
 }
 
 func (in *Invocation) reports() bool {
-	return in.Format != "" && slices.Contains([]string{"build", "check", "cost", "verify", "diff", "fn"}, in.command)
+	return in.Format != "" && slices.Contains([]string{"build", "check", "cost", "verify", "diff", "impact", "fn"}, in.command)
 }
 
 func (in *Invocation) reportsToFile() bool { return in.reportFile != "" && in.reportFile != "-" }

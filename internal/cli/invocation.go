@@ -54,9 +54,9 @@ func (in *Invocation) addFlags(root *cobra.Command) {
 	flags.StringSliceVar(&in.only, "only", nil, "work only on the config's output of this `NAME` (repeatable)")
 	flags.StringVar(&in.formatFlag, "format", string(report.Text), "the report's `FORMAT`: text, json, markdown, github or junit")
 	flags.StringVar(&in.reportFile, "report", "", "write the report to this `FILE`; - is standard output")
-	flags.StringVar(&in.kubeconfig, "kubeconfig", "", "the kubeconfig `FILE` for --target auto")
-	flags.StringVar(&in.context, "context", "", "the `NAME` of the kubeconfig's context for --target auto")
-	flags.BoolVarP(&in.verbose, "verbose", "v", false, "list every finding, not a summary")
+	flags.StringVar(&in.kubeconfig, "kubeconfig", "", "the kubeconfig `FILE` for cluster: and --target auto")
+	flags.StringVar(&in.context, "context", "", "the `NAME` of the kubeconfig's context for cluster: and --target auto")
+	flags.BoolVarP(&in.verbose, "verbose", "v", false, "list every finding, not a summary; impact then shows values too")
 	flags.BoolVarP(&in.quiet, "quiet", "q", false, "print no progress, and only the errors of a text report")
 }
 

@@ -31,7 +31,7 @@ Exit codes: 0 fine; 1 the CRDs fall short; 2 the call, input or environment is w
 	in.addFlags(root)
 
 	root.AddCommand(
-		newBuildCommand(in), newCheckCommand(in), newCostCommand(in), newDiffCommand(in), newFnCommand(in),
+		newBuildCommand(in), newCheckCommand(in), newCostCommand(in), newDiffCommand(in), newImpactCommand(in), newFnCommand(in),
 		newInitCommand(in), newExplainCommand(in), newVersionCommand(in),
 	)
 	for _, newCommand := range more {

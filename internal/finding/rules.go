@@ -46,6 +46,7 @@ func Groups() []Group {
 		{"check", checkRules},
 		{"verify", verifyRules},
 		{"diff", diffRules},
+		{"impact", impactRules},
 		{"check, and verify --go-client", goTypeRules},
 		{"any run on Go packages", goRules},
 		{"any run", runRules},

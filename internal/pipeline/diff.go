@@ -6,13 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/diff"
 	"github.com/crdpatch/crdpatch/internal/finding"
-	"github.com/crdpatch/crdpatch/internal/source"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -38,7 +36,7 @@ func Diff(ctx context.Context, options Options, failOn FailOn) (*report.Report, 
 		return nil, err
 	}
 	p := newProject(cfg, options)
-	outputs, err := p.comparedOutputs()
+	outputs, err := p.comparedOutputs("diff")
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +61,7 @@ func Diff(ctx context.Context, options Options, failOn FailOn) (*report.Report, 
 }
 
 // comparedOutputs returns the top level for two inputs; else the first output, and each other with a diff section of its own.
-func (p *project) comparedOutputs() ([]config.Output, error) {
+func (p *project) comparedOutputs(command string) ([]config.Output, error) {
 	inputs := p.options.Inputs
 	switch {
 	case len(inputs) == 2 && inputs[0] == "-" && inputs[1] == "-":
@@ -87,13 +85,21 @@ func (p *project) comparedOutputs() ([]config.Output, error) {
 		}
 	}
 	return nil, &report.InputError{
-		Message: fmt.Sprintf("diff needs two inputs, OLD and NEW, and got %d", len(inputs)),
+		Message: fmt.Sprintf("%s needs two inputs, OLD and NEW, and got %d", command, len(inputs)),
 		Hint:    "With none, it compares `diff.against` in crdpatch.yaml with the first output.",
 	}
 }
 
 func (p *project) diffOutput(ctx context.Context, out config.Output, failOn FailOn, policy *finding.Policy) ([]report.Finding, error) {
-	sides, err := p.readSides(ctx, out)
+	// The variant for the newest releases has given up the least.
+	sides, err := p.readSides(ctx, out, compat.Newest)
+	targets := []compat.Target{sides.builtFor}
+	if len(p.options.Inputs) > 0 {
+		plan := newPlan(out, p.config.Dir, p.options)
+		var targetErr error
+		targets, targetErr = p.resolver.resolve(ctx, plan.Target, plan.targetDir)
+		err = errors.Join(err, targetErr)
+	}
 	if err != nil || len(sides.failures) > 0 {
 		return sides.failures, err
 	}
@@ -101,14 +107,17 @@ func (p *project) diffOutput(ctx context.Context, out config.Output, failOn Fail
 	if !slices.ContainsFunc(crds, (*manifest.Object).IsCRD) {
 		return nil, errors.New("neither OLD nor NEW holds a CustomResourceDefinition")
 	}
-	findings, err := diff.Compare(ctx, p.engine, sides.old, sides.next, sides.targets...)
+	findings, err := diff.Compare(ctx, p.engine, sides.old, sides.next, targets...)
 	if err != nil {
 		return nil, err
 	}
 	if !slices.ContainsFunc(sides.old, (*manifest.Object).IsCRD) {
 		findings = append(findings, report.Finding{Rule: "crd-added", Severity: report.SeverityWarning, Message: "OLD holds no CRD, so nothing was compared"})
 	}
-	policy.List(finding.DiffAllow, out.Diff.Allow, crds).AllowEach(findings)
+	allow := policy.List(finding.DiffAllow, out.Diff.Allow, crds)
+	allow.AllowEach(findings)
+	// The list is impact's too.
+	allow.Skipped(finding.ImpactNames()...)
 	for at := range findings {
 		switch f := &findings[at]; {
 		case failOn == FailOnAny && !f.Allowed && f.Rule != finding.NotTried:
@@ -118,43 +127,4 @@ func (p *project) diffOutput(ctx context.Context, out config.Output, failOn Fail
 		}
 	}
 	return append(findings, sides.warnings...), nil
-}
-
-// sides are the two sets to compare, or the errors that kept the new one from being built.
-type sides struct {
-	old, next          []*manifest.Object
-	warnings, failures []report.Finding
-	// targets are the releases on which the changes are judged.
-	targets []compat.Target
-}
-
-func (p *project) readSides(ctx context.Context, out config.Output) (s sides, err error) {
-	inputs := p.options.Inputs
-	if len(inputs) == 0 {
-		return p.configuredSides(ctx, out)
-	}
-	options := SourceOptions(out, p.options.Dir, p.options.Stdin)
-	var oldErr, nextErr error
-	var both sync.WaitGroup
-	both.Go(func() { s.old, s.warnings, oldErr = source.ReadAsServer(ctx, inputs[0], options) })
-	next := options
-	next.Go = p.goSourcesOf(out.Name)
-	s.next, nextErr = source.Read(ctx, inputs[1:], next)
-	both.Wait()
-	s.failures = p.goErrors(out.Name)
-	plan := newPlan(out, p.config.Dir, p.options)
-	s.targets, err = p.resolver.resolve(ctx, plan.Target, plan.targetDir)
-	return s, errors.Join(oldErr, nextErr, err)
-}
-
-func (p *project) configuredSides(ctx context.Context, out config.Output) (sides, error) {
-	old, warnings, readErr := source.ReadAsServer(ctx, out.Diff.Against, SourceOptions(out, p.config.Dir, p.options.Stdin))
-	built, buildErr := p.buildOutput(ctx, newPlan(out, p.config.Dir, p.options))
-	if err := errors.Join(readErr, buildErr); err != nil {
-		return sides{}, err
-	}
-	// The variant for the newest releases has given up the least.
-	newest := built.Variants[len(built.Variants)-1]
-	failures := slices.DeleteFunc(newest.Findings, func(f report.Finding) bool { return f.Severity != report.SeverityError })
-	return sides{old: old, next: newest.Objects, targets: []compat.Target{newest.Target}, warnings: warnings, failures: failures}, nil
 }

@@ -87,7 +87,7 @@ func parseFile(name, data string) ([]*manifest.Object, error) {
 
 func (r reader) prepare(objects []*manifest.Object) error {
 	for _, object := range objects {
-		undoServer(object, r.Samples)
+		undoServer(object, r.Samples || r.KeepStatus)
 	}
 	if r.Samples {
 		return nil

@@ -41,6 +41,8 @@ type Options struct {
 	Samples bool
 	// PassedOver, if set, is told of each file in a folder of samples that is no Kubernetes object.
 	PassedOver func(path string)
+	// KeepStatus leaves a CRD that was dumped from a cluster its status, which lists the stored versions.
+	KeepStatus bool
 	// SawUnknownKey, if there is one, is set in place of an error where a CRD has an UnknownKey.
 	SawUnknownKey *atomic.Bool
 	// Overlay has the files whose text is not that on disk.
@@ -92,6 +94,8 @@ func (r reader) input(ctx context.Context, input string) (objects []*manifest.Ob
 	switch {
 	case input == "":
 		return nil, &report.InputError{Message: "an input is the empty string"}
+	case input == Cluster:
+		return nil, &report.InputError{Message: "cluster: can only be the OLD of diff or impact", Hint: "For other uses, write the CRDs to a file with `kubectl get crd -o yaml`."}
 	case input == "-":
 		name = stdinName
 		objects, err = r.stdin()

@@ -8,7 +8,7 @@ ifdef MICROMAMBA
 export CRDPATCH_SOURCES ?= conda-forge,go-module
 endif
 
-# The analysers of go vet run once, within the linter. Under `go test` they would read every dependency again.
+# go vet runs once, in `make lint`. Under `go test` it would read every dependency again.
 GOTEST := go test -vet=off -timeout 20m
 
 # The packages that have a function whose name starts with $(1), such as TestCorpus.
@@ -18,7 +18,7 @@ TEST_TOOLS := bin/helm bin/kustomize bin/actionlint
 TEST_SERVERS := 1.9 1.15 1.16 1.21 1.25 1.34
 RELEASE_TESTS := GoInstall|PreCommit|SnapshotArchive|PinnedGenerator
 
-.PHONY: build example quick test corpus test-and-corpus behaviour mutation lint bench docs probes release-check tools servers clean
+.PHONY: build example quick test corpus behaviour mutation lint bench docs probes release-check tools servers clean
 
 build:
 	go build -ldflags='-s -w' -o bin/ ./cmd/...
@@ -39,10 +39,6 @@ test: tools servers
 corpus: tools servers
 	$(GOTEST) -tags integration,corpus -run '^TestCorpus' $(call packages-with,TestCorpus)
 
-# Both in one run, which links each package's tests and starts its servers only once.
-test-and-corpus: tools servers
-	$(GOTEST) -tags integration,corpus -skip '^TestBehaviour' ./...
-
 # The long runs, over many servers or seeds. CI leaves them out.
 behaviour: tools servers
 	$(GOTEST) -timeout 2h -tags integration,corpus -run '^TestBehaviour' $(call packages-with,TestBehaviour)
@@ -54,6 +50,7 @@ mutation:
 # The linter's cache holds file paths, so one that another checkout filled brings back that checkout's findings.
 lint: bin/golangci-lint
 	GOLANGCI_LINT_CACHE="$(BIN)/.lint-cache" bin/golangci-lint run ./...
+	go vet -tags integration,corpus,release ./...
 
 # Whole processes side by side, then the benchmarks of verify and diff. See docs/performance.md.
 # `make bench ROWS=growth` runs only the rows whose names match.

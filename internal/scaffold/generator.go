@@ -15,9 +15,11 @@ type generator struct {
 	options []string
 	// folder is where the CRDs go, and "" when the call does not say.
 	folder string
+	// paths are the packages that it reads, such as api/...
+	paths []string
 	// makeTarget is the rule that it is in, when that is in the root's Makefile.
 	makeTarget string
-	// version is the release of controller-gen that the script pins, or "".
+	// version is the release of controller-gen that the script or a module pins, or "".
 	version string
 }
 
@@ -35,8 +37,8 @@ var (
 	outputRule    = regexp.MustCompile(`^output:(crd:)?(?:artifacts:config|dir)=([^,]+)`)
 )
 
-// findGenerator returns the call that makes CRDs, from the script nearest to the root.
-func (p *project) findGenerator() generator {
+// findGenerators returns each call that makes CRDs, those of the scripts nearest to the root first.
+func (p *project) findGenerators() (all []generator) {
 	names := slices.SortedFunc(maps.Keys(p.scripts), func(a, b string) int {
 		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), strings.Compare(a, b))
 	})
@@ -59,17 +61,53 @@ func (p *project) findGenerator() generator {
 				continue
 			}
 			// Shell scripts are mostly run from the root; make and go generate run where their file is.
-			if call.folder != "" && path.Ext(name) != ".sh" && path.Ext(name) != ".mk" {
-				call.folder = path.Join(path.Dir(name), call.folder)
+			if path.Ext(name) != ".sh" && path.Ext(name) != ".mk" {
+				call = call.within(path.Dir(name))
 			}
-			call.makeTarget, call.version = target, pinnedVersion(text, values)
+			call.makeTarget, call.version = target, cmp.Or(pinnedVersion(text, values), p.versionInModules(text))
 			calls = append(calls, call)
 		}
-		if len(calls) > 0 {
-			return calls[max(0, slices.IndexFunc(calls, func(call generator) bool { return call.makeTarget == usualTarget }))]
+		if usual := slices.IndexFunc(calls, func(call generator) bool { return call.makeTarget == usualTarget }); usual > 0 {
+			calls[0], calls[usual] = calls[usual], calls[0]
 		}
+		all = append(all, calls...)
 	}
-	return generator{}
+	return all
+}
+
+// within returns a call that is made in a folder, with its paths from the project's root.
+func (g generator) within(dir string) generator {
+	if g.folder != "" {
+		g.folder = path.Join(dir, g.folder)
+	}
+	for at := range g.paths {
+		g.paths[at] = path.Join(dir, g.paths[at])
+	}
+	return g
+}
+
+// reads reports whether the call's paths take in the package in a folder.
+func (g generator) reads(dir string) bool {
+	return slices.ContainsFunc(g.paths, func(pattern string) bool { return matchesPackage(pattern, dir) })
+}
+
+// versionInModules returns the release of controller-tools that a module file pins: first one that the
+// script names, then that of a module for tools, and last the project's own.
+func (p *project) versionInModules(script string) string {
+	rank := func(name string) int {
+		switch {
+		case name == "go.mod":
+			return 2
+		case strings.Contains(script, strings.TrimSuffix(name, "/go.mod")):
+			return 0
+		}
+		return 1
+	}
+	names := slices.SortedFunc(maps.Keys(p.pins), func(a, b string) int { return cmp.Or(rank(a)-rank(b), strings.Compare(a, b)) })
+	if len(names) == 0 {
+		return ""
+	}
+	return p.pins[names[0]]
 }
 
 // pinnedVersion returns the release that a script installs or runs, or that a variable of the usual names holds.
@@ -133,11 +171,14 @@ func parseCall(line string) (call generator, makesCRDs bool) {
 		if name, options, _ := strings.Cut(word, ":"); name == "crd" {
 			makesCRDs, call.options = true, optionPattern.FindAllString(options, -1)
 		}
+		if patterns, ok := strings.CutPrefix(word, "paths="); ok {
+			call.paths = append(call.paths, strings.FieldsFunc(patterns, func(r rune) bool { return strings.ContainsRune("{},;", r) })...)
+		}
 		// The rule for crd wins over the one for all generators.
 		match := outputRule.FindStringSubmatch(word)
 		if match != nil && (match[1] != "" || call.folder == "") && !strings.Contains(match[2], "$") && !path.IsAbs(match[2]) {
 			call.folder = path.Clean(match[2])
 		}
 	}
-	return call, makesCRDs && (call.folder != "" || strings.Contains(line, "paths="))
+	return call, makesCRDs && (call.folder != "" || call.paths != nil)
 }

@@ -20,9 +20,10 @@ type patch struct {
 
 // importKustomization turns the kustomization that lists the CRD files into patches. One that
 // does more than patch and label them becomes the input instead.
-func (p *plan) importKustomization(in *project, files []string, crds []*manifest.Object) error {
+func (p *plan) importKustomization(in *project, crds []*manifest.Object) error {
+	folder, files := p.folders[0].path, p.folders[0].files
 	// The one above the CRDs' folder comes first: others are its base, or overlays.
-	rank := func(name string) int { return slices.Index([]string{p.folder, path.Dir(p.folder)}, path.Dir(name)) }
+	rank := func(name string) int { return slices.Index([]string{folder, path.Dir(folder)}, path.Dir(name)) }
 	for _, name := range slices.SortedStableFunc(slices.Values(in.kustomizations), func(a, b string) int { return rank(b) - rank(a) }) {
 		root, err := manifest.ParseNode(name, in.read(name))
 		if err != nil && rank(name) >= 0 {
@@ -33,9 +34,9 @@ func (p *plan) importKustomization(in *project, files []string, crds []*manifest
 			resources = append(resources, path.Join(path.Dir(name), resource))
 		}
 		isOurs := func(resource string) bool {
-			return path.Dir(resource) == p.folder && path.Ext(resource) != "" && (files == nil || slices.Contains(files, resource))
+			return path.Dir(resource) == folder && path.Ext(resource) != "" && (files == nil || slices.Contains(files, resource))
 		}
-		if !slices.ContainsFunc(resources, isOurs) && !slices.Contains(resources, p.folder) {
+		if !slices.ContainsFunc(resources, isOurs) && !slices.Contains(resources, folder) {
 			continue
 		}
 		p.Kustomization = name
@@ -45,14 +46,14 @@ func (p *plan) importKustomization(in *project, files []string, crds []*manifest
 		}
 		switch {
 		case unknown != nil && !p.FromGo:
-			p.inputs = []string{path.Dir(name)}
+			p.inputs = append([]string{path.Dir(name)}, p.inputs[len(in.asInputs(p.folders[0])):]...)
 			p.note("%s has %s, so it is the input as it stands.", name, strings.Join(unknown, " and "))
 			return nil
 		case unknown != nil:
 			p.note("%s has %s, which the config does not take over.", name, strings.Join(unknown, " and "))
 		}
 		for _, file := range files {
-			if !slices.Contains(resources, file) && !slices.Contains(resources, p.folder) {
+			if !slices.Contains(resources, file) && !slices.Contains(resources, folder) {
 				p.note("%s does not list %s; the config includes it.", name, file)
 			}
 		}

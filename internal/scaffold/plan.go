@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -29,11 +28,16 @@ type plan struct {
 	Result
 	dir     string
 	targets []string
-	inputs  []string
-	// folder is where the generated CRDs go, and bundle the file for the patched ones.
-	folder, bundle string
-	patches        []patch
-	samples        string
+	// folders has the main one first, to which the kustomization and the second channel belong.
+	folders []*crdFolder
+	// inputs are those of the top level. It has none where several folders are generated, each from its own.
+	inputs []string
+	// hasGoTypes is set where the API packages load, so that they can stand behind CRDs that are read as YAML.
+	hasGoTypes bool
+	// bundle is the file for the patched CRDs.
+	bundle  string
+	patches []patch
+	samples string
 	// splits is set when the target needs several manifests.
 	splits bool
 	// gates, where the Go source has any, make a second channel.
@@ -49,36 +53,35 @@ func (p *project) plan(ctx context.Context, options Options) (*plan, error) {
 		}
 		splits = splits || err == nil && len(target.Manifests()) > 1
 	}
-	call := p.findGenerator()
-	folder, files := p.findCRDs(call.folder)
-	result := &plan{dir: p.dir, targets: options.Targets, folder: folder, bundle: p.freeName(), splits: splits}
-	result.Packages, result.MakeTarget, result.FromGo = p.packages, call.makeTarget, options.FromGo || files == nil
-	if result.FromGo && p.packages == nil {
+	folders, others := p.findFolders()
+	hasCRDs := slices.ContainsFunc(folders, func(f *crdFolder) bool { return f.files != nil })
+	if p.packages == nil && (options.FromGo || !hasCRDs) {
 		problem := "found no CRDs, and no Go package with a +groupName marker and a kind"
-		if files != nil {
+		if hasCRDs {
 			problem = "--from-go found no Go package with a +groupName marker and a kind"
 		}
 		return nil, &report.InputError{Message: problem, Hint: "Run init in the project's root, or write " + config.FileName + " by hand."}
 	}
-	if files != nil {
-		result.CRDs = p.asInputs(folder, files)
-	}
-	result.inputs = result.CRDs
-	result.keepOptions(call.options)
-	var crds []*manifest.Object
-	for _, file := range files {
-		crds = append(crds, p.crdFiles[file]...)
-	}
-	if result.FromGo {
-		result.inputs, result.gates = p.packages, p.gates
-		result.keepVersion(call.version)
-		existing := crds
-		crds = result.tryGenerating(ctx, existing)
-		if existing != nil && !splits {
-			result.noteLosses(crds)
+	main := folders[0]
+	result := &plan{dir: p.dir, targets: options.Targets, bundle: p.freeName(), splits: splits}
+	result.Packages, result.MakeTarget, result.FromGo = p.packages, main.call.makeTarget, options.FromGo || main.files == nil && main.packages != nil
+	for _, folder := range folders {
+		result.CRDs = append(result.CRDs, p.asInputs(folder)...)
+		folder.options = result.keepOptions(folder.call.options)
+		switch {
+		case result.FromGo && folder.packages == nil:
+			result.note("No API package was found for the CRDs in %s, so the config leaves them out.", folder.path)
+		case !result.FromGo && folder.files == nil:
+			result.note("%s has no CRDs yet. Add it to inputs once they are generated.", folder.path)
+		default:
+			result.folders = append(result.folders, folder)
 		}
 	}
-	if err := result.importKustomization(p, files, crds); err != nil {
+	if others != nil {
+		result.note("There are more CRDs in %s, which look like copies or test data. Add those that are yours to inputs.", strings.Join(others, ", "))
+	}
+	crds := result.chooseInputs(ctx, p.gates)
+	if err := result.importKustomization(p, crds); err != nil {
 		return nil, err
 	}
 	if samples, _ := fs.Glob(p.files, usualSamples+"/*.y*ml"); slices.ContainsFunc(samples, func(name string) bool { return !slices.Contains(p.kustomizations, name) }) {
@@ -87,41 +90,45 @@ func (p *project) plan(ctx context.Context, options Options) (*plan, error) {
 	return result, nil
 }
 
-// findCRDs returns the folder that the project's own CRDs are in, or will be in, and its CRD files.
-func (p *project) findCRDs(generated string) (folder string, files []string) {
-	byFolder := map[string][]string{}
-	for _, name := range slices.Sorted(maps.Keys(p.crdFiles)) {
-		byFolder[path.Dir(name)] = append(byFolder[path.Dir(name)], name)
+// chooseInputs settles what the config reads, and returns the CRDs that it will give.
+func (p *plan) chooseInputs(ctx context.Context, gates []string) (crds []*manifest.Object) {
+	main := p.folders[0]
+	if !p.FromGo {
+		p.inputs, p.ControllerGen = p.CRDs, main.options
+		p.tryGoTypes(ctx)
+		for _, folder := range p.folders {
+			crds = append(crds, folder.crds...)
+		}
+		return crds
 	}
-	folder = cmp.Or(generated, usualCRDs)
-	if byFolder[folder] != nil || len(byFolder) == 0 || generated != "" && p.packages != nil {
-		return folder, byFolder[folder]
+	p.gates = gates
+	for _, folder := range p.folders {
+		folder.options = append(folder.options, p.keepVersion(cmp.Or(folder.call.version, main.call.version))...)
 	}
-	// Other folders with CRDs tend to be copies in charts, or other projects' for tests.
-	aside := func(folder string) int {
-		return len(slices.DeleteFunc(strings.Split(folder, "/"), func(step string) bool {
-			return !slices.Contains([]string{"test", "tests", "e2e", "hack", "third_party", "examples", "chart", "charts", "helm"}, step)
-		}))
+	p.ControllerGen = main.options
+	if len(p.folders) == 1 {
+		p.inputs = main.packages
 	}
-	folder = slices.MinFunc(slices.Collect(maps.Keys(byFolder)), func(a, b string) int {
-		return cmp.Or(aside(a)-aside(b), len(byFolder[b])-len(byFolder[a]), strings.Compare(a, b))
-	})
-	if aside(folder) > 0 && p.packages != nil {
-		return usualCRDs, nil
+	for at, folder := range p.folders {
+		generated := p.tryGenerating(ctx, at)
+		if folder.crds != nil && !p.splits {
+			p.noteLosses(folder, generated)
+		}
+		crds = append(crds, generated...)
 	}
-	return folder, byFolder[folder]
+	return crds
 }
 
 // asInputs names the folder, so that new CRDs are picked up, unless it holds more than CRDs.
-func (p *project) asInputs(folder string, files []string) []string {
-	entries, _ := fs.ReadDir(p.files, folder)
-	for _, entry := range entries {
-		name := path.Join(folder, entry.Name())
-		if folder == "." || manifest.IsFileName(name) && !slices.Contains(files, name) {
-			return files
-		}
+func (p *project) asInputs(folder *crdFolder) []string {
+	entries, _ := fs.ReadDir(p.files, folder.path)
+	hasMore := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		return manifest.IsFileName(entry.Name()) && !slices.Contains(folder.files, path.Join(folder.path, entry.Name()))
+	})
+	if hasMore || folder.path == "." || folder.files == nil {
+		return folder.files
 	}
-	return []string{folder}
+	return []string{folder.path}
 }
 
 // freeName returns a path for the bundle that the first build will not write over.
@@ -134,7 +141,7 @@ func (p *project) freeName() string {
 }
 
 // keepOptions leaves out the options that only older controller-gens had: all were about v1beta1.
-func (p *plan) keepOptions(options []string) {
+func (p *plan) keepOptions(options []string) (kept []string) {
 	for _, option := range options {
 		switch name, value, _ := strings.Cut(option, "="); {
 		case name == "trivialVersions" || name == "preserveUnknownFields" || name == "crdVersions" && strings.Contains(value, "v1beta1"):
@@ -142,24 +149,28 @@ func (p *plan) keepOptions(options []string) {
 		case strings.Contains(value, "$"):
 			p.note("The controller-gen option %s is left out: its value is not known.", option)
 		case name != "crdVersions":
-			p.ControllerGen = append(p.ControllerGen, option)
+			kept = append(kept, option)
 		}
 	}
+	return kept
 }
 
-// keepVersion lets the project keep its CRDs byte for byte.
-func (p *plan) keepVersion(version string) {
+// keepVersion returns the option that lets the project keep its CRDs byte for byte.
+func (p *plan) keepVersion(version string) []string {
 	switch {
 	case version == "":
 	case p.gates != nil && version != gosource.LinkedVersion():
 		p.note("The project pins controller-gen %s, but gates need the one that crdpatch links, %s.", version, gosource.LinkedVersion())
 	case p.gates == nil:
-		p.ControllerGen = append(p.ControllerGen, "version="+version)
+		return []string{"version=" + version}
 	}
+	return nil
 }
 
 func (p *plan) note(format string, args ...any) {
-	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
+	if note := fmt.Sprintf(format, args...); !slices.Contains(p.Notes, note) {
+		p.Notes = append(p.Notes, note)
+	}
 }
 
 func (p *plan) load(text string) (*config.Config, error) {

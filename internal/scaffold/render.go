@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -17,14 +18,23 @@ func (p *plan) render() string {
 	var text strings.Builder
 	line := func(format string, args ...any) { _, _ = fmt.Fprintf(&text, format+"\n", args...) }
 	line("# yaml-language-server: $schema=%s", schemaURL)
-	line("version: 1\n")
-	line("inputs: %s", flowList(p.inputs))
+	line("version: 1")
+	if p.inputs != nil {
+		line("\ninputs: %s", flowList(p.inputs))
+	}
 	if !p.FromGo && p.Packages != nil {
 		line("# To generate the CRDs here, in place of your own controller-gen:")
 		line("# inputs: %s", flowList(p.Packages))
 	}
-	if p.ControllerGen != nil {
+	if p.ControllerGen != nil && p.inputs != nil {
 		line("controllerGen: %s # for Go inputs", flowOptions(p.ControllerGen))
+	}
+	if !p.FromGo && p.Packages != nil {
+		line("\n# The Go types that read these CRDs' objects. check and verify hold the two to each other.")
+		if !p.hasGoTypes {
+			text.WriteString("# ")
+		}
+		line("goTypes: %s", flowList(p.Packages))
 	}
 	line("\n# The Kubernetes versions to support. With no target, nothing is lowered.")
 	switch len(p.targets) {
@@ -37,16 +47,12 @@ func (p *plan) render() string {
 	}
 	line("\noutputs:")
 	if p.FromGo {
-		line("  bases:\n    path: %s", scalar(p.folder))
-	}
-	if p.FromGo && p.splits {
-		line("    target: null # the target needs several manifests, and this folder holds one")
-	}
-	if p.FromGo {
+		p.renderFolders(line)
 		p.renderChannel(line)
 	}
 	if !p.FromGo || p.patches != nil || p.splits {
 		line("  bundle:\n    path: %s", scalar(p.bundle))
+		p.renderOwnInputs(line, "  ", p.folders...)
 	}
 	if p.patches != nil {
 		line("    patches: # from %s", p.Kustomization)
@@ -67,6 +73,36 @@ func (p *plan) render() string {
 	return text.String()
 }
 
+// renderFolders adds an output for each folder that is generated. Where there are several, each is named for its path.
+func (p *plan) renderFolders(line func(format string, args ...any)) {
+	for _, folder := range p.folders {
+		name := "bases"
+		if len(p.folders) > 1 {
+			name = strings.Trim(notInName.ReplaceAllString(folder.path, "-"), "-")
+		}
+		line("  %s:\n    path: %s", scalar(cmp.Or(name, "bases")), scalar(folder.path))
+		p.renderOwnInputs(line, "  ", folder)
+		if p.splits {
+			line("    target: null # the target needs several manifests, and this folder holds one")
+		}
+	}
+}
+
+// renderOwnInputs gives an output the packages of some folders, where the top level has no inputs.
+func (p *plan) renderOwnInputs(line func(format string, args ...any), margin string, folders ...*crdFolder) {
+	if p.inputs != nil {
+		return
+	}
+	var packages []string
+	for _, folder := range folders {
+		packages = append(packages, folder.packages...)
+	}
+	line("%s  inputs: %s", margin, flowList(packages))
+	if folders[0].options != nil {
+		line("%s  controllerGen: %s", margin, flowOptions(folders[0].options))
+	}
+}
+
 // renderChannel adds a second output with every gate on, or shows one in a comment.
 func (p *plan) renderChannel(line func(format string, args ...any)) {
 	margin, gates := "  ", p.gates
@@ -75,10 +111,11 @@ func (p *plan) renderChannel(line func(format string, args ...any)) {
 		line("%sA second channel, with the fields and kinds that are marked +crdpatch:gate=Experimental:", margin)
 	}
 	line("%sexperimental:", margin)
-	line("%s  path: %s", margin, scalar(path.Join(path.Dir(p.folder), "experimental")))
+	line("%s  path: %s", margin, scalar(path.Join(path.Dir(p.folders[0].path), "experimental")))
+	p.renderOwnInputs(line, margin, p.folders[0])
 	line("%s  gates: %s", margin, flowList(gates))
 	if !p.splits {
-		line("%s  diff: {against: %s} # crdpatch diff proves that it accepts all that bases does", margin, scalar(p.folder))
+		line("%s  diff: {against: %s} # crdpatch diff proves that it accepts all that bases does", margin, scalar(p.folders[0].path))
 	}
 }
 
@@ -138,7 +175,10 @@ func flowOptions(options []string) string {
 	return "{" + strings.Join(parts, ", ") + "}"
 }
 
-var plainCharacters = regexp.MustCompile(`^[\w./][\w./-]*$`)
+var (
+	plainCharacters = regexp.MustCompile(`^[\w./][\w./-]*$`)
+	notInName       = regexp.MustCompile(`[^A-Za-z0-9]+`)
+)
 
 // scalar quotes text unless it reads back the same without.
 func scalar(text string) string {

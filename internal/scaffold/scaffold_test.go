@@ -21,6 +21,9 @@ const (
 )
 
 func TestInitFollowsTheProjectsLayout(t *testing.T) {
+	// A pinned controller-gen must not be fetched.
+	t.Setenv("GOPROXY", "off")
+	otherCRD := strings.ReplaceAll(crd, "example.com", "example.org")
 	for name, test := range map[string]struct {
 		files   map[string]string
 		options scaffold.Options
@@ -66,6 +69,41 @@ func TestInitFollowsTheProjectsLayout(t *testing.T) {
 				"Makefile":      "CONTROLLER_TOOLS_VERSION ?= v0.19.0\nmanifests:\n\t$(CONTROLLER_GEN) crd paths=./... output:crd:dir=deploy\n",
 			},
 			want: []string{"controllerGen: {version: v0.19.0}"},
+		},
+		"a tools module pins controller-gen, ahead of the project's own": {
+			files: map[string]string{
+				"api/v1/doc.go":     api,
+				"go.mod":            "module a\nrequire sigs.k8s.io/controller-tools v0.17.0",
+				"hack/tools/go.mod": "module b\ntool sigs.k8s.io/controller-tools/cmd/controller-gen\nrequire sigs.k8s.io/controller-tools v0.19.0 // indirect",
+				"test/go.mod":       "module c\nrequire sigs.k8s.io/controller-tools v0.18.0 // indirect",
+			},
+			want: []string{"controllerGen: {version: v0.19.0}"},
+		},
+		"the project's own module pins controller-gen": {
+			files: map[string]string{
+				"api/v1/doc.go": api + "//go:generate go run sigs.k8s.io/controller-tools/cmd/controller-gen crd paths=. output:dir=../../crds\n",
+				"go.mod":        "module a\nrequire sigs.k8s.io/controller-tools v0.17.0",
+			},
+			want: []string{"controllerGen: {version: v0.17.0}", "path: crds"},
+		},
+		"each folder of CRDs is read, but no copy": {
+			files: map[string]string{"a/crds/a.yaml": crd, "b/crds/b.yaml": otherCRD, "deploy/all.yaml": crd, "test/c.yaml": otherCRD},
+			want:  []string{"inputs: [a/crds, b/crds]"},
+		},
+		"each folder is generated from the packages of its own groups": {
+			files: map[string]string{
+				"api/a/v1/doc.go": api, "api/b/v1/doc.go": strings.ReplaceAll(api, "example.com", "example.org"),
+				"crds/com/a.yaml": crd, "crds/org/b.yaml": otherCRD,
+			},
+			options: scaffold.Options{FromGo: true},
+			want:    []string{"crds-com:\n    path: crds/com\n    inputs: [./api/a/...]", "crds-org:\n    path: crds/org\n    inputs: [./api/b/...]"},
+		},
+		"each call of controller-gen keeps its packages and options": {
+			files: map[string]string{
+				"a/apis/v1/doc.go": api, "a/apis/gen.go": "//go:generate controller-gen crd:maxDescLen=0 paths=./... output:dir=crds\n",
+				"b/apis/v1/doc.go": api, "b/apis/gen.go": "//go:generate controller-gen crd paths=./... output:dir=crds\n",
+			},
+			want: []string{"path: a/apis/crds\n    inputs: [./a/apis/...]\n    controllerGen: {maxDescLen: 0}", "path: b/apis/crds\n    inputs: [./b/apis/...]\n  #"},
 		},
 		"the kustomization above the CRDs wins over its base and overlays": {
 			files: map[string]string{

@@ -3,11 +3,14 @@ package scaffold
 import (
 	"bytes"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/mod/modfile"
 
 	"github.com/crdpatch/crdpatch/internal/gosource"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -23,19 +26,25 @@ type project struct {
 	kustomizations []string
 	// scripts holds the text of each file that may run controller-gen, by its name.
 	scripts map[string]string
-	// grouped has the folders with a +groupName marker, and withKind those with a type that can be a kind.
-	grouped, withKind []string
+	// groups holds the +groupName of each API package, by its folder. withKind has the folders with a type that can be a kind.
+	groups   map[string]string
+	withKind []string
+	// pins holds the release of controller-tools in each module file that is there to run it.
+	pins map[string]string
 	// gates are those that markers name.
 	gates []string
 }
 
 var (
-	groupMarker = regexp.MustCompile(`(?m)^//\s*\+groupName=`)
+	groupMarker = regexp.MustCompile(`(?m)^//\s*\+groupName="?([\w.-]*)`)
 	gateMarker  = regexp.MustCompile(`(?m)^\s*//\s*\+crdpatch:(?:gate=|if:)["!]*([\w.-]+)`)
 )
 
 func survey(dir string) (*project, error) {
-	p := &project{dir: dir, files: os.DirFS(dir), crdFiles: map[string][]*manifest.Object{}, scripts: map[string]string{}}
+	p := &project{
+		dir: dir, files: os.DirFS(dir), crdFiles: map[string][]*manifest.Object{},
+		scripts: map[string]string{}, groups: map[string]string{}, pins: map[string]string{},
+	}
 	if _, err := os.Stat(dir); err != nil {
 		return nil, err
 	}
@@ -51,10 +60,11 @@ func survey(dir string) (*project, error) {
 		}
 		return nil
 	})
-	for _, folder := range p.grouped {
-		if slices.Contains(p.withKind, folder) {
-			p.packages = append(p.packages, packagePattern(folder))
-		}
+	// bingo keeps a module file for each tool in a hidden folder.
+	p.notePin(".bingo/controller-gen.mod")
+	maps.DeleteFunc(p.groups, func(folder, _ string) bool { return !slices.Contains(p.withKind, folder) })
+	for folder := range p.groups {
+		p.packages = append(p.packages, packagePatterns(folder)[0])
 	}
 	slices.Sort(p.packages)
 	slices.Sort(p.gates)
@@ -74,10 +84,12 @@ func (p *project) look(name string) {
 		p.kustomizations = append(p.kustomizations, name)
 	case base == "Makefile" || base == "GNUmakefile" || extension == ".mk" || extension == ".sh":
 		p.scripts[name] = string(p.read(name))
+	case extension == ".mod":
+		p.notePin(name)
 	case extension == ".go" && !strings.HasSuffix(base, "_test.go"):
 		text := p.read(name)
-		if groupMarker.Match(text) {
-			p.grouped = append(p.grouped, path.Dir(name))
+		if match := groupMarker.FindSubmatch(text); match != nil {
+			p.groups[path.Dir(name)] = string(match[1])
 		}
 		if gosource.HasKind(string(text)) {
 			p.withKind = append(p.withKind, path.Dir(name))
@@ -91,6 +103,22 @@ func (p *project) look(name string) {
 	case manifest.IsFileName(name):
 		if crds := wholeCRDs(name, p.read(name)); len(crds) > 0 {
 			p.crdFiles[name] = crds
+		}
+	}
+}
+
+// notePin passes over a module that needs controller-tools only for the sake of another.
+func (p *project) notePin(name string) {
+	const tools = "sigs.k8s.io/controller-tools"
+	text := p.read(name)
+	module, err := modfile.ParseLax(name, text, nil)
+	if err != nil {
+		return
+	}
+	for _, required := range module.Require {
+		isWanted := !required.Indirect || bytes.Contains(text, []byte("cmd/controller-gen"))
+		if required.Mod.Path == tools && isWanted && release.MatchString(required.Mod.Version) {
+			p.pins[name] = required.Mod.Version
 		}
 	}
 }
@@ -119,18 +147,21 @@ func wholeCRDs(name string, text []byte) []*manifest.Object {
 
 var versionFolder = regexp.MustCompile(`^v\d+((alpha|beta)\d*)?$`)
 
-// packagePattern covers a package's other versions, and those to come.
-func packagePattern(dir string) string {
+// packagePatterns returns the inputs that would read a package, the widest first. A wide one also covers the packages to come.
+func packagePatterns(dir string) (patterns []string) {
 	steps := strings.Split(dir, "/")
 	if at := slices.IndexFunc(steps, func(step string) bool { return step == "api" || step == "apis" }); at >= 0 {
-		return "./" + path.Join(steps[:at+1]...) + "/..."
+		patterns = append(patterns, "./"+path.Join(steps[:at+1]...)+"/...")
 	}
 	// Versions of one kind must be generated together, or the first is taken for the stored one.
 	if len(steps) > 1 && versionFolder.MatchString(steps[len(steps)-1]) {
-		return "./" + path.Dir(dir) + "/..."
+		patterns = append(patterns, "./"+path.Dir(dir)+"/...")
 	}
-	if dir == "." {
-		return dir
-	}
-	return "./" + dir
+	return append(patterns, strings.TrimSuffix("./"+dir, "/."))
+}
+
+// matchesPackage reports whether a pattern such as ./api/... takes in the package in a folder.
+func matchesPackage(pattern, dir string) bool {
+	above, isWide := strings.CutSuffix("/"+path.Clean(pattern), "/...")
+	return above == "/"+dir || isWide && strings.HasPrefix("/"+dir, above+"/")
 }

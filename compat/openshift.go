@@ -21,10 +21,13 @@ func openShift(major, minor int) (Version, error) {
 
 // OpenShift returns the first and the last release of OpenShift, from 4.1 on, whose Kubernetes
 // lies in the target. Both are "" where there is none.
-func (t Target) OpenShift() (first, last string) {
+//
+// 4.23 and 5.0 have the same Kubernetes. Where a user has named a release of 4.x, in4 is its Kubernetes,
+// and the answer stays in 4.x as far as that or 4.23. With an in4 of 0 it turns to 5.0 as soon as it can.
+func (t Target) OpenShift(in4 Version) (first, last string) {
 	for _, v := range t.Versions() {
 		switch {
-		case v >= openShift5:
+		case v >= openShift5 && (in4 == 0 || v > max(in4, openShift5)):
 			last = fmt.Sprintf("5.%d", v-openShift5)
 		case v >= 16:
 			last = fmt.Sprintf("4.%d", v-13)

@@ -8,7 +8,7 @@ func TestOpenShiftReleasesMapBothWays(t *testing.T) {
 		"1.11..1.15": "1.11..1.15 4.1 4.2", "1.15..1.21": "1.15..1.21 4.3 4.8", "1.15": "1.15  ",
 	} {
 		target, _, err := ParseTarget(text)
-		first, last := target.OpenShift()
+		first, last := target.OpenShift(0)
 		if got := target.String() + " " + first + " " + last; got != want || err != nil {
 			t.Errorf("%s: got %q, %v; want %q", text, got, err, want)
 		}

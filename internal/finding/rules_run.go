@@ -17,7 +17,7 @@ const (
 var runRules = []Rule{
 	{Name: BundleClaim, Doc: "What an OLM bundle's minKubeVersion and com.redhat.openshift.versions should be, for its CRDs. " +
 		"It is an error of check where a claimed release does not take them whole, and a warning where the bundle claims nothing."},
-	{Name: HelmSize, Doc: "A chart is too large for Helm. A file over 5 MiB is an error, since Helm does not load it. A release over 90% of its 1 MiB Secret is a warning, " +
+	{Name: HelmSize, Doc: "A chart is too large for Helm. A file over 5 MiB is an error, since Helm 3.17.3 to 4.2 does not load it. A release over 90% of its 1 MiB Secret is a warning, " +
 		"since `helm template` and Argo CD store none, and an error under size: {max: helm}. Write a file for each CRD, or set size: {max: helm, shrink: true}."},
 	{Name: Input, Doc: "The call, an input or the environment is wrong. The run exits 2, and its report carries the error under this rule."},
 	{Name: Patch, Doc: "What a patch of crdpatch.yaml did. Its effect is requested, so it never counts as a loss. It is an error where the patch leaves a CRD invalid."},

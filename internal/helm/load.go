@@ -22,8 +22,8 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-// chartLimit is the most that Helm unpacks of one chart.
-const chartLimit = 100 << 20
+// chartLimit is the most that any Helm unpacks of one chart. Before 3.22.2 and 4.3.3, it was a third of this.
+const chartLimit = 300 << 20
 
 // File is one file of a chart.
 type File struct {
@@ -106,7 +106,7 @@ func readIgnore(dir string) (*ignore.Rules, error) {
 	return rules, unreadable(file, err)
 }
 
-var errTooLarge = fmt.Errorf("the chart is over the %d MiB that Helm unpacks", chartLimit>>20)
+var errTooLarge = fmt.Errorf("the chart is over the %d MiB that Helm unpacks from 3.22.2 and 4.3.3 on; earlier releases stop at 100 MiB", chartLimit>>20)
 
 func unreadable(file string, err error) error {
 	if err == nil {

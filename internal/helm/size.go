@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	// FileLimit is the largest file of a chart that Helm loads.
-	FileLimit = 5 << 20
+	// FileLimit is the largest file of a chart that the releases of Helm in FileLimitReleases load.
+	FileLimit         = 5 << 20
+	FileLimitReleases = "3.17.3 to 4.2"
 	// ReleaseLimit is the most that a Secret holds, in which Helm stores a release.
 	ReleaseLimit = 1 << 20
 	// ReleaseBudget leaves room for the user's values, and for what templates make of them.

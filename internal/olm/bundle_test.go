@@ -96,3 +96,25 @@ func TestExamplesKeepTheirLines(t *testing.T) {
 		}
 	}
 }
+
+func TestAdviceStaysInTheMajorReleaseThatTheBundleClaims(t *testing.T) {
+	for _, c := range []struct{ claim, target, want string }{
+		{"v4.16-v4.23", "1.31..1.36", "v4.18-v4.23"},
+		{"v4.16-v4.23", "1.36", "=v4.23"},
+		{"v4.16-v4.24", "1.37", "=v4.24"},
+		{"v4.16", "1.36..", "v4.23"},
+		{"v4.16", "1.37..", "v5.1"},
+		{"v4.16-v5.0", "1.31..1.36", "v4.18-v5.0"},
+		{"v4.16-v5.1", "1.36..1.37", "v4.23-v5.1"},
+		{"v5.0", "1.36..", "v5.0"},
+	} {
+		bundle, err := readBundle(t, map[string]string{"manifests/csv.yaml": csvHead, "metadata/annotations.yaml": "annotations: {" + openShiftKey + ": '" + c.claim + "'}"})
+		target, _, targetErr := compat.ParseTarget(c.target)
+		if err := errors.Join(err, targetErr); err != nil {
+			t.Fatal(err)
+		}
+		if got := bundle.ClaimsFor(target); !strings.HasSuffix(got, openShiftKey+": "+c.want) {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}

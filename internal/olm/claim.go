@@ -88,7 +88,7 @@ func openShiftRelease(text string) (compat.Version, error) {
 	if err == nil {
 		return v, nil
 	}
-	first, _ := compat.All().OpenShift()
+	first, _ := compat.All().OpenShift(0)
 	if release, err := semver.NewVersion(text); err == nil && strings.Contains(text, ".") && release.LessThan(semver.MustParse(first)) {
 		return 0, nil
 	}
@@ -141,10 +141,23 @@ func (b *Bundle) Target() (target compat.Target, warnings []report.Finding, err 
 	return target, warnings, err
 }
 
-// ClaimsFor spells both claims for a run of releases.
-func ClaimsFor(target compat.Target) string {
+// ClaimsFor spells both claims for a run of releases. Each end stays in the major release of OpenShift that the bundle has there.
+func (b *Bundle) ClaimsFor(target compat.Target) string {
+	var firstIn4, lastIn4 compat.Version
+	for _, c := range b.Claims {
+		if c.Node.Key == openShiftKey {
+			from, to, isRange := strings.Cut(c.Node.Literal(), "-")
+			if !isRange {
+				to = from
+			}
+			lastIn4 = inOpenShift4(to)
+			firstIn4 = max(inOpenShift4(from), lastIn4)
+		}
+	}
+	first, _ := target.OpenShift(firstIn4)
+	_, last := target.OpenShift(lastIn4)
 	text := fmt.Sprintf("%s: %s.0", minKubeKey, target.From)
-	switch first, last := target.OpenShift(); {
+	switch {
 	case first == "":
 		return text
 	case target.Open:
@@ -154,4 +167,14 @@ func ClaimsFor(target compat.Target) string {
 	default:
 		return fmt.Sprintf("%s and %s: v%s-v%s", text, openShiftKey, first, last)
 	}
+}
+
+// inOpenShift4 returns the Kubernetes of one end of a claim, and 0 unless that end is a release of 4.x.
+func inOpenShift4(end string) compat.Version {
+	end, _, _ = strings.Cut(strings.TrimLeft(end, `"' =vV`), ",")
+	if !strings.HasPrefix(end, "4.") {
+		return 0
+	}
+	release, _ := openShiftRelease(strings.Trim(end, `"'`))
+	return release
 }

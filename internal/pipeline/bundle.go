@@ -124,7 +124,7 @@ func adviseClaims(bundle *olm.Bundle, dir string, whole []compat.Version, failed
 		f.File, f.Line = bundle.Claims[0].Node.Position()
 	}
 	if len(short) == 0 || !failed {
-		f.Message = fmt.Sprintf("Kubernetes %s takes the CRDs whole, so they allow %s", right, olm.ClaimsFor(right))
+		f.Message = fmt.Sprintf("Kubernetes %s takes the CRDs whole, so they allow %s", right, bundle.ClaimsFor(right))
 		return f, true
 	}
 	// The operator may need more than its CRDs do, so a claim is narrowed where that is enough.
@@ -132,7 +132,7 @@ func adviseClaims(bundle *olm.Bundle, dir string, whole []compat.Version, failed
 		right.From = max(right.From, target.From)
 	}
 	f.Severity = report.SeverityError
-	f.Message = fmt.Sprintf("the bundle claims Kubernetes %s, which does not take its CRDs whole; it should claim %s", compat.Spell(short), olm.ClaimsFor(right))
+	f.Message = fmt.Sprintf("the bundle claims Kubernetes %s, which does not take its CRDs whole; it should claim %s", compat.Spell(short), bundle.ClaimsFor(right))
 	if len(target.Manifests()) == 1 {
 		f.Hint = fmt.Sprintf("Or keep the claims, and lower the CRDs: crdpatch build --target %s%s -o %s", bundlePrefix, dir, olm.Manifests(dir))
 	}

@@ -132,7 +132,7 @@ func (c *chartWrite) findings(size chartSize, unread error, budgeted []Output) (
 	for _, file := range size.oversized {
 		f := report.Finding{
 			Rule: finding.HelmSize, Severity: report.SeverityWarning, File: filepath.Join(c.dir, file.Name),
-			Message: fmt.Sprintf("the file is %d bytes, and Helm loads no chart with a file over %d (5 MiB)", len(file.Data), helm.FileLimit),
+			Message: fmt.Sprintf("the file is %d bytes, and Helm %s loads no chart with a file over %d (5 MiB)", len(file.Data), helm.FileLimitReleases, helm.FileLimit),
 			Hint:    "This build does not write it. Delete it, or name it in .helmignore.",
 		}
 		if at := slices.Index(c.names, file.Name); at >= 0 {

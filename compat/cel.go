@@ -19,6 +19,8 @@ const (
 	CELReservedWords Feature = "cel-reserved-words"
 	CELTwoVariables  Feature = "cel-two-variables"
 	CELBackticks     Feature = "cel-backticks"
+	CELFormatVerbs   Feature = "cel-format-verbs"
+	CELNullString    Feature = "cel-null-string"
 )
 
 // The functions of CEL expressions.
@@ -47,6 +49,9 @@ const (
 	CELEmptySearch      Feature = "cel-empty-search"
 	CELNullEquality     Feature = "cel-null-equality"
 	CELContainsCIDR     Feature = "cel-contains-cidr"
+	CELSetEquality      Feature = "cel-set-equality"
+	CELHasOnNull        Feature = "cel-has-on-null"
+	CELOptionalSelect   Feature = "cel-optional-select"
 )
 
 // What the cost estimate knows. A release that ignores one of these estimates without it.
@@ -87,6 +92,8 @@ var celRows = []row{
 	{feature: CELReservedWords, title: "CEL reserved words as field names: self.namespace", gaps: withCEL(before(32, Rejected))},
 	{feature: CELTwoVariables, title: "CEL macros with two variables, transformList() and transformMap()", gaps: withCEL(before(33, Rejected))},
 	{feature: CELBackticks, title: "CEL field names in backticks", gaps: withCEL(before(37, Rejected))},
+	{feature: CELFormatVerbs, title: "CEL format() with verbs that do not fit its arguments", gaps: withCEL(before(30, Rejected), since(31, Rejected))},
+	{feature: CELNullString, title: "CEL string(null)", gaps: withCEL(since(29, Rejected))},
 
 	{feature: CELAuthorizer, title: "CEL authorizer functions", gaps: withCEL(before(27, Rejected))},
 	{feature: CELGlobalMatches, title: "CEL matches(text, pattern) as a global function", gaps: withCEL(before(28, Rejected))},
@@ -112,6 +119,9 @@ var celRows = []row{
 	{feature: CELEmptySearch, title: "CEL search for the empty string from past the end", gaps: withCEL(before(37, Misjudged))},
 	{feature: CELNullEquality, title: "CEL == on an object in which a nullable field is null", gaps: withCEL(before(34, Misjudged))},
 	{feature: CELContainsCIDR, title: "CEL containsCIDR()", gaps: withCEL(before(31, Rejected), before(33, Misjudged))},
+	{feature: CELSetEquality, title: "CEL == on a set of dates, durations or numbers", gaps: withCEL(before(37, Misjudged))},
+	{feature: CELHasOnNull, title: "CEL has() on a list item or map value that is null", gaps: withCEL(before(28, Misjudged))},
+	{feature: CELOptionalSelect, title: "CEL selecting from a value that is itself an optional: oldSelf.?a, l.first().?a", gaps: withCEL(between(29, 36, Misjudged))},
 
 	{
 		feature: CELCostScalars, title: "CEL cost: a computed number or bool has size 1", gaps: withCEL(),

@@ -80,14 +80,14 @@ func newSurvey(c definition, target compat.Target) survey {
 
 func (s survey) tableProblems() []problem {
 	type kind struct {
-		feature           compat.Feature
-		isZero, defaulted bool
+		feature                           compat.Feature
+		isZero, defaulted, isRuleInBranch bool
 	}
 	// Thousands of uses share a few features.
 	byKind := map[kind][]problem{}
 	var problems []problem
 	for _, u := range s.uses {
-		key := kind{u.feature, u.isZero, u.defaulted}
+		key := kind{u.feature, u.isZero, u.defaulted, u.isRuleInBranch()}
 		if _, known := byKind[key]; !known {
 			byKind[key] = s.featureProblems(u)
 		}

@@ -123,9 +123,17 @@ func (u use) outcome(v compat.Version, api compat.API) compat.Outcome {
 	if u.isZero && outcome == compat.Dropped {
 		return compat.KubectlRefuses
 	}
+	// With its gate off, a release drops the rules of fields, and overlooks those of branches. Its validation then finds them.
+	if u.isRuleInBranch() && u.feature.IsGated(v) {
+		return compat.Rejected
+	}
 	// A default is a good value too, and one that is refused takes the CRD with it.
 	if u.defaulted && outcome == compat.Misjudged && defaultsHoldIntegers(v, api) {
 		return compat.Rejected
 	}
 	return outcome
+}
+
+func (u use) isRuleInBranch() bool {
+	return u.feature == compat.CEL && u.field != nil && u.field.InBranch
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/cel/compile"
 	"github.com/crdpatch/crdpatch/internal/cel/cost"
@@ -43,7 +44,10 @@ func (l *ruleLowerer) fitCost() (findings []report.Finding) {
 			}
 		}
 		for _, lost := range losses {
-			l.giveUpForCost(lost, round == 0 && !lost.fitsAlone)
+			// A comparison by parts has a cheaper form that checks nearly as much, whichever limit it is over.
+			hasCheaperForm := lost.Key == compile.RuleKey && rewrite.Excusing(l.meant(lost.Entry), l.on) != nil
+			l.mayAddNoWork[lost.Node] = l.mayAddNoWork[lost.Node] || hasCheaperForm && lost.fitsAlone
+			l.giveUpForCost(lost, round == 0 && (!lost.fitsAlone || hasCheaperForm))
 		}
 	}
 	return findings
@@ -100,19 +104,27 @@ func (l *ruleLowerer) admit(ledger *cost.Ledger) (losses []loss) {
 	return losses
 }
 
-// giveUpForCost blames the feature that forced a rewrite, where there was one: the user never wrote what is too costly.
 func (l *ruleLowerer) giveUpForCost(lost loss, mayKeepCEL bool) {
-	blamed := lost.cause
-	if at := slices.IndexFunc(l.changes[lost.Node], func(c change) bool { return c.key == lost.Key && c.cause.rule != finding.CELCost }); at >= 0 {
-		blamed = l.changes[lost.Node][at].cause
-		blamed.why += ", and the older spelling is too costly"
-	}
+	blamed := l.blame(lost.Entry, lost.Key, lost.cause)
 	if lost.Key == compile.RuleKey {
 		l.salvage(lost.Entry, blamed, mayKeepCEL)
 	} else {
 		l.remove(lost.Entry, lost.Key, blamed)
 	}
 }
+
+// blame returns the feature that forced a rewrite, where there was one: the user never wrote what is too costly.
+func (l *ruleLowerer) blame(at compile.Entry, key string, otherwise cause) cause {
+	for _, c := range l.changes[at.Node] {
+		if c.key == key && c.cause.rule != finding.CELCost {
+			c.cause.why = strings.TrimSuffix(c.cause.why, olderIsTooCostly) + olderIsTooCostly
+			return c.cause
+		}
+	}
+	return otherwise
+}
+
+const olderIsTooCostly = ", and the older spelling is too costly"
 
 // affordable returns the expression, or a cheaper spelling of it, if the target takes that by itself; else nil.
 func (l *ruleLowerer) affordable(at compile.Entry, x *compile.Expression) *compile.Expression {
@@ -127,34 +139,4 @@ func (l *ruleLowerer) affordable(at compile.Entry, x *compile.Expression) *compi
 		}
 	}
 	return nil
-}
-
-// timeWarnings tell of the older spellings that stay though they may run out of time sooner:
-// the original does so too on the schema's largest objects, so no size is safe to promise.
-func (l *ruleLowerer) timeWarnings(entries []compile.Entry) (findings []report.Finding) {
-	var before, after uint64
-	warn := func(at compile.Entry, message string) {
-		f := cause{rule: finding.CELCost}.at(at, compile.RuleKey, message)
-		f.Severity, f.Hint = report.SeverityWarning, "A server refuses an object on which it runs out. Lower the bounds of the lists and strings that the rule reads."
-		findings = append(findings, f)
-	}
-	var last *compile.Entry
-	for _, at := range entries {
-		now := at.Rule()
-		if now == nil || now.Failure != "" || len(l.changes) == 0 {
-			continue
-		}
-		was, is := cost.Work(at, l.meant(at), cost.LongestString, nil), cost.Work(at, now, cost.LongestString, nil)
-		if is > cost.RuleWorkLimit && is > was+was/10 && now.Text != l.meant(at).Text && len(cost.GuardedSizes(now)) == 0 && !l.isLimited[at.Node] {
-			warn(at, fmt.Sprintf("the older spelling does up to %.1f times the work, so it meets a server's limit of %s for one rule on smaller objects", float64(is)/float64(was), grouped(cost.RuleWorkLimit)))
-		}
-		before, after = before+min(cost.SaturatingMul(was, cost.Cardinality(at, nil)), cost.SchemaLimit), after+min(cost.SaturatingMul(is, cost.Cardinality(at, nil)), cost.SchemaLimit)
-		if is > was {
-			last = &at
-		}
-	}
-	if before <= cost.ObjectWorkLimit && after > cost.ObjectWorkLimit {
-		warn(*last, fmt.Sprintf("with the older spellings, the schema's largest objects can pass a server's limit of %s for all rules together", grouped(cost.ObjectWorkLimit)))
-	}
-	return findings
 }

@@ -29,9 +29,11 @@ func (e *Engine) Check(schema *manifest.Node, target compat.Target) (problems []
 	advise := newAdviser(entries, on)
 	add := func(at compile.Entry, objections []objection) {
 		for _, o := range objections {
-			f := o.finding(at, nil)
-			if o.on&on != 0 {
-				f = o.finding(at, advise)
+			f := o.finding(at)
+			if o.isOverCost && o.on&on != 0 {
+				advise.remedy(at, o.key).propose(&f)
+			} else if o.isOverCost {
+				adviseBounds(&f)
 			}
 			// A cluster that emulates an older release has the CEL libraries of another.
 			if libraries := target.CELLibraries(); libraries != 0 {

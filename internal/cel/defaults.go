@@ -11,6 +11,7 @@ import (
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/cel/compile"
 	"github.com/crdpatch/crdpatch/internal/finding"
+	"github.com/crdpatch/crdpatch/manifest"
 )
 
 func defaultObjections(e compile.Entry, r reading) []objection {
@@ -32,7 +33,7 @@ func defaultObjections(e compile.Entry, r reading) []objection {
 				return []objection{broken}
 			}
 		}
-		if on := r.misjudges(self, oldSelves[0]); on != 0 {
+		if on := r.misjudges(d.Value, self, oldSelves[0]); on != 0 {
 			return []objection{{
 				key: compile.RuleKey, outcome: compat.Rejected, on: on, hint: lowerHint,
 				cause: cause{rule: finding.CELEvaluation, why: fmt.Sprintf("the rule wrongly refuses the default of %s on Kubernetes %s", d.Owner.Path(), on)},
@@ -43,10 +44,16 @@ func defaultObjections(e compile.Entry, r reading) []objection {
 }
 
 // misjudges returns the releases on which evaluating the rule for these values reaches a call or field that fails there.
-func (r reading) misjudges(self, oldSelf ref.Val) compile.Releases {
+func (r reading) misjudges(value *manifest.Node, self, oldSelf ref.Val) compile.Releases {
 	suspects := slices.DeleteFunc(slices.Clone(r.Uses), func(u compile.Use) bool {
-		// The others go wrong for some values only.
-		return u.Feature != compat.CELJoinField && u.Feature != compat.CELEmptyObject
+		switch u.Feature {
+		case compat.CELJoinField, compat.CELEmptyObject:
+			return false
+		case compat.CELNullEquality, compat.CELSetEquality:
+			return !holdsMisjudged(r.Scope.SchemaType, value, u.Feature)
+		default:
+			return true
+		}
 	})
 	if len(suspects) == 0 {
 		return 0
@@ -61,9 +68,22 @@ func (r reading) misjudges(self, oldSelf ref.Val) compile.Releases {
 	}
 	var on compile.Releases
 	for _, u := range suspects {
-		if value, reached := details.State().Value(u.ID); reached && value != types.False && !types.IsError(value) {
+		if result, reached := details.State().Value(u.ID); reached && result != types.False && !types.IsError(result) {
 			on |= compile.ReleasesWhere(u.Feature, compat.Misjudged)
 		}
 	}
 	return on & r.accepting()
+}
+
+// holdsMisjudged reports whether a value has a part that is unequal to itself on the releases without the feature.
+func holdsMisjudged(s compile.SchemaType, value *manifest.Node, feature compat.Feature) bool {
+	return slices.ContainsFunc(value.Children, func(child *manifest.Node) bool {
+		inner, isMember := s.At(compile.ItemsStep)
+		if isMember {
+			isFraction := child.Is(manifest.Number) && compile.WholeNumber(child) == nil
+			return s.IsSet() && s.EqualityFeature() == feature && !isFraction || holdsMisjudged(inner, child, feature)
+		}
+		inner, isDeclared := s.Field(child.Key)
+		return isDeclared && (child.Is(manifest.Null) && feature == compat.CELNullEquality || holdsMisjudged(inner, child, feature))
+	})
 }

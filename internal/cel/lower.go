@@ -10,7 +10,6 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/cel/compile"
-	"github.com/crdpatch/crdpatch/internal/cel/cost"
 	"github.com/crdpatch/crdpatch/internal/cel/keywords"
 	"github.com/crdpatch/crdpatch/internal/cel/rewrite"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
@@ -25,7 +24,7 @@ import (
 func (e *Engine) Lower(schema *manifest.Node, hasStatus bool, target compat.Target) (findings []report.Finding, addedKeywords bool) {
 	l := &ruleLowerer{
 		engine: e, schema: schema, hasStatus: hasStatus, on: compile.ReleasesOf(target),
-		changes: map[*manifest.Node][]change{}, meanings: map[*manifest.Node]*compile.Expression{}, isLimited: map[*manifest.Node]bool{},
+		changes: map[*manifest.Node][]change{}, meanings: map[*manifest.Node]*compile.Expression{}, mayAddNoWork: map[*manifest.Node]bool{},
 	}
 	if l.on == 0 {
 		return nil, false
@@ -42,13 +41,6 @@ func (e *Engine) Lower(schema *manifest.Node, hasStatus bool, target compat.Targ
 		if slices.ContainsFunc(objections, func(o objection) bool { return o.outcome != compat.Works && o.on&l.on != 0 }) {
 			troubled = append(troubled, at)
 		}
-		for _, o := range objections {
-			if o.outlivesLowering && o.on&l.on != 0 {
-				warning := o.finding(at, nil)
-				warning.Severity = report.SeverityWarning
-				l.changes[at.Node] = append(l.changes[at.Node], change{finding: warning})
-			}
-		}
 		l.meanings[at.Node] = at.Rule()
 	}
 	dearest, objections := totalObjections(entries)
@@ -59,11 +51,12 @@ func (e *Engine) Lower(schema *manifest.Node, hasStatus bool, target compat.Targ
 	for _, at := range troubled {
 		l.lowerEntry(at)
 	}
-	findings = append(l.fitCost(), l.timeWarnings(entries)...)
+	findings = l.fitCost()
+	l.fitWork()
 	for _, at := range entries {
 		for _, c := range l.changes[at.Node] {
 			// A later change met the text that an earlier one had left.
-			c.finding.Subject = c.cause.at(at, cmp.Or(c.key, compile.RuleKey), "").Subject
+			c.finding.Subject = c.cause.at(at, c.key, "").Subject
 			findings = append(findings, c.finding)
 		}
 	}
@@ -98,8 +91,11 @@ func errorsOf(e compile.Entry, objections []objection, target compile.Releases, 
 		}
 		// What the newest release holds against it is what the user has to mend.
 		if isRefusal(o) && o.on.Has(compat.Newest) && known&target != 0 && asMeant&^refused[o.key] == 0 {
-			f := o.finding(e, advise)
+			f := o.finding(e)
 			f.Severity = report.SeverityError
+			if o.isOverCost {
+				advise.remedy(e, o.key).describe(&f)
+			}
 			findings = append(findings, f)
 		}
 	}
@@ -115,8 +111,8 @@ type ruleLowerer struct {
 	changes map[*manifest.Node][]change
 	// meanings has what each entry's rule is to check, before it is spelt for the target.
 	meanings map[*manifest.Node]*compile.Expression
-	// isLimited marks the rules that now pass the objects which are too large for them.
-	isLimited                map[*manifest.Node]bool
+	// mayAddNoWork marks the rules whose older spelling must do no more work than the original, for the sake of the others.
+	mayAddNoWork             map[*manifest.Node]bool
 	hasStatus, addedKeywords bool
 }
 
@@ -167,12 +163,12 @@ func (l *ruleLowerer) lowerExpression(at compile.Entry, key string) bool {
 		}
 	}
 	c := lacks(blamed)
-	if _, runsOut := cost.RunsOutOfTime(at, lowered, x); len(left) == 0 && (!runsOut || key != compile.RuleKey) {
+	if len(left) == 0 && (key != compile.RuleKey || !l.runsOutOfTime(at, lowered, x)) {
 		l.respell(at, key, lowered.Text, c)
 		return true
 	}
 	if len(left) == 0 {
-		c.why += ", and the older spelling is too costly"
+		c.why += olderIsTooCostly
 	}
 	if key == compile.RuleKey {
 		l.salvage(at, c, true)

@@ -27,6 +27,7 @@ func TestARewrittenRuleGivesTheSameVerdictOnGeneratedValues(t *testing.T) {
 	engine, self := New(), selfSchema(t)
 	scope, generated := scopeOf(engine, self), values(t, self, 200)
 	for at, s := range samples(t) {
+		var wants []string
 		tried := map[string]bool{s.rule: true, "dropped": true}
 		for _, to := range someTargets(at) {
 			schema := withRule(self, s.rule)
@@ -41,9 +42,14 @@ func TestARewrittenRuleGivesTheSameVerdictOnGeneratedValues(t *testing.T) {
 			mayNotFail := original.Root().Contains(func(t *compile.Term) bool {
 				return t.IsMacro("all") && t.Target.IsMacro("filter") || keywords.ParserOf(t) != "" || t.Calls("ip.isCanonical")
 			})
-			for _, value := range generated {
+			if wants == nil {
+				for _, value := range generated {
+					wants = append(wants, verdict(original, value))
+				}
+			}
+			for at, value := range generated {
 				// A fused filter, or a pattern in the place of a parser, may refuse an object by being false where it used to fail.
-				want, got := verdict(original, value), verdict(rewritten, value)
+				want, got := wants[at], verdict(rewritten, value)
 				if want == "true" && got != want || !isWeaker && got != want && (!mayNotFail || got == "true") {
 					t.Errorf("%s %s, and %s %s, on %s", s.rule, want, text, got, value.JSON())
 					break

@@ -34,7 +34,7 @@ func lacks(u compile.Use) cause {
 	case compile.ReleasesWith(u.Feature).Has(compat.Newest):
 		c.why = fmt.Sprintf("%s needs Kubernetes %s", u.What, u.Feature.Since())
 	default:
-		c.why = fmt.Sprintf("%s is refused from Kubernetes %s on", u.What, compile.ReleasesWhere(u.Feature, compat.Rejected).Versions()[0])
+		c.why = fmt.Sprintf("%s is refused from Kubernetes %s on", u.What, slices.Max(compile.ReleasesWith(u.Feature).Versions())+1)
 	}
 	return c
 }
@@ -64,19 +64,14 @@ type objection struct {
 	outcome compat.Outcome
 	on      compile.Releases
 	hint    string
-	// isOverCost is set where a cost is too high. The hint then ends in advice, which takes a search.
+	// isOverCost is set where a cost is too high. The finding then gets a remedy, which takes a search.
 	isOverCost bool
-	// outlivesLowering is set for a warning that Lower passes on.
-	outlivesLowering bool
 }
 
-// finding makes the objection a finding about an entry. advise may be nil.
-func (o objection) finding(at compile.Entry, advise adviser) report.Finding {
+// finding makes the objection a finding about an entry.
+func (o objection) finding(at compile.Entry) report.Finding {
 	f := o.at(at, o.key, o.why)
 	f.Hint = o.hint
-	if o.isOverCost {
-		advise.remedy(at, o.key).addTo(&f)
-	}
 	return f
 }
 
@@ -117,7 +112,7 @@ func objectionsTo(e compile.Entry) []objection {
 		case r.Failure == "":
 			objections = slices.Concat(objections, r.featureObjections(), costObjections(r.Key(), costsOf(e, r), false))
 			if r.Key() == compile.RuleKey {
-				objections = slices.Concat(objections, oldSelfObjections(e, r), defaultObjections(e, r), r.nullEqualityObjections())
+				objections = slices.Concat(objections, oldSelfObjections(e, r), defaultObjections(e, r))
 			}
 		case r.OptionalOldSelf == e.OptionalOldSelf():
 			broken := invalid(r.Key(), r.on, fmt.Sprintf("the %s does not compile: %s", r.Key(), r.Failure))
@@ -270,18 +265,4 @@ func findingAt(field *manifest.Field, rule, message string, nodes ...*manifest.N
 		}
 	}
 	return f
-}
-
-// nullEqualityObjections only warns. To drop the rule would free every object of an immutability
-// rule, for the sake of the few that spell out a null.
-func (r reading) nullEqualityObjections() []objection {
-	if !r.ComparesNulls {
-		return nil
-	}
-	on := compile.ReleasesWhere(compat.CELNullEquality, compat.Misjudged) & r.accepting()
-	return []objection{{
-		key: r.Key(), outcome: compat.Works, on: on, outlivesLowering: true,
-		cause: cause{rule: finding.CELEvaluation, why: fmt.Sprintf("on Kubernetes %s, an object in which a nullable field is null does not equal itself", on)},
-		hint:  "Have clients leave the field out, or compare the fields one by one.",
-	}}
 }

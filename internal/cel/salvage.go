@@ -1,17 +1,13 @@
 package cel
 
 import (
-	"fmt"
 	"slices"
-	"sort"
-	"strconv"
 	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/cel/compile"
 	"github.com/crdpatch/crdpatch/internal/cel/cost"
 	"github.com/crdpatch/crdpatch/internal/cel/keywords"
 	"github.com/crdpatch/crdpatch/internal/cel/rewrite"
-	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax/code"
 	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/report"
@@ -62,29 +58,43 @@ func (l *ruleLowerer) salvage(at compile.Entry, c cause, mayKeepCEL bool) {
 
 // salvagePart returns what stays CEL of one side of a rule's &&, if anything, and what becomes keywords.
 func (l *ruleLowerer) salvagePart(at compile.Entry, part *compile.Expression, isTransition bool) (stays *compile.Expression, moves keywords.Placement) {
-	older := rewrite.For(part, l.on)
-	longest, runsOut := cost.RunsOutOfTime(at, older, part)
-	usable := func(x *compile.Expression) *compile.Expression {
+	installable := func(x *compile.Expression) *compile.Expression {
 		if x == nil || x.Failure != "" || len(x.Lacking(l.on)) > 0 {
 			return nil
 		}
 		return l.affordable(at, x)
 	}
-	stays = usable(older)
-	if stays != nil && !runsOut {
-		return stays, keywords.Placement{}
+	usable := func(x *compile.Expression) *compile.Expression {
+		x = installable(x)
+		if x == nil || l.runsOutOfTime(at, x, part) {
+			return nil
+		}
+		return x
 	}
-	moves = (keywords.Placement{Unchecked: []string{part.Excerpt()}})
+	older := rewrite.For(part, l.on)
+	if whole := usable(older); whole != nil {
+		return whole, keywords.Placement{}
+	}
+	moves = keywords.Placement{Unchecked: []string{part.Excerpt()}}
 	if !isTransition || part.OptionalOldSelf {
 		moves = asKeywords(at, part)
 	}
 	if len(moves.Unchecked) == 0 {
 		return nil, moves
 	}
-	if stays != nil {
-		if limited, unchecked := limitedBySize(at, stays, longest); usable(limited) != nil {
-			l.isLimited[at.Node] = true
-			return limited, keywords.Placement{Unchecked: []string{unchecked}}
+	spellings := append([]rewrite.Excused{{Rule: older}}, rewrite.Excusing(part, l.on)...)
+	for _, s := range spellings[1:] {
+		// The weakest adds one cheap test, which is worth keeping the rule for.
+		if excused := installable(s.Rule); excused != nil && (usable(excused) != nil || s == spellings[len(spellings)-1] && !cost.RunsOutOfTime(at, excused, part, cost.RuleWorkLimit)) {
+			return excused, keywords.Placement{Unchecked: []string{s.Unchecked}}
+		}
+	}
+	for _, s := range spellings {
+		if installable(s.Rule) == nil {
+			continue
+		}
+		if limited, unchecked := limitedBySize(at, installable(s.Rule), l.workLimit(at, part)); installable(limited) != nil {
+			return limited, keywords.Placement{Unchecked: slices.DeleteFunc([]string{s.Unchecked, unchecked}, func(text string) bool { return text == "" })}
 		}
 	}
 	// The patterns may be what is too costly, so the second try does without them.
@@ -92,9 +102,6 @@ func (l *ruleLowerer) salvagePart(at compile.Entry, part *compile.Expression, is
 		weaker, unchecked := rewrite.Weaken(part, l.on, keepsPatterns)
 		stays = usable(weaker)
 		if stays == nil {
-			continue
-		}
-		if _, runsOut := cost.RunsOutOfTime(at, stays, part); runsOut {
 			continue
 		}
 		if keepsPatterns {
@@ -134,30 +141,4 @@ func asKeywords(e compile.Entry, x *compile.Expression) keywords.Placement {
 		return keywords.Placement{Unchecked: []string{x.Excerpt()}}
 	}
 	return keywords.Implied(e, x, rewrite.SyntaxFor(x, compile.EveryRelease()))
-}
-
-// limitedBySize returns a spelling that passes the objects which are too large for the older one,
-// and says which those are. It is nil where no one list or map is the cause.
-func limitedBySize(e compile.Entry, older *compile.Expression, longest uint64) (_ *compile.Expression, unchecked string) {
-	for _, path := range cost.EstimateOf(older, cost.Model{}).Sized {
-		field := cost.FieldAt(e.Field, path)
-		if field == nil || cost.BoundKeyword(field.Schema) == "" || slices.ContainsFunc(path, func(step string) bool { return step[0] == '@' }) {
-			continue
-		}
-		const largest = 1 << 22
-		size := sort.Search(largest, func(n int) bool {
-			return cost.Work(e, older, longest, cost.Bounds{field.Schema: int64(n + 1)}) > cost.RuleWorkLimit
-		})
-		if size == 0 || size == largest {
-			continue
-		}
-		subject, tests := code.Word(syntax.Self), []code.Code{}
-		for _, step := range path {
-			subject = subject.Dot(step)
-			tests = append(tests, code.Call("has", subject))
-		}
-		tooLarge := code.And(append(tests, code.Compare(code.Call("size", subject), ">", code.Word(strconv.Itoa(size))))...)
-		return older.Respelled(code.Or(tooLarge, older.Root().Code()).Text), fmt.Sprintf("objects in which %s is larger than %d", field.Path(), size)
-	}
-	return nil, ""
 }

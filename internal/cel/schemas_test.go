@@ -66,7 +66,6 @@ func TestLowerGivesUpOnlyWhatItMustAndSaysSo(t *testing.T) {
 				if f.Line == 0 || f.Path == "" || (f.Effect == report.Weakened) != (f.Severity == report.SeverityWarning) {
 					t.Errorf("%s for %s: incomplete finding %+v", c.name, expected.Key, f)
 				}
-				t.Logf("%s for %s: %s", c.name, expected.Key, f.Message)
 			}
 			for _, want := range expected.Entries() {
 				if want.Key == "findings" {

@@ -29,13 +29,15 @@ var celRules = []Rule{
 		Features: []compat.Feature{
 			compat.CELOptionals, compat.CELMixedNumbers, compat.CELLooseLiterals, compat.CELNullFirst,
 			compat.CELOptionalType, compat.CELReservedWords, compat.CELTwoVariables, compat.CELBackticks,
+			compat.CELFormatVerbs, compat.CELNullString,
 		}},
 	{Name: CELEvaluation, Doc: "The target compiles a CEL rule, and then refuses good objects with it. " +
-		"containsCIDR() is rewritten with containsIP(), and indexOf() gets a guard for the empty string. Other such rules lose the part at fault, " +
-		"but for one that compares objects with a nullable field: it errs only where that field is null, and stays with a warning.",
+		"Most such rules are rewritten: objects are compared field by field, and has() and indexOf() get a guard. " +
+		"A comparison that cannot be rewritten passes the objects that the server misjudges. Any other rule loses the part at fault.",
 		Features: []compat.Feature{
 			compat.CELJoinField, compat.CELEmptyObject, compat.CELSearchPastEnd, compat.CELLastIndexOfEmpty,
-			compat.CELEmptySearch, compat.CELContainsCIDR, compat.CELNullEquality,
+			compat.CELEmptySearch, compat.CELContainsCIDR, compat.CELNullEquality, compat.CELSetEquality,
+			compat.CELHasOnNull, compat.CELOptionalSelect,
 		}},
 	{Name: CELMessage, Doc: "The target does not know a rule's messageExpression, reason or fieldPath. " +
 		"These only shape the error, so the key goes and the rule stays.",
@@ -45,7 +47,8 @@ var celRules = []Rule{
 		Features: []compat.Feature{compat.CELOptionalOldSelf}},
 	{Name: CELCost, Doc: "The target estimates a rule, or all rules of a schema, to cost more than it allows. " +
 		"Bounds that the schema already implies are spelled out, and cheaper spellings are tried. " +
-		"What still does not fit becomes keywords where it can, and else goes: messages before rules, and the dearest first.",
+		"What still does not fit becomes keywords where it can, and else goes: messages before rules, and the dearest first. " +
+		"A rewritten rule that could run out of time on a large object becomes keywords too, or passes such objects.",
 		Features: []compat.Feature{
 			compat.CELCostScalars, compat.CELCostResults, compat.CELCostHasOperand, compat.CELCostFreeHas,
 			compat.CELCostRunes, compat.CELCostEnum, compat.CELCostLoops, compat.CELCostQuantity,

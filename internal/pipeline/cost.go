@@ -27,8 +27,7 @@ func Cost(ctx context.Context, options Options) (*report.Report, error) {
 	r, engine := &report.Report{Command: "cost"}, cel.New()
 	r.Findings = slices.DeleteFunc(result.Findings, func(f report.Finding) bool { return f.Severity == report.SeverityInfo && f.Effect != "" })
 	var subjects []subject
-	// Outputs share most of their rules.
-	worst := map[[5]string]int{}
+	var rows [][]report.Cost
 	for _, out := range result.Outputs {
 		for _, variant := range out.Variants {
 			for _, d := range crd.Among(variant.Objects) {
@@ -39,22 +38,26 @@ func Cost(ctx context.Context, options Options) (*report.Report, error) {
 					return left
 				}
 				subjects = append(subjects, s)
-				for _, c := range costs {
-					c.Output = out.Name
-					key := [5]string{c.CRD, c.Version, c.Path, c.Key, c.Rule}
-					if at, seen := worst[key]; !seen {
-						worst[key], r.Costs = len(r.Costs), append(r.Costs, c)
-					} else if c.Cost > r.Costs[at].Cost {
-						r.Costs[at] = c
-					}
-				}
+				rows = append(rows, costs)
 			}
 		}
 	}
 	if err := p.tryFixes(ctx, subjects); err != nil {
 		return nil, err
 	}
-	for _, s := range subjects {
+	// Outputs share most of their rules.
+	worst := map[[5]string]int{}
+	for at, s := range subjects {
+		for _, c := range rows[at] {
+			cel.KeepTried(&c, s.findings)
+			c.Output = s.output
+			key := [5]string{c.CRD, c.Version, c.Path, c.Key, c.Rule}
+			if known, seen := worst[key]; !seen {
+				worst[key], r.Costs = len(r.Costs), append(r.Costs, c)
+			} else if c.Cost > r.Costs[known].Cost {
+				r.Costs[known] = c
+			}
+		}
 		for _, f := range s.findings {
 			f.Output = s.output
 			r.Findings = append(r.Findings, f)

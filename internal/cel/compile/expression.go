@@ -17,6 +17,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax/code"
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
@@ -38,13 +39,14 @@ type Expression struct {
 	// Column is the place of the failure in a single line, from 1, if it has one.
 	Column int
 
-	Env           *cel.Env
-	Checked       *cel.Ast
-	Uses          []Use
-	UsesOldSelf   bool
-	ComparesNulls bool
-	program       func() (cel.Program, error)
-	derived       memo[any, any]
+	Env         *cel.Env
+	Checked     *cel.Ast
+	Uses        []Use
+	UsesOldSelf bool
+	// badFormat is what the newest release has against the verbs of a format().
+	badFormat string
+	program   func() (cel.Program, error)
+	derived   memo[any, any]
 }
 
 // Lacking returns the uses that keep the expression from one of the releases.
@@ -85,7 +87,7 @@ func (x *Expression) compile() (failure string) {
 		return issues
 	}
 	if issues := check(false); issues.Err() != nil {
-		if check(true).Err() != nil || !onlyOlderReleasesTake(x.Root()) {
+		if check(true).Err() != nil || !x.onlyOlderReleasesTake(issues) {
 			failure, x.Column = firstIssue(issues)
 			return failure
 		}
@@ -101,12 +103,22 @@ func (x *Expression) compile() (failure string) {
 		return x.Env.Program(x.Checked, cel.EvalOptions(cel.OptOptimize), cel.CostLimit(celconfig.PerCallLimit))
 	})
 	root := x.Root()
+	for t := range root.All() {
+		if t.IsStringOfNull() { // only older releases can plan it, and they give 'null'
+			plain := x.Respelled(root.Edited(t.Becomes(code.Quoted("null"))))
+			if plain.Failure != "" {
+				return plain.Failure
+			}
+			x.program = plain.program
+			break
+		}
+	}
 	if root.Contains(mayNotPlan) {
 		if _, err := x.program(); err != nil {
 			return err.Error()
 		}
 	}
-	x.Uses, x.ComparesNulls = findUses(root), root.Contains(func(t *Term) bool { return t.compares(hasNullableField) })
+	x.Uses = findUses(root)
 	for _, reference := range x.Checked.NativeRep().ReferenceMap() {
 		x.UsesOldSelf = x.UsesOldSelf || reference.Name == syntax.OldSelf
 	}

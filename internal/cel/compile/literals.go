@@ -3,6 +3,7 @@ package compile
 import (
 	"slices"
 
+	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 
@@ -15,7 +16,7 @@ func (t *Term) Mixed(alike func(earlier, later *types.Type) bool) []*Term {
 	switch t.Kind {
 	case ListTerm:
 		columns[0] = t.Args
-	case mapTerm:
+	case MapTerm:
 		for at, arg := range t.Args {
 			columns[at%2] = append(columns[at%2], arg)
 		}
@@ -65,14 +66,21 @@ func alikeButForDyn(earlier, later *types.Type) bool {
 		(earlier.Kind() == types.TypeKind || slices.EqualFunc(earlier.Parameters(), later.Parameters(), alikeButForDyn))
 }
 
-// onlyOlderReleasesTake reports whether a tree that the newest release refuses has a reason to compile on older ones.
-func onlyOlderReleasesTake(root *Term) bool {
+// onlyOlderReleasesTake reports whether an expression that the newest release refuses, with these issues,
+// has a reason to compile on older ones.
+func (x *Expression) onlyOlderReleasesTake(issues *cel.Issues) bool {
+	root := x.Root()
 	if root.Contains(func(t *Term) bool { return len(t.Mixed(alikeButForDyn)) > 0 }) {
 		return false
 	}
-	return slices.ContainsFunc(findUses(root), func(u Use) bool {
+	isOlder := slices.ContainsFunc(findUses(root), func(u Use) bool {
 		return u.Feature == compat.CELLooseLiterals || u.Feature == compat.CELIntDuration
 	})
+	// The check of format() is the only other one that the loose environment leaves out.
+	if !isOlder && root.Contains(func(t *Term) bool { return t.Calls("format") }) {
+		x.badFormat = issues.Errors()[0].Message
+	}
+	return isOlder || x.badFormat != ""
 }
 
 // LeadingNull returns an operand of type null that has to agree with a later one of another type.

@@ -6,6 +6,9 @@ import (
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/overloads"
 	"github.com/google/cel-go/common/types"
+
+	"github.com/crdpatch/crdpatch/internal/cel/syntax/code"
+	"github.com/crdpatch/crdpatch/internal/logic"
 )
 
 // OnlyTruthCounts reports whether the rule's verdict is the same whether the term is false or fails.
@@ -93,4 +96,60 @@ func (t *Term) Comparison() (operand *Term, operator string, other *Term) {
 		return t.Args[1], mirrored, t.Args[0]
 	}
 	return t.Args[0], t.Name, t.Args[1]
+}
+
+// IsGuardedBy reports whether the term's value counts only where a test is true.
+func (t *Term) IsGuardedBy(test code.Code) bool {
+	for inner := t; inner.Parent != nil; inner = inner.Parent {
+		switch outer := inner.Parent; {
+		case outer.Calls(operators.LogicalAnd, operators.LogicalOr):
+			if slices.ContainsFunc(outer.Args, func(other *Term) bool {
+				return other != inner && other.implies(outer.Calls(operators.LogicalAnd), test)
+			}) {
+				return true
+			}
+		case outer.Calls(operators.Conditional) && inner != outer.Args[0]:
+			if outer.Args[0].implies(inner == outer.Args[1], test) {
+				return true
+			}
+		case inner != outer.Target && slices.ContainsFunc(outer.Variables, t.Mentions):
+			return false // beyond the macro, that name means something else
+		}
+	}
+	return false
+}
+
+// implies reports whether a test is true where the term has that truth.
+func (t *Term) implies(truth bool, test code.Code) bool {
+	type claim struct {
+		*Term
+		isOpposite bool // the term is a == b, and stands for a != b
+	}
+	split := func(c claim) (operator string, operands []claim) {
+		if c.Calls(operators.Equals) && !c.isOpposite {
+			return operators.LogicalNot, []claim{{c.Term, true}}
+		}
+		operator, args := c.Operation()
+		for _, arg := range args {
+			operands = append(operands, claim{Term: arg})
+		}
+		return operator, operands
+	}
+	for known := range logic.Implied(claim{Term: t}, truth, split) {
+		if known.Calls(operators.Equals, operators.NotEquals) && code.Compare(known.Args[0].Code(), "!=", known.Args[1].Code()) == test || !known.isOpposite && known.Code() == test {
+			return true
+		}
+	}
+	return false
+}
+
+// NotNull returns the test that a list item or map value is not null.
+func (t *Term) NotNull() code.Code { return NotNull(t.Code(), t.HeldType().Kind()) }
+
+// NotNull returns the test that a value of a kind is not null. Only an object may be compared with null as it is.
+func NotNull(value code.Code, kind types.Kind) code.Code {
+	if kind != types.StructKind {
+		value = code.Call("dyn", value)
+	}
+	return code.Compare(value, "!=", code.Word("null"))
 }

@@ -26,6 +26,8 @@ type SchemaType struct {
 	// Supplied is set on that metadata, and below it.
 	Supplied bool
 	IsRoot   bool
+	// isMember is set on the items of a list, and the values of a map.
+	isMember bool
 }
 
 // newSchemaType returns one with no decl where the schema has no CEL type.
@@ -51,7 +53,7 @@ func (s SchemaType) describedBy(declared *structuralschema.Structural, isResourc
 // At follows a path of escaped field names and member steps.
 func (s SchemaType) At(path ...string) (SchemaType, bool) {
 	for _, step := range path {
-		next := SchemaType{Supplied: s.Supplied || s.suppliesMeta && step == "metadata"}
+		next := SchemaType{Supplied: s.Supplied || s.suppliesMeta && step == "metadata", isMember: step == ItemsStep || step == ValuesStep}
 		var declared *structuralschema.Structural
 		switch field := s.Decl.Fields[step]; {
 		case step == KeysStep && s.Decl.KeyType != nil:

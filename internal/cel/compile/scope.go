@@ -2,6 +2,7 @@ package compile
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -71,6 +72,7 @@ func (c *Compiler) scopeFor(field *manifest.Field) *Scope {
 	for _, rule := range field.Schema.Get(crd.XValidations).Items() {
 		texts = append(texts, rule.Get(RuleKey).Text(), rule.Get(MessageExpressionKey).Text())
 	}
+	texts = append(texts, namesToCompare(field.Schema, texts)...)
 	var path []string
 	for at := field; at.Via == manifest.ViaProperty && len(path) < 2; at = at.Parent {
 		path = slices.Insert(path, 0, at.Name)
@@ -96,4 +98,34 @@ func (s *Scope) findObjects() map[string]SchemaType {
 		return false
 	})
 	return objects
+}
+
+// startsAtOptional matches the rules that may select from an optional which is not the result of a selection.
+var startsAtOptional = regexp.MustCompile(`oldSelf\s*(\.|\[)\s*\?|optional|first|last|\.\s*or\s*\(|opt(Flat)?Map`)
+
+// namesToCompare returns the fields that matter to some rules though they do not name them: all those of an object
+// which may have to be compared field by field, or which may be read as JSON.
+func namesToCompare(root *manifest.Node, texts []string) (names []string) {
+	mayReadJSON := slices.ContainsFunc(texts, startsAtOptional.MatchString) ||
+		slices.ContainsFunc(root.Get(crd.XValidations).Items(), func(rule *manifest.Node) bool { return rule.Get(OptionalOldSelfKey).IsTrue() })
+	var search func(node *manifest.Node) bool
+	search = func(node *manifest.Node) bool {
+		if !node.Is(manifest.Map) {
+			return false
+		}
+		items, properties := node.Get("items"), node.Get("properties").Entries()
+		isOddSet := node.Get(crd.XListType).Text() == "set" && (items.Get("format") != nil || items.Get("type").Text() == "number")
+		matters := search(items) || search(node.Get("additionalProperties"))
+		for _, property := range properties {
+			matters = search(property) || matters
+		}
+		if matters || mayReadJSON {
+			for _, property := range properties {
+				names = append(names, property.Key)
+			}
+		}
+		return matters || isOddSet || node.Get("nullable").IsTrue() || node.Get("format").Text() == "byte"
+	}
+	search(root)
+	return names
 }

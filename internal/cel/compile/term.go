@@ -28,8 +28,8 @@ const (
 	// MacroTerm is target.name(variables..., args...).
 	MacroTerm
 	ListTerm
-	// mapTerm has its keys and values in turn as args.
-	mapTerm
+	// MapTerm has its keys and values in turn as args.
+	MapTerm
 	MessageTerm
 )
 
@@ -102,7 +102,7 @@ func (b termBuilder) build(e ast.Expr, parent *Term) *Term {
 			add(item, e.AsList().IsOptional(int32(at)))
 		}
 	case ast.MapKind:
-		t.Kind = mapTerm
+		t.Kind = MapTerm
 		for _, entry := range e.AsMap().Entries() {
 			add(entry.AsMapEntry().Key(), false)
 			add(entry.AsMapEntry().Value(), entry.AsMapEntry().IsOptional())
@@ -228,15 +228,6 @@ func (t *Term) ConstantText() string {
 func (t *Term) Mentions(name string) bool {
 	return t.Contains(func(inner *Term) bool {
 		return inner.IsName() && inner.Name == name || slices.Contains(inner.Variables, name)
-	})
-}
-
-// MayBeNull reports whether the term could be a null item or map value. A null property counts as absent.
-func (t *Term) MayBeNull() bool {
-	isProperty := t.selects() && t.Target.HeldType().Kind() == types.StructKind
-	return !isProperty && t.Kind != LiteralTerm && t.Name != syntax.Self && t.Name != syntax.OldSelf && t.Source.Scope.Holds(func(s SchemaType) bool {
-		member, ok := s.At(ItemsStep)
-		return ok && member.Schema.Nullable
 	})
 }
 

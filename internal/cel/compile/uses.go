@@ -12,6 +12,7 @@ import (
 	apiservercel "k8s.io/apiserver/pkg/cel"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/regular"
 )
 
@@ -60,6 +61,9 @@ func (t *Term) uses() []Use {
 		if t.SelectsReservedWord() {
 			need(compat.CELReservedWords, "the reserved word "+t.Name+" as a field name")
 		}
+		if t.TestsFieldOfNull() {
+			need(compat.CELHasOnNull, "has() on a value that may be null")
+		}
 	case CallTerm:
 		if feature := CallFeature(t); feature != "" {
 			need(feature, describeCall(t))
@@ -69,6 +73,18 @@ func (t *Term) uses() []Use {
 		}
 		if feature := SearchFeature(t); feature != "" {
 			need(feature, t.Name+"() on a string that may be too short")
+		}
+		if t.needsEquality(compat.CELNullEquality) {
+			need(compat.CELNullEquality, "comparing an object that may hold a null")
+		}
+		if t.needsEquality(compat.CELSetEquality) {
+			need(compat.CELSetEquality, "comparing a set of dates, durations or numbers")
+		}
+		if t.IsStringOfNull() {
+			need(compat.CELNullString, "string(null)")
+		}
+		if t.Calls("format") && t.Source.badFormat != "" {
+			need(compat.CELFormatVerbs, "format() with verbs that do not fit its arguments ("+t.Source.badFormat+")")
 		}
 		if t.Calls("containsCIDR") {
 			need(compat.CELContainsCIDR, "containsCIDR()")
@@ -85,7 +101,7 @@ func (t *Term) uses() []Use {
 		case t.IsMacro("sortBy"):
 			need(compat.CELListExtensions, "sortBy()")
 		}
-	case ListTerm, mapTerm, MessageTerm:
+	case ListTerm, MapTerm, MessageTerm:
 		if slices.ContainsFunc(t.Args, func(arg *Term) bool { return arg.Optional }) {
 			need(compat.CELOptionals, "a ? in a literal")
 		}
@@ -99,6 +115,9 @@ func (t *Term) uses() []Use {
 		if t.RespelledPattern(compat.UnicodeClassAlias) != "" {
 			need(compat.UnicodeClassAlias, "a Unicode class alias in a regular expression")
 		}
+	}
+	if t.MisreadsJSON() {
+		need(compat.CELOptionalSelect, "reading "+syntax.Excerpt(t.Code().Text)+" through an optional")
 	}
 	if t.readsEmptyObject() {
 		need(compat.CELEmptyObject, "reading an object that declares no properties")
@@ -245,4 +264,14 @@ func (t *Term) RespelledPattern(feature compat.Feature) string {
 		return respelled
 	}
 	return ""
+}
+
+// TestsFieldOfNull reports whether the term is a has() whose operand may be null there.
+func (t *Term) TestsFieldOfNull() bool {
+	return t.Kind == HasTerm && !t.Target.IsOptional() && t.Target.MayBeNull() && !t.IsGuardedBy(t.Target.NotNull())
+}
+
+// IsStringOfNull reports whether the term is string(null).
+func (t *Term) IsStringOfNull() bool {
+	return t.Calls(overloads.TypeConvertString) && t.Args[0].Literal() == types.NullValue
 }

@@ -2,6 +2,7 @@ package cost
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/google/cel-go/common/operators"
@@ -22,7 +23,7 @@ const (
 
 // Work bounds what one evaluation is charged, when no string is longer than longest.
 func Work(e compile.Entry, x *compile.Expression, longest uint64, assumed Bounds) uint64 {
-	sizes := &schemaSizes{model: Pricings()[len(Pricings())-1].Model, field: e.Field, assumed: assumed, longest: longest, guarded: GuardedSizes(x)}
+	sizes := &schemaSizes{model: Pricings()[len(Pricings())-1].Model, field: e.Field, assumed: assumed, longest: longest, guarded: guardedSizes(x)}
 	// Some releases charge for each has().
 	sizes.model.freeHas, sizes.model.items = false, false
 	if cost := estimateWith(x, sizes).Cost; cost < math.MaxUint32 {
@@ -32,8 +33,8 @@ func Work(e compile.Entry, x *compile.Expression, longest uint64, assumed Bounds
 	return estimateWith(x, sizes).Cost
 }
 
-// GuardedSizes has the n of each `size(s) <= n && ...`, for the uses of s that follow it.
-func GuardedSizes(x *compile.Expression) map[int64]uint64 {
+// guardedSizes has the n of each `size(s) <= n && ...`, for the uses of s that follow it.
+func guardedSizes(x *compile.Expression) map[int64]uint64 {
 	sizes := map[int64]uint64{}
 	if !strings.Contains(x.Text, "size(") {
 		return sizes
@@ -53,15 +54,17 @@ func GuardedSizes(x *compile.Expression) map[int64]uint64 {
 	return sizes
 }
 
-// RunsOutOfTime reports whether the older spelling can run out of time on an object that the original
-// finishes, and returns the length of that object's strings.
-func RunsOutOfTime(e compile.Entry, older, original *compile.Expression) (longest uint64, ok bool) {
-	for _, longest := range []uint64{LongestString, shortString} {
-		if cost := Work(e, older, longest, nil); cost <= RuleWorkLimit {
-			break
-		} else if before := Work(e, original, longest, nil); before <= RuleWorkLimit {
-			return longest, true
-		}
-	}
-	return 0, false
+// RunsOutOfTime reports whether an older spelling can do more work than the limit, and than the original.
+// There is then an object that the original finishes and it does not, even if the original does not finish the largest.
+func RunsOutOfTime(e compile.Entry, older, original *compile.Expression, limit uint64) bool {
+	return older != original && slices.ContainsFunc([]uint64{LongestString, shortString}, func(longest uint64) bool {
+		after := Work(e, older, longest, nil)
+		return after > limit && after > Work(e, original, longest, nil)
+	})
+}
+
+// ObjectWork bounds what a rule is charged for one object, however often its field occurs there.
+func ObjectWork(e compile.Entry, x *compile.Expression) uint64 {
+	// Past these, the object is refused anyway, and a sum of such numbers could overflow.
+	return min(SaturatingMul(min(Work(e, x, LongestString, nil), RuleWorkLimit), Cardinality(e, nil)), math.MaxUint32)
 }

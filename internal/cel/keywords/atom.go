@@ -70,7 +70,17 @@ func (tr translator) valueTest(t *compile.Term) (operand *compile.Term, v verdic
 			parses = allOf(uri(), Negate(Matching(`#.*%([\da-fA-F]?([^\da-fA-F]|$))`)))
 		}
 		passes := test.Passes.among(field)
-		return test.Text, verdicts{allOf(parses, passes), allOf(parses, Negate(passes)), parses.is(true)}, tr.kindOf(test.Text) == types.StringKind
+		v = verdicts{allOf(parses, passes), allOf(parses, Negate(passes)), parses.is(true)}
+		if huge := Matching(hugeExponent).among(field); !huge.is(false) && (test.isQuantity || test.Parser == "isQuantity") {
+			undecided := Condition{kind: unknownKind, name: "whether a string like e9999999999, with no digit before a long exponent, is a quantity"}
+			v.yes, v.total = allOf(v.yes, undecided), false
+			if test.isQuantity {
+				v.no = anyOf(v.no, allOf(huge, undecided))
+			} else {
+				v.no = allOf(v.no, undecided)
+			}
+		}
+		return test.Text, v, tr.kindOf(test.Text) == types.StringKind
 	}
 	if t.Calls(operators.In) {
 		return tr.membership(t.Args[0], t.Args[1])

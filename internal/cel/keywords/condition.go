@@ -242,3 +242,11 @@ func (c Condition) known() (_ Condition, unknown []string) {
 		return Holds(true)
 	}), unknown
 }
+
+// isLarger reports whether the condition has more than so many parts, at any depth.
+func (c Condition) isLarger(most int) bool {
+	return c.contains(func(Condition) bool {
+		most--
+		return most < 0
+	})
+}

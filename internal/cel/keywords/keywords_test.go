@@ -2,9 +2,11 @@ package keywords_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/google/cel-go/common/types"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 
 	"github.com/crdpatch/crdpatch/internal/cel/compile"
 	"github.com/crdpatch/crdpatch/internal/cel/keywords"
@@ -75,6 +77,48 @@ func TestKeywordsRefuseWhatTheRuleDoesAndNoMore(t *testing.T) {
 			if got := written.Matches(schema.ValueOf(value)); got != want && (want || isWhole) {
 				t.Errorf("%s is %t on %s, and %s differs", rule, want, value.JSON(), at.Field.Schema.JSON())
 			}
+		}
+	}
+}
+
+func TestKeywordsStayInProportionToTheRule(t *testing.T) {
+	const count = 24
+	var declared []string
+	parity, nested := "has(self.f0)", "has(self.f0)"
+	for n := range count {
+		declared = append(declared, fmt.Sprintf("f%d: {type: integer}", n))
+		if n > 0 {
+			parity += fmt.Sprintf(" != has(self.f%d)", n)
+			nested = fmt.Sprintf("(%s ? has(self.f%d) : !has(self.f%[2]d))", nested, n)
+		}
+	}
+	for rule, isWhole := range map[string]bool{parity: true, nested: false} {
+		at := entry(strings.Join(declared, ", "), rule)
+		placed := keywords.Implied(at, at.Rule(), at.Rule())
+		placed.Apply()
+		at.Delete()
+		written, err := schema.Read(at.Field.Schema)
+		if size := len(at.Field.Schema.JSON()); err != nil || size > 10*len(rule) || isWhole != (len(placed.Unchecked) == 0) {
+			t.Fatalf("%.40s: %d bytes, unchecked %q, %v", rule, size, placed.Unchecked, err)
+		}
+		value := map[string]any{}
+		for n := 0; isWhole && n < count; n++ {
+			value[fmt.Sprint("f", n*7%count)] = int64(1)
+			if written.Matches(value) != (len(value)%2 == 1) {
+				t.Errorf("wrong for %d fields", len(value))
+			}
+		}
+	}
+}
+
+func TestKeywordsDeclareTheKindAndAPIVersionThatTheyName(t *testing.T) {
+	for _, rule := range []string{"self.kind == 'Kiln'", "self.kind == 'Kiln' || self.a > 0", "self.apiVersion.endsWith('/v1') ? has(self.a) : self.kind != 'A'"} {
+		at := entry(fields, rule)
+		placed := keywords.Implied(at, at.Rule(), at.Rule())
+		placed.Apply()
+		at.Delete()
+		if problems := structuralschema.ValidateStructural(nil, compile.Structural(at.Field.Schema)); len(problems)+len(placed.Unchecked) > 0 || at.Field.Schema.Get("properties", "kind") == nil {
+			t.Errorf("%s: %v, unchecked %q, in %s", rule, problems, placed.Unchecked, at.Field.Schema.JSON())
 		}
 	}
 }

@@ -228,3 +228,14 @@ func (c Condition) Code(text code.Code) code.Code {
 	}
 	return text.Method("matches", code.Quoted(c.value.Value))
 }
+
+// Without a digit before it, the exponent of a quantity decides whether the parser takes its slow path, which refuses
+// the string. The parser keeps 32 bits of the exponent, and no pattern can tell what those of a long one are.
+const hugeExponent = `^[+-]?\.?[eE][+-]?0*[1-9]\d{9}`
+
+// takesExponent is the test that isQuantity() adds to its patterns, for a string that may match hugeExponent.
+func takesExponent(text code.Code) code.Code {
+	exponent := code.Call("int", text.Method("find", code.Word(`r'[+-]?\d+$'`)))
+	const fromNano = "(%s %% 4294967296 + 4294967305) %% 4294967296 < 2147483657" // as an int32, it is at least -9
+	return code.Or(Negate(Matching(hugeExponent)).Code(text), code.Code{Text: fmt.Sprintf(fromNano, exponent.Text), Binding: code.Relation})
+}

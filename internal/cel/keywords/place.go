@@ -2,7 +2,6 @@ package keywords
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/cel/compile"
@@ -13,11 +12,11 @@ import (
 )
 
 // Patch returns the keywords of each field as a schema patch would give them, if they say all that the rule does.
-func (p Placement) Patch() map[string]json.RawMessage {
+func (p Placement) Patch() map[string]*manifest.Node {
 	if len(p.Unchecked) > 0 || len(p.Demands) == 0 {
 		return nil
 	}
-	after, patch := map[string]*manifest.Node{}, map[string]json.RawMessage{}
+	after, patch := map[string]*manifest.Node{}, map[string]*manifest.Node{}
 	for _, d := range p.Demands {
 		path := d.field.Path().String()
 		if d.field.Schema == nil {
@@ -27,7 +26,7 @@ func (p Placement) Patch() map[string]json.RawMessage {
 		(&Placement{Demands: []demand{{&manifest.Field{Schema: after[path]}, d.Condition}}}).Apply()
 		changed := after[path].Clone()
 		changed.DeleteFunc(func(keyword *manifest.Node) bool { return keyword.Equal(d.field.Schema.Get(keyword.Key)) })
-		patch[path] = changed.JSON()
+		patch[path] = changed
 	}
 	return patch
 }
@@ -162,7 +161,7 @@ func fieldBelow(field *manifest.Field, c Condition) *manifest.Field {
 		return nil
 	}
 	below := field.Child(field.Schema.Get("properties", c.name), manifest.ViaProperty, c.name)
-	if below.Schema == nil && !crd.IsRootMetadata(below) && !crd.IsRootMetadata(field) {
+	if below.Schema == nil && !crd.IsRootMetadata(below) && !crd.IsRootMetadata(field) && !isTypeName(below) {
 		return nil
 	}
 	return below
@@ -177,13 +176,14 @@ func defaultsMeet(field *manifest.Field, c Condition) bool {
 func (p *Placement) Apply() {
 	for _, d := range p.Demands {
 		s := declare(d.field)
+		declareNamed(d.field, d.Condition)
 		if d.kind == hasKind && !d.nullable {
 			crd.SetRequired(s, d.name, true)
 			continue
 		}
 		keywords := sparingNull(d.schema(), s.Get("nullable").IsTrue())
 		switch {
-		case (d.isPlainBound() || s.Get("enum") != nil) && logic.Implies(s, d.schema()):
+		case logic.Implies(s, d.schema()):
 		case keywords.Get("properties") != nil || keywords.Get("items") != nil:
 			crd.AppendTo(s, "allOf", keywords)
 		case d.isPlainBound() && !s.Get(crd.ExclusiveOf(d.name)).IsTrue():
@@ -198,7 +198,28 @@ func (c Condition) isPlainBound() bool {
 	return c.kind == keywordKind && c.value.Is(manifest.Number) && !c.exclusive
 }
 
-// declare returns a field's schema. metadata and its names get one if they have none.
+// isTypeName reports whether a field without a schema is a resource's kind or apiVersion, which a rule may read all the same.
+func isTypeName(field *manifest.Field) bool {
+	return field.Schema == nil && (field.Name == "kind" || field.Name == "apiVersion")
+}
+
+// declareNamed declares each kind and apiVersion that a condition speaks of. A branch may name only declared fields.
+func declareNamed(field *manifest.Field, c Condition) {
+	switch {
+	case c.kind == fieldKind, c.kind == hasKind && c.nullable:
+		field = field.Child(field.Schema.Get("properties", c.name), manifest.ViaProperty, c.name)
+	case c.kind == eachKind, c.kind == someKind:
+		field = field.Child(field.Schema.Get("items"), manifest.ViaItems, "")
+	}
+	if isTypeName(field) {
+		declare(field)
+	}
+	for _, part := range c.parts {
+		declareNamed(field, part)
+	}
+}
+
+// declare returns a field's schema. A resource's own fields get one if they have none.
 func declare(field *manifest.Field) *manifest.Node {
 	if field.Schema != nil {
 		return field.Schema

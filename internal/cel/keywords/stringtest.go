@@ -19,6 +19,8 @@ type StringTest struct {
 	Passes Condition
 	// Parser names the test, such as isIP, that is false where the term fails. It is "" if the term never does.
 	Parser string
+	// isQuantity is set for isQuantity() itself, whose patterns take a few strings too many.
+	isQuantity bool
 }
 
 // ParserOf returns the test for the strings on which a call such as ip(text) does not fail, or "".
@@ -51,7 +53,7 @@ func NewerStringTest(t *compile.Term) (StringTest, bool) {
 		return StringTest{}, false
 	}
 	if language, ok := parsedBy(t.Name); ok && (len(t.Args) == 1 || t.Args[1].Literal() == types.False) {
-		return StringTest{Text: t.Args[0], Passes: language}, true
+		return StringTest{Text: t.Args[0], Passes: language, isQuantity: t.Name == "isQuantity"}, true
 	}
 	if class, ok := addressClass(t.Name); ok && ParsedAddress(t.Target) != nil {
 		return TestOf(ParsedAddress(t.Target), class)
@@ -174,5 +176,12 @@ func prefixLengths(takes func(int64) bool) Condition {
 // Code spells the test with patterns.
 func (s StringTest) Code() code.Code {
 	field, _ := s.Text.SchemaType()
-	return s.Passes.among(field).Code(s.Text.Code())
+	patterns := s.Passes.among(field).Code(s.Text.Code())
+	switch {
+	case !s.isQuantity || Matching(hugeExponent).among(field).is(false):
+		return patterns
+	case s.Passes.kind == notKind:
+		return code.Or(patterns, code.Not(takesExponent(s.Text.Code())))
+	}
+	return code.And(patterns, takesExponent(s.Text.Code()))
 }

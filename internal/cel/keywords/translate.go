@@ -58,7 +58,21 @@ func translate(x, plain *compile.Expression) Condition {
 	return allOf(both...)
 }
 
+// test gives up on a term whose keywords would be out of proportion. Each ? : repeats its test, so nested ones double.
 func (tr translator) test(t *compile.Term) verdicts {
+	const mostForAnyTerm, mostForEachPart = 200, 8
+	most := mostForAnyTerm
+	for range t.All() {
+		most += mostForEachPart
+	}
+	v := tr.unbounded(t)
+	if v.yes.isLarger(most) || v.no.isLarger(most) {
+		return unknown(t)
+	}
+	return v
+}
+
+func (tr translator) unbounded(t *compile.Term) verdicts {
 	switch {
 	case t.Literal() == types.True, t.Literal() == types.False:
 		return certain(Holds(t.Literal() == types.True))
@@ -139,6 +153,11 @@ func (tr translator) branches(test *compile.Term, branch func(tr translator, sid
 func (translator) alike(a, b verdicts, want bool) verdicts {
 	if !want {
 		b = b.negated()
+	}
+	// The plain form names each side twice, which doubles with each link of a chain. oneOf names it once.
+	const mostRepeated = 12
+	if a.total && b.total && (a.yes.isLarger(mostRepeated) || b.yes.isLarger(mostRepeated)) {
+		return certain(Condition{kind: oneKind, parts: []Condition{a.yes, b.no}})
 	}
 	return verdicts{anyOf(allOf(a.yes, b.yes), allOf(a.no, b.no)), anyOf(allOf(a.yes, b.no), allOf(a.no, b.yes)), a.total && b.total}
 }

@@ -136,8 +136,17 @@ func distinctAsMacros(t *compile.Term) []compile.Edit {
 		if distinct == nil || list == nil || !distinct.Calls("distinct") || distinct.Target.Code() != list.Code() {
 			continue
 		}
-		x, y := t.FreshName("x"), t.FreshName("y")
-		return replace(t, list.Code().Method("all", x, list.Code().Method("exists_one", y, code.Compare(x, "==", y))))
+		items, x, y := list.Code(), t.FreshName("x"), t.FreshName("y")
+		same := code.Compare(x, "==", y)
+		// An object with a null may equal another that does not equal it. distinct() asks the later of two items.
+		if sources := list.Sources(); len(sources) > 0 && sources[0].Holds(compile.SchemaType.HasNullableField) {
+			if count := sources[0].Decl.MaxElements; sources[0].Decl.IsList() && count <= mostIndexes {
+				differs := code.Or(code.Compare(y, ">=", x), code.Compare(items.Index(x), "!=", items.Index(y)))
+				return replace(t, indexes(count).Method("all", x, code.Or(code.Compare(x, ">=", code.Call("size", items)), indexes(count).Method("all", y, differs))))
+			}
+			same = code.And(same, code.Compare(y, "==", x))
+		}
+		return replace(t, items.Method("all", x, items.Method("exists_one", y, same)))
 	}
 	return nil
 }
@@ -157,13 +166,18 @@ func containsCIDRAsIP(t *compile.Term) []compile.Edit {
 }
 
 func endAsIndex(t *compile.Term) []compile.Edit {
-	switch {
-	case t.Calls("first"):
-		return replace(t, t.Target.Code().Index(code.Word("?0")))
-	case t.Calls("last"):
-		return replace(t, t.Target.Code().Index(code.Word("?"+code.Call("size", t.Target.Code()).Text+" - 1")))
+	if !t.Calls("first", "last") {
+		return nil
 	}
-	return nil
+	index := "?0"
+	if t.Calls("last") {
+		index = "?" + code.Call("size", t.Target.Code()).Text + " - 1"
+	}
+	end := t.Target.Code().Index(code.Word(index))
+	if t.LastSelection().FindsNull() { // the selections must still start at an optional
+		end = code.Call("optional.of", end).Method("value")
+	}
+	return replace(t, end)
 }
 
 func guardSearch(feature compat.Feature) rewriter {

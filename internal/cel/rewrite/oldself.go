@@ -40,7 +40,7 @@ func presentOldSelf(t *compile.Term) []compile.Edit {
 		return replace(t, code.True())
 	case t.Calls("value", "orValue"):
 		return replace(t, code.Word(syntax.OldSelf))
-	case t.Kind == compile.OptFieldTerm:
+	case t.Kind == compile.OptFieldTerm && !t.LastSelection().FindsNull():
 		return replace(t.Target, code.Word(syntax.OldSelf))
 	}
 	return nil

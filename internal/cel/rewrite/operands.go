@@ -110,3 +110,17 @@ func olderPattern(feature compat.Feature) rewriter {
 		return nil
 	}
 }
+
+func guardHas(t *compile.Term) []compile.Edit {
+	if !t.TestsFieldOfNull() {
+		return nil
+	}
+	return replace(t, code.And(t.Target.NotNull(), t.Code()))
+}
+
+func nullAsText(t *compile.Term) []compile.Edit {
+	if !t.IsStringOfNull() {
+		return nil
+	}
+	return replace(t, code.Quoted("null"))
+}

@@ -20,6 +20,8 @@ func withoutOptional(t *compile.Term) []compile.Edit {
 	switch {
 	case t.Calls("orValue"):
 		replacement, ok = orValue(t.Target, t.Args[0].Code())
+	case t.Calls("value") && t.Target.Calls("optional.of"):
+		replacement, ok = t.Target.Args[0].Code(), true
 	case t.Calls("hasValue", "value"):
 		var m maybe
 		m, ok = unwrap(t.Target)
@@ -99,10 +101,7 @@ func unwrapField(t *compile.Term) (maybe, bool) {
 		return maybe{}, false
 	}
 	if t.Target.MayBeNull() { // .? passes over a null, where an old has() fails
-		if t.Target.HeldType().Kind() != types.StructKind {
-			return maybe{}, false
-		}
-		owner.present = code.And(owner.present, code.Compare(owner.value, "!=", code.Word("null")))
+		owner.present = code.And(owner.present, compile.NotNull(owner.value, t.Target.HeldType().Kind()))
 	}
 	value := owner.value.Dot(t.Name)
 	return maybe{code.And(owner.present, code.Call("has", value)), value}, true
@@ -159,4 +158,28 @@ func sumOfItems(items []*compile.Term) (code.Code, bool) {
 		parts[at] = code.Choose(m.present, code.List(m.value), code.List())
 	}
 	return code.Chain("+", code.Arithmetic, parts...), true
+}
+
+// selectFromValue takes the value out of an optional before it selects from it, so that no release reads it as JSON.
+func selectFromValue(t *compile.Term) []compile.Edit {
+	if !t.MisreadsJSON() {
+		return nil
+	}
+	steps, variable := t.Selections(), t.FreshName("v")
+	value := variable
+	for _, step := range steps {
+		switch {
+		case step.Kind == compile.CallTerm:
+			value = value.Index(code.Word("?" + step.Args[1].Code().Text))
+		case step.Target.HeldType().Kind() == types.MapKind:
+			value = value.Index(code.Word("?" + code.Quoted(step.Name).Text))
+		default:
+			value = value.Dot("?" + step.EscapedName())
+		}
+	}
+	selected := steps[0].Operands()[0].Code().Method("optFlatMap", variable, value)
+	if t.Kind == compile.HasTerm {
+		return replace(t, selected.Method("hasValue"))
+	}
+	return replace(t, selected)
 }

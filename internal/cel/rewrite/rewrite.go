@@ -6,7 +6,7 @@
 //	self.?port.orValue(80) > 0    (has(self.port) ? self.port : 80) > 0
 //	sets.contains(self.a, ['x'])  ['x'].all(x, x in self.a)
 //
-// A new spelling accepts exactly the objects that the old one does. Only [Weaken] gives up a part, and it says which.
+// A new spelling accepts exactly the objects that the old one does. Only [Weaken] and [Excusing] give up a part, and they say which.
 package rewrite
 
 import (
@@ -41,7 +41,7 @@ type rewriter func(*compile.Term) []compile.Edit
 
 // rewritesBeforePatterns leaves isIP() and its kin as they are, where a reader can still know them.
 func rewritesBeforePatterns(on compile.Releases) []rewriter {
-	return append(syntaxRewrites(on), parsedStringAsPattern(on.Lack))
+	return append(syntaxRewrites(on), equalityByParts(on, nil), parsedStringAsPattern(on.Lack))
 }
 
 func syntaxRewrites(on compile.Releases) []rewriter {
@@ -68,6 +68,9 @@ func syntaxRewrites(on compile.Releases) []rewriter {
 		{compat.CELEmptySearch, guardSearch(compat.CELEmptySearch)},
 		{compat.CELListEnds, endAsIndex},
 		{compat.CELOptionals, withoutOptional},
+		{compat.CELOptionalSelect, selectFromValue},
+		{compat.CELHasOnNull, guardHas},
+		{compat.CELNullString, nullAsText},
 	} {
 		if on.Lack(r.feature) {
 			rewriters = append(rewriters, r.rewrite)

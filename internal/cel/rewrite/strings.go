@@ -3,7 +3,6 @@ package rewrite
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/google/cel-go/common/operators"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/crdpatch/crdpatch/internal/cel/compile"
 	"github.com/crdpatch/crdpatch/internal/cel/keywords"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax/code"
-	"github.com/crdpatch/crdpatch/internal/logic"
 )
 
 // parsedStringAsPattern rewrites what is asked of a parsed IP, CIDR or quantity. It brings in
@@ -41,7 +39,7 @@ func parsedStringAsPattern(lacks func(compat.Feature) bool) rewriter {
 		}
 		parses := code.Call(test.Parser, test.Text.Code())
 		switch polarity := t.Polarity(); {
-		case isGuardedBy(t, parses), followsParse(t, test):
+		case t.IsGuardedBy(parses), followsParse(t, test):
 			return replace(t, value)
 		case polarity > 0:
 			return replace(t, code.And(parses, value))
@@ -100,33 +98,4 @@ func followsParse(t *compile.Term, test keywords.StringTest) bool {
 		other, ok := keywords.NewerStringTest(bare(earlier))
 		return ok && other.Parser == test.Parser && other.Text.Code() == test.Text.Code()
 	})
-}
-
-// isGuardedBy reports whether the term's value counts only where the test is true.
-func isGuardedBy(t *compile.Term, test code.Code) bool {
-	says := func(guard *compile.Term, truth bool) bool {
-		for known := range logic.Implied(guard, truth, (*compile.Term).Operation) {
-			if known.Kind == compile.CallTerm && known.Target == nil && strings.HasPrefix(test.Text, known.Name) && known.Code() == test {
-				return true
-			}
-		}
-		return false
-	}
-	for inner := t; inner.Parent != nil; inner = inner.Parent {
-		switch outer := inner.Parent; {
-		case outer.Calls(operators.LogicalAnd, operators.LogicalOr):
-			if slices.ContainsFunc(outer.Args, func(other *compile.Term) bool {
-				return other != inner && says(other, outer.Calls(operators.LogicalAnd))
-			}) {
-				return true
-			}
-		case outer.Calls(operators.Conditional) && inner != outer.Args[0]:
-			if says(outer.Args[0], inner == outer.Args[1]) {
-				return true
-			}
-		case inner != outer.Target && slices.ContainsFunc(outer.Variables, t.Mentions):
-			return false // beyond the macro, that name means something else
-		}
-	}
-	return false
 }

@@ -113,7 +113,7 @@ func (w *weakener) parsedIn(t, whole *compile.Term) (tests []code.Code) {
 		return nil
 	}
 	if keywords.ParserOf(t) != "" && t.Args[0].Literal() == nil && !w.isLost(t.Args[0]) {
-		if test := code.Call(keywords.ParserOf(t), t.Args[0].Code()); !isGuardedBy(whole, test) {
+		if test := code.Call(keywords.ParserOf(t), t.Args[0].Code()); !whole.IsGuardedBy(test) {
 			return []code.Code{test}
 		}
 	}

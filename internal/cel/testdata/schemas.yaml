@@ -261,3 +261,57 @@
     - {rule: "self.rows[?0].hasValue()"}
   check: {rejected: 1.25..1.29}
   lowered: {"1.28": {findings: [validation cel-syntax, validation cel-function, lossless cel-syntax]}}
+- name: two fields that may be null or absent
+  field:
+    type: object
+    properties: {a: {type: integer, nullable: true}, b: {type: integer, nullable: true}}
+    x-kubernetes-validations: [{rule: self == oldSelf}]
+  check: {refuses good objects: 1.25..1.33}
+  lowered:
+    "1.33":
+      findings: [validation cel-evaluation]
+      x-kubernetes-validations:
+      - rule: self == oldSelf || self != self && size(dyn(self)) - size(dyn(oldSelf)) == 0 && (!has(self.a) || has(oldSelf.a) && self.a == oldSelf.a) && (!has(self.b) || has(oldSelf.b) && self.b == oldSelf.b)
+    "1.34": {findings: []}
+- name: a comparison of nulls that is too costly by parts
+  field:
+    type: object
+    properties:
+      l:
+        type: array
+        x-kubernetes-list-type: map
+        x-kubernetes-list-map-keys: [name]
+        items: {type: object, required: [name], properties: {name: {type: string}, v: {type: integer, nullable: true}}}
+    x-kubernetes-validations: [{rule: "!has(oldSelf.l) || self.l == oldSelf.l"}]
+  check: {refuses good objects: 1.25..1.33}
+  lowered:
+    "1.25":
+      findings: [validation cel-evaluation]
+      x-kubernetes-validations: [{rule: "has(self.l) && self.l != self.l || !has(oldSelf.l) || self.l == oldSelf.l"}]
+- name: a default with a null, under a comparison
+  field: {type: object, default: {a: null}, properties: {a: {type: integer, nullable: true}}, x-kubernetes-validations: [{rule: self == oldSelf}]}
+  check: {rejected: 1.25..1.33}
+  lowered: {"1.25": {findings: [lossless cel-evaluation]}}
+- name: a set of date-times
+  field: {type: array, maxItems: 4, x-kubernetes-list-type: set, items: {type: string, format: date-time}, x-kubernetes-validations: [{rule: self == oldSelf}]}
+  check: {refuses good objects: 1.25..1.36}
+  lowered: {"1.36": {findings: [lossless cel-evaluation]}}
+- name: an older spelling that runs out of time a little sooner
+  field:
+    type: object
+    required: [a, b]
+    properties:
+      a: {type: array, maxItems: 2000, items: {type: string, maxLength: 20}}
+      b: {type: array, maxItems: 2000, items: {type: string, maxLength: 20}}
+    x-kubernetes-validations: [{rule: "!sets.intersects(self.a, self.b)"}]
+  check: {rejected: 1.25..1.29}
+  lowered: {"1.29": {findings: [validation cel-function]}}
+- name: older spellings that run out of time together
+  field:
+    type: object
+    properties:
+      a: {type: array, maxItems: 12000, items: {type: string, maxLength: 45, x-kubernetes-validations: [{rule: isIP(self)}]}}
+      b: {type: array, maxItems: 100, items: {type: string, maxLength: 45, x-kubernetes-validations: [{rule: isIP(self)}]}}
+      c: {type: array, maxItems: 11000, items: {type: string, maxLength: 45, x-kubernetes-validations: [{rule: isIP(self)}]}}
+  check: {rejected: 1.25..1.30}
+  lowered: {"1.30": {findings: [display cel-function, lossless cel-function, display cel-function]}}

@@ -57,3 +57,6 @@ properties:
   open: {type: object, x-kubernetes-preserve-unknown-fields: true}
   untyped: {x-kubernetes-preserve-unknown-fields: true}
   embedded: {type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}
+  pair: {type: object, properties: {s: {type: string, maxLength: 5}, v: {type: integer, nullable: true}}}
+  pairs: {type: array, maxItems: 3, items: {type: object, properties: {s: {type: string, maxLength: 5}, v: {type: integer, nullable: true}}}}
+  holes: {type: array, maxItems: 3, items: {type: object, nullable: true, properties: {i: {type: integer}, a-b: {type: integer}}}}

@@ -122,7 +122,7 @@ func TestRealServersJudgeEachOlderSpellingAsTheOriginal(t *testing.T) {
 			for _, s := range spellings {
 				trial.CRDs = append(trial.CRDs, s.lowered(t, engine, release))
 				original, taken := validator(t, s.original), map[*[]*manifest.Object]int{}
-				for _, object := range s.objects {
+				for _, object := range slices.DeleteFunc(slices.Clone(s.objects), func(o map[string]any) bool { return release < compat.CEL.Since() && isUndecided(o) }) {
 					side := &trial.Valid
 					if _, refusals := original.Create(object); len(refusals) > 0 {
 						side = &trial.Invalid

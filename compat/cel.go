@@ -38,6 +38,7 @@ const (
 	CELSemver              Feature = "cel-semver"
 	CELListExtensions      Feature = "cel-list-extensions"
 	CELIntDuration         Feature = "cel-int-duration"
+	CELIncludes            Feature = "cel-includes"
 )
 
 // What compiles on some releases before it evaluates rightly.
@@ -52,6 +53,7 @@ const (
 	CELSetEquality      Feature = "cel-set-equality"
 	CELHasOnNull        Feature = "cel-has-on-null"
 	CELOptionalSelect   Feature = "cel-optional-select"
+	CELByteFormat       Feature = "cel-byte-format"
 )
 
 // What the cost estimate knows. A release that ignores one of these estimates without it.
@@ -69,6 +71,8 @@ const (
 	CELCostIntOrString   Feature = "cel-cost-int-or-string"
 	CELCostName          Feature = "cel-cost-name"
 	CELCostGlobalMatches Feature = "cel-cost-global-matches"
+	CELCostURLParts      Feature = "cel-cost-url-parts"
+	CELCostPieces        Feature = "cel-cost-pieces"
 )
 
 const firstCEL Version = 25
@@ -108,6 +112,7 @@ var celRows = []row{
 	{feature: CELSemver, title: "CEL semver functions", gaps: withCEL(before(34, Rejected))},
 	{feature: CELListExtensions, title: "CEL distinct(), flatten(), reverse(), slice(), sort(), sortBy() and lists.range()", gaps: withCEL(before(35, Rejected))},
 	{feature: CELIntDuration, title: "CEL duration() of an int", gaps: withCEL(since(37, Rejected))},
+	{feature: CELIncludes, title: "CEL includes()", gaps: withCEL(before(38, Rejected))},
 
 	{
 		feature: CELJoinField, title: "CEL join() on a list field", gaps: withCEL(before(27, Misjudged)),
@@ -122,6 +127,7 @@ var celRows = []row{
 	{feature: CELSetEquality, title: "CEL == on a set of dates, durations or numbers", gaps: withCEL(before(37, Misjudged))},
 	{feature: CELHasOnNull, title: "CEL has() on a list item or map value that is null", gaps: withCEL(before(28, Misjudged))},
 	{feature: CELOptionalSelect, title: "CEL selecting from a value that is itself an optional: oldSelf.?a, l.first().?a", gaps: withCEL(between(29, 36, Misjudged))},
+	{feature: CELByteFormat, title: "CEL reading a format: byte value with + or / in it", gaps: withCEL(before(38, Misjudged))},
 
 	{
 		feature: CELCostScalars, title: "CEL cost: a computed number or bool has size 1", gaps: withCEL(),
@@ -149,6 +155,8 @@ var celRows = []row{
 	{feature: CELCostIntOrString, title: "CEL cost: maxLength bounds an int-or-string", gaps: withCEL(before(34, Ignored))},
 	{feature: CELCostName, title: "CEL cost: metadata.name is at most 253 long", gaps: withCEL(before(37, Ignored))},
 	{feature: CELCostGlobalMatches, title: "CEL cost: global matches() is charged by length", gaps: withCEL(before(37, Ignored))},
+	{feature: CELCostURLParts, title: "CEL cost: a part of a URL, such as getHostname(), has a size", gaps: withCEL(before(38, Ignored))},
+	{feature: CELCostPieces, title: "CEL cost: the items of split() and findAll() have a size", gaps: withCEL(before(38, Ignored))},
 }
 
 const unsizedResults = "the result of a string function has no known size"

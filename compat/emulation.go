@@ -22,5 +22,5 @@ func (t Target) CELLibraries() Version { return t.libraries }
 // IsCELLibrary reports whether a server opens the feature by its minimum compatibility version.
 // The others of CEL come with its code. No server can go back to before the first of these.
 func (f Feature) IsCELLibrary() bool {
-	return slices.Contains([]Feature{CELNamedFormats, CELAuthorizerSelectors, CELReservedWords, CELTwoVariables, CELSemver, CELListExtensions}, f)
+	return slices.Contains([]Feature{CELNamedFormats, CELAuthorizerSelectors, CELReservedWords, CELTwoVariables, CELSemver, CELListExtensions, CELIncludes}, f)
 }

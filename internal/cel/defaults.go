@@ -3,6 +3,7 @@ package cel
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
@@ -17,6 +18,10 @@ import (
 func defaultObjections(e compile.Entry, r reading) []objection {
 	for _, d := range compile.DefaultsOf(e.Field) {
 		self := e.Scope.Value(d.Value)
+		// The linked libraries cannot decode it either, so only the newest releases could tell more.
+		if base64Use(r.Expression) != nil && holdsMisjudged(e.Scope.SchemaType, d.Value, compat.CELByteFormat) {
+			return wronglyRefused(d, compile.ReleasesWhere(compat.CELByteFormat, compat.Misjudged)&r.accepting())
+		}
 		// A server tries a default as an update to itself, and as a new value.
 		oldSelves := []ref.Val{self}
 		if r.OptionalOldSelf {
@@ -34,10 +39,7 @@ func defaultObjections(e compile.Entry, r reading) []objection {
 			}
 		}
 		if on := r.misjudges(d.Value, self, oldSelves[0]); on != 0 {
-			return []objection{{
-				key: compile.RuleKey, outcome: compat.Rejected, on: on, hint: lowerHint,
-				cause: cause{rule: finding.CELEvaluation, why: fmt.Sprintf("the rule wrongly refuses the default of %s on Kubernetes %s", d.Owner.Path(), on)},
-			}}
+			return wronglyRefused(d, on)
 		}
 	}
 	return nil
@@ -75,8 +77,11 @@ func (r reading) misjudges(value *manifest.Node, self, oldSelf ref.Val) compile.
 	return on & r.accepting()
 }
 
-// holdsMisjudged reports whether a value has a part that is unequal to itself on the releases without the feature.
+// holdsMisjudged reports whether a value has a part that the releases without the feature misjudge.
 func holdsMisjudged(s compile.SchemaType, value *manifest.Node, feature compat.Feature) bool {
+	if feature == compat.CELByteFormat && s.IsBase64() {
+		return strings.ContainsAny(value.Value, "+/")
+	}
 	return slices.ContainsFunc(value.Children, func(child *manifest.Node) bool {
 		inner, isMember := s.At(compile.ItemsStep)
 		if isMember {
@@ -86,4 +91,9 @@ func holdsMisjudged(s compile.SchemaType, value *manifest.Node, feature compat.F
 		inner, isDeclared := s.Field(child.Key)
 		return isDeclared && (child.Is(manifest.Null) && feature == compat.CELNullEquality || holdsMisjudged(inner, child, feature))
 	})
+}
+
+func wronglyRefused(d compile.DefaultValue, on compile.Releases) []objection {
+	why := fmt.Sprintf("the rule wrongly refuses the default of %s on Kubernetes %s", d.Owner.Path(), on)
+	return []objection{{cause: cause{rule: finding.CELEvaluation, why: why}, key: compile.RuleKey, outcome: compat.Rejected, on: on, hint: lowerHint}}
 }

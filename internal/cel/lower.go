@@ -33,14 +33,11 @@ func (e *Engine) Lower(schema *manifest.Node, hasStatus bool, target compat.Targ
 	if len(entries) == 0 {
 		return nil, false
 	}
-	var troubled []compile.Entry
-	advise := newAdviser(entries, l.on)
+	advise, isTroubled := newAdviser(entries, l.on), map[*manifest.Node]bool{}
 	for _, at := range entries {
 		objections := objectionsTo(at)
 		findings = append(findings, errorsOf(at, objections, l.on, advise)...)
-		if slices.ContainsFunc(objections, func(o objection) bool { return o.outcome != compat.Works && o.on&l.on != 0 }) {
-			troubled = append(troubled, at)
-		}
+		isTroubled[at.Node] = slices.ContainsFunc(objections, func(o objection) bool { return o.outcome != compat.Works && o.on&l.on != 0 })
 		l.meanings[at.Node] = at.Rule()
 	}
 	dearest, objections := totalObjections(entries)
@@ -48,10 +45,17 @@ func (e *Engine) Lower(schema *manifest.Node, hasStatus bool, target compat.Targ
 	if len(findings) > 0 {
 		return findings, false
 	}
-	for _, at := range troubled {
-		l.lowerEntry(at)
+	current := entries
+	if l.on.Lack(compat.CELByteFormat) && slices.ContainsFunc(entries, func(at compile.Entry) bool { return base64Use(at.Rule()) != nil }) {
+		findings = l.lowerBase64(entries)
+		current = l.entries()
 	}
-	findings = l.fitCost()
+	for _, at := range current {
+		if isTroubled[at.Node] {
+			l.lowerEntry(at)
+		}
+	}
+	findings = append(findings, l.fitCost()...)
 	l.fitWork()
 	for _, at := range entries {
 		for _, c := range l.changes[at.Node] {
@@ -185,6 +189,14 @@ func (l *ruleLowerer) respell(at compile.Entry, key, text string, c cause) {
 	l.changes[at.Node] = append(l.changes[at.Node], change{key, c, f})
 }
 
+// weaken gives the entry a rule that checks less.
+func (l *ruleLowerer) weaken(at compile.Entry, text string, c cause, unchecked string) {
+	f := c.at(at, compile.RuleKey, fmt.Sprintf("%s; no longer checked: %s; the rule now reads: %s", c.why, unchecked, syntax.Excerpt(text)))
+	f.Effect, f.Impact, f.Severity = report.Weakened, report.Validation, report.SeverityWarning
+	at.Node.Get(compile.RuleKey).Value = text
+	l.changes[at.Node] = append(l.changes[at.Node], change{compile.RuleKey, c, f})
+}
+
 // remove takes a key other than the rule out of the entry.
 func (l *ruleLowerer) remove(at compile.Entry, key string, c cause) {
 	f := c.at(at, key, fmt.Sprintf("removed the rule's %s: %s", key, c.why))
@@ -230,15 +242,15 @@ func (l *ruleLowerer) lowerOldSelf(at compile.Entry) bool {
 			l.remove(at, compile.MessageExpressionKey, c)
 		}
 	}
-	l.respell(at, compile.RuleKey, plain.Text, c)
 	at.Node.Delete(compile.OptionalOldSelfKey)
 	l.meanings[at.Node] = plain
-	if half := &l.changes[at.Node][len(l.changes[at.Node])-1].finding; !isWhole && !rule.PassesWithoutOldSelf() {
-		moved.Apply()
-		l.addedKeywords = l.addedKeywords || len(moved.Demands) > 0
-		half.Effect, half.Impact, half.Severity = report.Weakened, report.Validation, report.SeverityWarning
-		half.Message = c.why + "; no longer checked: a value that is new, and replaces no stored one; the rule now reads: " + plain.Excerpt()
+	if rule.PassesWithoutOldSelf() {
+		l.respell(at, compile.RuleKey, plain.Text, c)
+		return true
 	}
+	moved.Apply()
+	l.addedKeywords = l.addedKeywords || len(moved.Demands) > 0
+	l.weaken(at, plain.Text, c, "a value that is new, and replaces no stored one")
 	return true
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/cel/compile"
@@ -117,6 +118,9 @@ func objectionsTo(e compile.Entry) []objection {
 		case r.OptionalOldSelf == e.OptionalOldSelf():
 			broken := invalid(r.Key(), r.on, fmt.Sprintf("the %s does not compile: %s", r.Key(), r.Failure))
 			broken.column = r.Column
+			if strings.Contains(r.Text, ".isMask(") {
+				broken.hint = "No release has opened isMask() to new rules. In place of c.isMask(), write c == c.masked()."
+			}
 			objections = append(objections, broken)
 		default:
 			c := needs("the "+r.Key()+" does not compile without optionalOldSelf, which", compat.CELOptionalOldSelf)

@@ -21,7 +21,7 @@ var celRules = []Rule{
 			compat.CELAuthorizer, compat.CELGlobalMatches, compat.CELAuthorizerErrors, compat.CELQuantity,
 			compat.CELStringFormat, compat.CELSets, compat.CELNetwork, compat.CELNamedFormats,
 			compat.CELAuthorizerSelectors, compat.CELListEnds, compat.CELSemver, compat.CELListExtensions,
-			compat.CELIntDuration,
+			compat.CELIntDuration, compat.CELIncludes,
 		}},
 	{Name: CELSyntax, Doc: "A CEL expression uses syntax that the target cannot compile. Reserved words are escaped, optional values " +
 		"become has() and ?:, numbers are converted, a second macro variable becomes a lookup, and regular expressions are respelt as patterns are. " +
@@ -32,12 +32,12 @@ var celRules = []Rule{
 			compat.CELFormatVerbs, compat.CELNullString,
 		}},
 	{Name: CELEvaluation, Doc: "The target compiles a CEL rule, and then refuses good objects with it. " +
-		"Most such rules are rewritten: objects are compared field by field, and has() and indexOf() get a guard. " +
+		"Most such rules are rewritten: objects are compared field by field, has() and indexOf() get a guard, and a format: byte that a rule reads becomes a pattern. " +
 		"A comparison that cannot be rewritten passes the objects that the server misjudges. Any other rule loses the part at fault.",
 		Features: []compat.Feature{
 			compat.CELJoinField, compat.CELEmptyObject, compat.CELSearchPastEnd, compat.CELLastIndexOfEmpty,
 			compat.CELEmptySearch, compat.CELContainsCIDR, compat.CELNullEquality, compat.CELSetEquality,
-			compat.CELHasOnNull, compat.CELOptionalSelect,
+			compat.CELHasOnNull, compat.CELOptionalSelect, compat.CELByteFormat,
 		}},
 	{Name: CELMessage, Doc: "The target does not know a rule's messageExpression, reason or fieldPath. " +
 		"These only shape the error, so the key goes and the rule stays.",
@@ -53,7 +53,7 @@ var celRules = []Rule{
 			compat.CELCostScalars, compat.CELCostResults, compat.CELCostHasOperand, compat.CELCostFreeHas,
 			compat.CELCostRunes, compat.CELCostEnum, compat.CELCostLoops, compat.CELCostQuantity,
 			compat.CELCostEquality, compat.CELCostItems, compat.CELCostIntOrString, compat.CELCostName,
-			compat.CELCostGlobalMatches,
+			compat.CELCostGlobalMatches, compat.CELCostURLParts, compat.CELCostPieces,
 		}},
 	{Name: CELInvalid, Doc: "No release accepts the entry: it does not compile, stands in the wrong place, has a bad key, " +
 		"or is broken by a default. Nothing is lowered until it is mended."},

@@ -19,6 +19,7 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 	exprpb "google.golang.org/genproto/googleapis/api/expr/v1alpha1"
 	"k8s.io/apiserver/pkg/cel/environment"
+	"k8s.io/apiserver/pkg/cel/library"
 )
 
 // Compiler holds what has been compiled. It is safe for concurrent use.
@@ -40,7 +41,8 @@ func New() *Compiler {
 
 func strictEnv() *cel.Env {
 	linked := environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()).NewExpressionsEnv()
-	return must(linked.Extend(cel.EnableMacroCallTracking()))
+	// The linked libraries ship includes(), and the release after them opens it to new rules.
+	return must(linked.Extend(cel.EnableMacroCallTracking(), library.IncludesOption()))
 }
 
 // looseEnv leaves out the check that literals are of one type, and restores duration(int).

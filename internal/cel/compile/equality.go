@@ -59,7 +59,7 @@ func (t *Term) Compared() *Term {
 	switch {
 	case t.Calls(operators.In) && !t.Args[1].IsOfType(types.MapKind):
 		return t.Args[1]
-	case t.Calls(operators.Equals, operators.NotEquals, "indexOf", "lastIndexOf", "sets.contains", "sets.intersects", "sets.equivalent", "distinct"):
+	case t.Calls(operators.Equals, operators.NotEquals, "includes", "indexOf", "lastIndexOf", "sets.contains", "sets.intersects", "sets.equivalent", "distinct"):
 		return t.Operands()[0]
 	}
 	return nil
@@ -67,18 +67,21 @@ func (t *Term) Compared() *Term {
 
 // compares reports whether the term tests for equality, and looks at a value whose type passes the test.
 func (t *Term) compares(test func(SchemaType) bool) bool {
+	return slices.ContainsFunc(t.comparedSources(), func(s SchemaType) bool { return s.Holds(test) })
+}
+
+func (t *Term) comparedSources() []SchemaType {
 	// A comparison with null, or with an empty list, does not look inside.
 	isBare := func(operand *Term) bool {
 		return operand.IsOfType(types.NullTypeKind) || operand.Calls("optional.none") || operand.Kind == ListTerm && len(operand.Args) == 0
 	}
-	if t.Compared() == nil || slices.ContainsFunc(t.Operands(), isBare) {
-		return false
+	switch {
+	case t.Compared() == nil || slices.ContainsFunc(t.Operands(), isBare):
+		return nil
+	case t.Calls(operators.Equals, operators.NotEquals):
+		return t.Compared().Sources()
 	}
-	sources := t.Compared().memberSources
-	if t.Calls(operators.Equals, operators.NotEquals) {
-		sources = t.Compared().Sources
-	}
-	return slices.ContainsFunc(sources(), func(s SchemaType) bool { return s.Holds(test) })
+	return t.Compared().memberSources()
 }
 
 // Miscompares reports whether the term tests for equality, and one of the releases may get that wrong.

@@ -1,6 +1,8 @@
 package compile
 
 import (
+	"slices"
+
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	apiservercel "k8s.io/apiserver/pkg/cel"
@@ -26,6 +28,8 @@ type SchemaType struct {
 	// Supplied is set on that metadata, and below it.
 	Supplied bool
 	IsRoot   bool
+	// Path leads to it from self, in the steps that At takes.
+	Path []string
 	// isMember is set on the items of a list, and the values of a map.
 	isMember bool
 }
@@ -53,7 +57,7 @@ func (s SchemaType) describedBy(declared *structuralschema.Structural, isResourc
 // At follows a path of escaped field names and member steps.
 func (s SchemaType) At(path ...string) (SchemaType, bool) {
 	for _, step := range path {
-		next := SchemaType{Supplied: s.Supplied || s.suppliesMeta && step == "metadata", isMember: step == ItemsStep || step == ValuesStep}
+		next := SchemaType{Path: append(slices.Clip(s.Path), step), Supplied: s.Supplied || s.suppliesMeta && step == "metadata", isMember: step == ItemsStep || step == ValuesStep}
 		var declared *structuralschema.Structural
 		switch field := s.Decl.Fields[step]; {
 		case step == KeysStep && s.Decl.KeyType != nil:

@@ -119,6 +119,9 @@ func (t *Term) uses() []Use {
 	if t.MisreadsJSON() {
 		need(compat.CELOptionalSelect, "reading "+syntax.Excerpt(t.Code().Text)+" through an optional")
 	}
+	if len(t.Base64Fields()) > 0 {
+		need(compat.CELByteFormat, "reading a field of format: byte")
+	}
 	if t.readsEmptyObject() {
 		need(compat.CELEmptyObject, "reading an object that declares no properties")
 	}
@@ -185,6 +188,8 @@ func overloadFeature(id string) compat.Feature {
 	switch {
 	case id == overloads.Matches:
 		return compat.CELGlobalMatches
+	case starts("list_includes"):
+		return compat.CELIncludes
 	case id == intDuration:
 		return compat.CELIntDuration
 	case starts("less_", "greater_") && comparesMixedNumbers(id):

@@ -44,6 +44,7 @@ const (
 type Model struct {
 	scalars, results, hasOperand, freeHas, runes, enum, loops   bool
 	quantity, equality, items, intOrString, name, globalMatches bool
+	urlParts, pieces                                            bool
 }
 
 func (m *Model) fields() map[compat.Feature]*bool {
@@ -54,6 +55,7 @@ func (m *Model) fields() map[compat.Feature]*bool {
 		compat.CELCostQuantity: &m.quantity, compat.CELCostEquality: &m.equality,
 		compat.CELCostItems: &m.items, compat.CELCostIntOrString: &m.intOrString,
 		compat.CELCostName: &m.name, compat.CELCostGlobalMatches: &m.globalMatches,
+		compat.CELCostURLParts: &m.urlParts, compat.CELCostPieces: &m.pieces,
 	}
 }
 
@@ -100,7 +102,10 @@ func EstimateOf(x *compile.Expression, model Model) Estimate {
 
 func estimateWith(x *compile.Expression, sizes *schemaSizes) Estimate {
 	sizes.root, sizes.Estimate = x.Scope.SchemaType, Estimate{Cost: math.MaxUint64}
-	calls := callCosts{CostEstimator: &library.CostEstimator{SizeEstimator: sizes}, model: sizes.model}
+	calls := callCosts{CostEstimator: &library.CostEstimator{SizeEstimator: sizes}, model: sizes.model, sizes: sizes}
+	if sizes.model.pieces {
+		sizes.cutFrom, sizes.cut = piecesOf(x), map[int64]checker.SizeEstimate{}
+	}
 	if !sizes.model.items {
 		sizes.Cost = newOldWalk(x.Tree(), calls).cost(x.Tree().Expr()).Max
 	} else if cost, err := x.Env.EstimateCost(x.Checked, calls); err == nil {
@@ -120,10 +125,31 @@ type schemaSizes struct {
 	longest uint64
 	// guarded has the sizes that the rule itself has tested, by the id of the string.
 	guarded map[int64]uint64
+	// cutFrom has the id of the string that an item of split() or findAll() is cut from, and cut the size of each such string.
+	cutFrom map[int64]int64
+	cut     map[int64]checker.SizeEstimate
 	Estimate
 }
 
+func piecesOf(x *compile.Expression) map[int64]int64 {
+	type pieces struct{}
+	return compile.Derive(x, pieces{}, func() map[int64]int64 {
+		cutFrom := map[int64]int64{}
+		for t := range x.Root().All() {
+			if list := t.ItemOf(); list != nil && list.Calls("split", "findAll") {
+				cutFrom[t.Expr.ID()] = list.Target.Expr.ID()
+			}
+		}
+		return cutFrom
+	})
+}
+
 func (s *schemaSizes) EstimateSize(node checker.AstNode) *checker.SizeEstimate {
+	if node.Expr() != nil {
+		if size, isPiece := s.cut[s.cutFrom[node.Expr().ID()]]; isPiece {
+			return &checker.SizeEstimate{Max: size.Max}
+		}
+	}
 	if len(node.Path()) == 0 {
 		return nil
 	}
@@ -188,10 +214,11 @@ func (*schemaSizes) EstimateCallCost(string, string, *checker.AstNode, []checker
 	return nil
 }
 
-// callCosts is the linked library's estimator, less what a model has yet to learn.
+// callCosts is the linked library's estimator, less what a model has yet to learn, and with what a newer one has learnt.
 type callCosts struct {
 	*library.CostEstimator
 	model Model
+	sizes *schemaSizes
 }
 
 func (c callCosts) EstimateCallCost(function, overload string, target *checker.AstNode, args []checker.AstNode) *checker.CallEstimate {
@@ -205,6 +232,20 @@ func (c callCosts) EstimateCallCost(function, overload string, target *checker.A
 	call := c.CostEstimator.EstimateCallCost(function, overload, target, args)
 	if call != nil && (!c.model.results || function == "url" && !c.model.equality) {
 		call.ResultSize = nil
+	}
+	switch function {
+	case "split", "findAll":
+		if c.model.pieces {
+			c.sizes.cut[(*target).Expr().ID()] = c.sizeOf(*target)
+		}
+	case "getScheme", "getHostname", "getHost", "getPort", "getQuery":
+		if c.model.urlParts {
+			call.ResultSize = new(c.sizeOf(*target))
+		}
+	case "getEscapedPath":
+		if c.model.urlParts { // an escape has three characters
+			call.ResultSize = new(c.sizeOf(*target).Multiply(checker.SizeEstimate{Min: 1, Max: 3}))
+		}
 	}
 	return call
 }
@@ -224,4 +265,8 @@ func Of(e compile.Entry, x *compile.Expression, model Model) uint64 {
 		return once
 	}
 	return SaturatingMul(once, Cardinality(e, nil))
+}
+
+func (c callCosts) sizeOf(node checker.AstNode) checker.SizeEstimate {
+	return *cmp.Or(node.ComputedSize(), c.EstimateSize(node), new(checker.UnknownSizeEstimate()))
 }

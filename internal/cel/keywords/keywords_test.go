@@ -2,11 +2,13 @@ package keywords_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/google/cel-go/common/types"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/kube-openapi/pkg/validation/strfmt"
 
 	"github.com/crdpatch/crdpatch/internal/cel/compile"
 	"github.com/crdpatch/crdpatch/internal/cel/keywords"
@@ -119,6 +121,14 @@ func TestKeywordsDeclareTheKindAndAPIVersionThatTheyName(t *testing.T) {
 		at.Delete()
 		if problems := structuralschema.ValidateStructural(nil, compile.Structural(at.Field.Schema)); len(problems)+len(placed.Unchecked) > 0 || at.Field.Schema.Get("properties", "kind") == nil {
 			t.Errorf("%s: %v, unchecked %q, in %s", rule, problems, placed.Unchecked, at.Field.Schema.JSON())
+		}
+	}
+}
+
+func TestThePatternOfBase64TakesWhatTheFormatDoes(t *testing.T) {
+	for _, text := range []string{"", "YQ==", "YR==", "YWI=", "+/+/", "-_-_", "YQ", "YQ=", "Y===", "YQ==YQ==", "YWJj\n", "YWJjYQ==", "===="} {
+		if got, want := regexp.MustCompile(keywords.Base64).MatchString(text), strfmt.Default.Validates("byte", text); got != want {
+			t.Errorf("%q: %t, and the format says %t", text, got, want)
 		}
 	}
 }

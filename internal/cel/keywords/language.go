@@ -149,7 +149,6 @@ func namedFormat(name string) (Condition, bool) {
 		leapYear  = `(\d\d(0[48]|[2468][048]|[13579][26])|([02468][048]|[13579][26])00)`
 		date      = `(\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)|` + leapYear + `-02-29)`
 		hex       = `[\da-fA-F]`
-		base64    = `[A-Za-z0-9+/]`
 		// A prefix may end in a dash. The library then puts one letter in the place of its last two bytes.
 		anyThenDash = `[\x00-\x7f]-$`
 	)
@@ -170,7 +169,7 @@ func namedFormat(name string) (Condition, bool) {
 		"labelValue":    Matching(`^(` + qualified + `)?$`),
 		"uri":           uri(),
 		"uuid":          Matching(`^` + hex + `{8}(-?` + hex + `{4}){3}-?` + hex + `{12}$`),
-		"byte":          Matching(`^(` + base64 + `{4})*` + base64 + `{2}(==|` + base64 + `=|` + base64 + `{2})$`),
+		"byte":          Matching(Base64),
 		"date":          Matching(`^` + date + `$`),
 		// The library reads nothing after a second T.
 		"datetime": Matching(`^` + date + `[tT]([01]\d|2[0-3])(:[0-5]\d){2}([^tT\n]\d+)?([zZ]|[+-]\d\d:\d\d)([tT]|$)`),
@@ -239,3 +238,6 @@ func takesExponent(text code.Code) code.Code {
 	const fromNano = "(%s %% 4294967296 + 4294967305) %% 4294967296 < 2147483657" // as an int32, it is at least -9
 	return code.Or(Negate(Matching(hugeExponent)).Code(text), code.Code{Text: fmt.Sprintf(fromNano, exponent.Text), Binding: code.Relation})
 }
+
+// Base64 is the pattern of the strings that format: byte takes.
+const Base64 = `^([A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}(==|[A-Za-z0-9+/]=|[A-Za-z0-9+/]{2})$`

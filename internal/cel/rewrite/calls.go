@@ -192,3 +192,29 @@ func guardSearch(feature compat.Feature) rewriter {
 		return replace(t, code.Choose(compile.SearchGuard(t), t.Code(), otherwise))
 	}
 }
+
+// includesAsIn looks into a list, and compares any other value.
+func includesAsIn(t *compile.Term) []compile.Edit {
+	if !t.Calls("includes") {
+		return nil
+	}
+	// includes() takes a value of any type, where in and == want the type of the other side.
+	target, value := t.Target.Code(), t.Args[0].Code()
+	asMember := func(want *types.Type) code.Code {
+		if want.IsAssignableType(t.Args[0].Type()) {
+			return value
+		}
+		return code.Call("dyn", value)
+	}
+	sources := t.Target.Sources()
+	switch {
+	case t.Target.IsOfType(types.ListKind) && t.Target.MayBeNull():
+		return replace(t, code.And(t.Target.NotNull(), code.Compare(asMember(t.Target.Type().Parameters()[0]), "in", target)))
+	case t.Target.IsOfType(types.ListKind):
+		return replace(t, code.Compare(asMember(t.Target.Type().Parameters()[0]), "in", target))
+	case t.Target.IsOfType(types.DynKind) && (len(sources) != 1 || !sources[0].Schema.XIntOrString):
+		isList := code.Compare(code.Call("type", target), "==", code.Word("list"))
+		return replace(t, code.Choose(isList, code.Compare(value, "in", target), code.Compare(target, "==", value)))
+	}
+	return replace(t, code.Compare(target, "==", asMember(t.Target.Type())))
+}

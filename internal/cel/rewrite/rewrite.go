@@ -59,6 +59,7 @@ func syntaxRewrites(on compile.Releases) []rewriter {
 		{compat.CELLooseLiterals, allDyn},
 		{compat.CELTwoVariables, oneVariable},
 		{compat.CELGlobalMatches, memberMatches},
+		{compat.CELIncludes, includesAsIn},
 		{compat.CELSets, setsAsMacros},
 		{compat.CELStringFormat, formatAsSum},
 		{compat.CELListExtensions, distinctAsMacros},

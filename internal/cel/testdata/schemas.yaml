@@ -2,26 +2,26 @@
 # work, and `lowered` what a target makes of it: its findings, and the keys that change.
 - name: a message with a line break
   field: {type: string, x-kubernetes-validations: [{rule: "true", message: "a\nb"}]}
-  check: {rejected: 1.25..1.37}
+  check: {rejected: 1.25..1.38}
   lowered: {"1.25": {findings: [error cel-invalid]}}
 - name: a rule with a line break and no message
   field: {type: string, x-kubernetes-validations: [{rule: "true ||\ntrue", messageExpression: "'a'"}]}
-  check: {rejected: 1.25..1.37}
+  check: {rejected: 1.25..1.38}
 - name: a rule that ends in a line break
   field: {type: string, x-kubernetes-validations: [{rule: "true\n", message: "a\n"}]}
 - name: a blank rule
   field: {type: string, x-kubernetes-validations: [{rule: " "}]}
-  check: {rejected: 1.25..1.37}
+  check: {rejected: 1.25..1.38}
 - name: a blank message
   field: {type: string, x-kubernetes-validations: [{rule: "true", message: " "}]}
-  check: {rejected: 1.25..1.37}
+  check: {rejected: 1.25..1.38}
 - name: a misspelt key
   field: {type: string, x-kubernetes-validations: [{rule: "true", mesage: a}]}
-  check: {dropped: 1.25..1.37}
+  check: {dropped: 1.25..1.38}
   lowered: {"1.37": {findings: [error cel-invalid]}}
 - name: an unknown reason
   field: {type: string, x-kubernetes-validations: [{rule: "true", reason: Because}]}
-  check: {dropped: 1.25..1.27, rejected: 1.28..1.37}
+  check: {dropped: 1.25..1.27, rejected: 1.28..1.38}
   lowered:
     "1.27": {findings: [display cel-message], x-kubernetes-validations: [{rule: "true"}]}
     "1.27..": {findings: [error cel-invalid]}
@@ -36,13 +36,13 @@
       x-kubernetes-validations: [{rule: self == oldSelf}]
 - name: a fieldPath to no field
   field: {type: object, properties: {a: {type: string}}, x-kubernetes-validations: [{rule: "true", fieldPath: .b}]}
-  check: {dropped: 1.25..1.27, rejected: 1.28..1.37}
+  check: {dropped: 1.25..1.27, rejected: 1.28..1.38}
 - name: a fieldPath to a key of a map
   field: {type: object, additionalProperties: {type: string}, x-kubernetes-validations: [{rule: "true", fieldPath: "['a.b']"}]}
   check: {dropped: 1.25..1.27}
 - name: a messageExpression that gives no string
   field: {type: integer, x-kubernetes-validations: [{rule: "true", messageExpression: self}]}
-  check: {dropped: 1.25..1.26, rejected: 1.27..1.37}
+  check: {dropped: 1.25..1.26, rejected: 1.27..1.38}
   lowered: {"1.30": {findings: [error cel-invalid]}}
 - name: a messageExpression with a newer function
   field: {type: string, maxLength: 9, x-kubernetes-validations: [{rule: self != '', messageExpression: "string(ip(self))"}]}
@@ -63,10 +63,10 @@
 
 - name: a rule in a branch
   field: {type: string, allOf: [{x-kubernetes-validations: [{rule: "true"}]}]}
-  check: {rejected: 1.25..1.37}
+  check: {rejected: 1.25..1.38}
 - name: a rule on metadata
   root: {type: object, properties: {metadata: {type: object, x-kubernetes-validations: [{rule: "true"}]}}}
-  check: {rejected: 1.25..1.37}
+  check: {rejected: 1.25..1.38}
 - name: a rule on the name
   root:
     type: object
@@ -84,12 +84,12 @@
   lowered: {"1.36": {findings: [validation cel-cost]}}
 - name: a root rule that reads labels
   root: {type: object, x-kubernetes-validations: [{rule: has(self.metadata.labels)}]}
-  check: {rejected: 1.25..1.37}
+  check: {rejected: 1.25..1.38}
 - name: a rule on an embedded resource
   field: {type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true, x-kubernetes-validations: [{rule: self.kind == 'A'}]}
 - name: a rule on an untyped field
   field: {x-kubernetes-preserve-unknown-fields: true, x-kubernetes-validations: [{rule: "true"}]}
-  check: {rejected: 1.25..1.37}
+  check: {rejected: 1.25..1.38}
 - name: a rule below an untyped field
   field: {x-kubernetes-preserve-unknown-fields: true, properties: {a: {type: string, x-kubernetes-validations: [{rule: "true"}]}}}
 - name: rules above and below an untyped field
@@ -98,7 +98,7 @@
     x-kubernetes-validations: [{rule: "true"}]
     properties:
       b: {x-kubernetes-preserve-unknown-fields: true, properties: {a: {type: string, x-kubernetes-validations: [{rule: "true"}]}}}
-  check: {rejected: 1.25..1.37}
+  check: {rejected: 1.25..1.38}
 - name: a rule on a field whose name CEL cannot spell
   field:
     type: object
@@ -107,7 +107,7 @@
 
 - name: oldSelf in an atomic list
   field: {type: array, maxItems: 3, items: {type: integer, x-kubernetes-validations: [{rule: self == oldSelf}]}}
-  check: {rejected: 1.25..1.37}
+  check: {rejected: 1.25..1.38}
 - name: oldSelf in a list with keys, and in a map
   field:
     type: array
@@ -122,7 +122,7 @@
         m: {type: object, maxProperties: 3, additionalProperties: {type: integer, x-kubernetes-validations: [{rule: self >= oldSelf}]}}
 - name: optionalOldSelf with no oldSelf
   field: {type: integer, x-kubernetes-validations: [{rule: self > 0, optionalOldSelf: true}]}
-  check: {dropped: 1.25..1.29, rejected: 1.30..1.37}
+  check: {dropped: 1.25..1.29, rejected: 1.30..1.38}
   lowered:
     "1.29": {findings: [lossless cel-optional-old-self], x-kubernetes-validations: [{rule: self > 0}]}
     "1.30": {findings: [error cel-invalid]}
@@ -162,12 +162,12 @@
   lowered: {"1.29": {findings: [validation cel-optional-old-self]}}
 - name: optionalOldSelf in a rule that compiles only without it
   field: {type: integer, x-kubernetes-validations: [{rule: self >= oldSelf, optionalOldSelf: true}]}
-  check: {dropped: 1.25..1.29, rejected: 1.30..1.37}
+  check: {dropped: 1.25..1.29, rejected: 1.30..1.38}
   lowered: {"1.25": {findings: [error cel-invalid]}}
 
 - name: a default that breaks its rule
   field: {type: integer, default: 0, x-kubernetes-validations: [{rule: self > 0}]}
-  check: {rejected: 1.25..1.37}
+  check: {rejected: 1.25..1.38}
   lowered: {"1.25": {findings: [error cel-invalid]}}
 - name: a default that breaks a rule inside it
   field:
@@ -175,16 +175,16 @@
     maxItems: 3
     default: [{a: 1}, {a: 0}]
     items: {type: object, properties: {a: {type: integer, x-kubernetes-validations: [{rule: self > 0}]}}}
-  check: {rejected: 1.25..1.37}
+  check: {rejected: 1.25..1.38}
 - name: a default that leans on the default inside it
   field: {type: object, default: {}, properties: {a: {type: integer, default: 1}}, x-kubernetes-validations: [{rule: self.a > 0}]}
-  check: {rejected: 1.25..1.37}
+  check: {rejected: 1.25..1.38}
 - name: a default that breaks a transition rule
   field: {type: integer, default: 1, x-kubernetes-validations: [{rule: self > oldSelf}]}
-  check: {rejected: 1.25..1.37}
+  check: {rejected: 1.25..1.38}
 - name: a default that is no good new value
   field: {type: integer, default: 1, x-kubernetes-validations: [{rule: oldSelf.hasValue(), optionalOldSelf: true}]}
-  check: {rejected: 1.25..1.37}
+  check: {rejected: 1.25..1.38}
 - name: a default of a map's values
   field: {type: object, maxProperties: 3, additionalProperties: {type: integer, default: 0, x-kubernetes-validations: [{rule: self > 0}]}}
 - name: a default that an old release cannot join
@@ -234,7 +234,7 @@
   lowered: {"1.33": {findings: [validation cel-cost]}}
 - name: a rule in a list with no bound
   field: {type: array, items: {type: string, maxLength: 60, x-kubernetes-validations: [{rule: self.matches('^a')}]}}
-  check: {rejected: 1.25..1.37}
+  check: {rejected: 1.25..1.38}
   lowered: {"1.25": {findings: [error cel-cost]}}
 - name: a rule in a list with no bound, of items that take room
   field:
@@ -315,3 +315,41 @@
       c: {type: array, maxItems: 11000, items: {type: string, maxLength: 45, x-kubernetes-validations: [{rule: isIP(self)}]}}
   check: {rejected: 1.25..1.30}
   lowered: {"1.30": {findings: [display cel-function, lossless cel-function, display cel-function]}}
+- name: a rule on bytes
+  field: {type: string, format: byte, maxLength: 4096, x-kubernetes-validations: [{rule: size(self) > 0}]}
+  check: {refuses good objects: 1.25..1.37}
+  lowered:
+    "1.37":
+      findings: [lossless cel-evaluation]
+      pattern: ^([A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}(==|[A-Za-z0-9+/]=|[A-Za-z0-9+/]{2})$
+      x-kubernetes-validations: [{rule: size(self) > 0}]
+    "1.38": {findings: [], format: byte}
+- name: bytes that a parent compares, and bytes that no rule reads
+  field:
+    type: object
+    properties:
+      fixed: {type: object, properties: {key: {type: string, format: byte, pattern: ^Y}}}
+      free: {type: string, format: byte}
+    x-kubernetes-validations: [{rule: self.fixed == oldSelf.fixed}]
+  check: {refuses good objects: 1.25..1.37}
+  lowered:
+    "1.25":
+      findings: [lossless cel-evaluation]
+      properties:
+        fixed: {type: object, properties: {key: {type: string, pattern: ^Y, allOf: [{pattern: "^([A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}(==|[A-Za-z0-9+/]=|[A-Za-z0-9+/]{2})$"}]}}}
+        free: {type: string, format: byte}
+- name: a rule that needs the bytes themselves
+  field: {type: string, format: byte, maxLength: 40, x-kubernetes-validations: [{rule: "size(self) > 0 && string(self).matches('^a+$')"}]}
+  check: {rejected: "1.25", refuses good objects: 1.26..1.37}
+  lowered: {"1.34": {findings: [lossless cel-evaluation, validation cel-evaluation], x-kubernetes-validations: [{rule: size(self) > 0}]}}
+- name: a default with a + in its base64
+  field: {type: string, format: byte, default: +/+/, x-kubernetes-validations: [{rule: size(self) == 3}]}
+  check: {rejected: 1.25..1.37}
+  lowered: {"1.34": {findings: [lossless cel-evaluation, lossless cel-evaluation]}}
+- name: a pattern on a part of a URL
+  field: {type: string, maxLength: 200, x-kubernetes-validations: [{rule: "isURL(self) && url(self).getHostname().matches('^[a-z.]+$')"}]}
+  check: {rejected: 1.25..1.37}
+  lowered: {"1.38": {findings: []}, "1.37": {findings: [validation cel-cost]}}
+- name: isMask, which the newest release ships and has not opened
+  field: {type: string, maxLength: 43, x-kubernetes-validations: [{rule: cidr(self).isMask()}]}
+  check: {rejected: 1.25..1.38}

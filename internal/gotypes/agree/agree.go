@@ -128,6 +128,8 @@ func (v *version) check(ctx context.Context) {
 		return
 	}
 	fields := slices.DeleteFunc(slices.Collect(gotypes.Fields(v.server.Schema, v.kind)), func(field *gotypes.Field) bool { return !v.within.Covers(field.Path) })
+	// The first fault of a group gives its object, and an outer field's is the smaller.
+	slices.SortStableFunc(fields, func(a, b *gotypes.Field) int { return len(a.Path) - len(b.Path) })
 	for _, field := range fields {
 		if field.Type != nil && field.Type.Form == gotypes.Custom {
 			v.customTypes = append(v.customTypes, fault{field: field, version: v.name})

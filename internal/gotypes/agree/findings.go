@@ -89,10 +89,13 @@ func (c *checker) findings() (findings []report.Finding) {
 		}
 		if others := g.otherPaths(); len(others) > 0 {
 			f.Path = g.commonPath().String()
-			f.Message = fmt.Sprintf("at %s, %s; likewise at %s", first.field.Path, f.Message, listed(others))
-			if len(others) > mostListed && f.Severity == report.SeverityWarning {
+			rest := listed(others)
+			if g.key.inDependency && len(others) > 1 {
+				rest = fmt.Sprintf("%d more fields of dependencies' types", len(others))
+			} else if len(others) > mostListed {
 				f.Detail = strings.Join(others, "\n")
 			}
+			f.Message = fmt.Sprintf("at %s, %s; likewise at %s", first.field.Path, f.Message, rest)
 		}
 		findings = append(findings, f)
 	}

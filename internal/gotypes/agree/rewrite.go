@@ -197,7 +197,9 @@ func (v *version) addRewrite(field *gotypes.Field, r *rewrite) {
 	}
 	var fixes []report.Fix
 	f.Hint = r.hint(field)
-	if !field.InDependency() && field.Type != nil && field.Type.Field != nil {
+	if field.InDependency() {
+		f.Hint = "A dependency declares the field. A patch of its schema can rule the value out."
+	} else if field.Type != nil && field.Type.Field != nil {
 		fixes = v.tagFixes(field, r)
 	}
 	v.add(key, field, f, fixes)

@@ -125,6 +125,7 @@ func (c *checker) lacking(feature compat.Feature) []compat.Version {
 
 func (v *version) check(ctx context.Context) {
 	if v.kind == nil {
+		v.findLaxDurations()
 		return
 	}
 	fields := slices.DeleteFunc(slices.Collect(gotypes.Fields(v.server.Schema, v.kind)), func(field *gotypes.Field) bool { return !v.within.Covers(field.Path) })

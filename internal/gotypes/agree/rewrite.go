@@ -44,6 +44,10 @@ func (v *version) findRewrites(ctx context.Context, fields []*gotypes.Field) {
 			continue
 		}
 		r := v.rewriteOf(field, v.kind, true)
+		// The first write of a status is meant to bring in its defaults.
+		if r != nil && r.isUnset && r.change != nil && field.InStatus() && len(field.Path) == 1 && v.server.HasStatus {
+			continue
+		}
 		if r == nil || r.isUnset && slices.ContainsFunc(faulty, func(inner *gotypes.Field) bool {
 			return found[inner].isUnset && field.Path.Covers(inner.Path) && r.isAbout(inner.Path, v.server.Schema)
 		}) {

@@ -93,15 +93,21 @@ func Check(ctx context.Context, s Subject) []report.Finding {
 		if kind == nil && !hasDurationFormat(s.CRD.Schema(name)) {
 			continue
 		}
-		if v := c.newVersion(name, kind); v != nil {
+		if v := c.newVersion(ctx, name, kind); v != nil {
 			v.check(ctx)
+			if slices.ContainsFunc(v.search.Untried(), func(u sample.Untried) bool { return u.Cause == sample.OutOfWork }) {
+				c.untried = append(c.untried, "the rest of "+name)
+			}
 		}
 	}
 	return c.findings()
 }
 
+// mostWork bounds the search for one version, to a few seconds.
+const mostWork = 4_000_000
+
 // newVersion returns nil for a schema that cannot be read. Other checks say why.
-func (c *checker) newVersion(name string, kind *gotypes.Type) *version {
+func (c *checker) newVersion(ctx context.Context, name string, kind *gotypes.Type) *version {
 	last := c.Releases[len(c.Releases)-1]
 	lenient := last
 	if unchecked := c.lacking(compat.NumberFormat); len(unchecked) > 0 {
@@ -115,7 +121,8 @@ func (c *checker) newVersion(name string, kind *gotypes.Type) *version {
 		validator, _ := apiserver.NewOn(c.CRD, name, last) // the same schema has just been read
 		return validator
 	})
-	return &version{checker: c, name: name, kind: kind, server: server, newest: newest, search: sample.New(server), trials: map[bool]int{}}
+	search := sample.NewSearch(ctx, server, sample.Options{MaxWork: mostWork})
+	return &version{checker: c, name: name, kind: kind, server: server, newest: newest, search: search, trials: map[bool]int{}}
 }
 
 // lacking returns the releases that do not act on a feature.

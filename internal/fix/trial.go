@@ -22,8 +22,9 @@ type Verdict struct {
 // Trial tries fixes on copies of one CRD.
 type Trial struct {
 	CRD crd.Definition
-	// Judge says whether a copy installs.
-	Judge func(crd.Definition) Verdict
+	// Before is the verdict on the CRD as it is, and Judge gives that on a copy.
+	Before Verdict
+	Judge  func(crd.Definition) Verdict
 	// Find looks again for a finding's kin in a copy: those of its rule, in its version, at its field.
 	Find func(crd.Definition, report.Finding) []report.Finding
 
@@ -42,6 +43,10 @@ func (t *Trial) Sift(findings []report.Finding) {
 		}
 	}
 	for at, f := range findings {
+		if twin := slices.IndexFunc(findings[:at], func(other report.Finding) bool { return t.areTwins(f, other) }); twin >= 0 {
+			findings[at].Fixes = movedTo(f.Version, findings[twin].Fixes)
+			continue
+		}
 		var passed []report.Fix
 		for _, proposed := range f.Fixes {
 			if slices.ContainsFunc(passed, func(other report.Fix) bool { return other.Title == proposed.Title }) {
@@ -53,6 +58,30 @@ func (t *Trial) Sift(findings []report.Finding) {
 		}
 		findings[at].Fixes = passed
 	}
+}
+
+// areTwins reports whether two warnings are the same one in versions with equal schemas, so that one trial serves both.
+func (t *Trial) areTwins(f, other report.Finding) bool {
+	if f.Severity != report.SeverityWarning || f.Path != other.Path || f.Version == other.Version || len(f.Fixes) == 0 {
+		return false
+	}
+	leavesSchema := slices.ContainsFunc(f.Fixes, func(proposed report.Fix) bool {
+		return proposed.Go != nil || slices.ContainsFunc(proposed.Edits, func(e report.Edit) bool { return e.Version != f.Version })
+	})
+	id := other.ID()
+	id.Version = f.Version
+	return id == f.ID() && !leavesSchema && t.CRD.HasStatus(f.Version) == t.CRD.HasStatus(other.Version) && t.CRD.Schema(f.Version).Equal(t.CRD.Schema(other.Version))
+}
+
+func movedTo(version string, fixes []report.Fix) []report.Fix {
+	fixes = slices.Clone(fixes)
+	for n := range fixes {
+		fixes[n].Edits = slices.Clone(fixes[n].Edits)
+		for at := range fixes[n].Edits {
+			fixes[n].Edits[at].Version = version
+		}
+	}
+	return fixes
 }
 
 // withVersions returns a finding's fixes with a version on each edit, so that they can be joined with those of others.
@@ -87,7 +116,7 @@ func (t *Trial) try(f report.Finding, proposed report.Fix, all []report.Finding,
 	if err != nil || !t.Installs(edits) || !isGone(f, all, t.Find(fixed, f)) {
 		return proposed, false
 	}
-	if before, after := t.verdict(nil), t.verdict(edits); before.Oldest != 0 && after.Oldest > before.Oldest {
+	if before, after := t.Before, t.verdict(edits); before.Oldest != 0 && after.Oldest > before.Oldest {
 		proposed = withChange(proposed, fmt.Sprintf("The CRD then needs Kubernetes %s.", after.Oldest))
 	}
 	return proposed, true
@@ -134,11 +163,11 @@ func withChange(f report.Fix, change string) report.Fix {
 
 // Installs reports whether the edits leave the CRD with no error that it did not have, and on the newest release that took it.
 func (t *Trial) Installs(edits []report.Edit) bool {
-	return len(t.newErrors(edits)) == 0 && t.verdict(edits).Newest >= t.verdict(nil).Newest
+	return len(t.newErrors(edits)) == 0 && t.verdict(edits).Newest >= t.Before.Newest
 }
 
 func (t *Trial) newErrors(edits []report.Edit) []report.Finding {
-	return NewErrors(t.verdict(nil).Errors, t.verdict(edits).Errors)
+	return NewErrors(t.Before.Errors, t.verdict(edits).Errors)
 }
 
 // NewErrors returns the errors that are among the later findings and not among the earlier ones.

@@ -23,7 +23,12 @@ func (p *project) tryFixes(ctx context.Context, subjects []subject) error {
 		if !slices.ContainsFunc(s.findings, func(f report.Finding) bool { return f.Fixes != nil }) {
 			return
 		}
-		s.trial = &fix.Trial{CRD: s.original, Judge: s.judge}
+		s.trial = &fix.Trial{CRD: s.original, Judge: s.judge, Before: fix.Verdict{Errors: errorsAmong(s.findings)}}
+		if s.costs != nil {
+			s.trial.Before = s.judge(s.original)
+		} else if s.targets[0].IsZero() {
+			s.trial.Before.Oldest, s.trial.Before.Newest = accepting(s.verdicts)
+		}
 		s.trial.Find = func(fixed crd.Definition, f report.Finding) []report.Finding {
 			switch {
 			case ctx.Err() != nil:
@@ -57,13 +62,21 @@ func (s *subject) judge(fixed crd.Definition) (verdict fix.Verdict) {
 	for _, target := range s.targets {
 		result, findings := s.engine.Check(object, target)
 		verdict.Errors = append(verdict.Errors, errorsAmong(findings)...)
-		for _, v := range compat.All().Versions() {
-			if target.IsZero() && result.Versions[v.String()] == report.Accepted {
-				verdict.Oldest, verdict.Newest = cmp.Or(verdict.Oldest, v), v
-			}
+		if target.IsZero() {
+			verdict.Oldest, verdict.Newest = accepting(result)
 		}
 	}
 	return verdict
+}
+
+// accepting returns the ends of the releases that accept a CRD.
+func accepting(result report.CRD) (oldest, newest compat.Version) {
+	for _, v := range compat.All().Versions() {
+		if result.Versions[v.String()] == report.Accepted {
+			oldest, newest = cmp.Or(oldest, v), v
+		}
+	}
+	return oldest, newest
 }
 
 func errorsAmong(findings []report.Finding) []report.Finding {

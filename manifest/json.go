@@ -2,11 +2,9 @@ package manifest
 
 import (
 	"encoding/json"
-	"fmt"
-	"math"
-	"strconv"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/crdpatch/crdpatch/manifest/internal/scalar"
 )
 
 // JSON returns the node as compact JSON, with keys in their order. An absent node is null.
@@ -70,9 +68,9 @@ func (n *Node) appendJSON(out []byte) []byte {
 	case n == nil || n.Kind == Null:
 		return append(out, "null"...)
 	case n.Kind == String:
-		return appendQuoted(out, n.Value)
+		return scalar.AppendQuoted(out, n.Value)
 	case n.Kind == Number:
-		return appendNumber(out, n.Value)
+		return scalar.AppendNumber(out, n.Value)
 	case n.Kind == Bool:
 		return append(out, n.Value...)
 	}
@@ -83,7 +81,7 @@ func (n *Node) appendJSON(out []byte) []byte {
 			out = append(out, ',')
 		}
 		if n.Kind == Map {
-			out = append(appendQuoted(out, child.Key), ':')
+			out = append(scalar.AppendQuoted(out, child.Key), ':')
 		}
 		out = child.appendJSON(out)
 	}
@@ -95,50 +93,4 @@ func (k Kind) brackets() (opening, closing byte) {
 		return '{', '}'
 	}
 	return '[', ']'
-}
-
-// appendNumber writes 1.0 and 1e3 as integers, as kubectl sends them, so that they fit integer fields.
-func appendNumber(out []byte, literal string) []byte {
-	if strings.ContainsAny(literal, ".eE") {
-		const exact = 1 << 53
-		if value, err := strconv.ParseFloat(literal, 64); err == nil && value == math.Trunc(value) && math.Abs(value) <= exact {
-			return strconv.AppendInt(out, int64(value), 10)
-		}
-	}
-	return append(out, literal...)
-}
-
-// appendQuoted writes a string in double quotes, in a way that both JSON and YAML read.
-func appendQuoted(out []byte, text string) []byte {
-	out = append(out, '"')
-	copied := 0
-	for at := 0; at < len(text); {
-		c := text[at]
-		if c >= ' ' && c < 0x7f && c != '"' && c != '\\' {
-			at++
-			continue
-		}
-		r, size := utf8.DecodeRuneInString(text[at:])
-		if size > 1 && isPrintable(r) {
-			at += size
-			continue
-		}
-		out = append(out, text[copied:at]...)
-		if short := strings.IndexByte("\"\\\n\r\t", c); short >= 0 {
-			out = append(out, '\\', `"\nrt`[short])
-		} else {
-			out = fmt.Appendf(out, `\u%04x`, r)
-		}
-		at += size
-		copied = at
-	}
-	return append(append(out, text[copied:]...), '"')
-}
-
-// isPrintable reports whether YAML takes the character as it is, and not as a line break.
-func isPrintable(r rune) bool {
-	if r < 0xa0 {
-		return r >= ' ' && r < 0x7f
-	}
-	return r != 0x2028 && r != 0x2029 && r != 0xfeff && r != 0xfffe && r != 0xffff
 }

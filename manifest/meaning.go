@@ -1,12 +1,10 @@
 package manifest
 
 import (
-	"cmp"
-	"encoding/json"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/crdpatch/crdpatch/manifest/internal/scalar"
 )
 
 // maxFaults keeps the errors of a document that is wrong throughout to a screenful.
@@ -17,8 +15,6 @@ func (d *document) fault(err error) {
 		d.faults = append(d.faults, err)
 	}
 }
-
-var floatSyntax = regexp.MustCompile(`^([-+]?)(\.[0-9]+|[0-9]+(?:\.[0-9]*)?)([eE][-+]?[0-9]+)?$`)
 
 // resolve gives an unquoted scalar the meaning that kubectl's YAML 1.1 reader gives it.
 // Infinity and NaN are numbers with no value.
@@ -34,42 +30,11 @@ func resolve(text string) (Kind, string) {
 		return Number, ""
 	}
 	if c := text[0]; c >= '0' && c <= '9' || c == '-' || c == '+' || c == '.' {
-		if literal, ok := numberLiteral(text); ok {
+		if literal, ok := scalar.NumberAsJSON(text); ok {
 			return Number, literal
 		}
 	}
 	return String, text
-}
-
-// numberLiteral respells a YAML number as JSON, keeping every digit.
-func numberLiteral(text string) (string, bool) {
-	digits := strings.ReplaceAll(text, "_", "")
-	if value, err := strconv.ParseInt(digits, 0, 64); err == nil {
-		return strconv.FormatInt(value, 10), true
-	}
-	if value, err := strconv.ParseUint(digits, 0, 64); err == nil {
-		return strconv.FormatUint(value, 10), true
-	}
-	if binary, ok := strings.CutPrefix(digits, "0b"); ok {
-		value, err := strconv.ParseInt(binary, 2, 64)
-		return strconv.FormatInt(value, 10), err == nil
-	}
-	if text[0] != '.' {
-		text = digits
-	}
-	parts := floatSyntax.FindStringSubmatch(digits)
-	if _, err := strconv.ParseFloat(text, 64); err != nil || parts == nil {
-		return "", false
-	}
-	if json.Valid([]byte(digits)) {
-		return digits, true
-	}
-	whole, fraction, _ := strings.Cut(parts[2], ".")
-	whole = cmp.Or(strings.TrimLeft(whole, "0"), "0")
-	if fraction != "" {
-		whole += "." + fraction
-	}
-	return strings.TrimPrefix(parts[1], "+") + whole + parts[3], true
 }
 
 func (d *document) setPlain(o *origin, text string) {

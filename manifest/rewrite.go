@@ -2,9 +2,10 @@ package manifest
 
 import (
 	"bytes"
-	"encoding/binary"
 	"strings"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 )
 
 // Rewrite returns a YAML or JSON file after an edit of its documents, which may have any shape. All that the
@@ -47,16 +48,12 @@ func Rewrite(name string, data []byte, edit func(documents []*Node) error) ([]by
 
 // encodedLike gives UTF-8 text the encoding and the byte order mark of a file.
 func encodedLike(file, text []byte) []byte {
-	for _, order := range []binary.AppendByteOrder{binary.LittleEndian, binary.BigEndian} {
-		if encoded := order.AppendUint16(nil, 0xfeff); bytes.HasPrefix(file, encoded) {
-			for _, unit := range utf16.Encode([]rune(string(text))) {
-				encoded = order.AppendUint16(encoded, unit)
-			}
-			return encoded
+	for mark, form := range map[string]encoding.Encoding{
+		"\xff\xfe": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "\xfe\xff": unicode.UTF16(unicode.BigEndian, unicode.UseBOM), "\ufeff": unicode.UTF8BOM,
+	} {
+		if bytes.HasPrefix(file, []byte(mark)) {
+			text, _ = form.NewEncoder().Bytes(text) // each of these can hold any text
 		}
-	}
-	if bytes.HasPrefix(file, []byte("\ufeff")) {
-		return append([]byte("\ufeff"), text...)
 	}
 	return text
 }

@@ -3,6 +3,8 @@ package manifest
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/crdpatch/crdpatch/manifest/internal/scalar"
 )
 
 // scanner reads the YAML and JSON that people and generators write, and records where each value
@@ -83,7 +85,7 @@ func (s *scanner) checkCharacters() {
 			continue
 		}
 		r, size := utf8.DecodeRuneInString(text[at:])
-		if !isPrintable(r) {
+		if !scalar.IsPrintable(r) {
 			s.stop(at, "")
 		}
 		at += size - 1

@@ -1,6 +1,10 @@
 package manifest
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/crdpatch/crdpatch/manifest/internal/scalar"
+)
 
 // block writes the children of a map or list, each on its own lines, at a column.
 func (w *writer) block(n *Node, from *origin, column int) {
@@ -112,7 +116,7 @@ func (w *writer) newChild(n *Node, from *origin, isEntry bool, column int, comme
 		} else {
 			w.block(n, from, column+w.mapIndent)
 		}
-	case n.Kind == String && canBeLiteral(n.Value):
+	case n.Kind == String && scalar.CanBeBlock(n.Value):
 		w.newLiteral(n.Value, column+w.mapIndent, comment)
 	default:
 		w.write(" ")
@@ -175,7 +179,7 @@ func (w *writer) newKey(n *Node, from *origin, inFlow bool) (isExplicit bool) {
 	start := len(w.out)
 	switch {
 	case w.isJSON:
-		w.out = appendQuoted(w.out, n.Key)
+		w.out = scalar.AppendQuoted(w.out, n.Key)
 		return false
 	case from != nil && from.isMerge():
 		w.write("<<")

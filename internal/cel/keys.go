@@ -12,6 +12,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/cel/compile"
+	"github.com/crdpatch/crdpatch/internal/typo"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -59,7 +60,7 @@ func keyObjections(e compile.Entry) []objection {
 func unknownKey(key string) objection {
 	unknown := invalid(key, compile.EveryRelease(), fmt.Sprintf("a rule has no key %q", key))
 	unknown.outcome = compat.Dropped
-	if nearest := manifest.Nearest(key, slices.Sorted(maps.Keys(keyFeatures))); nearest != "" {
+	if nearest := typo.Nearest(key, slices.Sorted(maps.Keys(keyFeatures))); nearest != "" {
 		unknown.hint = fmt.Sprintf("Did you mean %q?", nearest)
 	}
 	return unknown

@@ -8,7 +8,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/finding"
-	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/internal/typo"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -59,7 +59,7 @@ func named(rules []report.Rule, name string) ([]report.Rule, error) {
 		return found, nil
 	}
 	hint := "`crdpatch explain` lists them"
-	if nearest := manifest.Nearest(name, names); nearest != "" {
+	if nearest := typo.Nearest(name, names); nearest != "" {
 		hint = fmt.Sprintf("Did you mean %s? %s", nearest, hint)
 	}
 	return nil, fmt.Errorf("there is no rule %q\n  %s", name, hint)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/edit"
+	"github.com/crdpatch/crdpatch/internal/typo"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -213,7 +214,7 @@ func (d *decoder) unknownKey(entry, parent *manifest.Node, t reflect.Type, known
 	switch {
 	case t == reflect.TypeFor[edit.Patch]() && !hasOperation:
 		what = "operation"
-		if manifest.Nearest(entry.Key, known) == "" {
+		if typo.Nearest(entry.Key, known) == "" {
 			hint = "The operations are " + strings.Join(edit.Operations(), ", ") + "."
 		}
 	case t == reflect.TypeFor[document]() && (entry.Key == "path" || entry.Key == "extends"):

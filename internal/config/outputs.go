@@ -9,6 +9,7 @@ import (
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/internal/finding"
+	"github.com/crdpatch/crdpatch/internal/typo"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -42,7 +43,7 @@ func (d *decoder) finish(level *Output) {
 	level.Patches = slices.DeleteFunc(level.Patches, func(patch edit.Patch) bool { return patch.Source == nil || d.hasFault(patch.Source) })
 	level.Doubtful = slices.ContainsFunc(level.Source.Entries(), func(entry *manifest.Node) bool {
 		// The key itself may be what is misspelt.
-		return d.hasFault(entry) && manifest.Nearest(entry.Key, []string{"inputs", "extends", "controllerGen", "helm"}) != ""
+		return d.hasFault(entry) && typo.Nearest(entry.Key, []string{"inputs", "extends", "controllerGen", "helm"}) != ""
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/glob"
+	"github.com/crdpatch/crdpatch/internal/typo"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -76,7 +77,7 @@ func Suggest(wrong string, known []string) string {
 	const listed = 12
 	known = slices.Compact(slices.Sorted(slices.Values(known)))
 	known = slices.DeleteFunc(known, func(name string) bool { return name == "" || name == wrong })
-	switch nearest := manifest.Nearest(wrong, known); {
+	switch nearest := typo.Nearest(wrong, known); {
 	case len(known) == 0:
 		return ""
 	case nearest != "":

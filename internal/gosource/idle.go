@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/markers"
 
 	"github.com/crdpatch/crdpatch/internal/finding"
-	"github.com/crdpatch/crdpatch/manifest"
+	"github.com/crdpatch/crdpatch/internal/typo"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -134,11 +134,11 @@ func (p *Packages) nearestMarker(written string) (wrong, nearest string) {
 			return len(own) != count || slices.ContainsFunc(own, func(part string) bool {
 				// A short word is near many another tool's.
 				typed := parts[slices.Index(own, part)]
-				return manifest.Nearest(typed, []string{part}) == "" || count == 1 && (len(typed) < 6 || max(len(typed)-len(part), len(part)-len(typed)) > 1 || typed[:3] != part[:3] && typed[len(typed)-3:] != part[len(part)-3:])
+				return typo.Nearest(typed, []string{part}) == "" || count == 1 && (len(typed) < 6 || max(len(typed)-len(part), len(part)-len(typed)) > 1 || typed[:3] != part[:3] && typed[len(typed)-3:] != part[len(part)-3:])
 			})
 		})
 		if wrong = strings.Join(parts[:count], ":"); len(alike) > 0 {
-			return wrong, cmp.Or(manifest.Nearest(wrong, alike), alike[0])
+			return wrong, cmp.Or(typo.Nearest(wrong, alike), alike[0])
 		}
 	}
 	// A part too many, or too few.

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/crd"
 	"sigs.k8s.io/controller-tools/pkg/markers"
 
+	"github.com/crdpatch/crdpatch/internal/typo"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -104,7 +105,7 @@ func (o Options) arguments() string {
 
 func unknownOption(option *manifest.Node, known []string) error {
 	fault := manifest.ErrorAt(option, "controller-gen's crd generator has no option %q", option.Key)
-	if nearest := manifest.Nearest(option.Key, known); nearest != "" {
+	if nearest := typo.Nearest(option.Key, known); nearest != "" {
 		fault.Hint = fmt.Sprintf("Did you mean %q?", nearest)
 	} else {
 		fault.Hint = "It has " + strings.Join(known, ", ") + "."

@@ -12,6 +12,7 @@ import (
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/schema"
+	"github.com/crdpatch/crdpatch/internal/typo"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -54,7 +55,7 @@ func (v *version) removal(named crd.FieldPath) report.Fix {
 
 // suggest names what a wrong name may be a slip for.
 func suggest(wrong string, known []string) string {
-	if nearest := manifest.Nearest(wrong, known); nearest != wrong {
+	if nearest := typo.Nearest(wrong, known); nearest != wrong {
 		return nearest
 	}
 	return ""

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/typo"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -45,11 +46,11 @@ func Check(objects []*manifest.Object) (unknown []UnknownKey, err error) {
 func checkMisnamed(object *manifest.Object) error {
 	group, _, _ := strings.Cut(object.APIVersion(), "/")
 	switch isOwnGroup := group == crdGroup; {
-	case object.Kind() == crdKind && (isOwnGroup || !strings.Contains(group, ".") || manifest.Nearest(group, []string{crdGroup}) != ""):
+	case object.Kind() == crdKind && (isOwnGroup || !strings.Contains(group, ".") || typo.Nearest(group, []string{crdGroup}) != ""):
 		fault := manifest.ErrorAt(object.Root.Get("apiVersion"), "a CRD has no apiVersion %q", object.APIVersion())
 		fault.Hint = fmt.Sprintf("Use %s or %s.", manifest.CRDV1, manifest.CRDV1beta1)
 		return fault
-	case isOwnGroup && manifest.Nearest(object.Kind(), []string{crdKind}) != "":
+	case isOwnGroup && typo.Nearest(object.Kind(), []string{crdKind}) != "":
 		fault := manifest.ErrorAt(object.Root.Get("kind"), "%s has no kind %q", crdGroup, object.Kind())
 		fault.Hint = fmt.Sprintf("Did you mean %q?", crdKind)
 		return fault
@@ -125,7 +126,7 @@ func (c *checker) wrongType(n *manifest.Node, want *jsonType, parent *manifest.N
 }
 
 func (c *checker) unknownKey(n *manifest.Node, in *jsonType, parent *manifest.Node) *report.InputError {
-	nearest := manifest.Nearest(n.Key, slices.Sorted(maps.Keys(in.fields)))
+	nearest := typo.Nearest(n.Key, slices.Sorted(maps.Keys(in.fields)))
 	hint := ""
 	switch other := c.versionWith(in.name, n.Key); {
 	case nearest != "" && (other == "" || strings.EqualFold(nearest, n.Key)):

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"os"
 
+	"github.com/crdpatch/crdpatch/internal/dump"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -69,7 +70,7 @@ func cut(name string, in io.Reader, yield func(manifest.Part, error) bool) bool 
 			size = info.Size()
 		}
 	}
-	for part, err := range manifest.Cut(name, in, size) {
+	for part, err := range dump.Cut(name, in, size) {
 		if !yield(part, err) {
 			return false
 		}

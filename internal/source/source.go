@@ -20,6 +20,7 @@ import (
 	"github.com/crdpatch/crdpatch/internal/gosource"
 	"github.com/crdpatch/crdpatch/internal/output"
 	"github.com/crdpatch/crdpatch/internal/parallel"
+	"github.com/crdpatch/crdpatch/internal/typo"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -157,7 +158,7 @@ func (r reader) unreadable(path string, err error) error {
 		for _, entry := range entries {
 			names = append(names, entry.Name())
 		}
-		if nearest := manifest.Nearest(filepath.Base(path), names); nearest == filepath.Base(path) {
+		if nearest := typo.Nearest(filepath.Base(path), names); nearest == filepath.Base(path) {
 			fault.Message = "the link points to nothing"
 		} else if nearest != "" {
 			fault.Hint = fmt.Sprintf("Did you mean %s?", r.label(filepath.Join(filepath.Dir(path), nearest)))

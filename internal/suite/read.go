@@ -9,6 +9,7 @@ import (
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/source"
+	"github.com/crdpatch/crdpatch/internal/typo"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -35,7 +36,7 @@ func Read(path, dir string) ([]*Suite, []report.Finding, error) {
 }
 
 func isOfSuite(entry *manifest.Node) bool {
-	return manifest.Nearest(entry.Key, []string{"tests", "crdName", "onCreate", "onUpdate"}) != ""
+	return typo.Nearest(entry.Key, []string{"tests", "crdName", "onCreate", "onUpdate"}) != ""
 }
 
 type reader struct {

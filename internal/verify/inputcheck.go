@@ -9,6 +9,7 @@ import (
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/suite"
+	"github.com/crdpatch/crdpatch/internal/typo"
 	"github.com/crdpatch/crdpatch/internal/verify/cases"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -83,7 +84,7 @@ func (c *inputCache) checkSamples(set *sampleSet, crds []*cases.CRD) error {
 func lookalike(crds []*cases.CRD, object *manifest.Object) (hint string, near *cases.CRD) {
 	group, _, _ := strings.Cut(object.APIVersion(), "/")
 	isNear := func(a, b string) bool {
-		return manifest.Nearest(strings.ToLower(a), []string{strings.ToLower(b)}) != ""
+		return typo.Nearest(strings.ToLower(a), []string{strings.ToLower(b)}) != ""
 	}
 	for _, d := range crds {
 		switch {

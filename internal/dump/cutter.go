@@ -1,4 +1,4 @@
-package manifest
+package dump
 
 import (
 	"bytes"
@@ -7,7 +7,9 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -44,23 +46,23 @@ func (c *cutter) fill(size int) {
 	c.text, c.read, c.isAtEnd = text.Bytes(), c.read+count, count < wanted
 	if err != nil {
 		c.err = &report.InputError{File: c.name, Message: err.Error()}
-	} else if c.read > MaxDumpSize {
-		c.err = dumpTooLarge(c.name)
+	} else if c.read > MaxSize {
+		c.err = tooLarge(c.name)
 	}
 }
 
 // take hands out the start of the text.
-func (c *cutter) take(length int) Part {
-	part := Part{File: c.name, text: c.text[:length:length], skippedLines: c.skippedLines}
-	c.text, c.skippedLines = c.text[length:], c.skippedLines+countLines(part.text)
+func (c *cutter) take(length int) manifest.Part {
+	part := manifest.Part{File: c.name, Text: c.text[:length:length], SkippedLines: c.skippedLines}
+	c.text, c.skippedLines = c.text[length:], c.skippedLines+countLines(part.Text)
 	return part
 }
 
 func countLines(text []byte) int { return bytes.Count(text, []byte("\n")) }
 
 // next looks at more and more of the text, until it sees the end of a document or of an item.
-func (c *cutter) next() Part {
-	for size := partSize; size <= MaxFileSize; size *= 2 {
+func (c *cutter) next() manifest.Part {
+	for size := partSize; size <= manifest.MaxFileSize; size *= 2 {
 		c.fill(size)
 		window := c.text[:min(size, len(c.text))]
 		isLast := c.isAtEnd && len(window) == len(c.text)
@@ -74,34 +76,44 @@ func (c *cutter) next() Part {
 			return c.take(end)
 		} else if size == largestObject {
 			if start := startOfItems(window); start > 0 {
-				c.list = c.take(start).text
+				c.list = c.take(start).Text
 				return c.next()
 			}
 		}
 	}
-	c.err = overLimit(&report.InputError{
+	c.err = &report.InputError{
 		File: c.name, Line: c.skippedLines + 1,
-		Message: fmt.Sprintf("the text from here on is larger than %d MiB, and cannot be cut into objects", MaxFileSize>>20),
+		Message: fmt.Sprintf("the text from here on is larger than %d MiB, and cannot be cut into objects", manifest.MaxFileSize>>20),
 		Hint:    "A List of that size must be JSON, or block YAML without anchors, as `kubectl get` writes it.",
-	})
-	return Part{}
+	}
+	return manifest.Part{}
 }
 
 // takeItems hands out items as a list by themselves. After the last, the List is put back without them, so that its own faults are found.
-func (c *cutter) takeItems(length int, isOver bool) Part {
+func (c *cutter) takeItems(length int, isOver bool) manifest.Part {
 	part := c.take(length)
-	part.listHead = c.list
+	part.ListHead = c.list
 	if startsAsJSON(c.list) {
-		part.listHead = slices.Concat(c.list, []byte("]}"))
-		part.text = slices.Concat([]byte("["), part.text, []byte("]"))
-		if first := len(part.text) - len(bytes.TrimLeft(part.text[1:], jsonSpace)); part.text[first] == ',' {
-			part.text[first] = ' '
+		part.ListHead = slices.Concat(c.list, []byte("]}"))
+		part.Text = slices.Concat([]byte("["), part.Text, []byte("]"))
+		if first := len(part.Text) - len(bytes.TrimLeft(part.Text[1:], jsonSpace)); part.Text[first] == ',' {
+			part.Text[first] = ' '
 		}
 	}
 	if isOver {
 		c.text, c.skippedLines, c.list = slices.Concat(c.list, c.text), c.skippedLines-countLines(c.list), nil
 	}
 	return part
+}
+
+var (
+	itemStart  = regexp.MustCompile(`^-(\s|$)`)
+	anchorName = regexp.MustCompile(`[\w-]`)
+)
+
+func isBlankOrComment(line []byte) bool {
+	line = bytes.TrimLeft(line, jsonSpace)
+	return len(line) == 0 || line[0] == '#'
 }
 
 const jsonSpace = " \t\r\n"
@@ -114,7 +126,7 @@ func startsAsJSON(text []byte) bool {
 func endOfDocuments(text []byte) int {
 	const marker = "\n---"
 	for at := bytes.LastIndex(text, []byte(marker)); at >= 0; at = bytes.LastIndex(text[:at], []byte(marker)) {
-		if after := at + len(marker); after < len(text) && isSpace(text[after]) {
+		if after := at + len(marker); after < len(text) && strings.IndexByte(jsonSpace, text[after]) >= 0 {
 			return at + 1
 		}
 	}
@@ -123,7 +135,7 @@ func endOfDocuments(text []byte) int {
 	}
 	// In YAML's flow style, a quote or a comment may hide a bracket.
 	end, _ := endOfJSONValues(text)
-	if json.NewDecoder(bytes.NewReader(text[:end])).Decode(&anyJSON{}) != nil {
+	if json.NewDecoder(bytes.NewReader(text[:end])).Decode(new(json.RawMessage)) != nil {
 		return 0
 	}
 	return end
@@ -164,7 +176,7 @@ func startOfItems(text []byte) int {
 					return int(decoder.InputOffset())
 				}
 				break
-			} else if key != json.Delim('{') && decoder.Decode(&anyJSON{}) != nil {
+			} else if key != json.Delim('{') && decoder.Decode(new(json.RawMessage)) != nil {
 				break
 			}
 		}
@@ -190,10 +202,10 @@ func endOfItems(list, text []byte, isLast bool) (end int, isOver bool) {
 		switch {
 		case !isLast && !bytes.HasSuffix(line, []byte("\n")):
 			return end, false
-		case dashColumn >= 0 && column > dashColumn || isTrivia(string(content)):
+		case dashColumn >= 0 && column > dashColumn || isBlankOrComment(content):
 		case dashColumn < 0:
 			dashColumn = column
-		case column < dashColumn || !isMarker(string(content), "-"):
+		case column < dashColumn || !itemStart.Match(content):
 			return offset, true
 		case !hasAnchor:
 			// Any later item may have an alias, so an item with an anchor stays with all of them.
@@ -211,7 +223,7 @@ func endOfItems(list, text []byte, isLast bool) (end int, isOver bool) {
 func mayHaveAnchor(text []byte) bool {
 	for at := bytes.LastIndexByte(text, '&'); at >= 0; at = bytes.LastIndexByte(text[:at], '&') {
 		before := bytes.TrimRight(text[:at], " \t")
-		if at+1 < len(text) && isNameByte(text[at+1]) && (len(before) == 0 || bytes.ContainsAny(before[len(before)-1:], ":-[{,\n")) {
+		if at+1 < len(text) && anchorName.Match(text[at+1:at+2]) && (len(before) == 0 || bytes.ContainsAny(before[len(before)-1:], ":-[{,\n")) {
 			return true
 		}
 	}

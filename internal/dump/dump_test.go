@@ -1,4 +1,4 @@
-package manifest
+package dump
 
 import (
 	"errors"
@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // manyItems make a List that is too large for one object, with text that looks like the places to cut.
@@ -31,7 +33,7 @@ func jsonItems(identity, separator string) string {
 	return strings.Join(items, separator)
 }
 
-func cutAll(text string) (objects []*Object, parts int, err error) {
+func cutAll(text string) (objects []*manifest.Object, parts int, err error) {
 	for part, cutErr := range Cut("dump", strings.NewReader(text), 0) {
 		found, parseErr := part.Objects(func(_, kind string) bool { return kind == "Widget" })
 		objects, parts, err = append(objects, found...), parts+1, errors.Join(err, cutErr, parseErr)
@@ -56,7 +58,7 @@ func TestADumpThatIsCutGivesTheObjectsAndLinesOfTheWholeFile(t *testing.T) {
 		"a typed list":   `{"kind": "WidgetList", "apiVersion": "example.com/v1", "items": [` + jsonItems("", ",") + "]}",
 		"JSON values":    jsonItems(identity, "\n"),
 	} {
-		want, wantErr := Parse("dump", []byte(text))
+		want, wantErr := manifest.Parse("dump", []byte(text))
 		got, parts, err := cutAll(text)
 		if err != nil || wantErr != nil || len(got) != len(want) || parts < 10 {
 			t.Fatalf("%s: got %d objects in %d parts and %v, want %d and %v", name, len(got), parts, err, len(want), wantErr)
@@ -103,10 +105,10 @@ func TestWhatIsNoObjectIsPassedOverUnlessItsKindIsWanted(t *testing.T) {
 func TestADumpOverTheLimitIsRefusedUnread(t *testing.T) {
 	in := strings.NewReader("{}")
 	var errs []error
-	for _, err := range Cut("dump", in, MaxDumpSize+1) {
+	for _, err := range Cut("dump", in, MaxSize+1) {
 		errs = append(errs, err)
 	}
-	if len(errs) != 1 || !errors.Is(errs[0], ErrLimit) || in.Len() != 2 {
+	if len(errs) != 1 || !strings.Contains(errs[0].Error(), "limit of 4 GiB") || in.Len() != 2 {
 		t.Errorf("got %v, with %d bytes left", errs, in.Len())
 	}
 }

@@ -1,4 +1,5 @@
-package manifest
+// Package typo finds the name that a user most likely meant: for "maxLenght", that is "maxLength".
+package typo
 
 import "strings"
 

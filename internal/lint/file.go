@@ -70,7 +70,7 @@ func (r *review) ambiguousScalar() {
 				hint = "If it is text, quote it. Else spell it out."
 			}
 			r.warn(node, report.Finding{
-				Rule: finding.AmbiguousScalar, Subject: literal,
+				Rule: finding.AmbiguousScalar, Subject: placeOf(r.Written.Root, node) + " " + literal,
 				Message: fmt.Sprintf("a bare %s: %s", literal, difference), Hint: hint,
 				Fixes: r.fixInOriginal("Write it as kubectl reads it", node, finding.RespellNode),
 			})

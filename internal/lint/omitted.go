@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -36,13 +37,13 @@ func (r *review) omittedZero() {
 	}
 }
 
-// placeOf spells the keys that lead to a node. A list's item goes by its name, so that the text survives a new item before it.
+// placeOf spells the keys that lead to a node. A list's item goes by its name or value where it can, so that the text survives a new item before it.
 func placeOf(root, node *manifest.Node) string {
 	keys := finding.KeysTo(root, node)
 	for at, key := range keys {
 		if index, err := strconv.Atoi(key); err == nil && root.Is(manifest.List) {
 			root = root.Children[index]
-			keys[at] = root.Get("name").Text()
+			keys[at] = cmp.Or(root.Get("name").Text(), root.Text(), key)
 			continue
 		}
 		root = root.Get(key)

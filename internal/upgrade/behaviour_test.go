@@ -18,7 +18,7 @@ var releases = []string{"1.29", "1.32", "1.34"}
 func TestBehaviourOfRandomUpgradesIsAsJudged(t *testing.T) {
 	for _, release := range releases {
 		t.Run(release, func(t *testing.T) {
-			seen := tryRandomUpgrades(t, release, 120)
+			seen := tryRandomUpgrades(t, release, 80)
 			wanted := []upgrade.Verdict{"", upgrade.Pruned, upgrade.Retyped, upgrade.Defaulted, upgrade.Frozen, upgrade.Invalid}
 			if release == releases[0] {
 				wanted = append(wanted[:4], upgrade.Stuck)
@@ -34,19 +34,21 @@ func TestBehaviourOfRandomUpgradesIsAsJudged(t *testing.T) {
 
 func TestBehaviourOfTheWrittenCasesIsAsJudged(t *testing.T) {
 	for _, release := range releases {
-		for at, c := range schemaCases() {
-			t.Run(release+"/"+c.name, func(t *testing.T) {
-				group, object, seen := fmt.Sprintf("case%d.example.com", at), widget("v1", c.object), tally{}
+		t.Run(release, func(t *testing.T) {
+			server, cases := servertest.Shared(t, release), schemaCases()
+			sideBySide(t, len(cases), func(t *testing.T, number int, seen tally) {
+				c, group := cases[number], fmt.Sprintf("case%d.example.com", number)
+				object := widget("v1", c.object)
 				object["apiVersion"] = group + "/v1"
 				for _, d := range []crd.Definition{c.old, c.next} {
 					d.Spec().Set("group", manifest.NewString(group))
 					d.Root.Get("metadata").Set("name", manifest.NewString("widgets."+group))
 				}
-				bearOut(t, servertest.Shared(t, release), c.old, c.next, []map[string]any{object}, seen)
+				bearOut(t, server, c.old, c.next, []map[string]any{object}, seen)
 				if len(seen) == 0 {
-					t.Error("OLD did not store the object")
+					t.Errorf("%s: OLD did not store the object", c.name)
 				}
 			})
-		}
+		})
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
@@ -27,16 +29,36 @@ func TestARealServerBearsOutTheVerdicts(t *testing.T) { tryRandomUpgrades(t, "1.
 // tally counts the verdicts that a server bore out. Silence counts as "".
 type tally map[upgrade.Verdict]int
 
-func tryRandomUpgrades(t *testing.T, release string, seeds uint64) tally {
-	server, seen := servertest.Shared(t, release), tally{}
-	for seed := range seeds {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			old, next, objects := randomUpgrade(seed)
-			bearOut(t, server, old, next, objects, seen)
-		})
-	}
+func tryRandomUpgrades(t *testing.T, release string, seeds int) tally {
+	server := servertest.Shared(t, release)
+	seen := sideBySide(t, seeds, func(t *testing.T, seed int, seen tally) {
+		old, next, objects := randomUpgrade(uint64(seed))
+		bearOut(t, server, old, next, objects, seen)
+	})
 	t.Logf("%s bore out %v", server.Version, seen)
 	return seen
+}
+
+// sideBySide runs numbered subtests, many at once: each spends most of its time waiting for the server to act on a CRD.
+func sideBySide(t *testing.T, count int, test func(t *testing.T, number int, seen tally)) tally {
+	var group errgroup.Group
+	group.SetLimit(8)
+	tallies := make([]tally, count)
+	for number := range count {
+		tallies[number] = tally{}
+		group.Go(func() error {
+			t.Run(fmt.Sprint(number), func(t *testing.T) { test(t, number, tallies[number]) })
+			return nil
+		})
+	}
+	_ = group.Wait()
+	total := tally{}
+	for _, seen := range tallies {
+		for verdict, count := range seen {
+			total[verdict] += count
+		}
+	}
+	return total
 }
 
 // randomUpgrade draws a spec and a status, a few edits of each, and objects. Each object schema has a note, which is free to edit.

@@ -60,10 +60,14 @@ func (p *pair) objectHitBy(f *report.Finding, path manifest.Path) (object map[st
 	}
 	goal := sample.Goal{Path: path}
 	switch f.Rule {
+	case "field-removed", "round-trip", "type":
 	case "nullable":
 		goal.Values, goal.Shows = []any{nil}, func(value any) bool { return value == nil }
 	case "pruning":
 		goal.Path = path.Field("undeclared")
+	default:
+		// Without a witness, no object is known to be hit.
+		return nil, false
 	}
 	if found := p.searchIn(old).Find(goal); found != nil {
 		return found.Result, false

@@ -114,10 +114,10 @@ func (p *project) diffOutput(ctx context.Context, out config.Output, failOn Fail
 	if !slices.ContainsFunc(sides.old, (*manifest.Object).IsCRD) {
 		findings = append(findings, report.Finding{Rule: "crd-added", Severity: report.SeverityWarning, Message: "OLD holds no CRD, so nothing was compared"})
 	}
-	allow := policy.List(finding.DiffAllow, out.Diff.Allow, crds)
-	allow.AllowEach(findings)
-	// The list is impact's too.
-	allow.Skipped(finding.ImpactNames()...)
+	policy.List(finding.DiffAllow, out.Diff.Allow, crds).AllowEach(findings)
+	// The list is impact's too, so an entry that names one of its rules is not unused.
+	naming := slices.DeleteFunc(slices.Clone(out.Diff.Allow), func(entry finding.Allowance) bool { return entry.Rule == nil })
+	policy.List(finding.DiffAllow, naming, crds).Skipped(finding.ImpactNames()...)
 	for at := range findings {
 		switch f := &findings[at]; {
 		case failOn == FailOnAny && !f.Allowed && f.Rule != finding.NotTried:

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"text/tabwriter"
 )
 
@@ -60,7 +61,7 @@ func run(ctx context.Context, at places, only string, rounds int, out io.Writer)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "row\tcrdpatch\tbeside\t\ttime\tCPU\tmemory\tgoal\t")
 	var errs []error
-	for _, r := range append(rows(at), growthRows(at)...) {
+	for _, r := range slices.Concat(rows(at), growthRows(at), impactRows(at)) {
 		if !chosen.MatchString(r.name) {
 			continue
 		}
@@ -85,7 +86,10 @@ func (r row) line(own, peer cost) string {
 	if r.maxMemory > 0 {
 		goal += ", memory " + spell(r.maxMemory)
 	}
-	if judged > r.maxTime || r.maxMemory > 0 && memory > r.maxMemory {
+	if r.mostBytes > 0 {
+		goal += fmt.Sprintf(", %d MiB", r.mostBytes>>20)
+	}
+	if judged > r.maxTime || r.mostBytes > 0 && own.memory > r.mostBytes || r.maxMemory > 0 && memory > r.maxMemory {
 		verdict = "MISSED"
 	}
 	return fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", r.name, own, r.beside, peer,

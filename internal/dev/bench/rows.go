@@ -14,6 +14,8 @@ type row struct {
 	name, beside       string
 	own, peer          process
 	maxTime, maxMemory float64
+	// mostBytes, if set, is the most memory that crdpatch may take.
+	mostBytes int64
 	// isCold marks work that takes minutes: it is run once.
 	isCold bool
 	// byCPU judges CPU time in place of the clock's.

@@ -27,6 +27,8 @@ func (b *branch) cases(c claim) choice {
 		return b.failures(e)
 	case e.Op == syntax.Equals && c.can != syntax.Gives && (e.Args[0].IsTest() || e.Args[1].IsTest()) && b.isTyped(e.Args[0]) && b.isTyped(e.Args[1]):
 		return choice{{{e.Args[0], syntax.True}, {e.Args[1], c.can}}, {{e.Args[0], syntax.False}, {e.Args[1], c.can.Negated()}}}
+	case hasTooManyChoices(e):
+		return choice{nil}
 	case e.InnerChoice() != nil && (c.can != syntax.Gives || !b.isTotal(e)):
 		return lifted(c)
 	}
@@ -54,6 +56,19 @@ func sides(test *syntax.Expr, then, otherwise claim) choice {
 		cases = append(cases, []claim{{test, syntax.Fails}})
 	}
 	return cases
+}
+
+// hasTooManyChoices is true of the count of a large union's members. Taking that apart takes a number of splits that grows
+// with the square of theirs, so it would run out. The range of the sum still shows most contradictions.
+func hasTooManyChoices(e *syntax.Expr) bool {
+	const mostChoices = 32
+	choices := 0
+	return e.Contains(func(part *syntax.Expr) bool {
+		if part.Op == syntax.Choice {
+			choices++
+		}
+		return choices > mostChoices
+	})
 }
 
 // lifted splits a claim on f(c ? a : b) into one on f(a) and one on f(b).

@@ -19,7 +19,7 @@ type growth struct {
 	size int
 	// crds returns the input of a size. For a diff, bound is 10 in OLD and 9 in NEW.
 	crds func(size, bound int) []string
-	// command is build, diff, or patch: a build with a patch for each CRD.
+	// command is build, check, diff, or patch: a build with a patch for each CRD.
 	command string
 }
 
@@ -53,6 +53,13 @@ func growths() []growth {
 				return strings.Replace(object(11, bounded(firstOnly(n, bound)), below(0, 99)), `"f10"`, fmt.Sprintf(`"x%d"`, n), 1)
 			})...)}
 		}, "diff"},
+		{"rules-on-object", 300, func(size, _ int) []string {
+			return one(object(size+1, integer, each(size, func(n int) string { return fmt.Sprintf("self.f%d <= self.f%d", n, n+1) })...))
+		}, "check"},
+		{"union-members", 200, func(size, _ int) []string {
+			members := each(size, func(n int) string { return fmt.Sprintf("has(self.f%d)", n) })
+			return one(object(size, func(int) string { return object(1, integer) }, "["+strings.Join(members, ",")+"].filter(x,x==true).size() == 1"))
+		}, "check"},
 		{"patches", 2000, func(size, bound int) []string {
 			return each(size, func(n int) string { return definition(n, object(10, bounded(bound), below(0, 99))) })
 		}, "patch"},
@@ -131,10 +138,17 @@ func growthRows(at places) []row {
 			if g.command == "diff" {
 				return crdpatch(g.folder(at, size), 1, "diff", "old.yaml", "new.yaml", "--no-config")
 			}
+			if g.command == "check" {
+				return crdpatch(g.folder(at, size), 0, "check", "old.yaml", "--no-config")
+			}
 			return crdpatch(g.folder(at, size), 0, build...)
 		}
+		goal := 12.0
+		if g.command == "check" { // each rule's witness is an object with all the fields
+			goal = 15
+		}
 		rows = append(rows, row{
-			name: "growth/" + g.name, beside: "a tenth of it", maxTime: 12, byCPU: true, own: run(g.size), peer: run(g.size / scale),
+			name: "growth/" + g.name, beside: "a tenth of it", maxTime: goal, byCPU: true, own: run(g.size), peer: run(g.size / scale),
 			prepare: func() error { return errors.Join(g.write(at, g.size), g.write(at, g.size/scale)) },
 		})
 	}

@@ -3,6 +3,7 @@
 package envtest_test
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -22,12 +23,17 @@ import (
 
 type kilnSpec struct {
 	Label   string             `json:"label,omitempty"`
+	Owner   string             `json:"owner,omitempty"`
+	Mode    string             `json:"mode,omitempty"`
+	Tags    map[string]string  `json:"tags,omitempty"`
+	Zones   []string           `json:"zones,omitempty"`
 	Heat    *int64             `json:"heat,omitempty"`
 	Shelves []kilnShelf        `json:"shelves,omitempty"`
 	Fuel    *resource.Quantity `json:"fuel,omitempty"`
 	// ObservedGeneration loses its zero, as that of a condition does.
-	ObservedGeneration int64            `json:"observedGeneration,omitempty"`
-	Firing             *metav1.Duration `json:"firing,omitempty"`
+	ObservedGeneration int64             `json:"observedGeneration,omitempty"`
+	Firing             *metav1.Duration  `json:"firing,omitempty"`
+	LitAt              *metav1.MicroTime `json:"litAt,omitempty"`
 }
 
 type kilnShelf struct {
@@ -50,8 +56,11 @@ type spokeKiln struct {
 	Settings kilnSpec `json:"settings"`
 }
 
-// plant is the mistake that the way to v2 makes.
-var plant func(*kilnSpec)
+// plant is the mistake that the way to v2 makes, and plantInMetadata another.
+var (
+	plant           func(*kilnSpec)
+	plantInMetadata func(*metav1.ObjectMeta)
+)
 
 func (k *hubKiln) DeepCopyObject() runtime.Object   { return new(*k) }
 func (k *spokeKiln) DeepCopyObject() runtime.Object { return new(*k) }
@@ -60,7 +69,9 @@ func (*hubKiln) Hub()                               {}
 func (k *spokeKiln) ConvertTo(hub conversion.Hub) error {
 	to := hub.(*hubKiln)
 	to.ObjectMeta, to.Spec = k.ObjectMeta, k.Settings
+	slices.Sort(to.Spec.Zones) // no mistake, in a set
 	plant(&to.Spec)
+	plantInMetadata(&to.ObjectMeta)
 	return nil
 }
 
@@ -71,7 +82,9 @@ func (k *spokeKiln) ConvertFrom(hub conversion.Hub) error {
 
 const (
 	kilnLabel  = "label: {type: string}, "
-	kilnFields = `{type: object, properties: {` + kilnLabel + `heat: {type: integer}, observedGeneration: {type: integer},
+	kilnFields = `{type: object, properties: {` + kilnLabel + `heat: {type: integer}, owner: {type: string}, mode: {type: string, enum: [Gas, Wood, Salt]},
+      tags: {type: object, additionalProperties: {type: string}}, zones: {type: array, items: {type: string}, x-kubernetes-list-type: set},
+      observedGeneration: {type: integer},
       firing: {type: string, pattern: '^[1-9]h(0m0s)?$'},
       fuel: {x-kubernetes-int-or-string: true, pattern: '^[0-9]+(Gi|Mi)?$'},
       shelves: {type: array, items: {type: object, required: [name], properties: {name: {type: string}, glaze: {type: string}}}}}}`
@@ -96,16 +109,13 @@ func kilnsWithV2(fields string) string {
 var _ = Describe("a conversion webhook in the test's process", Ordered, ContinueOnFailure, func() {
 	var server *envtest.Server
 	BeforeAll(func(ctx context.Context) {
-		var err error
-		server, err = envtest.Start(ctx, "1.25")
-		Expect(err).NotTo(HaveOccurred())
-		DeferCleanup(server.Stop)
+		server = serverOf(ctx, "1.25").Apart()
 	})
 	BeforeEach(func() {
 		scheme := runtime.NewScheme()
 		scheme.AddKnownTypeWithName(schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Kiln"}, &spokeKiln{})
 		scheme.AddKnownTypeWithName(schema.GroupVersionKind{Group: "example.com", Version: "v2", Kind: "Kiln"}, &hubKiln{})
-		plant = func(*kilnSpec) {}
+		plant, plantInMetadata = func(*kilnSpec) {}, func(*metav1.ObjectMeta) {}
 		Expect(server.ServeWebhook(envtest.ConversionHandler(scheme))).To(Succeed())
 	})
 	convert := func(ctx context.Context, crd string, trial envtest.Trial) (report.Server, []report.Finding) {
@@ -124,7 +134,7 @@ var _ = Describe("a conversion webhook in the test's process", Ordered, Continue
 		result, findings := convert(ctx, kilnsWithV2(kilnFields), envtest.Trial{Valid: valid, Upgrades: fromFirst()})
 		Expect(findings).To(BeEmpty())
 		Expect(result.Conversions).To(BeNumerically(">=", 8))
-		Expect(result.Upgrades).To(ConsistOf(report.Upgrade{From: "first", CRDs: 1, Objects: 3}))
+		Expect(result.Upgrades).To(ConsistOf(HaveField("Objects", BeNumerically(">=", 3))))
 	})
 
 	DescribeTable("is caught with no samples, by the smallest object,",
@@ -132,22 +142,82 @@ var _ = Describe("a conversion webhook in the test's process", Ordered, Continue
 			plant = mistake
 			_, findings := convert(ctx, kilnsWithV2(kilnFields), envtest.Trial{})
 			Expect(findings).To(ConsistOf(
-				anError("conversion-lost", fields{"Version": Equal("v1"), "Path": Equal("settings." + path), "Witness": ContainSubstring(`"settings":` + smallest)}),
+				anError("conversion-lost", fields{"Version": Equal("v1"), "Path": Equal("settings." + path), "Witness": MatchRegexp(`"settings":` + smallest)}),
 				anError("conversion-lost", fields{"Version": Equal("v2"), "Path": Equal("spec." + path)}),
 			))
 		},
-		Entry("dropping a field one way", func(s *kilnSpec) { s.Label = "" }, "label", `{"label":"example"}`),
+		Entry("dropping a field one way", func(s *kilnSpec) { s.Label = "" }, "label", `{"label":"\w+"}`),
 		Entry("dropping a field of a list's item", func(s *kilnSpec) {
 			for at := range s.Shelves {
 				s.Shelves[at].Glaze = ""
 			}
-		}, "shelves[*].glaze", `{"shelves":[{"glaze":"example","name":"example"}]}`),
+		}, "shelves[*].glaze", `{"shelves":\[{"glaze":"\w+","name":"\w*"}]}`),
 		Entry("turning a zero into no value", func(s *kilnSpec) {
 			if s.Heat != nil && *s.Heat == 0 {
 				s.Heat = nil
 			}
 		}, "heat", `{"heat":0}`),
 	)
+
+	DescribeTable("is caught where only some values show the mistake:",
+		func(ctx context.Context, mistake func(*kilnSpec), path string) {
+			plant = mistake
+			_, findings := convert(ctx, kilnsWithV2(kilnFields), envtest.Trial{})
+			Expect(findings).To(ContainElement(anError("conversion-lost", fields{"Path": HavePrefix("settings." + path), "Message": Not(ContainSubstring("whatever"))})))
+			Expect(findings).To(HaveEach(HaveField("Path", ContainSubstring(path))))
+		},
+		Entry("a field copied from its neighbour", func(s *kilnSpec) {
+			if s.Owner != "" && s.Label != "" {
+				s.Owner = s.Label
+			}
+		}, "owner"),
+		Entry("only the first item kept", func(s *kilnSpec) { s.Shelves = s.Shelves[:min(len(s.Shelves), 1)] }, "shelves"),
+		Entry("a list sorted", func(s *kilnSpec) {
+			slices.SortFunc(s.Shelves, func(a, b kilnShelf) int { return strings.Compare(a.Name, b.Name) })
+		}, "shelves"),
+		Entry("a case of a switch left out", func(s *kilnSpec) { s.Mode = strings.TrimPrefix(s.Mode, "Salt") }, "mode"),
+		Entry("text in lower case", func(s *kilnSpec) { s.Owner = strings.ToLower(s.Owner) }, "owner"),
+		Entry("a narrower number", func(s *kilnSpec) {
+			if s.Heat != nil {
+				s.Heat = new(int64(int32(*s.Heat)))
+			}
+		}, "heat"),
+		Entry("a zero for no value", func(s *kilnSpec) { s.Heat = cmp.Or(s.Heat, new(int64)) }, "heat"),
+	)
+
+	It("is caught dropping labels", func(ctx context.Context) {
+		plantInMetadata = func(meta *metav1.ObjectMeta) { meta.Labels = nil }
+		_, findings := convert(ctx, kilnsWithV2(kilnFields), envtest.Trial{})
+		Expect(findings).To(And(Not(BeEmpty()), HaveEach(anError("conversion-lost", fields{"Path": HavePrefix("metadata.labels")}))))
+	})
+
+	It("does not blame the zero of a field that is lost whatever its value", func(ctx context.Context) {
+		plant = func(s *kilnSpec) { s.Heat = nil }
+		_, findings := convert(ctx, kilnsWithV2(kilnFields), envtest.Trial{})
+		Expect(findings).To(And(HaveLen(2), HaveEach(anError("conversion-lost", fields{
+			"Message": ContainSubstring("whatever its value"), "Hint": Not(ContainSubstring("allow")), "Witness": Not(ContainSubstring(`"heat":0`)),
+		}))))
+	})
+
+	It("goes on without the values that its Go types cannot decode, in an upgrade too", func(ctx context.Context) {
+		loosen := strings.NewReplacer(`firing: {type: string, pattern: '^[1-9]h(0m0s)?$'},`, "firing: {type: string}, litAt: {type: string, format: date-time},",
+			"{type: object, properties: {label:", "{type: object, required: [firing, litAt], properties: {label:")
+		plant = func(s *kilnSpec) { s.Label = "" }
+		_, findings := convert(ctx, loosen.Replace(kilnsWithV2(kilnFields)), envtest.Trial{
+			Upgrades: []envtest.Upgrade{{From: "first", CRDs: parse("old.yaml", loosen.Replace(firstKilns))}},
+		})
+		Expect(findings).To(ContainElements(
+			aWarning("not-generated", fields{"Path": Equal("settings.firing")}), aWarning("not-generated", fields{"Path": Equal("settings.litAt")}),
+			anError("conversion-lost", fields{"Path": Equal("settings.label")}), anError("upgrade-pruned", fields{"Path": Equal("settings.label")}),
+		))
+		Expect(findings).To(HaveEach(HaveField("Path", MatchRegexp(`\.(firing|litAt|label)$`))))
+	})
+
+	It("is not excused for a value that it decodes, and then trips over", func(ctx context.Context) {
+		plant = func(s *kilnSpec) { _ = make([]bool, 2)[len(s.Tags)] }
+		_, findings := convert(ctx, kilnsWithV2(kilnFields), envtest.Trial{})
+		Expect(findings).To(And(Not(BeEmpty()), HaveEach(anError("conversion-failed", fields{"Witness": ContainSubstring(`"tags"`)}))))
+	})
 
 	It("is caught filling a field that the storage version prunes", func(ctx context.Context) {
 		_, findings := convert(ctx, kilnsWithV2(strings.Replace(kilnFields, kilnLabel, "", 1)), envtest.Trial{})

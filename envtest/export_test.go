@@ -22,6 +22,9 @@ func (s *Server) Through(wrap transport.WrapperFunc) (*Server, error) {
 	return &Server{fixture: &verify.Fixture{Server: &trial.Server{Server: s.fixture.Server.Server, Client: api}}}, err
 }
 
+// Apart returns the same server, with a conversion webhook of its own.
+func (s *Server) Apart() *Server { return s.WithKubectl(s.Kubectl) }
+
 // WithKubectl returns the same server, with another program as its kubectl.
 func (s *Server) WithKubectl(path string) *Server {
 	process := *s.fixture.Server.Server
@@ -31,7 +34,7 @@ func (s *Server) WithKubectl(path string) *Server {
 
 // TryGenerated is Try with cases made from the trial's originals.
 func (s *Server) TryGenerated(ctx context.Context, t Trial) (report.Server, []report.Finding, error) {
-	own := t.internal()
+	own := t.internal(ctx)
 	own.Generate, own.SkipKubectl = true, true
 	return s.fixture.Try(ctx, own)
 }

@@ -28,6 +28,8 @@ type Options struct {
 	// Generate also runs cases made from the schemas. WriteTests does, and saves them in that folder.
 	Generate   bool
 	WriteTests string
+	// Skip are paths of fields, as in a patch, at and below which no case for a constraint is made.
+	Skip []string
 	// Coverage fills the report's. MinCoverage, if set, is the least share of CEL rules, in percent, that cases must both meet and break.
 	Coverage    bool
 	MinCoverage *float64
@@ -56,7 +58,7 @@ func Verify(ctx context.Context, o Options) (*report.Report, error) {
 	return verify.Run(ctx, verify.Options{
 		Build: pipeline.Options(o.Build), Servers: o.Servers, Available: o.Available, EmbeddedCommand: o.EmbeddedCommand, Jobs: o.Jobs,
 		Valid: o.Valid, Invalid: o.Invalid, Tests: o.Tests, UpgradeFrom: o.UpgradeFrom, WebhookCommand: o.WebhookCommand, Webhook: o.Webhook,
-		Generate: o.Generate, WriteTests: o.WriteTests, Coverage: o.Coverage, MinCoverage: o.MinCoverage, Progress: o.Progress, Watch: o.Watch,
+		Generate: o.Generate, WriteTests: o.WriteTests, Skip: o.Skip, Coverage: o.Coverage, MinCoverage: o.MinCoverage, Progress: o.Progress, Watch: o.Watch,
 	})
 }
 
@@ -90,13 +92,13 @@ type Upgrade struct {
 // Try runs a trial, and removes its CRDs again. Trials may run on one server side by side
 // when their CRDs have different names. An error is the server's fault, not the CRDs'.
 func (s *Server) Try(ctx context.Context, t Trial) (report.Server, []report.Finding, error) {
-	return s.fixture.Try(ctx, t.internal())
+	return s.fixture.Try(ctx, t.internal(ctx))
 }
 
-func (t Trial) internal() trial.Trial {
+func (t Trial) internal(ctx context.Context) trial.Trial {
 	return trial.Trial{
 		CRDs: cases.CRDs(t.CRDs, t.Originals), Judge: cases.Judge{Losses: t.Losses}, Valid: t.Valid, Invalid: t.Invalid,
-		Generator: &cases.Generator{Examples: t.Valid}, Upgrades: internalUpgrades(t.Upgrades), SkipKubectl: t.SkipKubectl, Keep: t.Keep,
+		Generator: cases.NewGenerator(ctx, t.Valid), Upgrades: internalUpgrades(t.Upgrades), SkipKubectl: t.SkipKubectl, Keep: t.Keep,
 	}
 }
 

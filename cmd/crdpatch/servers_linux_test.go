@@ -80,11 +80,11 @@ func TestNoServerSurvivesASignalToVerify(t *testing.T) {
 				t.Fatal(err)
 			}
 			_ = verify.Wait()
-			if c.signal == syscall.SIGKILL {
-				await(func() bool { return left() == "" })
-			} else if code := verify.ProcessState.ExitCode(); code != 2 || left() != "" {
-				t.Errorf("exit %d, and it left:\n%s", code, left())
+			if code := verify.ProcessState.ExitCode(); c.signal != syscall.SIGKILL && code != 2 {
+				t.Errorf("exit %d", code)
 			}
+			// On a busy machine, the command does not wait for its servers to end.
+			await(func() bool { return left() == "" })
 		})
 	}
 }

@@ -25,6 +25,9 @@ const (
 	TestFailed       = "test-failed"
 	TestExcused      = "test-excused"
 	SuiteKey         = "suite-key"
+	SuiteSkipped     = "suite-skipped"
+	SuiteKept        = "suite-kept"
+	TestIneffective  = "test-ineffective"
 	NotGenerated     = "not-generated"
 	Coverage         = "coverage"
 	ServerBuild      = "server-build"
@@ -44,17 +47,21 @@ var verifyRules = []Rule{
 	{Name: SampleSkipped, Doc: "A sample proves nothing about the CRD. Its kind is misspelt, its version is not served, or only its metadata was refused."},
 	{Name: UpgradeRefused, Doc: "The server refused the CRD as an update of an earlier one. A stored version may be gone."},
 	{Name: UpgradePruned, Allowable: true, Doc: "An object that was stored under an earlier CRD lost a field."},
-	{Name: UpgradeObject, Allowable: true, Doc: "An object from before an upgrade cannot be read or updated."},
-	{Name: UpgradeNotTried, Doc: "An earlier CRD did not install on the server, has no successor, held no object, or needs a conversion webhook that did not run."},
+	{Name: UpgradeObject, Allowable: true, Doc: "An object from before an upgrade cannot be read, updated or edited, or has a value of the wrong type. It is a warning where only a fresh create, or an update that the earlier CRD took, is refused."},
+	{Name: UpgradeNotTried, Doc: "An earlier CRD did not install on the server, has no successor, held no object or none with a field that changed, or needs a conversion webhook that did not run."},
 	{Name: VariantNotTried, Doc: "No server tried a variant, or a CRD that the embedded server is too old for. As a note: the newest release could not be downloaded, so the embedded server ran."},
 	{Name: UpgradeVersion, Allowable: true, Doc: "The CRD no longer lists a version that the earlier one does. A cluster that once stored it refuses the update. Repeat --upgrade-from to try that."},
 	{Name: ApplyRefused, Allowable: true, Doc: "Server-side apply, which Flux, Argo CD and Helm 4 use, refused a CRD or a valid sample that a plain create takes."},
-	{Name: ConversionLost, Allowable: true, Doc: "An object lost or changed a field on its way through the conversion webhook and back."},
+	{Name: ConversionLost, Allowable: true, Doc: "An object lost, changed or gained a field on its way through the conversion webhook and back."},
 	{Name: ConversionFailed, Doc: "The conversion webhook gave an error, or no answer, for a valid object."},
 	{Name: TestFailed, Doc: "A case of a suite, or a generated one, did not get what it expects."},
 	{Name: TestExcused, Doc: "A case did not get what it expects, as the original CRD would give it, because of a reported loss or of what the release lacks."},
 	{Name: SuiteKey, Doc: "A suite has a key that the format does not, or has one twice."},
-	{Name: NotGenerated, Doc: "No valid object was found for a version of a CRD. Give one as a valid sample, and the search starts from it."},
+	{Name: SuiteSkipped, Doc: "A file among the suites was passed over: it is no suite and no Kubernetes object, or its featureGates rule out each output."},
+	{Name: SuiteKept, Doc: "--write-tests left a file as it is, because someone edited it or its cases have just failed. Delete the file to have it written anew."},
+	{Name: TestIneffective, Doc: "A case tests less than it seems to: the server prunes one of its fields, or it ends before one of its expectations."},
+	{Name: NotGenerated, Allowable: true, Doc: "A field is in no generated object, or a constraint has no case: the search found none or ran out, or the conversion webhook cannot decode the field. A valid sample that has the field gives the search a start."},
+	{Name: VersionPrunes, Allowable: true, Doc: "An object of a served version lost a field on its way into the storage version, and no webhook converts."},
 	{Name: Coverage, Doc: "Fewer CEL rules were both met and broken than --min-coverage asks."},
 	{Name: ServerBuild, Doc: "The server's build or patch release has a known fault, which is no fault of the CRD. What it spoilt counts as not tried."},
 }

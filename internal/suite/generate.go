@@ -1,11 +1,9 @@
 package suite
 
 import (
-	"bytes"
-	"errors"
+	"cmp"
+	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
@@ -14,8 +12,8 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-// Generate returns the cases of a search, as a suite for one version of a CRD.
-func Generate(d crd.Definition, version string, cases []sample.Named) (*Suite, error) {
+// Generate returns the cases of a search, as a suite for one version of a CRD. skip, if set, is that of the search.
+func Generate(d crd.Definition, version string, cases []sample.Named, skip func(field manifest.Path) bool) (*Suite, error) {
 	s := &Suite{Name: d.ResourceKind() + " " + version, CRDName: d.Name(), Version: version}
 	var err error
 	node := func(object map[string]any) (made *manifest.Node) {
@@ -26,6 +24,10 @@ func Generate(d crd.Definition, version string, cases []sample.Named) (*Suite, e
 			}
 		}
 		return made
+	}
+	isSkipped := func(place crd.Place) bool {
+		field, _ := place.Field(d.Schema(version))
+		return skip != nil && skip(field)
 	}
 	for _, found := range cases {
 		c := &Case{Suite: s, Name: found.Name, Initial: node(found.Object), Source: d.Root, Path: found.Path.String()}
@@ -38,6 +40,9 @@ func Generate(d crd.Definition, version string, cases []sample.Named) (*Suite, e
 		switch {
 		case len(found.Refusals) == 0:
 			c.Expected = node(found.Result)
+			if err == nil {
+				c.ExpectedFields = expectedFields(c, found, isSkipped)
+			}
 		case found.Status:
 			c.ExpectedStatusError = ownMessage(found.Constraint, found.Refusal)
 		default:
@@ -59,47 +64,44 @@ func ownMessage(c *schema.Constraint, r apiserver.Refusal) string {
 	return r.Error.Error()
 }
 
-// file and fileCase have OpenShift's keys, in the order in which one reads them.
-type file struct {
-	APIVersion   string                `yaml:"apiVersion"`
-	Name         string                `yaml:"name"`
-	CRDName      string                `yaml:"crdName"`
-	Version      string                `yaml:"version"`
-	FeatureGates []string              `yaml:"featureGates,omitempty"`
-	Tests        map[string][]fileCase `yaml:"tests"`
-}
+// longestShown bounds the JSON of a tested value that expectedFields repeats.
+const longestShown = 200
 
-type fileCase struct {
-	Name                string `yaml:"name"`
-	Initial             string `yaml:"initial"`
-	Updated             string `yaml:"updated,omitempty"`
-	Expected            string `yaml:"expected,omitempty"`
-	ExpectedError       string `yaml:"expectedError,omitempty"`
-	ExpectedStatusError string `yaml:"expectedStatusError,omitempty"`
-}
-
-// YAML returns the suite as a file in OpenShift's own form.
-func (s *Suite) YAML() ([]byte, error) {
-	text := func(object *manifest.Node) string {
-		if object == nil {
-			return ""
+// expectedFields returns the part of a stored object that a written case holds on to: the defaults, and the field
+// that the case is about. A case about no constraint holds on to all, but for what lies in skipped fields.
+func expectedFields(c *Case, found sample.Named, isSkipped func(crd.Place) bool) *manifest.Node {
+	sent := cmp.Or(c.Updated, c.Initial)
+	var pick func(place crd.Place) *manifest.Node
+	pick = func(place crd.Place) *manifest.Node {
+		stored, picked := place.End(), &manifest.Node{Kind: place.End().Kind}
+		switch {
+		case len(place) == 2 && slices.Contains([]string{"apiVersion", "kind", "metadata"}, stored.Key), isSkipped(place):
+			return nil
+		case len(stored.Children) == 0:
+			isTested := found.Constraint == nil || slices.Equal(found.At, place.Path())
+			if !stored.Equal(place.In(sent)) || isTested && len(stored.Value) <= longestShown {
+				return stored.Clone()
+			}
+			return nil
 		}
-		return strings.TrimPrefix(string(manifest.WriteYAML([]*manifest.Object{{Root: object}})), "---\n")
-	}
-	f := file{APIVersion: "apiextensions.k8s.io/v1", Name: s.Name, CRDName: s.CRDName, Version: s.Version, FeatureGates: s.FeatureGates, Tests: map[string][]fileCase{}}
-	for _, c := range s.Cases {
-		list := "onCreate"
-		if c.Updated != nil {
-			list = "onUpdate"
+		hasAny := false
+		for _, child := range stored.Children {
+			part := pick(append(slices.Clip(place), child))
+			hasAny = hasAny || part != nil
+			// A list is compared item by item, and {} stands for any object.
+			switch {
+			case stored.Is(manifest.List) && part == nil && child.Is(manifest.Map):
+				picked.Append(manifest.NewMap())
+			case stored.Is(manifest.List):
+				picked.Append(cmp.Or(part, child.Clone()))
+			case part != nil:
+				picked.Set(child.Key, part)
+			}
 		}
-		f.Tests[list] = append(f.Tests[list], fileCase{c.Name, text(c.Initial), text(c.Updated), text(c.Expected), c.ExpectedError, c.ExpectedStatusError})
+		if !hasAny {
+			return nil
+		}
+		return picked
 	}
-	written := bytes.NewBufferString(Header + "\n")
-	encoder := yaml.NewEncoder(written)
-	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(f), encoder.Close())
-	return written.Bytes(), err
+	return pick(crd.Place{c.Expected})
 }
-
-// Header is the first line of a suite that crdpatch wrote.
-const Header = "# Made from the CRD's schema by `crdpatch verify --write-tests`."

@@ -14,25 +14,37 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-// Read returns the suites of a file, or of a folder to any depth, and warnings of their unknown keys.
+// Read returns the suites of a file, or of a folder to any depth, and warnings of what in them will not be tried.
 func Read(path, dir string) ([]*Suite, []report.Finding, error) {
 	texts, isFolder, err := source.ReadTexts(path, dir)
 	r := &reader{errs: []error{err}}
 	var suites []*Suite
 	for _, text := range texts {
-		// CRDs and samples often lie beside the suites.
-		if _, err := manifest.Parse(text.Path, text.Data); isFolder && err == nil {
+		// CRDs and samples often lie beside the suites. A suite may have a kind too.
+		objects, err := manifest.Parse(text.Path, text.Data)
+		if isFolder && err == nil && !slices.ContainsFunc(objects, hasCases) {
 			continue
 		}
-		if root := r.parse(text.Path, text.Data); root != nil && (!isFolder || slices.ContainsFunc(root.Entries(), isOfSuite)) {
+		root := r.parse(text.Path, text.Data)
+		switch {
+		case root == nil:
+		case !isFolder || slices.ContainsFunc(root.Entries(), isOfSuite):
 			suites = append(suites, r.suite(root))
+		default:
+			r.warn(finding.SuiteSkipped, root, "the file was passed over: it is neither a suite nor a Kubernetes object", whatASuiteIs)
 		}
 	}
 	err = errors.Join(r.errs...)
 	if err == nil && !slices.ContainsFunc(suites, func(s *Suite) bool { return len(s.Cases) > 0 }) {
-		err = &report.InputError{File: path, Message: "no test here", Hint: "A suite is a YAML file with tests.onCreate or tests.onUpdate."}
+		err = &report.InputError{File: path, Message: "no test here", Hint: whatASuiteIs}
 	}
 	return suites, r.warnings, err
+}
+
+const whatASuiteIs = "A suite is a YAML map with tests.onCreate or tests.onUpdate."
+
+func hasCases(object *manifest.Object) bool {
+	return slices.ContainsFunc(object.Root.Get("tests").Entries(), isOfSuite)
 }
 
 func isOfSuite(entry *manifest.Node) bool {
@@ -46,6 +58,12 @@ type reader struct {
 
 func (r *reader) fail(at *manifest.Node, format string, args ...any) {
 	r.errs = append(r.errs, manifest.ErrorAt(at, format, args...))
+}
+
+func (r *reader) warn(rule string, at *manifest.Node, message, hint string) {
+	warning := report.Finding{Rule: rule, Severity: report.SeverityWarning, Message: message, Hint: hint}
+	warning.File, warning.Line = at.Position()
+	r.warnings = append(r.warnings, warning)
 }
 
 // parse reads YAML as OpenShift's runner does. It returns nil for a fault.
@@ -68,12 +86,7 @@ func (r *reader) keys(node *manifest.Node, what string, known ...string) bool {
 	}
 	for _, entry := range node.Entries() {
 		if !slices.Contains(known, entry.Key) {
-			warning := report.Finding{
-				Rule: finding.SuiteKey, Severity: report.SeverityWarning,
-				Message: fmt.Sprintf("unknown key %q in %s; it is ignored", entry.Key, what), Hint: edit.Suggest(entry.Key, known),
-			}
-			warning.File, warning.Line = entry.Position()
-			r.warnings = append(r.warnings, warning)
+			r.warn(finding.SuiteKey, entry, fmt.Sprintf("unknown key %q in %s; it is ignored", entry.Key, what), edit.Suggest(entry.Key, known))
 		}
 	}
 	return true
@@ -125,7 +138,7 @@ func (r *reader) suite(root *manifest.Node) *Suite {
 
 func (r *reader) testCase(s *Suite, node *manifest.Node, list string) *Case {
 	c := &Case{Suite: s, Source: node}
-	known := []string{"name", "initial", "expected", "expectedError"}
+	known := []string{"name", "initial", "expected", "expectedFields", "expectedError"}
 	if list == "onUpdate" {
 		known = append(known, "updated", "expectedStatusError", "initialCRDPatches")
 	}
@@ -136,7 +149,8 @@ func (r *reader) testCase(s *Suite, node *manifest.Node, list string) *Case {
 	if _, line := node.Position(); c.Name == "" {
 		c.Name = fmt.Sprintf("the case at line %d", line)
 	}
-	c.Initial, c.Expected = r.object(node, "initial", true), r.object(node, "expected", false)
+	c.Initial, c.Expected, c.ExpectedFields = r.object(node, "initial", true), r.object(node, "expected", false), r.object(node, "expectedFields", false)
+	defer r.warnOfUnreached(c)
 	if list == "onCreate" {
 		return c
 	}
@@ -148,6 +162,23 @@ func (r *reader) testCase(s *Suite, node *manifest.Node, list string) *Case {
 		r.fail(node.Get("expectedStatusError"), "expectedStatusError needs a status in updated")
 	}
 	return c
+}
+
+// warnOfUnreached warns of an expectation that comes after the refusal at which the case ends.
+func (r *reader) warnOfUnreached(c *Case) {
+	var unreached []string
+	if c.ExpectedError != "" && c.ExpectedStatusError != "" {
+		unreached = append(unreached, "expectedStatusError")
+	}
+	if c.Expectation() != "" && c.Expected != nil {
+		unreached = append(unreached, "expected")
+	}
+	if c.Expectation() != "" && c.ExpectedFields != nil {
+		unreached = append(unreached, "expectedFields")
+	}
+	for _, key := range unreached {
+		r.warn(finding.TestIneffective, c.Source.Get(key), fmt.Sprintf("%s of %q is never tried: the case ends at the error that it expects", key, c.Name), "Remove it, or give it a case of its own.")
+	}
 }
 
 // object reads an object that is plain YAML, or YAML in a string.

@@ -35,7 +35,9 @@ type Case struct {
 	Suite *Suite
 	Name  string
 	// Updated is nil for a case of onCreate, and Expected where any stored object will do.
-	Initial, Updated, Expected         *manifest.Node
+	Initial, Updated, Expected *manifest.Node
+	// ExpectedFields is like Expected, but the stored object may have other fields too.
+	ExpectedFields                     *manifest.Node
 	ExpectedError, ExpectedStatusError string
 	// CRDPatches are JSON patches that the CRD has only while Initial is stored.
 	CRDPatches *manifest.Node

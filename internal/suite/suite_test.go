@@ -1,8 +1,10 @@
 package suite_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -72,6 +74,56 @@ func TestASuiteIsReadBackAsItWasWritten(t *testing.T) {
 	}
 }
 
+func TestALongStringIsFoldedAndReadBackWhole(t *testing.T) {
+	s, err := read(t, both)
+	if err != nil {
+		t.Fatal(err)
+	}
+	spec := s.Cases[0].Initial.Get("spec")
+	for at, text := range []string{strings.Repeat("a", 5000), strings.Repeat("größe   ", 600), strings.Repeat(`"quoted" \ and then some plain text`+"\n", 90)} {
+		spec.Set(fmt.Sprint("long", at), manifest.NewList(manifest.NewString(text), manifest.NewMap().Set("key", manifest.NewString(text))))
+	}
+	written, err := s.YAML()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(written)) {
+		if len(line) > 500 {
+			t.Fatalf("a line has %d bytes", len(line))
+		}
+	}
+	if again, err := read(t, string(written)); err != nil || !again.Cases[0].Initial.Equal(s.Cases[0].Initial) {
+		t.Errorf("%v, in\n%s", err, written)
+	}
+}
+
+func TestOnlyAFileWithItsChecksumOrWithTheSameCasesCountsAsUnedited(t *testing.T) {
+	s, err := read(t, both)
+	if err != nil {
+		t.Fatal(err)
+	}
+	earlier, _ := s.YAML()
+	s.Name = "renamed"
+	fresh, _ := s.YAML()
+	withoutChecksum := func(file []byte) string {
+		return regexp.MustCompile(`.*checksum.*\n`).ReplaceAllString(string(file), "")
+	}
+	for file, want := range map[string]suite.State{
+		string(fresh):          suite.Current,
+		withoutChecksum(fresh): suite.Current,
+		string(earlier):        suite.Outdated,
+		"\uFEFF" + strings.ReplaceAll(string(earlier), "\n", "\r\n"): suite.Outdated,
+		withoutChecksum(earlier):                                     suite.Edited,
+		string(fresh) + "# A note.\n":                                suite.Edited,
+		"# A note.\n" + string(earlier):                              suite.Edited,
+		both:                                                         suite.Foreign,
+	} {
+		if got := suite.StateOf([]byte(file), fresh); got != want {
+			t.Errorf("got %v, want %v, for\n%s", got, want, file)
+		}
+	}
+}
+
 func TestABrokenSuiteNamesItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"name: a":                                "s.yaml:1: a suite needs the key tests",
@@ -106,6 +158,14 @@ func TestAnErrorMatchesThroughRewordingsAndNoFurther(t *testing.T) {
 		{"<nil>", "Invalid value: null: some rules were not checked", `<nil>: Invalid value: "null": some rules`, true},
 		{"spec.name", "Too long: may not be more than 2 bytes", "Too long: may not be longer than 2", true},
 		{"spec.name", "Too long: may not be more than 2 bytes", "Too long: may not be longer than 3", false},
+		{"spec.name", "Too short: must be at least 4 characters", `spec.name: Invalid value: "abc": spec.name in body should be at least 4 chars long`, true},
+		{"spec.name", "Too short: must be at least 4 characters", `spec.name in body should be at least 5 chars long`, false},
+		{"spec.name", `Invalid value: "abc": spec.name in body should be at least 4 chars long`, "spec.name: Too short: must be at least 4 characters", true},
+		{"spec.ports", "Too few: 1: must have at least 2 items", "Invalid value: 1: spec.ports in body should have at least 2 items", true},
+		{"spec.ports", "Too few: 1: must have at least 2 items", "should have at least 2 properties", false},
+		{"spec.ports", "Invalid value: 1: spec.ports in body should have at least 2 items", "spec.ports: Too few: 1: must have at least 2 items", true},
+		{"spec.ports", "Invalid value: 1: spec.ports in body should have at least 2 items", "Too few: 0: must have at least 2 items", false},
+		{"status", "Too few: 0: must have at least 1 item", "status in body should have at least 1 properties", true},
 		{"spec.n", `Invalid value: "float64": spec.n in body must be of type int32: "float64"`, `"number": spec.n in body must be of type integer: "number"`, true},
 		{"spec.n", `Invalid value: "number": spec.n in body must be of type integer: "number"`, `spec.n in body must be of type int32`, true},
 		{"spec.n", `Invalid value: "float64": spec.n in body must be of type int32: "float64"`, `spec.n in body must be of type integer: "string"`, false},

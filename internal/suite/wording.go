@@ -15,6 +15,7 @@ import (
 // Refusal is a server's answer to an object.
 type Refusal struct {
 	*metav1.Status
+	// Object is the one that was sent, with its defaults: an error may be about one of those.
 	Object *manifest.Node
 }
 
@@ -71,15 +72,17 @@ func goesOn(rest string, causes [][]string) bool {
 }
 
 var (
-	goMap     = regexp.MustCompile(`(map\[string\]|\[\])interface \{\}\{`)
-	goCommas  = regexp.MustCompile(`Duplicate value: \{(?:"(?:\\.|[^"\\])*"|[^"{}])*`)
-	goComma   = regexp.MustCompile(`("(?:\\.|[^"\\])*")|(,) `)
-	tooLong   = regexp.MustCompile(`(may not be) (?:longer|more) than (\d+)(?: (?:byte|character)s?)?`)
-	oneItem   = regexp.MustCompile(`^(Too many: \d+: must have at most 1 item)s?$`)
-	null      = regexp.MustCompile(`^((?:Invalid|Unsupported) value: )(?:null|"null"):`)
-	shownAs   = regexp.MustCompile(`^Invalid value: (?:("(?:\\.|[^"\\])*"|-?\d[\d.e+-]*|true|false|null): )?`)
-	fraction  = regexp.MustCompile(`^Invalid value: "(?:number|float64)": (\S+) in body must be of type int(?:eger|32|64): "(?:number|float64)"$`)
-	ofKeyword = regexp.MustCompile(`^"?[^ ]*(?: in body |" must )`)
+	goMap        = regexp.MustCompile(`(map\[string\]|\[\])interface \{\}\{`)
+	goCommas     = regexp.MustCompile(`Duplicate value: \{(?:"(?:\\.|[^"\\])*"|[^"{}])*`)
+	goComma      = regexp.MustCompile(`("(?:\\.|[^"\\])*")|(,) `)
+	tooLong      = regexp.MustCompile(`(may not be) (?:longer|more) than (\d+)(?: (?:byte|character)s?)?`)
+	oneItem      = regexp.MustCompile(`^(Too many: \d+: must have at most 1 item)s?$`)
+	null         = regexp.MustCompile(`^((?:Invalid|Unsupported) value: )(?:null|"null"):`)
+	shownAs      = regexp.MustCompile(`^Invalid value: (?:("(?:\\.|[^"\\])*"|-?\d[\d.e+-]*|true|false|null): )?`)
+	fraction     = regexp.MustCompile(`^Invalid value: "(?:number|float64)": (\S+) in body must be of type int(?:eger|32|64): "(?:number|float64)"$`)
+	belowMinimum = regexp.MustCompile(`^Invalid value: (.*): \S+ in body should (?:be|have) at least (\d+) (chars long|items|properties)$`)
+	tooLittle    = regexp.MustCompile(`^Too (?:short|few: (\d+)): must (?:be|have) at least (\d+) (?:character|item)s?$`)
+	ofKeyword    = regexp.MustCompile(`^"?[^ ]*(?: in body |" must )`)
 )
 
 // oneSpelling evens out what releases print differently wherever it stands.
@@ -90,8 +93,10 @@ func oneSpelling(text string) string {
 
 // wordings returns a cause as each release would put it.
 func (r Refusal) wordings(cause metav1.StatusCause) (all []string) {
-	message := oneSpelling(cause.Message)
+	field := r.fieldFromRoot(cause.Field)
+	message, newer := r.minimumWordings(field, oneSpelling(cause.Message))
 	messages := []string{
+		newer,
 		message, oneItem.ReplaceAllString(message, "$1"), oneItem.ReplaceAllString(message, "${1}s"),
 		null.ReplaceAllString(message, "${1}null:"), null.ReplaceAllString(message, `${1}"null":`),
 	}
@@ -106,19 +111,14 @@ func (r Refusal) wordings(cause metav1.StatusCause) (all []string) {
 			messages = append(messages, fmt.Sprintf("Invalid value: %[1]q: %[2]s in body must be of type %[3]s: %[1]q", types[0], subject[1], types[1]))
 		}
 	}
-	fields := []string{cause.Field}
-	// Until 1.29, a write to the status subresource left status out of a keyword's field.
-	if _, absent := crd.Follow(r.Object, cause.Field); absent != "" && r.Object.Get("status") != nil && r.Object.Get(absent) == nil && strings.HasPrefix(cause.Field, absent) && absent != "spec" {
-		cause.Field = "status." + cause.Field
-		fields = append(fields, cause.Field)
-	}
+	fields := []string{cause.Field, field}
 	if shown := shownAs.FindStringSubmatch(message); shown != nil {
 		detail := message[len(shown[0]):]
 		if !ofKeyword.MatchString(detail) {
-			for _, value := range r.valuesFor(cause.Field, shown[1]) {
+			for _, value := range r.valuesFor(field, shown[1]) {
 				messages = append(messages, "Invalid value: "+value+detail)
 			}
-		} else if strings.HasPrefix(cause.Field, "status") || strings.HasPrefix(detail, `"status.`) {
+		} else if strings.HasPrefix(field, "status") || strings.HasPrefix(detail, `"status.`) {
 			// A write to the status subresource names its fields from the root on some releases, and from status on others.
 			quote, name := detail[:len(detail)-len(strings.TrimPrefix(detail, `"`))], strings.TrimPrefix(strings.TrimPrefix(detail, `"`), "status.")
 			messages = append(messages, shown[0]+quote+name, shown[0]+quote+"status."+name)
@@ -135,6 +135,41 @@ func (r Refusal) wordings(cause metav1.StatusCause) (all []string) {
 		}
 	}
 	return all
+}
+
+// fieldFromRoot returns the field of a cause. Until 1.29, a write to the status subresource left status out of a keyword's field.
+func (r Refusal) fieldFromRoot(field string) string {
+	_, absent := crd.Follow(r.Object, field)
+	if absent != "" && absent != "spec" && r.Object.Get("status") != nil && r.Object.Get(absent) == nil && strings.HasPrefix(field, absent) {
+		return "status." + field
+	}
+	return field
+}
+
+// minimumWordings returns the error of minLength, minItems or minProperties as it was until 1.37, and as it is since.
+// For any other message, both are that message.
+func (r Refusal) minimumWordings(field, message string) (older, newer string) {
+	if found := belowMinimum.FindStringSubmatch(message); found != nil {
+		newer = fmt.Sprintf("Too few: %s: must have at least %s item", found[1], found[2])
+		if found[3] == "chars long" {
+			newer = fmt.Sprintf("Too short: must be at least %s character", found[2])
+		}
+		if found[2] != "1" {
+			newer += "s"
+		}
+		return message, newer
+	}
+	found := tooLittle.FindStringSubmatch(message)
+	place, _ := crd.Follow(r.Object, field)
+	switch value := place.End(); {
+	case found == nil:
+		return message, message
+	case found[1] == "":
+		return fmt.Sprintf("Invalid value: %q: %s in body should be at least %s chars long", value.Text(), field, found[2]), message
+	case value.Is(manifest.List):
+		return fmt.Sprintf("Invalid value: %s: %s in body should have at least %s items", found[1], field, found[2]), message
+	}
+	return fmt.Sprintf("Invalid value: %s: %s in body should have at least %s properties", found[1], field, found[2]), message
 }
 
 // valuesFor returns what may stand for the value in a CEL rule's refusal. Until 1.33 that is the type of the rule's field.

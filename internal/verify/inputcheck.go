@@ -3,9 +3,11 @@ package verify
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/suite"
@@ -22,7 +24,7 @@ func (c *inputCache) check(variants []variant) error {
 		errs = append(errs, c.checkSamples(set, crdsOf(where(variants, func(v variant) bool { return slices.Contains(v.inputs.samples, set) }))))
 	}
 	for _, set := range c.suites {
-		errs = append(errs, checkSuites(set, where(variants, func(v variant) bool { return slices.Contains(v.inputs.suites, set) })))
+		errs = append(errs, c.checkSuites(set, where(variants, func(v variant) bool { return slices.Contains(v.inputs.suites, set) })))
 	}
 	for _, r := range c.releases {
 		crds := crdsOf(where(variants, func(v variant) bool { return slices.Contains(v.inputs.releases, r) }))
@@ -34,6 +36,7 @@ func (c *inputCache) check(variants []variant) error {
 			errs = append(errs, &report.InputError{File: r.path, Message: "no upgrade to try: no CRD here has the name of one that is verified"})
 		}
 	}
+	errs = append(errs, c.checkSkip(variants))
 	if c.hasWebhook() && !slices.ContainsFunc(crdsOf(variants), (*cases.CRD).HasWebhook) {
 		errs = append(errs, &report.InputError{
 			Message: "no CRD here has a conversion webhook, so there is nothing to convert",
@@ -41,6 +44,28 @@ func (c *inputCache) check(variants []variant) error {
 		})
 	}
 	return errors.Join(errs...)
+}
+
+// checkSkip refuses a path that names no field. One of the config may be for CRDs that the flags leave out.
+func (c *inputCache) checkSkip(variants []variant) error {
+	if len(c.skip) == 0 && len(c.Build.Only)+len(c.Build.Inputs) > 0 {
+		return nil
+	}
+	for _, v := range variants {
+		for _, pattern := range v.inputs.skip {
+			if !slices.ContainsFunc(crdsOf(variants), func(d *cases.CRD) bool {
+				return slices.ContainsFunc(d.Original.VersionNames(), func(version string) bool { return len(pattern.Fields(d.Original.Schema(version))) > 0 })
+			}) {
+				return &report.InputError{Message: "no CRD has the field " + pattern.String() + ", which is to be skipped", Hint: "Write it as in a patch, such as spec.template or spec.containers[*].env."}
+			}
+		}
+	}
+	return nil
+}
+
+func (c *inputCache) warn(at *manifest.Node, f report.Finding) {
+	f.File, f.Line = at.Position()
+	c.warnings = append(c.warnings, cases.Warning(f, ""))
 }
 
 func (o Options) hasWebhook() bool { return o.WebhookCommand != "" || o.Webhook != nil }
@@ -59,12 +84,10 @@ func (c *inputCache) checkSamples(set *sampleSet, crds []*cases.CRD) error {
 			// A valid sample of a version that is not served fails, unless it is there for an upgrade.
 			counts = counts || anyServes(crds, object) || set.kind == cases.Valid && (c.wasServed(object) || !c.isElsewhere(object))
 		case near != nil && (!mayBePatched || cases.Defining(c.unpatched(), object) == nil):
-			warning := report.Finding{
-				Rule: finding.SampleSkipped, Severity: report.SeverityWarning, CRD: near.Name(), Hint: hint,
+			c.warn(object.Root.Get("kind"), report.Finding{
+				Rule: finding.SampleSkipped, CRD: near.Name(), Hint: hint,
 				Message: fmt.Sprintf("the sample %s %s was skipped: no CRD defines that kind in %s", object.Kind(), object.Name(), object.APIVersion()),
-			}
-			warning.File, warning.Line = object.Root.Get("kind").Position()
-			c.warnings = append(c.warnings, warning)
+			})
 		}
 		if expected := object.Root.Get(cases.ErrKey); expected != nil && (set.kind == cases.Valid || expected.Is(manifest.Map) || expected.Is(manifest.List)) {
 			return manifest.ErrorAt(expected, "%s takes text, and belongs to an invalid sample", cases.ErrKey)
@@ -99,14 +122,17 @@ func lookalike(crds []*cases.CRD, object *manifest.Object) (hint string, near *c
 	return "", nil
 }
 
-// checkSuites refuses a case that cannot run as it is written.
-func checkSuites(set *suiteSet, variants []variant) error {
+// checkSuites refuses a case that cannot run as it is written, and warns of one that tests less than it seems to.
+func (c *inputCache) checkSuites(set *suiteSet, variants []variant) error {
 	var errs []error
 	for _, s := range set.suites {
 		suited := where(variants, func(v variant) bool { return s.RunsWith(v.gates) })
 		crds := crdsOf(suited)
 		switch {
-		case len(suited) == 0, set.isOptional && !slices.ContainsFunc(s.Cases, func(c *suite.Case) bool { return cases.Defining(crds, c.Object()) != nil }):
+		case set.isOptional && !slices.ContainsFunc(s.Cases, func(own *suite.Case) bool { return cases.Defining(crds, own.Object()) != nil }):
+		case len(suited) == 0 && len(c.Build.Only) > 0:
+		case len(suited) == 0:
+			c.warn(s.Source.Get("featureGates"), report.Finding{Rule: finding.SuiteSkipped, Message: "the suite was passed over: no output has the gates " + strings.Join(s.FeatureGates, ", ")})
 		case s.CRDName != "" && cases.Named(crds, s.CRDName) == nil:
 			var names []string
 			for _, d := range crds {
@@ -116,8 +142,9 @@ func checkSuites(set *suiteSet, variants []variant) error {
 			problem.Hint = edit.Suggest(s.CRDName, names)
 			errs = append(errs, problem)
 		default:
-			for _, c := range s.Cases {
-				errs = append(errs, checkCase(c, suited))
+			for _, own := range s.Cases {
+				errs = append(errs, checkCase(own, suited))
+				c.warnOfPruned(own, suited)
 			}
 		}
 	}
@@ -125,6 +152,27 @@ func checkSuites(set *suiteSet, variants []variant) error {
 		return &report.InputError{File: set.path, Message: "no test to run: the featureGates of each suite here rule out each output"}
 	}
 	return errors.Join(errs...)
+}
+
+// warnOfPruned warns of each field of a case that all of its variants prune. A case with the whole expected object means to test that.
+func (c *inputCache) warnOfPruned(spec *suite.Case, variants []variant) {
+	var own cases.Case
+	var everywhere map[string]crd.Place
+	for _, v := range where(variants, func(v variant) bool { return spec.Expected == nil && v.ownerOf(spec) != nil }) {
+		own, _ = cases.New(v.ownerOf(spec), spec) // checkCase has the error
+		pruned := own.Pruned()
+		if everywhere == nil {
+			everywhere = pruned
+		}
+		maps.DeleteFunc(everywhere, func(path string, _ crd.Place) bool { return pruned[path] == nil })
+	}
+	for _, path := range slices.Sorted(maps.Keys(everywhere)) {
+		place := everywhere[path]
+		f := own.Failure(place, finding.TestIneffective, fmt.Sprintf("%q tests nothing of %s: the CRD does not declare it, so the server prunes it", spec.Name, path))
+		_, parent := own.In(own.CRD.Original, own.Version).FieldOf(place[:len(place)-1])
+		f.Test = spec.Name
+		c.warnings = append(c.warnings, cases.Warning(f, edit.Suggest(place.End().Key, parent.Get("properties").Keys())))
+	}
 }
 
 func checkCase(c *suite.Case, variants []variant) error {

@@ -36,6 +36,7 @@ type inputs struct {
 	suites   []*suiteSet
 	releases []*release
 	generate bool
+	skip     []manifest.Pattern
 	// minCoverage is nil where there is none.
 	minCoverage *float64
 }
@@ -86,6 +87,10 @@ func (c *inputCache) read(ctx context.Context, output config.Output) *inputs {
 	own := &inputs{output: output, generate: c.Generate || c.WriteTests != "" || section.Generate, minCoverage: c.MinCoverage}
 	if own.minCoverage == nil && section.MinCoverage != nil {
 		own.minCoverage = &section.MinCoverage.Value
+	}
+	own.skip = c.skip
+	if len(own.skip) == 0 {
+		own.skip = section.Skip
 	}
 	readSamples := func(kind cases.Kind, paths []inputPath) {
 		for _, in := range paths {

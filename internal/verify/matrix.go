@@ -14,6 +14,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/finding"
+	"github.com/crdpatch/crdpatch/internal/parallel"
 	"github.com/crdpatch/crdpatch/internal/servers"
 	"github.com/crdpatch/crdpatch/internal/suite"
 	"github.com/crdpatch/crdpatch/internal/verify/cases"
@@ -33,12 +34,35 @@ type matrix struct {
 	coverage *cases.Coverage
 }
 
-func newMatrix(cache *inputCache, store *servers.Store, variants []variant) *matrix {
-	m := &matrix{inputCache: cache, store: store, engine: patches.NewEngine(), generator: &cases.Generator{Examples: cache.examples()}}
+func newMatrix(ctx context.Context, cache *inputCache, store *servers.Store, variants []variant) *matrix {
+	m := &matrix{inputCache: cache, store: store, engine: patches.NewEngine(), generator: cases.NewGenerator(ctx, cache.examples())}
 	if m.Coverage || slices.ContainsFunc(variants, func(v variant) bool { return v.inputs.minCoverage != nil }) {
 		m.coverage = cases.NewCoverage()
 	}
 	return m
+}
+
+// makeCases has the generator search while the servers start. A trial that needs a suite sooner waits for it, or makes it.
+func (m *matrix) makeCases(ctx context.Context, jobs []job) {
+	var crds []*cases.CRD
+	for _, j := range jobs {
+		crds = append(crds, where(crdsOf(where(j.variants, func(v variant) bool { return v.inputs.generate })), func(d *cases.CRD) bool { return !slices.Contains(crds, d) })...)
+	}
+	// The largest take longest, so they go first.
+	slices.SortStableFunc(crds, func(a, b *cases.CRD) int { return b.Root.EncodedSize() - a.Root.EncodedSize() })
+	var done atomic.Int32
+	_ = parallel.For(ctx, len(crds), func(at int) {
+		count := 0
+		for _, version := range crds[at].Original.Served() {
+			// The trial reports an error.
+			if generated, _, err := m.generator.Suite(crds[at], version); err == nil {
+				count += len(generated.Cases)
+			}
+		}
+		if ctx.Err() == nil {
+			m.Progress(fmt.Sprintf("Made %d cases for %s (%d of %d CRDs)", count, crds[at].Name(), done.Add(1), len(crds)))
+		}
+	})
 }
 
 // run adds the servers and their findings to the report. It lets each job finish: one server's fault says nothing about another.
@@ -165,6 +189,9 @@ func (m *matrix) unusedAllowances(variants []variant, result *report.Report) []r
 		isNarrowed := len(m.Build.Only)+len(m.Build.Targets) > 0 || len(m.Servers) > 0 && (len(v.inputs.output.Verify.Servers) > 0 || !v.Target.IsZero())
 		if isNarrowed || len(own) == 0 || slices.ContainsFunc(own, func(s report.Server) bool { return s.Result != report.Passed }) {
 			list.Skipped()
+		}
+		if !m.hasWebhook() || !v.inputs.generate {
+			list.Skipped(finding.NotGenerated)
 		}
 		if !m.hasWebhook() {
 			list.Skipped(finding.ConversionLost)

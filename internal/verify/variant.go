@@ -10,6 +10,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/gosource"
+	"github.com/crdpatch/crdpatch/internal/gotypes"
 	"github.com/crdpatch/crdpatch/internal/pipeline"
 	"github.com/crdpatch/crdpatch/internal/suite"
 	"github.com/crdpatch/crdpatch/internal/verify/cases"
@@ -44,6 +45,15 @@ func buildVariants(ctx context.Context, build pipeline.Options, byOutput map[str
 		for _, built := range slices.SortedStableFunc(slices.Values(output.Variants), func(a, b pipeline.Variant) int { return int(a.Target.From - b.Target.From) }) {
 			v := variant{Variant: built, output: output.Name, gates: output.Gates(), crds: cases.CRDs(built.Objects, built.Originals), inputs: byOutput[output.Name], isAsIs: build.AsIs}
 			v.origin = func(file string, line int) (gosource.Origin, bool) { return result.Origin(output.Name, file, line) }
+			for _, d := range v.crds {
+				d.Original.GoTypes = map[string]*gotypes.Type{}
+				for _, version := range d.Original.VersionNames() {
+					d.Original.GoTypes[version] = result.GoType(output.Name, d.Original.Definition, version)
+				}
+				if v.inputs != nil {
+					d.Original.Skip = v.inputs.skip
+				}
+			}
 			// Unlowered variants are all the same.
 			if !build.AsIs {
 				v.previous, previous = previous, &v

@@ -16,6 +16,7 @@ import (
 	"net/http"
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/finding"
@@ -23,13 +24,14 @@ import (
 	"github.com/crdpatch/crdpatch/internal/servers"
 	"github.com/crdpatch/crdpatch/internal/verify/cases"
 	"github.com/crdpatch/crdpatch/internal/verify/trial"
+	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
 // Options are the command's flags. The package envtest explains them.
 type Options struct {
 	Build                              pipeline.Options
-	Servers, EmbeddedCommand           []string
+	Servers, EmbeddedCommand, Skip     []string
 	Valid, Invalid, Tests, UpgradeFrom []string
 	Available, Generate, Coverage      bool
 	WriteTests, WebhookCommand         string
@@ -38,6 +40,9 @@ type Options struct {
 	Jobs                               int
 	Progress                           func(string)
 	Watch                              func(trial.Step)
+
+	// skip is Skip, parsed.
+	skip []manifest.Pattern
 }
 
 // A server wants a core and half a gigabyte, and more of them gain little.
@@ -59,6 +64,13 @@ func (o *Options) complete() error {
 	o.Jobs, o.Build.KeepOriginals = cmp.Or(o.Jobs, min(runtime.GOMAXPROCS(0), mostJobs)), true
 	if o.Progress == nil {
 		o.Progress = func(string) {}
+	}
+	for _, text := range o.Skip {
+		pattern, err := manifest.ParsePattern(text)
+		if err != nil {
+			return fmt.Errorf("--skip: %w", err)
+		}
+		o.skip = append(o.skip, pattern)
 	}
 	_, err := servers.ParseSpecs(o.Servers)
 	return err
@@ -90,7 +102,12 @@ func Run(ctx context.Context, options Options) (*report.Report, error) {
 		return nil, errors.Join(built.Refused, err)
 	}
 	report.Sort(cache.warnings)
-	m := newMatrix(cache, store, variants)
+	var making sync.WaitGroup
+	defer making.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	m := newMatrix(ctx, cache, store, variants)
+	making.Go(func() { m.makeCases(ctx, jobs) })
 	err = errors.Join(built.Refused, m.run(ctx, jobs, result))
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -101,7 +118,7 @@ func Run(ctx context.Context, options Options) (*report.Report, error) {
 		result.Findings = append(result.Findings, shortfalls(result.Coverage, variants)...)
 	}
 	if options.WriteTests != "" {
-		err = errors.Join(err, writeTests(ctx, pipeline.Within(options.Build.Dir, options.WriteTests), m.generator, variants))
+		err = errors.Join(err, writeTests(ctx, options.Build.Dir, options.WriteTests, m.generator, variants, result))
 	}
 	built.Finish(result, options.Build.FailOn)
 	return result, cmp.Or(err, provedNothing(result, cache.releases))

@@ -70,7 +70,8 @@ schemas. Servers run on loopback and end with the command; no cluster of yours i
 	flags.StringArrayVar(&options.Tests, "tests", nil, "run the suites of this `PATH`: a file, or a folder to any depth (repeatable)")
 	flags.BoolVar(&options.Generate, "generate", false, "also run cases made from the schemas: some that meet each constraint, and some that break it")
 	flags.StringVar(&options.WriteTests, "write-tests", "", "run generated cases, and save them as suites in this `DIR`")
-	flags.BoolVar(&options.Coverage, "coverage", false, "list the rules and constraints that no case met, or that none broke")
+	flags.StringArrayVar(&options.Skip, "skip", nil, "make no case for a constraint at or below this field `PATH`, such as spec.template (repeatable)")
+	flags.BoolVar(&options.Coverage, "coverage", false, "list the rules and constraints that no case met or none broke, and the branches of rules that none decided")
 	flags.Func("min-coverage", "fail when cases both meet and break less than this `PERCENT` of the CEL rules", func(text string) error {
 		options.MinCoverage = &minCoverage.Value
 		return minCoverage.UnmarshalText([]byte(text))

@@ -144,7 +144,7 @@ func (s *score) add(t *testing.T, d crd.Definition, version string, own []*suite
 	if err != nil {
 		t.Fatal(err)
 	}
-	written, err := suite.Generate(d, version, slices.Collect(sample.NewSearch(t.Context(), original, sample.Options{}).Cases()))
+	written, err := suite.Generate(d, version, slices.Collect(sample.NewSearch(t.Context(), original, sample.Options{}).Cases()), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -19,14 +20,19 @@ type Coverage struct {
 	byKey   map[report.Coverage]*report.Coverage
 	of      map[*schema.Constraint]*report.Coverage
 	counted map[any]bool
+	// branches are those of each entry that is a rule.
+	branches map[*report.Coverage]*sample.Branches
 }
 
 // NewCoverage returns one that has counted nothing.
 func NewCoverage() *Coverage {
-	return &Coverage{byKey: map[report.Coverage]*report.Coverage{}, of: map[*schema.Constraint]*report.Coverage{}, counted: map[any]bool{}}
+	return &Coverage{
+		branches: map[*report.Coverage]*sample.Branches{}, byKey: map[report.Coverage]*report.Coverage{}, of: map[*schema.Constraint]*report.Coverage{}, counted: map[any]bool{},
+	}
 }
 
-// list adds the constraints of a CRD's versions. Variants and outputs share those that they have in common.
+// list adds the constraints of a CRD's versions, but for those that are skipped, or that no object can break.
+// Variants and outputs share those that they have in common.
 func (t *Coverage) list(output string, d *CRD, versions ...string) {
 	for _, version := range versions {
 		validator, err := d.Validator(version)
@@ -34,12 +40,13 @@ func (t *Coverage) list(output string, d *CRD, versions ...string) {
 			continue
 		}
 		t.counted[validator] = true
+		_, skips := d.skipped(version)
 		for path, s := range validator.Schema.Paths() {
 			for _, c := range s.Constraints() {
 				// The key has no line, since channels have the same constraint on different lines.
 				key, node := report.Coverage{CRD: d.Name(), Version: version, Path: path.String(), Keyword: c.Keyword}, c.Node
 				switch {
-				case c.Implied:
+				case c.Implied, skips(path), !sample.CanBreak(validator.Schema, path, c):
 					continue
 				case c.Rule != nil:
 					key.Rule, node = c.Rule.Rule, cmp.Or(node.Get("rule"), node)
@@ -54,6 +61,9 @@ func (t *Coverage) list(output string, d *CRD, versions ...string) {
 				}
 				if t.byKey[key] == nil {
 					t.byKey[key], t.entries = &entry, append(t.entries, &entry)
+				}
+				if c.Rule != nil && t.branches[t.byKey[key]] == nil {
+					t.branches[t.byKey[key]] = sample.NewBranches(validator.Schema, path, c)
 				}
 				t.of[c] = t.byKey[key]
 			}
@@ -98,16 +108,18 @@ func (c Case) isOfStatusOnly() bool {
 func (t *Coverage) note(s *schema.Schema, got Answer, before *manifest.Node) {
 	var earlier any
 	if before != nil {
-		earlier = s.Stored(valueOf(before))
+		earlier = s.Stored(ValueOf(before))
 	}
-	for visit := range s.Visits(valueOf(got.judged), earlier) {
+	for visit := range s.Visits(ValueOf(got.judged), earlier) {
 		for _, c := range visit.Schema.Constraints() {
-			switch entry := t.of[c]; {
-			case entry == nil:
-			case len(got.reasons) == 0:
-				entry.Accepted = entry.Accepted || c.Judge(visit.Value, visit.Before) == syntax.True
-			case !entry.Refused && slices.ContainsFunc(got.reasons, func(r apiserver.Refusal) bool { return r.IsFrom(c, visit.At) }):
-				entry.Refused = visit.Breaks(c)
+			entry, isAccepted := t.of[c], len(got.reasons) == 0
+			if entry == nil || !isAccepted && !slices.ContainsFunc(got.reasons, func(r apiserver.Refusal) bool { return r.IsFrom(c, visit.At) }) {
+				continue
+			}
+			entry.Accepted = entry.Accepted || isAccepted && c.Judge(visit.Value, visit.Before) == syntax.True
+			entry.Refused = entry.Refused || !isAccepted && visit.Breaks(c)
+			if branches := t.branches[entry]; branches != nil {
+				branches.Note(visit)
 			}
 		}
 	}
@@ -116,6 +128,10 @@ func (t *Coverage) note(s *schema.Schema, got Answer, before *manifest.Node) {
 // Entries returns the coverage of each constraint, by file and line.
 func (t *Coverage) Entries() (entries []report.Coverage) {
 	for _, entry := range t.entries {
+		if branches := t.branches[entry]; branches != nil {
+			entry.Branches = &report.Branches{}
+			entry.Branches.Decided, entry.Branches.Total = branches.Count()
+		}
 		entries = append(entries, *entry)
 	}
 	slices.SortStableFunc(entries, func(a, b report.Coverage) int {

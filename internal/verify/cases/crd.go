@@ -19,6 +19,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/gotypes"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -27,7 +28,11 @@ import (
 type CRD struct {
 	crd.Definition
 	// Original is the CRD before lowering, or this one where there was none.
-	Original   *CRD
+	Original *CRD
+	// Skip and GoTypes are set on an original: the fields that get no generated cases, and the Go type of each version, where it is known.
+	Skip    []manifest.Pattern
+	GoTypes map[string]*gotypes.Type
+
 	validators sync.Map
 }
 
@@ -68,6 +73,9 @@ func first(crds []*CRD, matches func(*CRD) bool) *CRD {
 	}
 	return nil
 }
+
+// GoType returns the Go type of a version, or nil.
+func (d *CRD) GoType(version string) *gotypes.Type { return d.Original.GoTypes[version] }
 
 // Validator returns the linked server's judge of a version.
 func (d *CRD) Validator(version string) (*apiserver.Validator, error) {

@@ -38,8 +38,10 @@ func (j Judge) excused(f report.Finding, why explanation) report.Finding {
 	}
 	f.Hint, f.Impact, f.Allowed = why.loss.Message, why.loss.Impact, why.loss.Allowed
 	file, line := why.loss.File, why.loss.Line
-	if origin, isKnown := j.OriginOf(*why.loss); isKnown {
-		file, line = origin.Source.File, origin.Source.Line
+	if j.Origin != nil {
+		if origin, isKnown := j.Origin(file, line); isKnown {
+			file, line = origin.Source.File, origin.Source.Line
+		}
 	}
 	if file != "" {
 		f.Hint = fmt.Sprintf("%s:%d: %s", file, line, f.Hint)

@@ -15,6 +15,8 @@ type Gap struct {
 	Stored *manifest.Node
 	// IsDeclared is set by Object.Lost where the original CRD keeps the value.
 	IsDeclared bool
+	// IsInvented turns the gap around: Sent is a value that came back, and was never sent.
+	IsInvented bool
 }
 
 // Gaps lists what stored lacks of sent. What the server added does not count.
@@ -50,8 +52,8 @@ func SameFloat(a, b *manifest.Node) bool {
 	return x == y
 }
 
-// sameStoredNumber suits a custom resource, which holds a 64-bit integer exactly and any other number as a float.
-func sameStoredNumber(sent, stored *manifest.Node) bool {
+// SameStoredNumber suits a custom resource, which holds a 64-bit integer exactly and any other number as a float.
+func SameStoredNumber(sent, stored *manifest.Node) bool {
 	_, err := strconv.ParseInt(sent.Value, 10, 64)
 	return err != nil && SameFloat(sent, stored)
 }
@@ -59,7 +61,7 @@ func sameStoredNumber(sent, stored *manifest.Node) bool {
 // Lost lists the data that stored lacks of sent. A null in a field that is not nullable, and an
 // empty value in metadata, are no data: the original does not keep those either.
 func (o Object) Lost(sent, stored *manifest.Node) (lost []Gap, err error) {
-	gaps := Gaps(sent, stored, sameStoredNumber)
+	gaps := Gaps(sent, stored, SameStoredNumber)
 	if len(gaps) == 0 {
 		return nil, nil
 	}

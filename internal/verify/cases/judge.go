@@ -35,14 +35,6 @@ type Judge struct {
 	Unpatched func() []*CRD
 }
 
-// OriginOf returns the Go field behind a finding, where that is known.
-func (j Judge) OriginOf(f report.Finding) (origin gosource.Origin, isKnown bool) {
-	if j.Origin == nil {
-		return origin, false
-	}
-	return j.Origin(f.File, f.Line)
-}
-
 // Initial returns the lowered CRD under which the case's initial object is stored.
 func (j Judge) Initial(c Case) *CRD {
 	if c.Spec.CRDPatches == nil {
@@ -129,15 +121,54 @@ func (c Case) mismatch(got Answer) (what, detail string) {
 		return c.refusedAt(got).String() + " was accepted", beside(expected, "no error")
 	case got.Refusal != nil:
 		// A generated case proves a verdict. Its words are for the suite that it may be saved as.
-		if c.Kind == Generated && got.IsForContent() || (suite.Refusal{Status: got.Refusal, Object: got.Sent}).Says(expected) {
+		if c.Kind == Generated && got.IsForContent() || c.says(got, expected) {
 			return "", ""
 		}
 		return got.Step.String() + " was refused in other words", beside(expected, got.Refusal.Message)
-	case c.Spec.Expected == nil || len(differences(c.Spec.Expected, got.Stored)) == 0:
-		return "", ""
+	case c.Spec.Expected != nil && len(differences(c.Spec.Expected, got.Stored)) > 0:
+		return "the stored object is not the expected one", diffOf(content(c.Spec.Expected), content(got.Stored))
+	case c.Spec.ExpectedFields != nil && !HasFields(got.Stored, c.Spec.ExpectedFields):
+		expected := content(c.Spec.ExpectedFields)
+		return "the stored object does not have the expected fields", diffOf(expected, partLike(got.Stored, expected))
 	}
-	diff := udiff.Unified("expected", "stored", asYAML(content(c.Spec.Expected)), asYAML(content(got.Stored)))
-	return "the stored object is not the expected one", excerpt.Lines(diff, 40)
+	return "", ""
+}
+
+// says reports whether a refusal has the expected text, in the words of any release.
+func (c Case) says(got Answer, expected string) bool {
+	if (suite.Refusal{Status: got.Refusal, Object: got.Sent}).Says(expected) {
+		return true
+	}
+	defaulted, err := c.CRD.keeps(c.Version, got.Sent)
+	return err == nil && (suite.Refusal{Status: got.Refusal, Object: defaulted}).Says(expected)
+}
+
+// HasFields reports whether a stored object has a case's expectedFields.
+func HasFields(stored, expected *manifest.Node) bool {
+	return len(differences(expected, partLike(stored, content(expected)))) == 0
+}
+
+// partLike returns a value without the fields that a model of it lacks. A list keeps all of its items.
+func partLike(value, model *manifest.Node) *manifest.Node {
+	part := value.Clone()
+	switch {
+	case value.Is(manifest.Map) && model.Is(manifest.Map):
+		part = manifest.NewMap()
+		for _, entry := range model.Children {
+			if own := value.Get(entry.Key); own != nil {
+				part.Set(entry.Key, partLike(own, entry))
+			}
+		}
+	case value.Is(manifest.List) && model.Is(manifest.List):
+		for at := range min(len(value.Children), len(model.Children)) {
+			part.Children[at] = partLike(value.Children[at], model.Children[at])
+		}
+	}
+	return part
+}
+
+func diffOf(expected, stored *manifest.Node) string {
+	return excerpt.Lines(udiff.Unified("expected", "stored", asYAML(expected), asYAML(stored)), 40)
 }
 
 // content returns an object without the metadata that a server, or the runner, sets.
@@ -155,7 +186,7 @@ func content(object *manifest.Node) *manifest.Node {
 // differences returns each value that only one of two objects has.
 func differences(expected, stored *manifest.Node) []Gap {
 	expected, stored = content(expected), content(stored)
-	return append(Gaps(expected, stored, sameStoredNumber), Gaps(stored, expected, SameFloat)...)
+	return append(Gaps(expected, stored, SameStoredNumber), Gaps(stored, expected, SameFloat)...)
 }
 
 func asYAML(object *manifest.Node) string {
@@ -220,7 +251,7 @@ func (j Judge) judgeAccepted(c Case, ideal Answer, why explanation) (findings []
 	switch {
 	case ideal.Refusal == nil:
 		f.Hint = "Nothing in the CRD refuses it, even before lowering. Add the constraint, or move the sample."
-		if gaps := Gaps(c.Sent(), ideal.Stored, sameStoredNumber); len(gaps) > 0 {
+		if gaps := Gaps(c.Sent(), ideal.Stored, SameStoredNumber); len(gaps) > 0 {
 			f.Hint = "A server prunes " + gaps[0].Sent.String() + ", and does not refuse the object for it. " + f.Hint
 		}
 		return []report.Finding{f}

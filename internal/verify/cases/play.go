@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/crdpatch/crdpatch/internal/apiserver"
-	"github.com/crdpatch/crdpatch/internal/edit"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/internal/suite"
 	"github.com/crdpatch/crdpatch/internal/verify/client"
@@ -106,7 +106,7 @@ func New(d *CRD, spec *suite.Case) (Case, error) {
 	}
 	c.nameOr("test-")
 	if spec.CRDPatches != nil {
-		patched, err := edit.ApplyJSONPatch(d.Original.Object, spec.CRDPatches)
+		patched, err := spec.Patched(d.Original.Object)
 		if err != nil {
 			return c, err
 		}
@@ -133,6 +133,29 @@ func (c Case) nameOr(prefix string) {
 	if c.Name() == "" && c.Body.Get("metadata", "generateName") == nil {
 		c.Body.Get("metadata").Set("generateName", manifest.NewString(prefix))
 	}
+}
+
+// Pruned returns the fields of the case's objects that the original CRD drops, by their paths.
+func (c Case) Pruned() map[string]crd.Place {
+	pruned := map[string]crd.Place{}
+	for _, sent := range []Object{{CRD: c.CRD, Version: c.Version, Body: c.Spec.Updated}, c.In(c.Patched, c.Version)} {
+		if sent.Body == nil {
+			continue
+		}
+		// A server that cannot decode the object refuses it, and one that cannot read the schema refuses the CRD.
+		got, err := sent.CRD.Original.Linked(c.Version)(Creating, sent.Named(), nil)
+		if err != nil || got.Refusal != nil && got.Refusal.Code == http.StatusBadRequest {
+			continue
+		}
+		kept, _ := sent.CRD.Original.keeps(c.Version, sent.Named())
+		gaps, _ := sent.Lost(sent.Sent(), kept)
+		for _, gap := range gaps {
+			if gap.Stored == nil {
+				pruned[gap.Sent.String()] = gap.Sent
+			}
+		}
+	}
+	return pruned
 }
 
 // IsSample reports whether the case is a valid or an invalid sample.
@@ -163,18 +186,18 @@ func (c Case) Play(write Writer, beforeUpdate func() error) (Answer, error) {
 	return c.Put(write, updated, got.Stored, c.Spec.ExpectedError == "")
 }
 
-// linked returns a writer that applies upstream's validators for a version of the CRD.
-func (d *CRD) linked(version string) Writer {
+// Linked returns a writer that applies upstream's validators for a version of the CRD.
+func (d *CRD) Linked(version string) Writer {
 	return func(step Step, object, stored *manifest.Node) (got Answer, err error) {
 		validator, err := d.Validator(version)
 		if err != nil {
 			return got, err
 		}
-		value := valueOf(object)
+		value := ValueOf(object)
 		if step == Creating {
 			value, got.reasons = validator.Create(value)
 		} else {
-			value, got.reasons = validator.Update(valueOf(stored), value, step != Updating)
+			value, got.reasons = validator.Update(ValueOf(stored), value, step != Updating)
 		}
 		got.Refusal = validator.Status(value, got.reasons)
 		got.judged, err = manifest.FromValue(value)
@@ -183,7 +206,8 @@ func (d *CRD) linked(version string) Writer {
 	}
 }
 
-func valueOf(object *manifest.Node) map[string]any {
+// ValueOf returns an object as upstream's validators take it.
+func ValueOf(object *manifest.Node) map[string]any {
 	value, _ := schema.ValueOf(object).(map[string]any)
 	return value
 }
@@ -196,7 +220,7 @@ func (c Case) OnLinkedServer(initial, final *CRD) (Answer, error) {
 // observed is OnLinkedServer, where see is shown each write and what was stored before it.
 func (c Case) observed(d, final *CRD, see func(*CRD, Step, Answer, *manifest.Node)) (Answer, error) {
 	return c.Play(func(step Step, object, stored *manifest.Node) (Answer, error) {
-		got, err := d.linked(c.Version)(step, object, stored)
+		got, err := d.Linked(c.Version)(step, object, stored)
 		if err == nil {
 			see(d, step, got, stored)
 		}
@@ -210,6 +234,6 @@ func (d *CRD) keeps(version string, object *manifest.Node) (*manifest.Node, erro
 	if err != nil {
 		return nil, err
 	}
-	stored, _ := validator.Write(valueOf(object))
+	stored, _ := validator.Write(ValueOf(object))
 	return manifest.FromValue(stored)
 }

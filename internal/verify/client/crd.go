@@ -80,9 +80,15 @@ func (c *Client) Rearrange(ctx context.Context, d crd.Definition, change func(st
 		now := crd.Of(&manifest.Object{Root: stored})
 		served = cmp.Or(now.Served()...)
 		if served != "" && d.API() == compat.V1 {
-			now.Version(served).Get("additionalPrinterColumns").DeleteFunc(func(old *manifest.Node) bool { return strings.HasPrefix(old.Get("name").Text(), columnPrefix) })
-			crd.AppendTo(now.Version(served), "additionalPrinterColumns",
-				manifest.NewMap().Set("name", manifest.NewString(column)).Set("type", manifest.NewString("string")).Set("jsonPath", manifest.NewString(".metadata.uid")))
+			// It comes first, since a server prints no column after one whose path it cannot parse.
+			columns := manifest.NewList(manifest.NewMap().
+				Set("name", manifest.NewString(column)).Set("type", manifest.NewString("string")).Set("jsonPath", manifest.NewString(".metadata.uid")))
+			for _, old := range now.Columns(served) {
+				if !strings.HasPrefix(old.Get("name").Text(), columnPrefix) {
+					columns.Append(old)
+				}
+			}
+			now.Version(served).Set("additionalPrinterColumns", columns)
 		}
 	})
 	if err != nil || served == "" {

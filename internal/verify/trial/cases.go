@@ -64,14 +64,11 @@ func tryCases(ctx context.Context, t *Trial, s *session, d installed) error {
 		if !t.Generate || !d.Serves(version) {
 			continue
 		}
-		generated, err := t.Generator.Suite(d.CRD, version)
+		generated, untried, err := t.Generator.Suite(d.CRD, version)
 		if err != nil {
 			return err
 		}
-		if len(generated.Cases) == 0 {
-			s.results.add(cases.Warning(d.Failure("", finding.NotGenerated, "no valid object of "+version+" was found, so no case was made for it"),
-				"Give one with --valid, and the search starts from there."))
-		}
+		s.results.add(untried...)
 		specs = append(specs, generated.Cases...)
 		t.Progress.expect(len(generated.Cases))
 	}
@@ -117,12 +114,13 @@ func (t *Trial) playAll(ctx context.Context, s *session, all []cases.Case) error
 		}
 		return c.Namespace() + "/" + c.Name()
 	}
+	// A dry run is refused too while its name is taken, so those go apart from the rest.
 	type setup struct {
 		arrangement
-		patchesCRD bool
+		patchesCRD, isDry bool
 	}
 	setupOf := func(c cases.Case) setup {
-		return setup{withoutWebhook(c.CRD, c.Version, c.Spec.Storage()), c.Spec.CRDPatches != nil}
+		return setup{withoutWebhook(c.CRD, c.Version, c.Spec.Storage()), c.Spec.CRDPatches != nil, isDry(s, c)}
 	}
 	for _, group := range groupBy(all, setupOf) {
 		if err := s.arrange(ctx, group[0].CRD, setupOf(group[0]).arrangement); err != nil {

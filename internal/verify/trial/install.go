@@ -25,6 +25,8 @@ type installed struct {
 	notApplied []report.Finding
 	// samples are those of its kind, in versions that it serves.
 	samples []cases.Case
+	// readability is filled by the conversions, and serves the upgrades too.
+	readability readability
 }
 
 // install creates the CRDs, and returns those that become Established, by name, and what the server said.
@@ -50,7 +52,7 @@ func (s *session) install(ctx context.Context, crds []*cases.CRD, triesApply boo
 		default:
 			said.add(cases.ServerWarnings(d.Failure("", "", ""), reply.Warnings)...)
 			s.note(d, false)
-			own.CRD = d
+			own.CRD, own.readability = d, readability{d, map[[2]string]any{}}
 		}
 		return err
 	})

@@ -172,14 +172,13 @@ func (s *session) read(ctx context.Context, o cases.Object, stored *manifest.Nod
 	return answerOf(s.Client.Get(ctx, o.PathOf(stored)))
 }
 
-// rewrite reads a stored object in the version of o, and writes it back with its status.
+// rewrite reads a stored object in the version of o, gives it a label, and writes it back with its status.
 func (s *session) rewrite(ctx context.Context, o cases.Object, stored *manifest.Node) (cases.Answer, error) {
 	got, err := s.read(ctx, o, stored)
 	if got.Stored == nil {
 		return got, err
 	}
-	// An update that changes nothing is never written.
-	got.Stored.Ensure("metadata", "annotations").Set("crdpatch.invalid/updated", manifest.NewString(o.Version))
+	got.Stored.Ensure("metadata", "labels").Set(cases.UpdatedLabel, manifest.NewString(o.Version))
 	return o.Put(s.writer(ctx, o, false), got.Stored, got.Stored, true)
 }
 

@@ -5,15 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/crdpatch/crdpatch/internal/crd"
-	"github.com/crdpatch/crdpatch/internal/diff"
 	"github.com/crdpatch/crdpatch/internal/finding"
+	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/internal/verify/cases"
 	"github.com/crdpatch/crdpatch/internal/verify/client"
 	"github.com/crdpatch/crdpatch/manifest"
-	"github.com/crdpatch/crdpatch/patches"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -36,8 +33,11 @@ type crdUpgrade struct {
 	session *session
 	from    string
 	// old is the CRD that the server has, or nil, and next the trial's.
-	old, next *cases.CRD
-	objects   []storedObject
+	old, next   *cases.CRD
+	objects     []storedObject
+	readability readability
+	// untried has a warning for each field that changes, and that no stored object has.
+	untried []report.Finding
 	// isPartial is set where some objects could not be tried, for want of the webhook.
 	isPartial bool
 }
@@ -46,6 +46,8 @@ type crdUpgrade struct {
 type storedObject struct {
 	cases.Object
 	stored *manifest.Node
+	// update is one of the object that diff says OLD takes and NEW refuses, or nil.
+	update *manifest.Node
 	// before is the object in each version that could be read before the upgrade.
 	before map[string]*manifest.Node
 }
@@ -58,7 +60,7 @@ func (u Upgrade) try(ctx context.Context, t *Trial, s *session, passed []install
 	}
 	var all []*crdUpgrade
 	for _, d := range passed {
-		all = append(all, &crdUpgrade{trial: t, session: s, from: u.From, next: d.CRD})
+		all = append(all, &crdUpgrade{trial: t, session: s, from: u.From, next: d.CRD, readability: d.readability})
 	}
 	for _, release := range append(slices.Clip(u.History), u) {
 		if err := release.install(ctx, s, all); err != nil {
@@ -74,7 +76,7 @@ func (u Upgrade) try(ctx context.Context, t *Trial, s *session, passed []install
 	return each(ctx, all, func(ctx context.Context, c *crdUpgrade) error {
 		findings, err := c.finish(ctx, len(u.History) == 0 && !u.IsVariant)
 		if err == nil && len(findings) > 0 && len(u.Allow) > 0 {
-			err = c.allowChanges(ctx, u.Allow, findings)
+			err = c.allowChanges(u.Allow, findings)
 		}
 		s.results.add(findings...)
 		return err
@@ -130,30 +132,73 @@ func (c *crdUpgrade) readable(d *cases.CRD) []string {
 	return slices.DeleteFunc(d.Served(), func(version string) bool { return c.lacksWebhook() && version != c.old.Storage() })
 }
 
-// fill stores objects made from the earlier schemas, and the valid samples. One that the earlier CRD refuses was in nobody's cluster.
-func (c *crdUpgrade) fill(ctx context.Context) error {
-	var objects []cases.Object
-	for _, version := range c.readable(c.old) {
-		objects = append(objects, c.trial.Generator.ForUpgrade(c.old, version)...)
+// generated returns objects made from the earlier schemas, and diff's witnesses of what breaks.
+func (c *crdUpgrade) generated() (objects []storedObject) {
+	changes, err := c.trial.Generator.Changes(c.old, c.next)
+	if err != nil {
+		c.untried = append(c.untried, cases.Warning(c.next.Failure("", finding.UpgradeNotTried, "the upgrade from "+c.from+" was not tried in full, as diff cannot compare the two: "+err.Error()), ""))
 	}
-	for _, sample := range c.trial.Valid {
-		if !c.old.Defines(sample) || len(c.old.Served()) == 0 {
+	for _, version := range c.readable(c.old) {
+		own := slices.DeleteFunc(slices.Clone(changes), func(change report.Finding) bool {
+			return change.Version != "" && change.Version != version || change.Effect != report.Breaking && change.Effect != report.Unknown
+		})
+		parse := func(text []byte) cases.Object {
+			node, _ := manifest.ParseNode("", text) // diff has just made it
+			return cases.NewGenerated(c.old, version, cases.ValueOf(node))
+		}
+		for _, change := range own {
+			if change.Update != nil {
+				objects = append(objects, storedObject{Object: parse(change.Update.Stored), update: parse(change.Update.Object).Body})
+			} else if change.Witness != nil {
+				objects = append(objects, storedObject{Object: parse(change.Witness)})
+			}
+		}
+		varied, untried := c.trial.Generator.Varied(c.old, version)
+		for _, o := range varied {
+			objects = append(objects, storedObject{Object: o})
+		}
+		untried = slices.DeleteFunc(slices.Clone(untried), func(u sample.Untried) bool {
+			return !slices.ContainsFunc(own, func(change report.Finding) bool {
+				changed, err := manifest.ParsePath(change.Path)
+				return err == nil && change.Witness == nil && change.Update == nil && (changed.Covers(u.Path) || u.Path.Covers(changed))
+			})
+		})
+		for _, f := range c.old.Original.NotGenerated(version, untried, "so its change in the upgrade from "+c.from+" was not tried") {
+			f.Rule = finding.UpgradeNotTried
+			c.untried = append(c.untried, f)
+		}
+	}
+	return objects
+}
+
+// fill stores generated objects and the valid samples. One that the earlier CRD refuses was in nobody's cluster.
+func (c *crdUpgrade) fill(ctx context.Context) error {
+	objects := c.generated()
+	for _, valid := range c.trial.Valid {
+		if !c.old.Defines(valid) || len(c.old.Served()) == 0 {
 			continue
 		}
-		o := cases.NewObject(c.old, sample)
+		o := cases.NewObject(c.old, valid)
 		o.Body.Get("metadata").Delete("finalizers") // they would keep the CRD from being removed
 		if !c.old.Serves(o.Version) && !c.next.HasWebhook() {
 			o = o.In(c.old, c.old.Served()[0])
 		}
 		if slices.Contains(c.readable(c.old), o.Version) {
-			objects = append(objects, o)
+			objects = append(objects, storedObject{Object: o})
 		}
 	}
 	c.isPartial = c.lacksWebhook() && c.old.Storage() != c.next.Storage()
-	if err := c.session.prepare(ctx, objects); err != nil {
-		return err
-	}
-	for _, o := range objects {
+	for _, planned := range objects {
+		o, isReadable := planned.Object, true
+		if c.next.HasWebhook() && c.session.webhook != nil {
+			o, isReadable = c.readability.mend(o)
+		}
+		if !isReadable {
+			continue
+		}
+		if err := c.session.prepare(ctx, []cases.Object{o}); err != nil {
+			return err
+		}
 		// A rule may fix the name. The first such object then keeps it.
 		renamed := o.In(o.CRD, o.Version)
 		renamed.Body.Get("metadata").Set("name", manifest.NewString(fmt.Sprintf("%s-%d", cmp.Or(o.Name(), "sample"), len(c.objects))))
@@ -167,7 +212,7 @@ func (c *crdUpgrade) fill(ctx context.Context) error {
 				return err
 			}
 			if got.Stored != nil {
-				c.objects = append(c.objects, storedObject{try, got.Stored, map[string]*manifest.Node{}})
+				c.objects = append(c.objects, storedObject{try, got.Stored, planned.update, map[string]*manifest.Node{}})
 				break
 			}
 		}
@@ -244,6 +289,7 @@ func (c *crdUpgrade) finish(ctx context.Context, isOnlyRelease bool) ([]report.F
 			findings = append(findings, cases.Warning(f, keepVersion("A cluster where an earlier release stored %s refuses this update; repeat --upgrade-from to try that.", version)))
 		}
 	}
+	findings = append(findings, c.untried...)
 	notTried := func(why string) []report.Finding {
 		return append(findings, cases.Warning(d.Failure("", finding.UpgradeNotTried, "the upgrade from "+c.from+" "+why), ""))
 	}
@@ -262,109 +308,14 @@ func (c *crdUpgrade) finish(ctx context.Context, isOnlyRelease bool) ([]report.F
 	if err := c.session.arrange(ctx, d, after); err != nil {
 		return nil, err
 	}
-	// Many generated objects have each field, and the user's samples, which come first, say it best.
-	seen := map[report.ID]bool{}
-	for _, isGenerated := range []bool{false, true} {
-		for _, o := range c.objects {
-			if o.IsGenerated != isGenerated {
-				continue
-			}
-			found, err := c.revisit(ctx, o)
-			if err != nil {
-				return nil, err
-			}
-			for _, f := range found {
-				if !isGenerated || !seen[f.ID()] {
-					seen[f.ID()], findings = true, append(findings, placed(o.In(d, f.Version), f))
-				}
-			}
-		}
-	}
-	return findings, nil
-}
-
-// revisit reads an object in each version, updates it, and reads it again.
-func (c *crdUpgrade) revisit(ctx context.Context, o storedObject) ([]report.Finding, error) {
-	own := o.In(c.next, c.readable(c.next)[0])
-	if slices.Contains(c.readable(c.next), o.Version) {
-		own = o.In(c.next, o.Version)
-	}
-	if findings, err := c.compare(ctx, o, own.Version); err != nil || len(findings) > 0 {
-		return findings, err
-	}
-	if got, err := c.session.rewrite(ctx, own, o.stored); err != nil || got.Refusal != nil {
-		return c.refusals(own, "updated", got), err
-	}
-	return c.compare(ctx, o, own.Version)
-}
-
-func (c *crdUpgrade) refusals(o cases.Object, step string, got cases.Answer) []report.Finding {
-	if got.Refusal == nil {
-		return nil
-	}
-	rule := finding.UpgradeObject
-	if strings.Contains(got.Refusal.Message, "conversion webhook") {
-		rule = finding.ConversionFailed
-	}
-	return o.Refusals(rule, fmt.Sprintf("%s cannot be %s as %s after the upgrade from %s", o.Title, step, o.Version, c.from), got.Refusal)
-}
-
-// compare reads an object in each version, and reports what it has lost. home is the version in which it is now written.
-func (c *crdUpgrade) compare(ctx context.Context, stored storedObject, home string) (findings []report.Finding, err error) {
-	for _, version := range c.readable(c.next) {
-		o, before := stored.In(c.next, version), stored.before[version]
-		now, err := c.session.read(ctx, o, stored.stored)
-		if now.Stored == nil {
-			return c.refusals(o, "read", now), err
-		}
-		// Where its own version is gone and nothing converts, the object's next home must have room for it.
-		if before == nil && version == home && !c.next.HasWebhook() {
-			before = stored.before[stored.Version]
-		}
-		if before == nil {
-			continue
-		}
-		gaps, err := o.Lost(client.Fresh(before).Set("apiVersion", o.Body.Get("apiVersion").Clone()), now.Stored)
-		if err != nil {
-			return nil, err
-		}
-		for _, lost := range gaps {
-			if !c.next.HasWebhook() || c.session.webhook == nil || !c.trial.Judge.IsHarmless(o, lost) {
-				findings = append(findings, c.pruned(o, cmp.Or(stored.CRD.Schema(version), stored.CRD.Schema(stored.Version)), lost))
-			}
-		}
-	}
-	return findings, nil
-}
-
-func (c *crdUpgrade) pruned(o cases.Object, earlier *manifest.Node, lost cases.Gap) report.Finding {
-	f := o.Failure(lost.Sent, finding.UpgradePruned, fmt.Sprintf("%s loses data in the upgrade from %s: %s %s", o.Title, c.from, lost.Sent, lost.Fate("is pruned")))
-	place, _ := crd.At(o.Body, lost.Sent.Path())
-	f.File, f.Line = place.Position()
-	if _, schemas := lost.Sent.Field(earlier); o.IsGenerated && schemas[len(schemas)-1] == nil {
-		f.Hint = "The earlier CRD kept fields that it did not declare, and this one stands for any of them."
-		// Objects seldom have such fields beside spec and status.
-		if len(schemas) == 2 && earlier.Get(crd.XPreserve).IsTrue() {
-			f.Severity = report.SeverityWarning
-		}
-	}
-	return f
-}
-
-// placed puts a finding about a generated object, which is in no file, on the CRD's nearest field.
-func placed(o cases.Object, f report.Finding) report.Finding {
-	if o.IsGenerated {
-		path, _ := manifest.ParsePath(f.Path)
-		near := o.CRD.FailureAtField(o.Version, path, "", "")
-		f.File, f.Line, f.Witness = near.File, near.Line, o.Body.JSON()
-	}
-	return f
+	found, err := c.revisitAll(ctx)
+	return append(findings, found...), err
 }
 
 // allowChanges excuses the findings that come from a change which diff.allow covers.
-func (c *crdUpgrade) allowChanges(ctx context.Context, entries []finding.Allowance, findings []report.Finding) error {
-	pair := []*manifest.Object{c.old.Original.Object, c.next.Original.Object}
-	changes, err := diff.Compare(ctx, patches.NewEngine(), pair[:1], pair[1:])
+func (c *crdUpgrade) allowChanges(entries []finding.Allowance, findings []report.Finding) error {
+	changes, err := c.trial.Generator.Changes(c.old, c.next)
+	changes, pair := slices.Clone(changes), []*manifest.Object{c.old.Original.Object, c.next.Original.Object}
 	// It is for diff to say which of its entries are unused.
 	new(finding.Policy).List(finding.DiffAllow, entries, pair).AllowEach(changes)
 	for at := range findings {

@@ -19,8 +19,8 @@ import (
 type Origin struct {
 	// Source is the marker that made the line, or else the field. For a type of a dependency, it is the project's own field that brings it in.
 	Source report.Source
-	// IsPointer and IsDuration are for the line of a field. IsForeign is set inside a dependency's type.
-	IsPointer, IsDuration, IsForeign bool
+	// IsPointer is for the line of a field. IsForeign is set inside a dependency's type.
+	IsPointer, IsForeign bool
 	// IsMarker is set where Source is a marker.
 	IsMarker bool
 	// Site is, for the line of a field, where a new marker for it goes. It is nil where none can reach it.
@@ -159,12 +159,10 @@ func (ix *index) schema(node *manifest.Node, t goType, at origin, given, inherit
 	}
 	_, at.IsPointer = t.expr.(*ast.StarExpr)
 	t, names := ix.resolve(t)
-	at.IsDuration = false
 	var itemsSite site
 	at.site, itemsSite = ix.sitesFor(at.site, names)
 	for _, name := range names {
 		given = append(given, ix.markersOn(name.pkg, name.spec)...)
-		at.IsDuration = at.IsDuration || name.spec.Name.Name == "Duration" && strings.HasSuffix(name.pkg.PkgPath, "apimachinery/pkg/apis/meta/v1")
 	}
 	fields := ix.fieldsOf(t)
 	for _, f := range fields {

@@ -163,6 +163,13 @@ func (v *version) mayTry(field *gotypes.Field) bool {
 	return true
 }
 
+// noteIfUntried follows a search that found no object with some value. That says little where none has the field at all.
+func (v *version) noteIfUntried(field *gotypes.Field) {
+	if v.kind != nil && v.search.Find(sample.Goal{Path: field.Path}) == nil {
+		v.untried = append(v.untried, field.Path.String())
+	}
+}
+
 // readable returns a valid object like the found one, in which Go decodes all but the value at a path. It may be nil.
 // The search knows only the schema, and fills a required duration with a word.
 func (v *version) readable(object map[string]any, except manifest.Path) map[string]any {

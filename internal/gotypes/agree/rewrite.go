@@ -87,6 +87,7 @@ func (v *version) rewriteOf(field *gotypes.Field, kind *gotypes.Type, isCounted 
 		}
 		object, at := v.objectFor(field, p)
 		if object == nil {
+			v.noteIfUntried(field)
 			continue
 		}
 		stored, _ := v.server.Write(object)

@@ -101,6 +101,7 @@ func (v *version) witness(field *gotypes.Field, values []any) (object map[string
 		}
 		found := v.search.With(field.Path, value)
 		if found == nil {
+			v.noteIfUntried(field)
 			continue
 		}
 		if readable := v.readable(found.Object, found.At); readable != nil {

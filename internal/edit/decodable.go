@@ -13,7 +13,7 @@ import (
 func (s *step) makeDecodable(current *subject) {
 	for at, pattern := range s.Decodable {
 		source := s.item("decodable", at)
-		s.eachField(current, target{pattern: pattern, source: source}, func(in versionSchema, _ []*manifest.Field) {
+		s.eachField(current, target{pattern: pattern, source: source}, func(in versionSchema, matched []*manifest.Field) {
 			version := in.version
 			if version == "" {
 				version = current.definition().Storage()
@@ -25,7 +25,7 @@ func (s *step) makeDecodable(current *subject) {
 				}
 				return
 			}
-			// The schema is read anew for each pass, since the first changes it.
+			// The schema is read anew for each pass, since the one before has changed it.
 			fields := func() (covered []*gotypes.Field) {
 				root, _ := schema.OfVersion(current.definition(), version) // a fault in it is reported when the CRD is checked
 				for field := range gotypes.Fields(root, kind) {
@@ -35,15 +35,26 @@ func (s *step) makeDecodable(current *subject) {
 				}
 				return covered
 			}
-			s.addGuards(current, in, fields())
+			changed := s.addGuards(current, fields())
+			for _, field := range fields() {
+				// Each list passes a test of a string's length, so this refuses lists, and the empty string that the format refuses anyway.
+				if _, takesList := field.StrayList(); takesList && !field.Schema.Accepts("") {
+					crd.Constrain(field.Schema.Source, manifest.NewMap().Set("not", manifest.NewMap().Set("maxLength", manifest.NewInt(0))))
+					changed[field.Path.String()] = true
+				}
+			}
+			// One finding is for them all: a pod template alone has hundreds.
+			if len(changed) > 0 {
+				s.did(in.at(commonParent(matched)), "made %s refuse what Go cannot decode", counted(len(changed), "field"))
+			}
 			s.warnOfUndecodable(in, fields())
 		})
 	}
 }
 
-// addGuards reports one change for all the fields: a pod template alone has hundreds.
-func (s *step) addGuards(current *subject, in versionSchema, fields []*gotypes.Field) {
-	changed, rules := map[*gotypes.Field]bool{}, map[*gotypes.Field]gotypes.Guard{}
+// addGuards returns the paths of the fields that it changed.
+func (s *step) addGuards(current *subject, fields []*gotypes.Field) map[string]bool {
+	changed, rules := map[string]bool{}, map[*gotypes.Field]gotypes.Guard{}
 	var ruled []*gotypes.Field
 	for _, field := range fields {
 		guard, node := field.Guard(), field.Schema.Source
@@ -58,7 +69,7 @@ func (s *step) addGuards(current *subject, in versionSchema, fields []*gotypes.F
 			crd.Constrain(node, manifest.NewMap().Set("pattern", manifest.NewString(guard.Pattern)))
 		}
 		if len(guard.Keywords) > 0 || guard.Pattern != "" {
-			changed[field] = true
+			changed[field.Path.String()] = true
 		}
 		if guard.Rule != "" {
 			ruled, rules[field] = append(ruled, field), guard
@@ -93,11 +104,9 @@ func (s *step) addGuards(current *subject, in versionSchema, fields []*gotypes.F
 	}
 	keepFirst(fitting)
 	for _, field := range ruled[:fitting] {
-		changed[field] = true
+		changed[field.Path.String()] = true
 	}
-	if len(changed) > 0 {
-		s.did(site{in.object, in.version, fields[0].Path.String()}, "made %s refuse what Go cannot decode", counted(len(changed), "field"))
-	}
+	return changed
 }
 
 // unboundedAbove counts the lists and maps around a field that have no largest size.
@@ -118,6 +127,8 @@ func (s *step) warnOfUndecodable(in versionSchema, fields []*gotypes.Field) {
 		if len(values) == 0 && field.Type != nil {
 			if part, ok := field.BadPart(); ok {
 				values = append(values, part)
+			} else if list, ok := field.StrayList(); ok {
+				values = append(values, list)
 			}
 		}
 		switch {

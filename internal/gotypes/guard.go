@@ -40,6 +40,9 @@ func (f *Field) Guard() (g Guard) {
 	if f.Type == nil || len(f.Schema.Enum) > 0 && len(f.Undecodable()) == 0 {
 		return g
 	}
+	if f.Schema.Nullable && !f.Type.Decodes(nil) {
+		g.set("nullable", nil)
+	}
 	isString := f.Schema.Type == "string"
 	switch form := f.Type.Form; {
 	case form == Integer && f.Type.tag.isQuoted && isString:

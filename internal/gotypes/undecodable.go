@@ -63,10 +63,20 @@ func (f *Field) Undecodable() []any {
 	values = slices.DeleteFunc(values, func(value any) bool {
 		return schema.KindOf(value)&f.Schema.Kinds() == 0 || !f.Schema.Matches(value) || f.Type.Decodes(value) || !f.Schema.Accepts(value)
 	})
+	if f.Schema.Nullable && !f.Type.Decodes(nil) && f.Schema.Matches(nil) {
+		values = append(values, nil)
+	}
 	if text, ok := f.strayString(); ok && len(values) == 0 && !f.Type.Decodes(text) && f.Schema.Accepts(text) {
 		values = append(values, text)
 	}
 	return values
+}
+
+// StrayList returns a list that a server stores for the field, though that is a string, and that Go cannot decode.
+// Upstream's validator lets a list by wherever a string has a format.
+func (f *Field) StrayList() (list []any, ok bool) {
+	list = []any{"example"}
+	return list, f.Type != nil && f.Schema.Type == "string" && f.Schema.Format != "" && !f.Type.Decodes(list) && f.Schema.Accepts(list)
 }
 
 // outOfRange returns numbers just past the type's range, and at the schema's own bounds.

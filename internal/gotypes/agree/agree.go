@@ -163,6 +163,23 @@ func (v *version) mayTry(field *gotypes.Field) bool {
 	return true
 }
 
+// caseWith returns a valid object that has the value in the field, or nil.
+func (v *version) caseWith(field *gotypes.Field, value any) *sample.Case {
+	if schema.KindOf(value)&field.Schema.Kinds() != 0 {
+		return v.search.With(field.Path, value)
+	}
+	// The search tries no null, and no value of another type.
+	found := v.search.Find(sample.Goal{Path: field.Path})
+	if found == nil {
+		return nil
+	}
+	object, _ := schema.With(found.Object, found.At, value).(map[string]any)
+	if _, refusals := v.server.Write(object); len(refusals) > 0 {
+		return nil
+	}
+	return &sample.Case{Object: object, At: found.At}
+}
+
 // noteIfUntried follows a search that found no object with some value. That says little where none has the field at all.
 func (v *version) noteIfUntried(field *gotypes.Field) {
 	if v.kind != nil && v.search.Find(sample.Goal{Path: field.Path}) == nil {

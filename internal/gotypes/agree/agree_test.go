@@ -64,6 +64,7 @@ var planted = []struct{ spec, status, want string }{
 	{"// v:Type=string\n// v:Enum=\"5m\"\n" + `A *metav1.Duration ~json:"a,omitempty"~`, "", "rewrite spec.a"},
 	{`A *metav1.MicroTime ~json:"a,omitempty"~` + "\n" + `B *resource.Quantity ~json:"b,omitempty"~`, "", "undecodable spec.a Refuse; undecodable spec.b Refuse"},
 	{`A []metav1.Condition ~json:"a,omitempty"~`, "", "undecodable note spec.a[*].lastTransitionTime"},
+	{`A []byte ~json:"a"~`, "", "undecodable note spec.a"},
 	{"// v:Schemaless\n// v:Type=object\n// +kubebuilder:pruning:PreserveUnknownFields\n" + `A Door ~json:"a"~`, "", "undecodable spec.a"},
 
 	{"// +kubebuilder:default=true\n" + `Vent bool ~json:"vent,omitempty"~`, "", "rewrite spec.vent Make"},

@@ -8,7 +8,7 @@ import (
 )
 
 func TestBehaviourOfTheCompiledClientOnManyRandomTypes(t *testing.T) {
-	for seed := uint64(2); seed <= 5; seed++ {
-		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) { compareWithRealClient(t, seed, 150) })
+	for seed := uint64(2); seed <= 13; seed++ {
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) { compareWithRealClient(t, seed, 50) })
 	}
 }

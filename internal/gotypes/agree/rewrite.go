@@ -118,10 +118,8 @@ func (v *version) objectFor(field *gotypes.Field, p probe) (map[string]any, mani
 		if found != nil {
 			found.At = found.At.Field(name)
 		}
-	} else if p.value != nil {
-		found = v.search.With(field.Path, p.value)
-	} else if found = v.search.Find(sample.Goal{Path: field.Path}); found != nil {
-		found.Object, _ = schema.With(found.Object, found.At, nil).(map[string]any)
+	} else {
+		found = v.caseWith(field, p.value)
 	}
 	if found == nil {
 		return nil, nil

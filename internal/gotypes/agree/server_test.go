@@ -148,7 +148,11 @@ func compareWithRealClient(t *testing.T, seed uint64, count int) {
 			}
 			if isStored {
 				tried++
-				_, isTaken := after.send(http.MethodPost, "?dryRun=All", object(guarded, name, value))
+				guardedObject, isTaken := after.send(http.MethodPost, "?dryRun=All", object(guarded, name, value))
+				// A null that is no longer allowed is pruned.
+				if _, err := after.client.Rewrite(guardedObject); isTaken && err == nil && rule == "go-undecodable" {
+					continue
+				}
 				if isTaken == (rule == "go-undecodable") && (!isTaken || !remains[name]) {
 					t.Errorf("with the decodable patch, %s is taken: %v\n%s", value, isTaken, h.source)
 				}

@@ -27,6 +27,7 @@ func (v *version) findUndecodable(field *gotypes.Field) {
 		values = v.completedBadPart(field)
 	}
 	if len(values) == 0 {
+		v.findList(field)
 		return
 	}
 	key := keyOf(finding.GoUndecodable, field.Type.Name, field)
@@ -61,6 +62,23 @@ func (v *version) findUndecodable(field *gotypes.Field) {
 		f.SetReleases(unchecked)
 	}
 	v.add(key, field, f, guardFixes(field))
+}
+
+// findList makes one note of the strings that take a list. That is the server's fault, and each time in each CRD has it.
+func (v *version) findList(field *gotypes.Field) {
+	list, ok := field.StrayList()
+	if !ok || v.Only != nil {
+		return
+	}
+	key := groupKey{rule: finding.GoUndecodable, severity: report.SeverityInfo, cause: "list"}
+	if v.groupOf(key, field) != nil && !field.IsWatched() {
+		v.add(key, field, report.Finding{}, nil)
+	} else if witness, _ := v.witness(field, []any{list}); witness != nil {
+		v.add(key, field, report.Finding{
+			Message: "the server stores a list for a string with a format, which Go cannot decode as " + field.Type.Name,
+			Hint:    "The patch `decodable: .` makes the server refuse it.", Witness: spell(witness),
+		}, nil)
+	}
 }
 
 // isPastInt32 is true of what nearly each CRD has: a value beyond the range of Kubernetes' usual integer.
@@ -99,7 +117,7 @@ func (v *version) witness(field *gotypes.Field, values []any) (object map[string
 		if !v.mayTry(field) {
 			break
 		}
-		found := v.search.With(field.Path, value)
+		found := v.caseWith(field, value)
 		if found == nil {
 			v.noteIfUntried(field)
 			continue

@@ -46,8 +46,8 @@ var checkRules = []Rule{
 		"controller-gen writes it so unless generateEmbeddedObjectMeta is set."},
 	{Name: NameClash, Doc: "A short name equals its CRD's own plural or singular, which a fresh install takes and an update that adds it does not; or two CRDs of one group " +
 		"ask for one name, and the later is never established; or a short name is another group's name too, and kubectl reaches only one of them."},
-	{Name: LaxDuration, Doc: "A field with format: duration, or of the Go type metav1.Duration, stores values that Go's time.ParseDuration refuses, such as 30d. " +
-		"One such object fails the decoding of every list, and so stops a controller's whole watch. Fields of status are left alone."},
+	{Name: LaxDuration, Doc: "A field with format: duration, whose Go type is unknown, stores values that Go's time.ParseDuration refuses, such as 30d or 9999999h. " +
+		"One such object fails the decoding of every list, and so stops a controller's whole watch. Fields of status are left alone, and so is a pattern that allows days on purpose."},
 	{Name: UntypedObject, Doc: "A field has properties and no type, so it may hold any value. Server-side apply on older releases takes it for an object all the same, " +
 		"and fails on any other value with \"expected map\". The finding names the releases."},
 	{Name: EmptyStatus, Doc: "Older generators leave a status of empty values in the CRD. The server fills in its own, so Argo CD shows the CRD out of sync, " +

@@ -47,6 +47,10 @@ func rows(at places) []row {
 			"--target", "1.11..1.15", "--target", "1.16..1.24", "--target", "1.25.."),
 		peer: command(at.example, "controller-gen", "crd", "paths=./api/...", "output:crd:dir="+output),
 	}, {
+		name: "go-types", beside: "controller-gen", maxTime: 1.5,
+		own:  command(at.example, "crdpatch-lite", "check", "./api/...", "--no-config", "--target", "1.28.."),
+		peer: command(at.example, "controller-gen", "crd", "paths=./api/...", "output:crd:dir="+output),
+	}, {
 		name: "channels", beside: "controller-gen", maxTime: 1.3,
 		own:  command(at.scratch, "crdpatch-lite", "build", "--config", channelsFile, "--var", "example="+at.example),
 		peer: command(at.example, "controller-gen", "crd", "paths=./api/...", "output:crd:dir="+output),

@@ -30,7 +30,8 @@ func (s *Search) Cases() iter.Seq[Named] {
 	return func(yield func(Named) bool) {
 		w := &caseWriter{
 			Search: s, yield: yield, prover: newProver(s.validator.Schema),
-			seen: map[[sha256.Size]byte]bool{}, names: map[string]int{}, accepted: map[*schema.Schema][]schema.Visit{}, filled: map[*schema.Schema]bool{},
+			seen: map[[sha256.Size]byte]bool{}, names: map[string]int{}, failed: map[string]bool{},
+			accepted: map[*schema.Schema][]schema.Visit{}, filled: map[*schema.Schema]bool{},
 		}
 		w.add(Named{Case: s.Find(Goal{}), Name: "accepts the smallest object"})
 		for _, full := range s.Full() {
@@ -59,6 +60,8 @@ type caseWriter struct {
 	// accepted has the last values of each field in accepted cases, and filled the fields whose default one of them got.
 	accepted map[*schema.Schema][]schema.Visit
 	filled   map[*schema.Schema]bool
+	// failed has the variants of rules that no case was found for.
+	failed map[string]bool
 }
 
 // add yields a case unless an earlier one has its objects. It reports whether the suite now has them.
@@ -99,9 +102,9 @@ func (w *caseWriter) visits(c *Case) iter.Seq[schema.Visit] {
 	root := w.validator.Schema
 	var before any
 	if c.Stored != nil {
-		before = root.Stored(c.Stored)
+		before = root.StoredView(c.Stored)
 	}
-	return root.Visits(root.Stored(c.Object), before)
+	return root.Visits(root.StoredView(c.Object), before)
 }
 
 // seek adds a case for the goal, and reports whether it found one.

@@ -50,7 +50,7 @@ func (t *task) flaws(s *schema.Schema, value any) (flaws int) {
 	t.spend(weigh(value))
 	for _, c := range s.Constraints() {
 		isGoal := c == t.goal.Constraint && t.goal.Outcomes != syntax.True
-		if isGoal || schema.KindOf(value)&(schema.List|schema.Object) != 0 && c.Keyword != "type" || c.Judge(value, nil)&^syntax.True == 0 {
+		if isGoal || schema.KindOf(value)&(schema.List|schema.Object) != 0 && c.Keyword != "type" || t.judge(c, value, nil)&^syntax.True == 0 {
 			continue
 		}
 		flaws++

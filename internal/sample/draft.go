@@ -39,7 +39,7 @@ func (d *draft) stored(v view) any {
 		if d.views == nil {
 			d.views = map[view]any{}
 		}
-		value = v.root.Stored(d.values[v.side])
+		value = v.root.StoredView(d.values[v.side])
 		d.views[v] = value
 	}
 	return value

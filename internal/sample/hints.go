@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/cel-go/common/types"
-
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/schema"
 )
@@ -88,10 +86,10 @@ func (s steering) hintsFor(d *draft, e *syntax.Expr, reads []spot) (h hints) {
 		case kind == schema.String && !slices.Contains(h.patterns, part.Value.(string)):
 			h.values = append(h.values, part.Value)
 		case kind == 0 && len(part.Args) > 0 && !part.IsTest() && !part.Is(syntax.Field, syntax.List, syntax.Map) && !part.IsMacro():
-			switch value := s.value(d, part).(type) {
-			case types.String:
-				h.pieces, h.values = append(h.pieces, string(value)), append(h.values, string(value))
-			case types.Int:
+			switch value := s.value(d, part).value.(type) {
+			case string:
+				h.pieces, h.values = append(h.pieces, value), append(h.values, value)
+			case int64:
 				h.numbers = append(h.numbers, float64(value))
 			}
 		}

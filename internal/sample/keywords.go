@@ -19,7 +19,7 @@ func (t *task) outcome(d *draft, c *schema.Constraint, p spot) syntax.Outcome {
 	if then, ok := d.earlier(p); ok && c.Rule != nil {
 		earlier, _ = d.read(then)
 	}
-	return c.Judge(value, earlier)
+	return t.judge(c, value, earlier)
 }
 
 // earlier returns the spot of the value that an update replaces, as the server pairs them.

@@ -6,11 +6,17 @@ const (
 	taskLooks, taskEffort = 30, 5000
 	// defaultMaxWork is far more than any real CRD that has been tried needs.
 	defaultMaxWork = 30_000_000
+	// maxRuleWork bounds the search for the cases that tell one rule from its variants.
+	maxRuleWork = 800_000
 	// lettersPerValue is how much of a string counts as one more value.
 	lettersPerValue = 100
+	// stepsPerValue is how many operations of a rule count as one value, and interpreterSteps what a call of the interpreter counts as.
+	stepsPerValue, interpreterSteps = 30, 100
+	// maxSteps stands for a server's limit on the cost of one rule.
+	maxSteps = 1_000_000
 	// confirmEffort is the cost of each value that is put to the server's validators.
 	confirmEffort = 10
-	// ruleWork is what a rule adds to the work each time that it is judged, with its share of the confirming.
+	// ruleWork is what a rule adds to the work each time that the server's validators run it.
 	ruleWork = 12
 	// entriesPerEffort is how many entries or letters of a value a rule reads for one effort.
 	entriesPerEffort = 12
@@ -34,8 +40,10 @@ const (
 	maxWords, maxSeparators, maxDigitRuns = 24, 3, 12
 	// variableLength is a length at which a pattern's strings are likely to have room for variants.
 	variableLength = 12
-	// maxOptions bounds the cases for one enum or junctor, and maxVariants the near misses of one rule that get cases.
+	// maxOptions bounds the cases for one enum or junctor, and maxVariants the variants of one rule that proofs are tried on.
 	maxOptions, maxVariants = 64, 256
+	// maxWasted is the work that steering may spend in vain on the variants of one rule, and maxExplored how many values are edited for them.
+	maxWasted, maxExplored = 40_000, 100
 	// proofSplits keeps short each proof that a goal cannot be reached.
 	proofSplits = 40
 	// maxRounds bounds the varied objects that are made of one full one.

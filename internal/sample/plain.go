@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/regular"
 	"github.com/crdpatch/crdpatch/internal/schema"
 )
@@ -209,12 +210,12 @@ func (s *Search) nth(declared *schema.Schema, n int, keys []string) any {
 
 // isSound reports whether a value meets its field's own constraints, whatever those of the fields below say.
 func (s *Search) isSound(field *schema.Schema, value any) bool {
-	s.work += len(field.Constraints()) + ruleWork*len(field.Rules)
+	s.work += len(field.Constraints())
 	if len(field.Rules) > 0 || len(field.Branches()) > 0 {
 		s.work += weigh(value)
 	}
-	stored := field.Stored(value)
-	return !slices.ContainsFunc(field.Constraints(), schema.Visit{Value: stored}.Breaks)
+	stored := field.StoredView(value)
+	return !slices.ContainsFunc(field.Constraints(), func(c *schema.Constraint) bool { return s.judge(c, stored, nil)&^syntax.True != 0 })
 }
 
 func (s *Search) nthScalar(field *schema.Schema, n int) any {

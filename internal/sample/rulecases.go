@@ -2,10 +2,12 @@ package sample
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/excerpt"
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -16,7 +18,7 @@ func (w *caseWriter) rule(path manifest.Path, c *schema.Constraint) {
 	if c.Rule.Parsed().Tree == nil {
 		return
 	}
-	r := &ruleCases{caseWriter: w, path: path, constraint: c}
+	r := &ruleCases{caseWriter: w, path: path, constraint: c, explorer: w.newExplorer(c)}
 	if c.Rule.OnCreate() {
 		r.writes = append(r.writes, false)
 	}
@@ -25,15 +27,19 @@ func (w *caseWriter) rule(path manifest.Path, c *schema.Constraint) {
 	}
 	for _, update := range r.writes {
 		for _, verdict := range []bool{true, false} {
-			w.add(r.find(nil, update, verdict))
+			r.keep(r.find(Goal{Update: update}, verdict))
 		}
 	}
-	variants := variantsOf(c.Rule)
-	if len(variants) > maxVariants {
-		variants = variants[:maxVariants]
-		w.leaveOut(path, c, OutOfWork)
-	}
+	variants, start := variantsOf(c.Rule), w.work
 	for _, v := range variants {
+		if w.work-start > maxRuleWork {
+			w.leaveOut(path, c, OutOfWork)
+			return
+		}
+		if !v.site.needsBoth {
+			r.tellFrom(v, v.verdicts...)
+			continue
+		}
 		for _, verdict := range v.verdicts {
 			r.tellFrom(v, verdict)
 		}
@@ -48,25 +54,43 @@ type ruleCases struct {
 	// writes has false if the rule runs on a create, and true if it reads what an update replaces.
 	writes []bool
 	// refused has the values that the rule refused in its cases.
-	refused []schema.Visit
+	refused  []schema.Visit
+	explorer *explorer
+	// wasFound is set if the last goal had a case.
+	wasFound bool
+	// wasted is the work of steering that found no case.
+	wasted int
 }
 
-// find returns a case that the rule gives the verdict, and in which the test, if any, is true.
-func (r *ruleCases) find(test *syntax.Expr, update, verdict bool) Named {
-	c, place := r.constraint, placeOf(r.path)
-	if update {
+// find returns a case that the rule gives the verdict. goal has the test, the start and the kind of write.
+func (r *ruleCases) find(goal Goal, verdict bool) Named {
+	name, place := "accepts %s that meets %s", placeOf(r.path)
+	goal.Path, goal.Constraint, goal.Outcomes = r.path, r.constraint, syntax.Truth(verdict)
+	if goal.Update {
 		place = "an update of " + place
 	}
-	goal, name := Goal{Path: r.path, Constraint: c, Outcomes: syntax.True}, "accepts %s that meets %s"
 	if !verdict {
-		goal, name = Breaking(r.path, c), "refuses %s that breaks %s"
+		name, goal.Tolerates = "refuses %s that breaks %s", Breaking(r.path, r.constraint).Tolerates
 	}
-	goal.Test, goal.Update = test, update
 	found := r.Find(goal)
-	if test == nil && !verdict {
-		r.refused = append(r.refused, r.valuesIn(found)...)
+	r.wasFound = found != nil
+	return Named{Case: found, Name: fmt.Sprintf(name, place, describe(r.constraint)), Path: r.path, Constraint: r.constraint}
+}
+
+// keep adds a case to the suite, and to what the explorer starts from.
+func (r *ruleCases) keep(c Named) {
+	if !r.add(c) {
+		return
 	}
-	return Named{Case: found, Name: fmt.Sprintf(name, place, describe(c)), Path: r.path, Constraint: c}
+	if len(c.Refusals) > 0 {
+		r.refused = append(r.refused, r.valuesIn(c.Case)...)
+	}
+	var sent [2]any
+	sent[now], _ = schema.ValueAt(c.Object, c.At)
+	if c.Stored != nil && r.constraint.Rule.IsTransition() {
+		sent[before], _ = schema.ValueAt(c.Stored, c.At)
+	}
+	r.explorer.add(sent)
 }
 
 // valuesIn returns the values of the rule's field that give a case its verdict.
@@ -82,35 +106,83 @@ func (r *ruleCases) valuesIn(c *Case) (visits []schema.Visit) {
 	return visits
 }
 
-// tellFrom adds a case that the rule gives the verdict and its variant does not, unless the suite has one.
-func (r *ruleCases) tellFrom(v variant, verdict bool) {
-	if r.isDone || r.isStopped() {
-		return
-	}
+// tellFrom adds a case that the rule gives one of the verdicts and its variant does not, unless the suite has one.
+func (r *ruleCases) tellFrom(v variant, verdicts ...bool) {
 	rule := r.constraint.Rule
 	other := v.of(rule)
-	tells := func(visit schema.Visit) bool {
-		r.work += ruleWork
-		return r.constraint.Judge(visit.Value, visit.Before) != 0 && accepts(other, visit) != verdict
-	}
-	earlier := r.refused
-	if verdict {
-		earlier = r.accepted[r.constraint.Schema]
-	}
-	if slices.ContainsFunc(earlier, tells) || !v.isPossible(r.prover, r.path, rule, verdict) {
+	// A type that is used twice has its rules twice, and a search that failed would fail again.
+	key := fmt.Sprint(crd.LastName(r.path), verdicts, other.Text)
+	if r.isDone || r.isStopped() || r.failed[key] {
 		return
 	}
-	loose, exact := v.tests(rule, verdict)
-	for _, update := range r.writes {
-		for _, test := range []*syntax.Expr{loose, exact} {
-			found := r.find(test, update, verdict)
-			if values := r.valuesIn(found.Case); slices.ContainsFunc(values, tells) {
-				found.Name += ", where " + excerpt.Start(macroVariable.ReplaceAllString(v.differs.Text, "x$1"), 80)
-				if r.add(found) && !verdict {
-					r.refused = append(r.refused, values...)
+	earlier := map[bool][]schema.Visit{true: r.accepted[r.constraint.Schema], false: r.refused}
+	if slices.ContainsFunc(verdicts, func(verdict bool) bool { return r.tells(other, verdict, earlier[verdict]...) }) {
+		return
+	}
+	r.work += len(other.Text)
+	verdicts = slices.DeleteFunc(slices.Clone(verdicts), func(verdict bool) bool { return !v.isPossible(r.prover, r.path, rule, verdict) })
+	for goal, verdict := range r.goalsFor(v, verdicts) {
+		found := r.find(goal, verdict)
+		if r.tells(other, verdict, r.valuesIn(found.Case)...) {
+			found.Name += ", where " + excerpt.Start(macroVariable.ReplaceAllString(v.differs.Text, "x$1"), 80)
+			r.keep(found)
+			return
+		}
+	}
+	r.failed[key] = true
+}
+
+// tells reports whether a variant's expression gives another verdict to one of the values than the rule did.
+func (r *ruleCases) tells(other *syntax.Expr, verdict bool, values ...schema.Visit) bool {
+	return slices.ContainsFunc(values, func(visit schema.Visit) bool {
+		if visit.Value == nil || visit.Before == nil && !r.constraint.Rule.OnCreate() {
+			return false
+		}
+		run := evaluationOf(visit)
+		defer func() { r.work += 1 + run.steps/stepsPerValue }()
+		return (run.value(other).outcome() == syntax.True) != verdict
+	})
+}
+
+// goalsFor yields goals, each with its verdict, that may tell the rule from a variant. Steering gives the smaller
+// cases, so it goes first, until it has missed once.
+func (r *ruleCases) goalsFor(v variant, verdicts []bool) iter.Seq2[Goal, bool] {
+	rule := r.constraint.Rule
+	return func(yield func(Goal, bool) bool) {
+		steer := func() bool {
+			start := r.work
+			for _, verdict := range verdicts {
+				loose, exact := v.tests(rule, verdict)
+				for _, update := range r.writes {
+					if !yield(Goal{Test: loose, Update: update}, verdict) || r.wasFound && !yield(Goal{Test: exact, Update: update}, verdict) {
+						return false
+					}
 				}
+			}
+			r.wasted += r.work - start
+			return true
+		}
+		steersFirst := r.wasted == 0
+		if len(verdicts) == 0 || steersFirst && !steer() {
+			return
+		}
+		other, tries := v.of(rule), 0
+		for x := range r.explorer.values() {
+			verdict := x.outcome == syntax.True
+			if x.outcome == syntax.Fails || !slices.Contains(verdicts, verdict) || !r.tells(other, verdict, x.visit) {
+				continue
+			}
+			test, _ := v.tests(rule, verdict)
+			if evaluationOf(x.visit).value(other).outcome() != syntax.Fails {
+				test = and(is(rule.Parsed().Tree, verdict), is(other, !verdict))
+			}
+			tries++
+			if !yield(Goal{Test: test, Update: x.sent[before] != nil, start: x.sent}, verdict) || tries == maxConfirmations {
 				return
 			}
+		}
+		if !steersFirst && r.wasted < maxWasted {
+			steer()
 		}
 	}
 }

@@ -70,6 +70,7 @@ type knowledge struct {
 	plainest, fullest any
 	scalars, examples []any
 	series            series
+	fits              map[any]bool
 	goType            func() GoType
 	// leastWeight is that of the smallest valid value, or 0 until it is known.
 	leastWeight int
@@ -115,7 +116,7 @@ func (s *Search) learn(example map[string]any) map[string]any {
 
 func (s *Search) about(field *schema.Schema) *knowledge {
 	if s.known[field] == nil {
-		s.known[field] = &knowledge{}
+		s.known[field] = &knowledge{fits: map[any]bool{}}
 	}
 	return s.known[field]
 }
@@ -162,6 +163,8 @@ type Goal struct {
 	// Tolerates, if set, says which other constraints may end badly where that cannot be avoided.
 	Tolerates func(syntax.Outcome) bool
 
+	// start, if set, is the value of the field to start from, with the one that it replaces.
+	start [2]any
 	// about is the constraint that Untried is to name, where that is not Constraint.
 	about *schema.Constraint
 }
@@ -205,6 +208,18 @@ func (s *Search) Find(goal Goal) *Case {
 
 func (s *Search) find(goal Goal) *Case {
 	starts := []*draft{s.carrier(goal.Path)}
+	if goal.start[now] != nil {
+		t := s.newTask(s.validator.Schema, goal)
+		at, _ := t.locate(starts[0])
+		put := func(value any) any {
+			return t.set(starts[0], spot{view: view{root: t.root}, at: at}, value).values[now]
+		}
+		start := newDraft(put(goal.start[now]), nil)
+		if goal.start[before] != nil {
+			start.values[before] = put(goal.start[before])
+		}
+		return s.findFrom(start, goal)
+	}
 	for _, example := range s.examples {
 		if _, found := locate(s.validator.Schema, example, goal.Path); found && len(starts) < maxExamples {
 			starts = append(starts, newDraft(example, nil))
@@ -219,7 +234,7 @@ func (s *Search) find(goal Goal) *Case {
 }
 
 func (s *Search) findFrom(start *draft, goal Goal) *Case {
-	if goal.Update {
+	if goal.Update && start.values[before] == nil {
 		start = newDraft(start.values[now], start.values[now])
 	}
 	t := s.newTask(s.validator.Schema, goal)
@@ -294,6 +309,9 @@ func (t *task) confirm(d *draft) *Case {
 		return nil
 	}
 	t.spend(confirmEffort * t.weight(d))
+	for visit := range t.root.Visits(d.stored(view{t.root, now}), nil) {
+		t.work += ruleWork * len(visit.Schema.Rules)
+	}
 	c := Try(t.validator, stored, object)
 	if t.goal.Judge != nil && c != nil {
 		if len(c.Refusals) > 0 {

@@ -238,7 +238,6 @@ func (t *task) assess(d *draft) *attempt {
 		}
 		for visit := range v.root.Visits(d.stored(v), earlier) {
 			t.spend(1 + len(visit.Schema.Rules)*(1+int(schema.SizeOf(visit.Value))/entriesPerEffort))
-			t.work += ruleWork * len(visit.Schema.Rules)
 			for _, c := range visit.Schema.Constraints() {
 				if c == t.goal.Constraint && v == t.judged() && t.goal.Outcomes != syntax.True {
 					continue
@@ -246,7 +245,7 @@ func (t *task) assess(d *draft) *attempt {
 				if c.Rule != nil && t.isStopped() {
 					return a
 				}
-				outcome := c.Judge(visit.Value, visit.Before)
+				outcome := t.judge(c, visit.Value, visit.Before)
 				if outcome&^syntax.True == 0 {
 					continue
 				}

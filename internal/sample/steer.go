@@ -1,11 +1,9 @@
 package sample
 
 import (
+	"cmp"
 	"maps"
 	"slices"
-
-	"github.com/google/cel-go/common/types"
-	"github.com/google/cel-go/common/types/ref"
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/schema"
@@ -53,74 +51,34 @@ func (s steering) binding(name string, p spot) steering {
 	return s
 }
 
-func (s steering) value(d *draft, e *syntax.Expr) ref.Val {
+func (s steering) value(d *draft, e *syntax.Expr) result {
 	s.spend(1)
 	if s.isStopped() {
-		return types.NewErr("stopped")
+		return failure
 	}
-	return s.root.Evaluate(e.Text, func(name string) ref.Val {
+	run := &evaluation{root: s.root, variables: func(name string) result {
 		if name == syntax.HasOldSelf {
 			_, has := s.variables[syntax.OldSelf]
-			return types.Bool(has)
+			return result{value: has}
 		}
 		p, isBound := s.variables[name]
 		if !isBound {
-			return nil
+			return failure
 		}
-		value, found := d.read(p)
-		if field := p.root.At(p.at); found && field != nil && !p.isKey {
-			return field.CELValue(value)
-		} else if found {
-			return types.DefaultTypeAdapter.NativeToValue(value)
-		}
-		return types.NewErr("absent")
-	})
-}
-
-// evaluate works out an expression's logic itself, so that only the tests inside it are parsed and run.
-func evaluate(e *syntax.Expr, test func(*syntax.Expr) syntax.Outcome) syntax.Outcome {
-	switch e.Op {
-	case syntax.Not:
-		return evaluate(e.Args[0], test).Negated()
-	case syntax.And, syntax.Or:
-		result := syntax.Truth(e.Op == syntax.And)
-		for _, operand := range e.Args {
-			if outcome := evaluate(operand, test); outcome == syntax.Truth(e.Op == syntax.Or) {
-				return outcome
-			} else if outcome == syntax.Fails {
-				result = outcome
-			}
-		}
-		return result
-	case syntax.Choice:
-		switch evaluate(e.Args[0], test) {
-		case syntax.True:
-			return evaluate(e.Args[1], test)
-		case syntax.False:
-			return evaluate(e.Args[2], test)
+		switch value, found := d.read(p); {
+		case !found:
+			return failure
+		case p.isKey:
+			return result{value: value}
 		default:
-			return syntax.Fails
+			return resultOf(cmp.Or(p.root.At(p.at), s.anything), value)
 		}
-	}
-	return test(e)
+	}}
+	defer func() { s.work += run.steps / stepsPerValue }()
+	return run.value(e)
 }
 
-func (s steering) outcome(d *draft, e *syntax.Expr) syntax.Outcome {
-	return evaluate(e, func(test *syntax.Expr) syntax.Outcome { return s.test(d, test) })
-}
-
-func (s steering) test(d *draft, e *syntax.Expr) syntax.Outcome {
-	if e.Op == syntax.Has {
-		if p, ok := s.spotOf(d, e.Presence()); ok {
-			if owner, _ := d.read(p.above()); owner == nil {
-				return syntax.Fails
-			}
-			value, _ := d.read(p)
-			return syntax.Truth(value != nil)
-		}
-	}
-	return syntax.OutcomeOf(s.value(d, e))
-}
+func (s steering) outcome(d *draft, e *syntax.Expr) syntax.Outcome { return s.value(d, e).outcome() }
 
 // spotOf returns where the value of an expression lies, if it plainly names a part of the object.
 func (s steering) spotOf(d *draft, e *syntax.Expr) (spot, bool) {
@@ -133,11 +91,11 @@ func (s steering) spotOf(d *draft, e *syntax.Expr) (spot, bool) {
 		return p.field(e.Property()), ok && !p.isKey
 	case syntax.Index:
 		if p, ok := s.spotOf(d, e.Args[0]); ok {
-			switch key := s.value(d, e.Args[1]).(type) {
-			case types.Int:
+			switch key := s.value(d, e.Args[1]).value.(type) {
+			case int64:
 				return p.item(int(key)), true
-			case types.String:
-				return p.field(string(key)), true
+			case string:
+				return p.field(key), true
 			}
 		}
 	case "dyn":

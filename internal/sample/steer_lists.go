@@ -2,7 +2,6 @@ package sample
 
 import (
 	"github.com/google/cel-go/common/operators"
-	"github.com/google/cel-go/common/types"
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/schema"
@@ -164,8 +163,8 @@ func (s steering) compareCounts(e *syntax.Expr, want syntax.Outcome) strategy {
 		}
 		for _, offset := range offsets {
 			strategies = append(strategies, then(s.evaluable(e), given(func(d *draft) strategy {
-				if other, ok := s.value(d, e.Args[1-side]).(types.Int); ok {
-					return s.toward(operand, int64(other)+offset)
+				if other, ok := s.value(d, e.Args[1-side]).value.(int64); ok {
+					return s.toward(operand, other+offset)
 				}
 				return either()
 			})))
@@ -178,7 +177,7 @@ func (s steering) compareCounts(e *syntax.Expr, want syntax.Outcome) strategy {
 func (s steering) evaluable(e *syntax.Expr) strategy {
 	return edit(func(d *draft) *draft {
 		for _, p := range s.reads(d, e) {
-			if types.IsError(s.value(d, e)) {
+			if s.value(d, e).fails() {
 				d = s.ensure(d, p)
 			}
 		}
@@ -189,11 +188,11 @@ func (s steering) evaluable(e *syntax.Expr) strategy {
 // toward brings an integer to a target, or as near as the schema lets it.
 func (s steering) toward(e *syntax.Expr, target int64) strategy {
 	return given(func(d *draft) strategy {
-		current, ok := s.value(d, e).(types.Int)
+		current, ok := s.value(d, e).value.(int64)
 		switch {
 		case !ok || !s.spend(1):
 			return either()
-		case int64(current) == target || e.Op == syntax.Literal:
+		case current == target || e.Op == syntax.Literal:
 			return then()
 		case e.Is(syntax.Add, operators.Subtract):
 			return either(then(s.share(e, 0, target), s.share(e, 1, target)), then(s.share(e, 1, target), s.share(e, 0, target)))
@@ -202,8 +201,8 @@ func (s steering) toward(e *syntax.Expr, target int64) strategy {
 				return then(s.to(e.Args[0], truth), s.evaluable(value), s.toward(value, target))
 			}
 			isNearer := func(d *draft) bool {
-				value, ok := s.value(d, e).(types.Int)
-				return ok && max(int64(value)-target, target-int64(value)) < max(int64(current)-target, target-int64(current))
+				value, ok := s.value(d, e).value.(int64)
+				return ok && max(value-target, target-value) < max(current-target, target-current)
 			}
 			return either(s.until(isNearer, either(side(syntax.True, e.Args[1]), side(syntax.False, e.Args[2]))), then())
 		case e.Op == syntax.Size && e.Args[0].IsMacro() && e.Args[0].Op == syntax.Filter:
@@ -223,13 +222,13 @@ func (s steering) toward(e *syntax.Expr, target int64) strategy {
 // share brings one operand of a sum or a difference toward what the other leaves for it.
 func (s steering) share(e *syntax.Expr, side int, target int64) strategy {
 	return given(func(d *draft) strategy {
-		other, _ := s.value(d, e.Args[1-side]).(types.Int)
+		other, _ := s.value(d, e.Args[1-side]).value.(int64)
 		switch {
 		case e.Op == syntax.Add:
-			return s.toward(e.Args[side], target-int64(other))
+			return s.toward(e.Args[side], target-other)
 		case side == 0:
-			return s.toward(e.Args[0], target+int64(other))
+			return s.toward(e.Args[0], target+other)
 		}
-		return s.toward(e.Args[1], int64(other)-target)
+		return s.toward(e.Args[1], other-target)
 	})
 }

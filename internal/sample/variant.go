@@ -4,9 +4,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/google/cel-go/common/types"
-	"github.com/google/cel-go/common/types/ref"
-
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/schema"
 )
@@ -32,6 +29,8 @@ type site struct {
 	guarded func(test *syntax.Expr, alone bool) *syntax.Expr
 	// sign is 1 where the part's truth helps the rule to hold, -1 where it hinders, and 0 where it can do either.
 	sign int
+	// needsBoth is set where that is by design, as in a != b, and so cases with both verdicts are wanted.
+	needsBoth bool
 	// isTest is set where the part must be a bool, and isOperand where it is also one of several.
 	isTest, isOperand bool
 }
@@ -72,7 +71,7 @@ func (s site) variants(e *syntax.Expr) (all []variant) {
 	}
 	all = append(all, s.edges(e)...)
 	for at, arg := range e.Args {
-		inner := site{guarded: s.guarded}
+		inner := site{guarded: s.guarded, needsBoth: s.needsBoth || comparesTests}
 		switch {
 		case e.Op == syntax.Not:
 			inner.sign, inner.isTest, inner.isOperand = -s.sign, true, s.isOperand
@@ -93,6 +92,8 @@ func (s site) variants(e *syntax.Expr) (all []variant) {
 			inner = s.within(func(test *syntax.Expr, _ bool) *syntax.Expr { return and(is(e.Args[0], at == 1), test) })
 			inner.isOperand = true
 		case e.Op == syntax.Choice, comparesTests:
+			// A choice between two numbers counts a union's member.
+			inner.needsBoth = inner.needsBoth || e.Op == syntax.Choice && e.Args[1].Value == int64(1)
 			inner.isTest, inner.isOperand = true, true
 		case e.IsMacro() && at == 1:
 			inner = s.within(func(test *syntax.Expr, _ bool) *syntax.Expr {
@@ -146,8 +147,11 @@ func (s site) edges(e *syntax.Expr) (all []variant) {
 			add(atLeast(right, left), equals(left, plus(right, -1)), false)
 		}
 	case e.Is("startsWith", "endsWith") && schema.KindOf(right.Value) == schema.String:
-		anywhere := syntax.Call("matches", left, syntax.Constant(regexp.QuoteMeta(right.Value.(string))))
-		add(anywhere, and(anywhere, is(e, false)), false)
+		text := regexp.QuoteMeta(right.Value.(string))
+		matches := func(pattern string) *syntax.Expr { return syntax.Call("matches", left, syntax.Constant(pattern)) }
+		otherEnd := matches(map[string]string{"startsWith": text + "$", "endsWith": "^" + text}[e.Op])
+		add(matches(text), and(matches(text), is(e, false)), false)
+		add(otherEnd, and(e, is(otherEnd, false)), true)
 	case e.IsMacro() && e.Is(syntax.All, syntax.Exists, syntax.ExistsOne):
 		mixed := and(macro(syntax.Exists, right), macro(syntax.Exists, is(right, false)))
 		twice := equals(syntax.Call(syntax.Size, macro(syntax.Filter, right)), syntax.Constant(int64(2)))
@@ -189,18 +193,5 @@ func (v variant) tests(rule *schema.Rule, verdict bool) (loose, exact *syntax.Ex
 
 // accepts reports whether an expression in the place of a rule is true of a value.
 func accepts(e *syntax.Expr, visit schema.Visit) bool {
-	variables := func(name string) ref.Val {
-		switch {
-		case name == syntax.Self:
-			return visit.Schema.CELValue(visit.Value)
-		case name == syntax.HasOldSelf:
-			return types.Bool(visit.Before != nil)
-		case name == syntax.OldSelf && visit.Before != nil:
-			return visit.Schema.CELValue(visit.Before)
-		}
-		return nil
-	}
-	return syntax.True == evaluate(e, func(test *syntax.Expr) syntax.Outcome {
-		return syntax.OutcomeOf(visit.Schema.Evaluate(test.Text, variables))
-	})
+	return evaluationOf(visit).value(e).outcome() == syntax.True
 }

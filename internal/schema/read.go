@@ -57,6 +57,11 @@ func (r *reader) read(node *manifest.Node, keepsUnknown bool) *Schema {
 		r.makeResource(s)
 	}
 	s.Names = slices.Sorted(maps.Keys(s.Fields))
+	for _, name := range s.Names {
+		if s.Fields[name].Default != nil {
+			s.defaulted = append(s.defaulted, name)
+		}
+	}
 	s.hasRules = len(s.Rules) > 0 || s.Item != nil && s.Item.hasRules || s.Value != nil && s.Value.hasRules ||
 		slices.ContainsFunc(s.Names, func(name string) bool { return s.Fields[name].hasRules })
 	return s

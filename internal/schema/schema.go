@@ -56,6 +56,8 @@ type Schema struct {
 	Implied bool
 
 	root, neverPrunes, hasRules bool
+	// defaulted are the Names that have a default.
+	defaulted []string
 	// parent is set where the library's forms of this schema can be taken from the parent's.
 	parent *Schema
 	name   string

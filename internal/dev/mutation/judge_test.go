@@ -1,6 +1,8 @@
 package mutation
 
 import (
+	"flag"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"testing"
@@ -16,13 +18,16 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
+var every = flag.Uint("every", 1, "try only about one mutant in so many")
+
 // passing is a case that passes on the unchanged CRD.
 type passing struct {
 	spec *suite.Case
 	// stored is what the case leaves on the server, without metadata.
 	stored *manifest.Node
-	// fields are the paths of the fields that its objects have.
-	fields map[string]bool
+	// values has the parts of its objects by their fields' paths, and broken the text of each rule that they break.
+	values map[string][]schema.Visit
+	broken []string
 }
 
 // play runs a case under upstream's validators. It returns the refusal, or what is stored.
@@ -55,15 +60,33 @@ func passingCases(t *testing.T, object *manifest.Object, root *schema.Schema, sp
 			}
 			continue
 		}
-		p := passing{spec: spec, stored: stored, fields: map[string]bool{}}
+		p := passing{spec: spec, stored: stored, values: map[string][]schema.Visit{}}
+		var before any
 		for _, sent := range []*manifest.Node{spec.Initial, spec.Updated} {
-			for visit := range root.Visits(root.Stored(schema.ValueOf(sent)), nil) {
-				p.fields[root.FieldPath(visit.At).String()] = true
+			value := root.Stored(schema.ValueOf(sent))
+			if object, isObject := value.(map[string]any); isObject && object["metadata"] == nil {
+				object["metadata"] = map[string]any{"name": "test"}
 			}
+			for _, visit := range slices.Concat(slices.Collect(root.Visits(value, before)), slices.Collect(root.Visits(value, withoutStatus(value)))) {
+				p.note(root.FieldPath(visit.At).String(), visit)
+			}
+			before = value
 		}
 		all = append(all, p)
 	}
 	return all
+}
+
+// withoutStatus returns what the write of an object's status replaces.
+func withoutStatus(object any) any { return schema.Without(object, manifest.PathOf("status")) }
+
+func (p *passing) note(path string, visit schema.Visit) {
+	p.values[path] = append(p.values[path], visit)
+	for _, c := range visit.Schema.Constraints() {
+		if c.Rule != nil && p.stored == nil && visit.Breaks(c) {
+			p.broken = append(p.broken, c.Rule.Rule)
+		}
+	}
 }
 
 // notice says how a suite tells a mutant from its CRD.
@@ -79,16 +102,19 @@ const (
 )
 
 // run plays the cases that have the mutant's field, those about it first, until one gets another verdict.
-func run(t *testing.T, d *cases.CRD, m mutant, all []passing) (result notice) {
+func run(t *testing.T, d crd.Definition, version string, m mutant, mutated *schema.Schema, all []passing) (result notice) {
 	t.Helper()
 	path := m.field.Path().String()
 	rank := func(p passing) int {
 		return len(strings.TrimPrefix(path, p.spec.Path)) + len(strings.TrimPrefix(p.spec.Path, path))
 	}
-	all = slices.DeleteFunc(slices.Clone(all), func(p passing) bool { return !p.fields[path] })
+	all = slices.DeleteFunc(slices.Clone(all), func(p passing) bool { return p.values[path] == nil })
 	slices.SortStableFunc(all, func(a, b passing) int { return rank(a) - rank(b) })
 	for _, p := range all {
-		switch refusal, stored := play(t, d, p.spec); {
+		if !p.mayNotice(m, mutated) {
+			continue
+		}
+		switch refusal, stored := play(t, p.sliced(m, d, version), p.spec); {
 		case refusal.Status != nil && strings.Contains(refusal.Status.Message, "rule compile error"):
 			return notInstallable
 		case (stored == nil) != (p.stored == nil), p.spec.Expected != nil && !stored.Equal(p.stored):
@@ -134,7 +160,7 @@ func (s *score) add(t *testing.T, d crd.Definition, version string, own []*suite
 	mutants := slices.DeleteFunc(mutantsOf(d.Schema(version)), func(m mutant) bool {
 		key := d.Name() + m.String()
 		defer func() { s.seen[key] = true }()
-		return s.seen[key]
+		return s.seen[key] || crc32.ChecksumIEEE([]byte(key))%uint32(*every) != 0
 	})
 	if len(mutants) == 0 {
 		return
@@ -151,25 +177,25 @@ func (s *score) add(t *testing.T, d crd.Definition, version string, own []*suite
 	writtenCases, ownCases := passingCases(t, d.Object, original.Schema, written.Cases), passingCases(t, d.Object, original.Schema, own)
 	for _, m := range mutants {
 		undo := m.apply()
-		s.judge(t, m, original, cases.CRDs([]*manifest.Object{d.Object}, nil)[0], version, writtenCases, ownCases)
+		s.judge(t, m, original, d, version, writtenCases, ownCases)
 		undo()
 	}
 }
 
-func (s *score) judge(t *testing.T, m mutant, original *apiserver.Validator, d *cases.CRD, version string, written, own []passing) {
+func (s *score) judge(t *testing.T, m mutant, original *apiserver.Validator, d crd.Definition, version string, written, own []passing) {
 	t.Helper()
-	mutated, err := d.Validator(version)
+	mutated, err := apiserver.New(d, version)
 	if err != nil {
 		return // its pattern does not compile
 	}
 	if field := mutated.Schema.At(m.field.Path()); field != nil && field.Default != nil && !field.Accepts(*field.Default) {
 		return
 	}
-	result := run(t, d, m, written)
+	result := run(t, d, version, m, mutated.Schema, written)
 	if result == notInstallable {
 		return
 	}
-	isNoticedByOwn := run(t, d, m, own) != unnoticed
+	isNoticedByOwn := run(t, d, version, m, mutated.Schema, own) != unnoticed
 	if result != byVerdict && isEquivalent(m, original, mutated) {
 		s.equivalent++
 		return

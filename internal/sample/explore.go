@@ -1,0 +1,152 @@
+package sample
+
+import (
+	"hash/maphash"
+	"iter"
+	"slices"
+
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/schema"
+	"github.com/crdpatch/crdpatch/manifest"
+)
+
+// explorer collects values on which one rule runs in different ways. Steering reaches one test at a time, and so
+// seldom gets two items of a list to differ in just the right field. The explorer edits each value that it has in
+// each field that the rule reads, and keeps an edit if the rule's tests then end in a way that it has not seen.
+type explorer struct {
+	*Search
+	constraint *schema.Constraint
+	// names are the fields that the rule reads, and constants its literals.
+	names     []string
+	constants []any
+	// found has the values, of which the first edited have been edited. seen has how the rule ran on each.
+	found  []explored
+	edited int
+	seen   map[uint64]bool
+	seed   maphash.Seed
+}
+
+// explored is a value as it is sent, with the one that it replaces, and as the rule sees those.
+type explored struct {
+	sent    [2]any
+	visit   schema.Visit
+	outcome syntax.Outcome
+}
+
+func (s *Search) newExplorer(c *schema.Constraint) *explorer {
+	tree := c.Rule.Parsed().Tree
+	x := &explorer{Search: s, constraint: c, names: tree.Fields(), seen: map[uint64]bool{}, seed: maphash.MakeSeed()}
+	for part := range tree.Parts() {
+		if part.Value != nil && !slices.Contains(x.constants, part.Value) {
+			x.constants = append(x.constants, part.Value)
+		}
+	}
+	return x
+}
+
+// add keeps a value if the rule runs on it in a new way.
+func (x *explorer) add(sent [2]any) {
+	field := x.constraint.Schema
+	if sent[now] == nil || sent[before] == nil && !x.constraint.Rule.OnCreate() {
+		return
+	}
+	visit := schema.Visit{Schema: field, Value: field.StoredView(sent[now]), Before: field.StoredView(sent[before])}
+	run := evaluationOf(visit)
+	run.trace = map[traced]bool{}
+	outcome := run.value(x.constraint.Rule.Parsed().Tree).outcome()
+	x.work += weigh(visit.Value)/entriesPerEffort + run.steps/stepsPerValue + len(run.trace)/entriesPerEffort + 1
+	var way uint64
+	for step := range run.trace {
+		way += maphash.Comparable(x.seed, step)
+	}
+	if !x.seen[way] {
+		x.seen[way] = true
+		x.found = append(x.found, explored{sent, visit, outcome})
+	}
+}
+
+// values yields those that have been found, and then looks for more.
+func (x *explorer) values() iter.Seq[explored] {
+	return func(yield func(explored) bool) {
+		for at := 0; ; at++ {
+			for at == len(x.found) && x.edited < min(len(x.found), maxExplored) && !x.isStopped() {
+				x.edit(x.found[x.edited].sent)
+				x.edited++
+			}
+			if at == len(x.found) || !yield(x.found[at]) {
+				return
+			}
+		}
+	}
+}
+
+func (x *explorer) edit(sent [2]any) {
+	field := x.constraint.Schema
+	for _, value := range x.edits(field, sent[now]) {
+		x.add([2]any{value, sent[before]})
+	}
+	if x.constraint.Rule.IsTransition() {
+		x.add([2]any{sent[now], sent[now]})
+		x.add([2]any{sent[before], sent[now]})
+		for _, value := range x.edits(field, sent[before]) {
+			x.add([2]any{sent[now], value})
+		}
+	}
+}
+
+// edits returns the values that are one edit away. Each scalar in them is valid.
+func (x *explorer) edits(field *schema.Schema, value any) (edits []any) {
+	least, most := field.Sizes()
+	switch value := value.(type) {
+	case map[string]any:
+		for _, name := range x.names {
+			inner, at := field.Fields[name], manifest.PathOf(name)
+			if inner == nil || x.isTooLarge(inner) {
+				continue
+			}
+			old, has := value[name]
+			if !has {
+				old = x.plainest(inner)
+				edits = append(edits, with(value, name, old))
+			} else if !field.Requires(name) {
+				edits = append(edits, schema.Without(value, at))
+			}
+			for _, other := range x.edits(inner, old) {
+				edits = append(edits, with(value, name, other))
+			}
+		}
+	case []any:
+		item, size := x.item(field), len(value)
+		if int64(size) < most {
+			edits = append(edits, x.padList(field, value, size+1), append(slices.Clip(value), value[max(size-1, 0):]...))
+		}
+		if int64(size) > least {
+			edits = append(edits, value[:size-1], value[1:])
+		}
+		// The ends of a list stand for the rest.
+		for at := range value {
+			if at == 0 || at >= size-2 {
+				for _, other := range x.edits(item, value[at]) {
+					edits = append(edits, schema.With(value, manifest.Path{}.Item(at), other))
+				}
+			}
+		}
+	case nil:
+	default:
+		others := x.scalars(field)
+		edits = slices.DeleteFunc(slices.Clone(x.constants), func(constant any) bool { return !x.fitsScalar(field, constant) })
+		edits = append(edits, others[:min(len(others), editsPerStep)]...)
+	}
+	return edits
+}
+
+// fitsScalar is fits, for the few values that are asked of again and again.
+func (s *Search) fitsScalar(field *schema.Schema, value any) bool {
+	known := s.about(field)
+	fits, isKnown := known.fits[value]
+	if !isKnown {
+		fits = s.fits(field, value)
+		known.fits[value] = fits
+	}
+	return fits
+}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/crdpatch/crdpatch"
 	"github.com/crdpatch/crdpatch/internal/pipeline"
 	"github.com/crdpatch/crdpatch/internal/verify"
@@ -36,6 +38,9 @@ type Options struct {
 	// WebhookCommand runs the CRDs' conversion webhook, through the shell, once for each server. Webhook is one in this process.
 	WebhookCommand string
 	Webhook        http.Handler
+	// GoClient compiles the project's Go types, reads each object into them, and writes it back. Scheme does so with types of this process.
+	GoClient bool
+	Scheme   *runtime.Scheme
 	// Jobs is the number of servers that run at once. The default follows the number of cores.
 	Jobs int
 	// Progress receives a line for each step. Watch, if set, receives each server's steps in its place. Any goroutine may call them.
@@ -58,6 +63,7 @@ func Verify(ctx context.Context, o Options) (*report.Report, error) {
 	return verify.Run(ctx, verify.Options{
 		Build: pipeline.Options(o.Build), Servers: o.Servers, Available: o.Available, EmbeddedCommand: o.EmbeddedCommand, Jobs: o.Jobs,
 		Valid: o.Valid, Invalid: o.Invalid, Tests: o.Tests, UpgradeFrom: o.UpgradeFrom, WebhookCommand: o.WebhookCommand, Webhook: o.Webhook,
+		GoClient: o.GoClient, Scheme: o.Scheme,
 		Generate: o.Generate, WriteTests: o.WriteTests, Skip: o.Skip, Coverage: o.Coverage, MinCoverage: o.MinCoverage, Progress: o.Progress, Watch: o.Watch,
 	})
 }
@@ -74,6 +80,8 @@ type Trial struct {
 	Losses    []report.Finding
 	// Upgrades are earlier sets of CRDs, each to be installed, filled and replaced by CRDs.
 	Upgrades []Upgrade
+	// Scheme, if set, has the Go types into which each valid sample and generated object is read, to be written back and compared.
+	Scheme *runtime.Scheme
 	// SkipKubectl saves the time that the release's kubectl takes.
 	SkipKubectl bool
 	// Keep leaves the CRDs on the server. Removing them can take as long as the trial.
@@ -99,6 +107,7 @@ func (t Trial) internal(ctx context.Context) trial.Trial {
 	return trial.Trial{
 		CRDs: cases.CRDs(t.CRDs, t.Originals), Judge: cases.Judge{Losses: t.Losses}, Valid: t.Valid, Invalid: t.Invalid,
 		Generator: cases.NewGenerator(ctx, t.Valid), Upgrades: internalUpgrades(t.Upgrades), SkipKubectl: t.SkipKubectl, Keep: t.Keep,
+		GoClients: verify.ClientsOf(t.Scheme),
 	}
 }
 

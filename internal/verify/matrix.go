@@ -25,6 +25,7 @@ import (
 
 // matrix runs the jobs of one call, and holds what their trials share.
 type matrix struct {
+	goClients trial.GoClients
 	*inputCache
 	store     *servers.Store
 	engine    *patches.Engine
@@ -155,7 +156,7 @@ func (m *matrix) trialOf(v variant, minor compat.Version) trial.Trial {
 		Valid: objectsOf(v.inputs.samples, cases.Valid), Invalid: objectsOf(v.inputs.samples, cases.Invalid), IsElsewhere: m.isElsewhere,
 		Cases: where(casesOf(v.inputs.suites), func(c *suite.Case) bool { return v.ownerOf(c) != nil }),
 	}
-	t.Judge.Unpatched = m.unpatched
+	t.Judge.Unpatched, t.GoClients = m.unpatched, m.goClients
 	if m.coverage != nil {
 		t.Count = func(passed []cases.Case) error { return m.coverage.Count(v.output, v.crds, passed) }
 	}
@@ -192,6 +193,9 @@ func (m *matrix) unusedAllowances(variants []variant, result *report.Report) []r
 		}
 		if !m.hasWebhook() || !v.inputs.generate {
 			list.Skipped(finding.NotGenerated)
+		}
+		if m.goClients == nil {
+			list.Skipped(finding.GoUndecodable, finding.GoRewrite, finding.GoUnstorable)
 		}
 		if !m.hasWebhook() {
 			list.Skipped(finding.ConversionLost)

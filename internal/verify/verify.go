@@ -19,6 +19,8 @@ import (
 	"sync"
 
 	"github.com/crdpatch/crdpatch/compat"
+	k8sruntime "k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/pipeline"
 	"github.com/crdpatch/crdpatch/internal/servers"
@@ -37,6 +39,8 @@ type Options struct {
 	WriteTests, WebhookCommand         string
 	MinCoverage                        *float64
 	Webhook                            http.Handler
+	GoClient                           bool
+	Scheme                             *k8sruntime.Scheme
 	Jobs                               int
 	Progress                           func(string)
 	Watch                              func(trial.Step)
@@ -101,12 +105,18 @@ func Run(ctx context.Context, options Options) (*report.Report, error) {
 	if err := errors.Join(planErr, cache.check(variants)); err != nil {
 		return nil, errors.Join(built.Refused, err)
 	}
+	goClients, stopGoClients, err := options.startGoClients(ctx, crdsOf(variants))
+	defer stopGoClients()
+	if err != nil {
+		return nil, err
+	}
 	report.Sort(cache.warnings)
 	var making sync.WaitGroup
 	defer making.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	m := newMatrix(ctx, cache, store, variants)
+	m.goClients = goClients
 	making.Go(func() { m.makeCases(ctx, jobs) })
 	err = errors.Join(built.Refused, m.run(ctx, jobs, result))
 	if ctx.Err() != nil {

@@ -18,10 +18,10 @@ import (
 // Verify returns the verify command.
 func Verify(in *cli.Invocation) *cobra.Command {
 	var (
-		options     verify.Options
-		targets     []string
-		split, asIs bool
-		minCoverage config.Percent
+		options          verify.Options
+		targets, goTypes []string
+		split, asIs      bool
+		minCoverage      config.Percent
 	)
 	cmd := &cobra.Command{
 		Use:   "verify [INPUT...]",
@@ -47,6 +47,7 @@ schemas. Servers run on loopback and end with the command; no cluster of yours i
 			}
 			options.Build = in.Options(args)
 			options.Build.Targets, options.Build.Split, options.Build.AsIs = targets, split, asIs
+			options.Build.GoTypes = goTypes
 			options.Progress, options.EmbeddedCommand = in.Progress, embeddedCommand()
 			if in.ShowsBoard() {
 				options.Watch = watchOn(in)
@@ -78,6 +79,8 @@ schemas. Servers run on loopback and end with the command; no cluster of yours i
 	})
 	flags.StringArrayVar(&options.UpgradeFrom, "upgrade-from", nil, "also try the upgrade from the earlier CRDs in this `INPUT` (repeatable, the oldest first)")
 	flags.StringVar(&options.WebhookCommand, "webhook-command", "", "run the conversion webhook with this shell `COMMAND`, and convert objects through it")
+	flags.BoolVar(&options.GoClient, "go-client", false, "compile the project's Go types, read each object into them, write it back, and compare")
+	cli.AddGoTypes(cmd, &goTypes)
 	in.AddFailOn(cmd)
 	flags.IntVarP(&options.Jobs, "jobs", "j", 0, "run up to `N` servers at once (default: one a core, 4 at most)")
 	return cmd

@@ -37,6 +37,8 @@ type Trial struct {
 	Generator *cases.Generator
 	Generate  bool
 	Upgrades  []Upgrade
+	// GoClients, if set, read and write back the samples and generated objects.
+	GoClients GoClients
 	Allow     *finding.AllowList
 	// Count is given the samples and cases that did not fail.
 	Count             func(passed []cases.Case) error
@@ -91,7 +93,7 @@ func (t *Trial) tryAll(ctx context.Context, s *session) error {
 	}
 	steps.Go(func() error {
 		return each(stepCtx, all, func(ctx context.Context, d installed) error {
-			for _, try := range []check{tryDefinition, trySamples, tryCases, tryConversions} {
+			for _, try := range []check{tryDefinition, trySamples, tryCases, tryGoClient, tryConversions} {
 				if err := try(ctx, t, s, d); err != nil {
 					return err
 				}

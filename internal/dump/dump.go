@@ -1,5 +1,5 @@
 // Package dump cuts a file of objects that is too large to hold into parts that can be parsed one by one.
-// It finds where documents and the items of a List end without parsing them, so the 2 GiB that
+// It finds where documents and the items of a List end without parsing them, so the gigabytes that
 // `kubectl get -A -o yaml` may write are read 256 KiB at a time, and each object keeps its line.
 package dump
 
@@ -19,7 +19,7 @@ import (
 const MaxSize int64 = 4 << 30
 
 // Cut reads a dump of objects that may be too large to hold, such as the output of `kubectl get -A -o yaml`.
-// size is its length where that is known, and else 0. An error is the last that it yields.
+// size is its length where that is known, and else 0. Even an empty file has a part, and an error is the last that it yields.
 func Cut(name string, in io.Reader, size int64) iter.Seq2[manifest.Part, error] {
 	return func(yield func(manifest.Part, error) bool) {
 		if size > MaxSize {
@@ -27,13 +27,14 @@ func Cut(name string, in io.Reader, size int64) iter.Seq2[manifest.Part, error] 
 			return
 		}
 		c := &cutter{name: name, in: transform.NewReader(in, unicode.BOMOverride(transform.Nop))}
-		for c.fill(1); len(c.text) > 0 && c.err == nil; c.fill(1) {
-			if part := c.next(); c.err == nil && !yield(part, nil) {
+		for {
+			part := c.next()
+			if c.err != nil {
+				yield(manifest.Part{File: name}, c.err)
+				return
+			} else if !yield(part, nil) || c.isAtEnd && len(c.text) == 0 {
 				return
 			}
-		}
-		if c.err != nil {
-			yield(manifest.Part{File: name}, c.err)
 		}
 	}
 }

@@ -81,12 +81,11 @@ func causeOf(o upgrade.Outcome) (cause, mend string) {
 	c := o.Constraint
 	switch {
 	case c == nil:
-		return map[string]string{
-			"nullable":          "the value is null, and the field is not nullable",
-			"subresources":      "the value is no count of replicas, as the scale subresource needs",
-			"cel":               "the object's rules cost more than a server spends on one write",
-			"embedded-resource": "the value is not a valid embedded resource",
-		}[o.Change], change
+		return cmp.Or(map[string]string{
+			"nullable":     "the value is null, and the field is not nullable",
+			"subresources": "the value is no count of replicas, as the scale subresource needs",
+			"cel":          "the object's rules cost more than a server spends on one write",
+		}[o.Change], "the value fails a check of the server's own, such as that of an embedded resource"), change
 	case o.EndsInError:
 		return "the rule " + ruleText(o) + " ends in an error", "give these objects what the rule reads"
 	case c.Rule != nil:

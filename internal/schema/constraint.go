@@ -68,7 +68,11 @@ func (s *Schema) valueConstraints() (all []*Constraint) {
 		for _, member := range s.Enum {
 			members[Spell(member)] = true
 		}
-		all = append(all, &Constraint{Keyword: "enum", kinds: AnyKind, meets: func(value any) bool { return members[Spell(value)] }})
+		// The library converts a number to each member's type, so 4.5 is in [4].
+		meetsConverted := s.only("enum")
+		add(true, "enum", AnyKind, func(value any) bool {
+			return members[Spell(value)] || KindOf(value)&Number != 0 && meetsConverted(value)
+		})
 	}
 	if s.Minimum != nil {
 		fits := s.fitsType(*s.Minimum)

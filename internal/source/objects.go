@@ -59,6 +59,11 @@ func (r reader) cutFile(path string, yield func(manifest.Part, error) bool) bool
 		return yield(manifest.Part{File: path}, r.unreadable(path, err))
 	}
 	defer file.Close()
+	start := make([]byte, 64)
+	if count, _ := file.ReadAt(start, 0); lfsPointer.Match(start[:count]) {
+		_, err := parseFile(path, string(start[:count]))
+		return yield(manifest.Part{File: path}, err)
+	}
 	return cut(path, file, yield)
 }
 

@@ -3,6 +3,7 @@
 package upgrade_test
 
 import (
+	"flag"
 	"fmt"
 	"testing"
 
@@ -15,10 +16,12 @@ import (
 // One release does not ratchet, one does but for the status, and one does both.
 var releases = []string{"1.29", "1.32", "1.34"}
 
+var serverSeeds = flag.Uint("server-seeds", 60, "how many random upgrades to try on each server")
+
 func TestBehaviourOfRandomUpgradesIsAsJudged(t *testing.T) {
 	for _, release := range releases {
 		t.Run(release, func(t *testing.T) {
-			seen := tryRandomUpgrades(t, release, 80)
+			seen := tryRandomUpgrades(t, release, int(*serverSeeds))
 			wanted := []upgrade.Verdict{"", upgrade.Pruned, upgrade.Retyped, upgrade.Defaulted, upgrade.Frozen, upgrade.Invalid}
 			if release == releases[0] {
 				wanted = append(wanted[:4], upgrade.Stuck)

@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"flag"
 	"reflect"
 	"sync"
 	"testing"
@@ -14,9 +15,11 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
+var seeds = flag.Uint64("seeds", 30, "how many random upgrades to try")
+
 func TestTheShortcutsAgreeWithUpstreamOnRandomUpgrades(t *testing.T) {
 	taken, refused := 0, 0
-	for seed := range uint64(30) {
+	for seed := range *seeds {
 		g := schematest.New(seed)
 		spec := g.Spec()
 		old, oldErr := apiserver.New(crd.Of(schematest.CRD("example.com", spec)), schematest.Version)

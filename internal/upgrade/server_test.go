@@ -24,7 +24,11 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-func TestARealServerBearsOutTheVerdicts(t *testing.T) { tryRandomUpgrades(t, "1.34", 6) }
+func TestARealServerBearsOutTheVerdicts(t *testing.T) {
+	if seen := tryRandomUpgrades(t, "1.34", 8); len(seen) < 3 {
+		t.Errorf("the objects had only the verdicts %v", seen)
+	}
+}
 
 // tally counts the verdicts that a server bore out. Silence counts as "".
 type tally map[upgrade.Verdict]int
@@ -33,6 +37,12 @@ func tryRandomUpgrades(t *testing.T, release string, seeds int) tally {
 	server := servertest.Shared(t, release)
 	seen := sideBySide(t, seeds, func(t *testing.T, seed int, seen tally) {
 		old, next, objects := randomUpgrade(uint64(seed))
+		for _, d := range []crd.Definition{old, next} {
+			// The schemas are drawn for the newest release, and a note may spoil a default.
+			if _, ok := servertest.Send(t, server, http.MethodPost, "/apis/"+manifest.CRDV1+"/customresourcedefinitions?dryRun=All", string(d.Root.JSON())); !ok {
+				return
+			}
+		}
 		bearOut(t, server, old, next, objects, seen)
 	})
 	t.Logf("%s bore out %v", server.Version, seen)

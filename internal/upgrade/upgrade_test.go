@@ -85,6 +85,9 @@ func schemaCases() []schemaCase {
 		open     = "x-kubernetes-preserve-unknown-fields: true"
 	)
 	rule := func(text string) string { return "x-kubernetes-validations: [{rule: '" + text + "'}]" }
+	storedAsV2 := func(fields, keywords, storedFields string) crd.Definition {
+		return widgets("versions: [" + apiVersion("v1", served, fields, keywords) + ", " + apiVersion("v2", stored, storedFields, "") + "]")
+	}
 	return []schemaCase{
 		{"a bound that is met", v1(size, ""), v1(smallSize, ""), "spec: {size: 5}", "", "", ""},
 		{"a bound", v1(size, ""), v1(smallSize, ""), "spec: {size: 20}", "stuck spec.size", "invalid spec.size", ""},
@@ -105,6 +108,11 @@ func schemaCases() []schemaCase {
 		{"one immutable field", v1(size, ""), v1("size: {type: integer, "+rule("self == oldSelf")+"}", ""), "spec: {size: 1}", "", "", ""},
 		{"the same, on the parent", v1(size, ""), v1(size, rule("self.size == oldSelf.size")), "spec: {size: 1, note: a}", "", "", ""},
 		{"an immutable spec", v1(size, ""), v1(size, rule("self == oldSelf")), "spec: {size: 1}", "frozen spec", "", ""},
+		// A conversion gives no defaults, so each update adds one to spec, which then is not unchanged.
+		{"a default that only the served version has", storedAsV2(size, "", size), storedAsV2(size+", mode: {type: string, default: Fast}", sizeRule, size), "spec: {size: 20}", "stuck spec", "", ""},
+		{"a field that the storage version drops", storedAsV2(size, "", size), storedAsV2(size, "", "other: {type: string}"), "spec: {size: 1}", "pruned spec.size", "", ""},
+		{"a default of the storage version", storedAsV2(size, "", size), storedAsV2(size, "", "size: {type: integer, default: 1}"), "spec: {}", "defaulted spec.size", "", ""},
+		{"a fraction, which an enum of integers cuts off", v1("size: {type: number}", ""), v1("size: {type: number, enum: [4]}", ""), "spec: {size: 4.5}", "", "", ""},
 		{"a transition that nothing meets", v1(size, ""), v1("size: {type: integer, "+rule("self > oldSelf")+"}", ""), "spec: {size: 1}", "stuck spec.size", "", ""},
 	}
 }
@@ -177,10 +185,9 @@ func TestAnObjectIsFollowedThroughItsVersions(t *testing.T) {
 		return widgets("versions: [" + apiVersion("v1", flags1, fields1, "") + ", " + apiVersion("v2", flags2, fields2, "") + "]" + conversion)
 	}
 	const (
-		other    = "other: {type: string}"
-		plain    = "spec: {size: 20}"
-		fromV2   = plain + ", metadata: {name: a, managedFields: [{apiVersion: example.com/v2}]}"
-		withMode = size + ", mode: {type: string, default: Fast}"
+		other  = "other: {type: string}"
+		plain  = "spec: {size: 20}"
+		fromV2 = plain + ", metadata: {name: a, managedFields: [{apiVersion: example.com/v2}]}"
 	)
 	for name, c := range map[string]struct {
 		old, next    crd.Definition
@@ -201,10 +208,5 @@ func TestAnObjectIsFollowedThroughItsVersions(t *testing.T) {
 		if got := spell(must(upgrade.New(c.old, c.next, compat.Target{})).Object(widget("v1", c.object))); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
-	}
-	// A conversion gives no defaults, so each update adds one to spec, which then is not unchanged.
-	next := widgets("versions: [" + apiVersion("v1", served, withMode, sizeRule) + ", " + apiVersion("v2", stored, size, "") + "]")
-	if got := spell(must(upgrade.New(two(served, size, stored, size, ""), next, compat.Target{})).Object(widget("v1", plain))); got != "stuck spec" {
-		t.Errorf("got %q", got)
 	}
 }

@@ -42,6 +42,7 @@ func (t *Trial) Sift(findings []report.Finding) {
 			ofErrors, _ = Joined(ofErrors, f.Fixes[0].Edits)
 		}
 	}
+	together := t.passTogether(findings)
 	for at, f := range findings {
 		if twin := slices.IndexFunc(findings[:at], func(other report.Finding) bool { return t.areTwins(f, other) }); twin >= 0 {
 			findings[at].Fixes = movedTo(f.Version, findings[twin].Fixes)
@@ -52,7 +53,9 @@ func (t *Trial) Sift(findings []report.Finding) {
 			if slices.ContainsFunc(passed, func(other report.Fix) bool { return other.Title == proposed.Title }) {
 				continue
 			}
-			if tried, ok := t.try(f, proposed, findings, ofErrors); ok {
+			if together[batchOf(f, proposed)] {
+				passed = append(passed, proposed)
+			} else if tried, ok := t.try(f, proposed, findings, ofErrors); ok {
 				passed = append(passed, tried)
 			}
 		}
@@ -82,6 +85,42 @@ func movedTo(version string, fixes []report.Fix) []report.Fix {
 		}
 	}
 	return fixes
+}
+
+// batch names the fixes of one title, for the findings of one rule at one field.
+type batch struct{ rule, version, path, title string }
+
+func batchOf(f report.Finding, proposed report.Fix) batch {
+	return batch{f.Rule, f.Version, f.Path, proposed.Title}
+}
+
+// passTogether tries on one copy each batch of fixes that only rewrite their own CEL rule, and returns those that pass.
+// A trial judges all the rules of the field, so one for each of hundreds would take time by the square of their number.
+func (t *Trial) passTogether(findings []report.Finding) map[batch]bool {
+	const fewest = 4
+	members, edits, passes := map[batch][]report.Finding{}, map[batch][]report.Edit{}, map[batch]bool{}
+	for _, f := range findings {
+		for _, proposed := range f.Fixes {
+			b := batchOf(f, proposed)
+			_, isKnown := passes[b]
+			rewritesRule := f.Severity != report.SeverityError && len(proposed.Edits) == 1 && slices.Index(proposed.Edits[0].Keys, "rule") == 2
+			passes[b] = rewritesRule && (passes[b] || !isKnown)
+			members[b], edits[b] = append(members[b], f), append(edits[b], proposed.Edits...)
+		}
+	}
+	for b, group := range members {
+		passes[b] = passes[b] && len(group) >= fewest && t.Installs(edits[b]) && t.verdict(edits[b]).Oldest <= t.Before.Oldest
+		if !passes[b] {
+			continue
+		}
+		fixed, err := Applied(t.CRD, edits[b])
+		// All that may be left are findings that were there before, and have no fix in the batch.
+		passes[b] = err == nil && !slices.ContainsFunc(t.Find(fixed, group[0]), func(left report.Finding) bool {
+			isIt := func(f report.Finding) bool { return f.ID() == left.ID() }
+			return left.Rule == b.rule && left.Version == b.version && left.Path == b.path && (slices.ContainsFunc(group, isIt) || !slices.ContainsFunc(findings, isIt))
+		})
+	}
+	return passes
 }
 
 // withVersions returns a finding's fixes with a version on each edit, so that they can be joined with those of others.

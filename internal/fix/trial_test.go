@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/crdpatch/crdpatch/internal/crd"
@@ -53,5 +54,39 @@ func TestATrialKeepsOnlyTheFixesThatInstallAndEndTheFinding(t *testing.T) {
 	}
 	if name(trial.CRD).Get("pattern") != nil {
 		t.Error("the trial changed the CRD itself")
+	}
+}
+
+func TestTheFixesOfManyRulesOnOneFieldAreTriedTogetherUnlessOneFails(t *testing.T) {
+	const count = 6
+	for failing, wantSearches := range map[int]int{-1: 1, 2: 1 + count} {
+		root := manifest.NewMap()
+		var findings []report.Finding
+		for n := range count {
+			rule := fmt.Sprint("bad", n)
+			crd.AppendTo(root, crd.XValidations, manifest.NewMap().Set("rule", manifest.NewString(rule)))
+			edit := finding.SetInRule(nil, n, "rule", map[bool]string{false: "good", true: "bad again"}[n == failing])
+			findings = append(findings, report.Finding{Rule: "bad", Version: "v1", Path: ".", Subject: rule, Fixes: []report.Fix{{Title: "Mend it", Edits: []report.Edit{edit}}}})
+		}
+		objects, err := manifest.Parse("crd.yaml", fmt.Appendf(nil, `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a.b},
+  spec: {versions: [{name: v1, storage: true, schema: {openAPIV3Schema: %s}}]}}`, root.JSON()))
+		must(t, err)
+		searches := 0
+		trial := Trial{CRD: crd.Of(objects[0]), Judge: func(crd.Definition) Verdict { return Verdict{} }}
+		trial.Find = func(d crd.Definition, f report.Finding) (left []report.Finding) {
+			searches++
+			for _, entry := range d.Schema("v1").Get(crd.XValidations).Items() {
+				if rule := entry.Get("rule").Text(); rule != "good" {
+					left = append(left, report.Finding{Rule: f.Rule, Version: f.Version, Path: f.Path, Subject: rule})
+				}
+			}
+			return left
+		}
+		trial.Sift(findings)
+		for n, f := range findings {
+			if (len(f.Fixes) == 0) != (n == failing) || searches != wantSearches {
+				t.Errorf("with fix %d failing, finding %d has %d fixes after %d searches", failing, n, len(f.Fixes), searches)
+			}
+		}
 	}
 }

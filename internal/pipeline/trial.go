@@ -20,6 +20,9 @@ func (p *project) tryFixes(ctx context.Context, subjects []subject) error {
 	p.triedFixes = true
 	return parallel.For(ctx, len(subjects), func(at int) {
 		s := &subjects[at]
+		if s.hasFailed && len(s.findings) > 0 {
+			s.borrowFixes()
+		}
 		if !slices.ContainsFunc(s.findings, func(f report.Finding) bool { return f.Fixes != nil }) {
 			return
 		}
@@ -47,6 +50,16 @@ func (p *project) tryFixes(ctx context.Context, subjects []subject) error {
 			}
 		}
 	})
+}
+
+// borrowFixes gives the errors of a failed build the fixes that a check of the original proposes for them. Lowering proposes none.
+func (s *subject) borrowFixes() {
+	_, checked := s.engine.Check(s.original.Object, s.variant)
+	for at, f := range s.findings {
+		if same := slices.IndexFunc(checked, func(other report.Finding) bool { return other.ID() == f.ID() && other.Fixes != nil }); same >= 0 {
+			s.findings[at].Fixes, s.findings[at].Hint, s.findings[at].GoHint = checked[same].Fixes, checked[same].Hint, checked[same].GoHint
+		}
+	}
 }
 
 // judge says whether a changed copy of the original installs, once it is lowered as the subject was.
@@ -85,7 +98,7 @@ func errorsAmong(findings []report.Finding) []report.Finding {
 
 // places says where the subject's fixes can be written.
 func (p *project) places(s *subject) fix.Places {
-	places := fix.Places{CRD: s.original, Origins: p.origins(s.output)}
+	places := fix.Places{CRD: s.original, Origins: p.origins(s.output), Files: p.overlay}
 	if s.isPatched && p.config.File != "" {
 		places.Outputs, places.InEachOutput = []string{s.output}, s.output == ""
 	}

@@ -74,7 +74,11 @@ func tryConversions(ctx context.Context, t *Trial, s *session, d installed) erro
 }
 
 func (c *conversion) try(ctx context.Context) error {
-	objects, untried := c.trial.Generator.ForConversion(c.CRD, c.version)
+	generate := c.trial.Generator.Varied
+	if c.HasWebhook() {
+		generate = c.trial.Generator.ForConversion
+	}
+	objects, untried := generate(c.CRD, c.version)
 	c.session.results.add(c.NotGenerated(c.version, untried, "so its conversion was not tried")...)
 	for _, sample := range c.samples {
 		if sample.Kind == cases.Valid && sample.Version == c.version {

@@ -104,23 +104,25 @@ func withDefaults(field *schema.Schema, value any) (_ any, isChanged bool) {
 	return value, false
 }
 
-// IsUnchanged reports whether ratcheting takes the value at a path for the stored one. A value that the server
-// cannot pair with a stored one, as in a list without keys, is unchanged if the nearest one above it is.
-func (v *Validator) IsUnchanged(before, after map[string]any, at manifest.Path) bool {
+// Unchanged returns a test of whether ratcheting takes the value at a path for the stored one. A value that the
+// server cannot pair with a stored one, as in a list without keys, is unchanged if the nearest one above it is.
+func (v *Validator) Unchanged(before, after map[string]any) func(at manifest.Path) bool {
 	root := common.NewCorrelatedObject(after, before, &model.Structural{Structural: v.Schema.Structural()})
-	pair := root
-	for _, step := range at {
-		below := pair.Key(step.Name)
-		if step.IsItem {
-			below = pair.Index(step.Index)
+	return func(at manifest.Path) bool {
+		pair := root
+		for _, step := range at {
+			below := pair.Key(step.Name)
+			if step.IsItem {
+				below = pair.Index(step.Index)
+			}
+			if below == nil {
+				break
+			}
+			pair = below
 		}
-		if below == nil {
-			break
-		}
-		pair = below
+		// The root holds metadata, which no schema declares, and so never counts as unchanged.
+		return pair != root && pair.CachedDeepEqual()
 	}
-	// The root holds metadata, which no schema declares, and so never counts as unchanged.
-	return pair != root && pair.CachedDeepEqual()
 }
 
 // HasValidReplicas reports whether an object passes the check of the scale subresource, if there is one.

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -44,8 +43,7 @@ func (t *trial) ratchetedWith(at manifest.Path) manifest.Path {
 
 // isEditedAt reports whether a path leads to the faulty value itself. A list's items are part of it, but their fields are others.
 func (f fault) isEditedAt(at manifest.Path) bool {
-	return at.Covers(f.place()) || f.at.Covers(at) && !slices.ContainsFunc(at[len(f.at):], manifest.Step.IsName) ||
-		slices.ContainsFunc(f.refusals, func(r apiserver.Refusal) bool { return r.IsAt(at) })
+	return at.Covers(f.place()) || f.at.Covers(at) && !slices.ContainsFunc(at[len(f.at):], manifest.Step.IsName)
 }
 
 // isRefusedFor reports whether the fault refuses an edit that is right in itself, and that OLD did not refuse for another reason.
@@ -65,7 +63,7 @@ func (t *trial) refusingEdit(edit *Edit) []fault {
 
 // hasAll reports whether the object has each of the faults without any edit.
 func (t *trial) hasAll(faults []fault) bool {
-	return !slices.ContainsFunc(faults, func(f fault) bool { return !slices.ContainsFunc(t.faults, f.is) })
+	return !slices.ContainsFunc(faults, func(f fault) bool { return !t.known.has(f) })
 }
 
 // edits yields updates that differ from the object in one place at or below a path: first in a value that it has,

@@ -29,6 +29,24 @@ func (f fault) is(other fault) bool {
 	return f.constraint == other.constraint && slices.Equal(f.at, other.at) && (f.constraint != nil || f.refusals[0].Same(other.refusals[0]))
 }
 
+// faultSet finds faults by their place. One change may hit each of a list's thousands of items.
+type faultSet map[string][]fault
+
+func setOf(faults []fault) faultSet {
+	set := faultSet{}
+	for _, f := range faults {
+		set.add(f)
+	}
+	return set
+}
+
+func (s faultSet) add(f fault) { s[f.at.String()] = append(s.beside(f), f) }
+
+// beside returns the faults of the same value.
+func (s faultSet) beside(f fault) []fault { return s[f.at.String()] }
+
+func (s faultSet) has(f fault) bool { return slices.ContainsFunc(s.beside(f), f.is) }
+
 // isLike reports whether faults under two CRDs are one: a value that was over a bound is still over it when the bound has moved.
 func (f fault) isLike(other fault) bool {
 	a, b := f.constraint, other.constraint

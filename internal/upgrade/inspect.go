@@ -11,7 +11,7 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-// mostPlainValues bounds an object that is judged without upstream's validators. Only they
+// mostPlainValues bounds an object that is passed without upstream's validators. Only they
 // add up what its rules cost, and it takes a far larger object to spend that budget.
 const mostPlainValues = 2000
 
@@ -20,7 +20,7 @@ type inspection struct {
 	// onCreate and onUpdate differ in the rules that read oldSelf.
 	onCreate, onUpdate []fault
 	// isPlain says that these are all that a server would find, and that each is ratcheted with its value.
-	// That is not so for a junctor or a list's duplicates, nor where the server makes checks of its own.
+	// That is not so for a list's duplicates or an object's name, nor where the server makes checks of its own.
 	isPlain bool
 }
 
@@ -29,6 +29,9 @@ type inspection struct {
 func (v *version) inspect(object map[string]any, before any) inspection {
 	in := inspector{inspection: inspection{isPlain: v.HasValidReplicas(object)}, rules: plainRule{patterns: &v.patterns}}
 	in.walk(v.Schema, object, before)
+	if in.values > mostPlainValues && v.Schema.HasRules() && len(in.onUpdate) == 0 {
+		in.isPlain = false
+	}
 	if _, isSet := object["status"]; isSet && v.HasStatus {
 		// A create leaves the status out, which only the root's constraints can tell.
 		created := maps.Clone(object)
@@ -55,7 +58,7 @@ type inspector struct {
 
 func (in *inspector) walk(field *schema.Schema, value, before any) {
 	in.values++
-	if in.values > mostPlainValues && field.HasRules() || field.Resource && !field.IsRoot() {
+	if field.Resource && !field.IsRoot() {
 		in.isPlain = false
 	}
 	for _, c := range field.Constraints() {
@@ -119,7 +122,7 @@ func (in *inspector) note(faults *[]fault, c *schema.Constraint, outcome syntax.
 		return
 	}
 	*faults = append(*faults, fault{constraint: c, at: slices.Clone(in.at), endsInError: outcome == syntax.Fails})
-	if c.Branches != nil || c.Keyword == crd.XListType || len(in.at) > 0 && isIdentity(in.at) {
+	if c.Keyword == crd.XListType || len(in.at) > 0 && isIdentity(in.at) {
 		in.isPlain = false
 	}
 }

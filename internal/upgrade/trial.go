@@ -16,17 +16,21 @@ type trial struct {
 	// earlier is the same object under OLD, in the trial under NEW.
 	earlier *trial
 
-	faults  []fault
-	isTried bool
+	// faults are in the order in which they were found, and known has the same ones. It is nil until they are sought.
+	faults []fault
+	known  faultSet
 }
 
 // outcomes returns the object's faults, and the edits that a new transition rule refuses.
 func (t *trial) outcomes() (outcomes []Outcome) {
-	for _, f := range t.try() {
+	faults := t.try()
+	var had faultSet
+	if len(faults) > 0 && t.earlier != nil {
+		had = setOf(t.earlier.try())
+	}
+	for _, f := range faults {
 		o := t.outcomeOf(f)
-		o.Existing = t.earlier != nil && slices.ContainsFunc(t.earlier.try(), func(had fault) bool {
-			return had.isLike(f) && had.verdict.rank() <= f.verdict.rank()
-		})
+		o.Existing = slices.ContainsFunc(had.beside(f), func(old fault) bool { return old.isLike(f) && old.verdict.rank() <= f.verdict.rank() })
 		outcomes = append(outcomes, o)
 	}
 	for _, f := range t.frozenByTransitions() {
@@ -37,10 +41,10 @@ func (t *trial) outcomes() (outcomes []Outcome) {
 
 // try finds the faults, once, and gives each the verdict of the mildest write that it refuses.
 func (t *trial) try() []fault {
-	if t.isTried {
+	if t.known != nil {
 		return t.faults
 	}
-	t.isTried = true
+	t.known = faultSet{}
 	if t.sent == nil {
 		t.sent = t.Read(t.stored)
 	}
@@ -65,26 +69,40 @@ func (t *trial) try() []fault {
 		t.record(t.refusingCreate(ofSent, t.sent), Invalid, nil)
 	}
 
+	t.sharpen(setOf(ofSent.onUpdate))
+	return t.faults
+}
+
+// sharpen finds, among the faults of the stored object, those that are Retyped, and those that an edit shows to be Frozen.
+func (t *trial) sharpen(ofStored faultSet) {
+	// A search takes time for all of the object. After a few for one constraint, its other values get the last result.
+	const mostSearches = 8
+	searches := map[*schema.Constraint][]*Edit{}
 	for at, f := range t.faults {
 		value, _ := schema.ValueAt(t.sent, f.at)
 		switch {
-		case f.constraint == nil || !slices.ContainsFunc(ofSent.onUpdate, f.is):
+		case !ofStored.has(f):
 		case f.constraint.Keyword == "type" && value != nil:
 			t.faults[at].verdict, t.faults[at].edit = Retyped, nil
 		case f.verdict == Invalid && t.Ratchets(false):
-			if edit := t.refusedEdit(f); edit != nil {
+			edits := searches[f.constraint]
+			if len(edits) < mostSearches {
+				edits = append(edits, t.refusedEdit(f))
+				searches[f.constraint] = edits
+			}
+			if edit := edits[len(edits)-1]; edit != nil {
 				t.faults[at].verdict, t.faults[at].edit = Frozen, edit
 			}
 		}
 	}
-	return t.faults
 }
 
 // record gives a verdict to those of the faults that have none yet.
 func (t *trial) record(faults []fault, verdict Verdict, edit *Edit) {
 	for _, f := range faults {
-		if !slices.ContainsFunc(t.faults, f.is) {
+		if !t.known.has(f) {
 			f.verdict, f.edit = verdict, edit
+			t.known.add(f)
 			t.faults = append(t.faults, f)
 		}
 	}
@@ -109,10 +127,11 @@ func (t *trial) askCreate(object map[string]any) []apiserver.Refusal {
 
 // refusingUpdate returns the faults that refuse an update, of the object or of its status.
 func (t *trial) refusingUpdate(found inspection, object map[string]any, status bool) []fault {
+	isUnchanged := t.Unchanged(t.stored, object)
 	unratcheted := slices.DeleteFunc(slices.Clone(found.onUpdate), func(f fault) bool {
 		// A write of the status checks the keywords of the status alone, but the rules of all the object.
 		isUnchecked := status && !f.isOfRule() && !manifest.PathOf("status").Covers(f.at)
-		return isUnchecked || t.Ratchets(status) && !f.endsInError && !isTransition(f.constraint) && t.IsUnchanged(t.stored, object, f.at)
+		return isUnchecked || t.Ratchets(status) && !f.endsInError && !isTransition(f.constraint) && isUnchanged(f.at)
 	})
 	if found.isPlain && (!status || isEqual(t.stored, t.sent)) {
 		return withoutEchoes(unratcheted)

@@ -16,8 +16,8 @@
 //
 // The [Judge] finds the constraints that the object breaks. It then tries a label, a write of the status,
 // a fresh create and edits of other fields, and goes by which of them each fault refuses. For a plain
-// constraint, upstream's code only has to say whether its value counts as unchanged. Junctors, duplicates
-// and the server's own checks take its whole validators, which are twenty times as slow.
+// constraint, upstream's code only has to say whether its value counts as unchanged. Duplicates in a list,
+// and the server's own checks, take its whole validators, which are twenty times as slow.
 //
 //	judge, err := upgrade.New(old, next, target)
 //	for _, outcome := range judge.Object(object) {

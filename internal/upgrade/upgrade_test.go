@@ -3,6 +3,7 @@ package upgrade_test
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -102,6 +103,7 @@ func schemaCases() []schemaCase {
 		{"a list that is too long", v1(tags+"}", ""), v1(tags+"maxItems: 1}", ""), "spec: {tags: [a, b]}", "stuck spec.tags", "invalid spec.tags", ""},
 		{"duplicates", v1(tags+"}", ""), v1(tags+"x-kubernetes-list-type: set}", ""), "spec: {tags: [a, a]}", "invalid spec.tags", "", ""},
 		{"unknown fields, which never count as unchanged", v1(size, open), v1(size, open+", required: [size]"), "spec: {extra: 1}", "stuck spec.size", "", ""},
+		{"a bound inside a junctor", v1(size, ""), v1(size, "allOf: [{properties: {size: {maximum: 10}}}]"), "spec: {size: 20, note: a}", "stuck spec", "frozen spec", ""},
 		{"another type", v1(size, ""), v1("size: {type: string}", ""), "spec: {size: 1}", "retyped spec.size", "", ""},
 		{"a field that is gone", v1(size, ""), v1("other: {type: string}", ""), "spec: {size: 1}", "pruned spec.size", "", ""},
 		{"a null", v1("size: {type: integer, nullable: true}", ""), v1(size, ""), "spec: {size: null}", "pruned spec.size", "", ""},
@@ -207,6 +209,35 @@ func TestAnObjectIsFollowedThroughItsVersions(t *testing.T) {
 	} {
 		if got := spell(must(upgrade.New(c.old, c.next, compat.Target{})).Object(widget("v1", c.object))); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestEachOfThousandsOfItemsGetsItsVerdict(t *testing.T) {
+	list := func(keywords string) crd.Definition {
+		return v1("sizes: {type: array, items: {type: integer, "+keywords+"}}", "")
+	}
+	outcomes := must(upgrade.New(list(""), list("maximum: 10"), compat.Target{})).Object(widget("v1", "spec: {sizes: ["+strings.Repeat("20, ", 3000)+"]}"))
+	if len(outcomes) != 3000 || slices.ContainsFunc(outcomes, func(o upgrade.Outcome) bool { return o.Verdict != upgrade.Frozen }) {
+		t.Errorf("got %d outcomes, the last of them %s", len(outcomes), spell(outcomes[len(outcomes)-1:]))
+	}
+}
+
+func TestTheServersOwnChecksCountToo(t *testing.T) {
+	const open = "type: object, x-kubernetes-preserve-unknown-fields: true"
+	scaled := v1(size, "")
+	scaled.Version("v1").Get("subresources").Set("scale", must(manifest.ParseNode("", []byte("{specReplicasPath: .spec.size, statusReplicasPath: .status.size}"))))
+	for _, c := range []struct {
+		old, next           crd.Definition
+		object, want, words string
+	}{
+		{v1(size, ""), scaled, "spec: {size: -1}", "stuck spec.size", "non-negative"},
+		{v1("pod: {"+open+"}", ""), v1("pod: {x-kubernetes-embedded-resource: true, "+open+"}", ""), "spec: {pod: {apiVersion: v1}}", "stuck spec.pod", "kind: Required"},
+		{v1(size, ""), v1(size, "oneOf: [{required: [size]}, {required: [note]}]"), "spec: {size: 1, note: a}", "frozen spec", "oneOf"},
+	} {
+		outcomes := must(upgrade.New(c.old, c.next, compat.Target{})).Object(widget("v1", c.object))
+		if spell(outcomes) != c.want || !strings.Contains(outcomes[0].Refusal(), c.words) {
+			t.Errorf("%s: got %q, want %q with the words %q", c.object, spell(outcomes), c.want, c.words)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package gotypes
 import (
 	"cmp"
 	"encoding/json"
+	"go/constant"
 	"go/types"
 	"reflect"
 	"slices"
@@ -69,7 +70,9 @@ type builder struct {
 	packages *gosource.Packages
 	// built has nil for a type that is being built.
 	built map[types.Type]*Type
-	edits []Edit
+	// constants has those of each package that has been looked at, by their type.
+	constants map[*types.Package]map[types.Type][]Constant
+	edits     []Edit
 }
 
 func (b *builder) kind(name *types.TypeName) *Type {
@@ -132,7 +135,33 @@ func (b *builder) named(named *types.Named) *Type {
 	}
 	t := b.unnamed(named.Underlying())
 	t.Name = ""
+	if t.Form == String || t.Form == Integer {
+		t.constants = b.constantsOf(named.Obj().Pkg())[named]
+	}
 	return t
+}
+
+func (b *builder) constantsOf(pkg *types.Package) map[types.Type][]Constant {
+	if b.constants[pkg] != nil {
+		return b.constants[pkg]
+	}
+	var declared []*types.Const
+	for _, name := range pkg.Scope().Names() {
+		if c, ok := pkg.Scope().Lookup(name).(*types.Const); ok && c.Exported() {
+			declared = append(declared, c)
+		}
+	}
+	slices.SortFunc(declared, func(a, b *types.Const) int { return int(a.Pos() - b.Pos()) })
+	byType := map[types.Type][]Constant{}
+	for _, c := range declared {
+		switch value := constant.Val(c.Val()).(type) {
+		case string, int64:
+			of := types.Unalias(c.Type())
+			byType[of] = append(byType[of], Constant{c.Name(), value})
+		}
+	}
+	b.constants[pkg] = byType
+	return byType
 }
 
 func pathOf(named *types.Named) string { return named.Obj().Pkg().Path() + "." + named.Obj().Name() }

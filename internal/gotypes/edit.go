@@ -40,7 +40,7 @@ func (e Edit) apply(declared types.Type, own tag) (types.Type, tag) {
 
 // After returns what a kind would be once the edits are made.
 func (t *Type) After(edits ...Edit) *Type {
-	b := &builder{packages: t.Packages, built: maps.Clone(t.builder.built), edits: edits}
+	b := &builder{packages: t.Packages, built: maps.Clone(t.builder.built), constants: maps.Clone(t.builder.constants), edits: edits}
 	maps.DeleteFunc(b.built, func(_ types.Type, built *Type) bool { return !built.IsDependency })
 	return b.kind(t.Named)
 }

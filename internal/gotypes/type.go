@@ -15,11 +15,9 @@ package gotypes
 
 import (
 	"encoding/json"
-	"go/constant"
 	"go/types"
 	"math"
 	"reflect"
-	"slices"
 	"strconv"
 	"sync"
 
@@ -64,9 +62,10 @@ type Type struct {
 	// Packages are those that the type was loaded with.
 	Packages *gosource.Packages
 
-	tag     tag
-	fields  map[string]*Type
-	element *Type
+	tag       tag
+	fields    map[string]*Type
+	element   *Type
+	constants []Constant
 	// real is the rebuilt type, and holder a struct whose one field has it, under the tag's options.
 	real   reflect.Type
 	holder func() reflect.Type
@@ -78,7 +77,7 @@ type Type struct {
 func Of(sources []*gosource.Generated, d crd.Definition, version string) *Type {
 	for _, source := range sources {
 		if kind := source.Kind(d, version); kind != nil {
-			return (&builder{packages: source.Packages, built: map[types.Type]*Type{}}).kind(kind)
+			return (&builder{packages: source.Packages, built: map[types.Type]*Type{}, constants: map[*types.Package]map[types.Type][]Constant{}}).kind(kind)
 		}
 	}
 	return nil
@@ -184,25 +183,11 @@ type Constant struct {
 }
 
 // Constants returns the exported constants of a named string or integer, in the order of the source.
-func (t *Type) Constants() (constants []Constant) {
-	if t.Named == nil || t.Form != String && t.Form != Integer || t.tag.isQuoted {
+func (t *Type) Constants() []Constant {
+	if t.tag.isQuoted {
 		return nil
 	}
-	var declared []*types.Const
-	scope := t.Named.Pkg().Scope()
-	for _, name := range scope.Names() {
-		if c, ok := scope.Lookup(name).(*types.Const); ok && c.Exported() && types.Identical(c.Type(), t.Named.Type()) {
-			declared = append(declared, c)
-		}
-	}
-	slices.SortFunc(declared, func(a, b *types.Const) int { return int(a.Pos() - b.Pos()) })
-	for _, c := range declared {
-		switch value := constant.Val(c.Val()).(type) {
-		case string, int64:
-			constants = append(constants, Constant{c.Name(), value})
-		}
-	}
-	return constants
+	return t.constants
 }
 
 const heldName = "held"

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/crdpatch/crdpatch/compat"
@@ -48,6 +49,8 @@ type project struct {
 	allow    finding.Policy
 	// goSources has what each output read of Go packages, by its name.
 	goSources map[string]*source.GoSources
+	// goTypes has the types that goType has built of them.
+	goTypes sync.Map
 	// sawUnknownKey is set once an input has one, which a patch may yet remove.
 	sawUnknownKey atomic.Bool
 	// judgesRest leaves a CRD with an unknown key out, with its error in refused, in place of ending the run.

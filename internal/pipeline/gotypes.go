@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/crd"
@@ -41,7 +42,15 @@ func (p *project) readGoTypes(ctx context.Context, plan *plan, objects []*manife
 
 // GoType returns the Go type of one version of an output's CRD, or nil where it is unknown.
 func (r *Result) GoType(output string, d crd.Definition, version string) *gotypes.Type {
-	return gotypes.Of(r.project.goSources[output].Types(), d, version)
+	return r.project.goType(output, d, version)
+}
+
+// goType builds each type once: every trial of a fix asks for it again.
+func (p *project) goType(output string, d crd.Definition, version string) *gotypes.Type {
+	build, _ := p.goTypes.LoadOrStore([3]string{output, d.Name(), version}, sync.OnceValue(func() *gotypes.Type {
+		return gotypes.Of(p.goSources[output].Types(), d, version)
+	}))
+	return build.(func() *gotypes.Type)()
 }
 
 // disagreements compares the subject, or a changed copy of it, with its Go types.
@@ -58,7 +67,7 @@ func (s *subject) disagreements(ctx context.Context, p *project, original crd.De
 	sources := p.goSources[s.output].Types()
 	return agree.Check(ctx, agree.Subject{
 		CRD: original, Neighbours: neighbours, Releases: releases, Only: only,
-		TypeOf:       func(d crd.Definition, version string) *gotypes.Type { return gotypes.Of(sources, d, version) },
+		TypeOf:       func(d crd.Definition, version string) *gotypes.Type { return p.goType(s.output, d, version) },
 		ExpectsTypes: slices.ContainsFunc(sources, func(types *gosource.Generated) bool { return types.IsYAML }),
 	})
 }

@@ -70,6 +70,7 @@ type version struct {
 	search *sample.Search
 	// trials counts the objects that were sought, for the project's fields and for its dependencies'.
 	trials map[bool]int
+	faulty map[faultyField]bool
 }
 
 // Check returns the findings about a CRD that some release accepts.
@@ -122,7 +123,7 @@ func (c *checker) newVersion(ctx context.Context, name string, kind *gotypes.Typ
 		return validator
 	})
 	search := sample.NewSearch(ctx, server, sample.Options{MaxWork: mostWork})
-	return &version{checker: c, name: name, kind: kind, server: server, newest: newest, search: search, trials: map[bool]int{}}
+	return &version{checker: c, name: name, kind: kind, server: server, newest: newest, search: search, trials: map[bool]int{}, faulty: map[faultyField]bool{}}
 }
 
 // lacking returns the releases that do not act on a feature.
@@ -135,19 +136,39 @@ func (v *version) check(ctx context.Context) {
 		v.findLaxDurations()
 		return
 	}
-	fields := slices.DeleteFunc(slices.Collect(gotypes.Fields(v.server.Schema, v.kind)), func(field *gotypes.Field) bool { return !v.within.Covers(field.Path) })
+	fields := slices.DeleteFunc(slices.Collect(gotypes.Fields(v.server.Schema, v.kind)), func(field *gotypes.Field) bool {
+		// A dependency's field has no fix to try.
+		return !v.within.Covers(field.Path) || v.Only != nil && field.InDependency()
+	})
 	// The first fault of a group gives its object, and an outer field's is the smaller.
 	slices.SortStableFunc(fields, func(a, b *gotypes.Field) int { return len(a.Path) - len(b.Path) })
 	for _, field := range fields {
 		if field.Type != nil && field.Type.Form == gotypes.Custom {
 			v.customTypes = append(v.customTypes, fault{field: field, version: v.name})
-		} else if ctx.Err() == nil {
+		} else if ctx.Err() == nil && !v.isKnown(finding.GoUndecodable, field) {
 			v.findUndecodable(field)
 			v.findUnstorable(field)
 		}
 	}
 	if v.Only == nil {
 		v.findRewrites(ctx, fields)
+	}
+}
+
+// isKnown reports whether a dependency's field has shown a fault at another path. One note has them all, and a pod template repeats its types.
+func (v *version) isKnown(rule string, field *gotypes.Field) bool {
+	return field.Type != nil && field.InDependency() && v.faulty[faultyField{rule, field.Declaration().Field}]
+}
+
+type faultyField struct {
+	rule  string
+	field *types.Var
+}
+
+// markKnown records a fault for isKnown.
+func (v *version) markKnown(rule string, field *gotypes.Field) {
+	if declaration := field.Declaration(); declaration != nil {
+		v.faulty[faultyField{rule, declaration.Field}] = true
 	}
 }
 

@@ -184,3 +184,11 @@ spec:
 		}
 	}
 }
+
+func BenchmarkCheckOfTheExample(b *testing.B) {
+	for b.Loop() {
+		if _, err := crdpatch.Check(b.Context(), crdpatch.Options{Dir: "../../../testdata/example", Inputs: []string{"./api/..."}, NoConfig: true, Targets: []string{"1.28.."}}); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

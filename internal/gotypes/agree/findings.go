@@ -73,6 +73,7 @@ func (v *version) add(key groupKey, field *gotypes.Field, f report.Finding, fixe
 			fix.Edits[at].Version = v.name
 		}
 	}
+	v.markKnown(key.rule, field)
 	g.faults = append(g.faults, fault{field, v.name, fixes})
 }
 
@@ -81,6 +82,10 @@ func (c *checker) findings() (findings []report.Finding) {
 		f, first := g.finding, g.faults[0]
 		f.Rule, f.Severity, f.Subject, f.Fixes = g.key.rule, g.key.severity, g.key.cause, g.fixes()
 		c.place(&f, first)
+		// A report takes a note with releases for the reason why those refuse the CRD.
+		if f.Severity == report.SeverityInfo {
+			f.SetReleases(nil)
+		}
 		if g.key.inDependency {
 			f.Subject += " in a dependency"
 		}

@@ -40,7 +40,7 @@ func (v *version) findRewrites(ctx context.Context, fields []*gotypes.Field) {
 		for top.Parent != nil && top.Parent.InDependency() {
 			top = top.Parent
 		}
-		if ctx.Err() != nil || field.Parent == nil || field.InDependency() && isStuck[top.Parent.Path.String()] {
+		if ctx.Err() != nil || field.Parent == nil || v.isKnown(finding.GoRewrite, field) || field.InDependency() && isStuck[top.Parent.Path.String()] {
 			continue
 		}
 		r := v.rewriteOf(field, v.kind, true)
@@ -54,6 +54,7 @@ func (v *version) findRewrites(ctx context.Context, fields []*gotypes.Field) {
 			continue
 		}
 		faulty, found[field] = append(faulty, field), r
+		v.markKnown(finding.GoRewrite, field)
 		if field.InDependency() && r.isRefusedAbove() && r.refusal.Check == apiserver.RuleCheck {
 			isStuck[top.Parent.Path.String()] = true
 		}

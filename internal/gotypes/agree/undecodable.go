@@ -31,10 +31,10 @@ func (v *version) findUndecodable(field *gotypes.Field) {
 		return
 	}
 	key := keyOf(finding.GoUndecodable, field.Type.Name, field)
-	if isPastInt32(field.Type, values[0]) {
-		key.cause, key.of = "int32", nil
-	} else if key.severity == report.SeverityInfo {
+	if key.severity == report.SeverityInfo {
 		key.cause = "value"
+	} else if isPastInt32(field.Type, values[0]) {
+		key.cause, key.of = "int32", nil
 	}
 	// One witness does for a group, unless something above this field could rule its value out.
 	if g := v.groupOf(key, field); g != nil && !field.IsWatched() {
@@ -71,6 +71,9 @@ func (v *version) findList(field *gotypes.Field) {
 		return
 	}
 	key := groupKey{rule: finding.GoUndecodable, severity: report.SeverityInfo, cause: "list"}
+	if field.InDependency() {
+		key.cause, key.inDependency = "value", true
+	}
 	if v.groupOf(key, field) != nil && !field.IsWatched() {
 		v.add(key, field, report.Finding{}, nil)
 	} else if witness, _ := v.witness(field, []any{list}); witness != nil {

@@ -18,10 +18,6 @@ import (
 func defaultObjections(e compile.Entry, r reading) []objection {
 	for _, d := range compile.DefaultsOf(e.Field) {
 		self := e.Scope.Value(d.Value)
-		// The linked libraries cannot decode it either, so only the newest releases could tell more.
-		if base64Use(r.Expression) != nil && holdsMisjudged(e.Scope.SchemaType, d.Value, compat.CELByteFormat) {
-			return wronglyRefused(d, compile.ReleasesWhere(compat.CELByteFormat, compat.Misjudged)&r.accepting())
-		}
 		// A server tries a default as an update to itself, and as a new value.
 		oldSelves := []ref.Val{self}
 		if r.OptionalOldSelf {
@@ -39,7 +35,8 @@ func defaultObjections(e compile.Entry, r reading) []objection {
 			}
 		}
 		if on := r.misjudges(d.Value, self, oldSelves[0]); on != 0 {
-			return wronglyRefused(d, on)
+			why := fmt.Sprintf("the rule wrongly refuses the default of %s on Kubernetes %s", d.Owner.Path(), on)
+			return []objection{{cause: cause{rule: finding.CELEvaluation, why: why}, key: compile.RuleKey, outcome: compat.Rejected, on: on, hint: lowerHint}}
 		}
 	}
 	return nil
@@ -51,7 +48,7 @@ func (r reading) misjudges(value *manifest.Node, self, oldSelf ref.Val) compile.
 		switch u.Feature {
 		case compat.CELJoinField, compat.CELEmptyObject:
 			return false
-		case compat.CELNullEquality, compat.CELSetEquality:
+		case compat.CELNullEquality, compat.CELSetEquality, compat.CELByteFormat:
 			return !holdsMisjudged(r.Scope.SchemaType, value, u.Feature)
 		default:
 			return true
@@ -79,21 +76,13 @@ func (r reading) misjudges(value *manifest.Node, self, oldSelf ref.Val) compile.
 
 // holdsMisjudged reports whether a value has a part that the releases without the feature misjudge.
 func holdsMisjudged(s compile.SchemaType, value *manifest.Node, feature compat.Feature) bool {
-	if feature == compat.CELByteFormat && s.IsBase64() {
-		return strings.ContainsAny(value.Value, "+/")
+	if s.IsBase64() {
+		return feature == compat.CELByteFormat && strings.ContainsAny(value.Value, "+/")
 	}
 	return slices.ContainsFunc(value.Children, func(child *manifest.Node) bool {
-		inner, isMember := s.At(compile.ItemsStep)
-		if isMember {
-			isFraction := child.Is(manifest.Number) && compile.WholeNumber(child) == nil
-			return s.IsSet() && s.EqualityFeature() == feature && !isFraction || holdsMisjudged(inner, child, feature)
-		}
-		inner, isDeclared := s.Field(child.Key)
-		return isDeclared && (child.Is(manifest.Null) && feature == compat.CELNullEquality || holdsMisjudged(inner, child, feature))
+		inner, isDeclared := s.Of(child)
+		isFraction := child.Is(manifest.Number) && compile.WholeNumber(child) == nil // that is the same in JSON as in CEL
+		isCause := s.IsSet() && !isFraction || s.Decl.IsObject() && child.Is(manifest.Null)
+		return isDeclared && (isCause && s.EqualityFeature() == feature || holdsMisjudged(inner, child, feature))
 	})
-}
-
-func wronglyRefused(d compile.DefaultValue, on compile.Releases) []objection {
-	why := fmt.Sprintf("the rule wrongly refuses the default of %s on Kubernetes %s", d.Owner.Path(), on)
-	return []objection{{cause: cause{rule: finding.CELEvaluation, why: why}, key: compile.RuleKey, outcome: compat.Rejected, on: on, hint: lowerHint}}
 }

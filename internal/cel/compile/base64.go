@@ -2,9 +2,12 @@ package compile
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
+
+	"github.com/crdpatch/crdpatch/manifest"
 )
 
 // IsBase64 reports whether the type is a string of format: byte, which a rule sees as bytes. Older releases decode it with
@@ -35,4 +38,17 @@ func (t *Term) Base64Fields() []SchemaType {
 		}
 	}
 	return slices.DeleteFunc(decoded, func(s SchemaType) bool { return !s.IsBase64() })
+}
+
+// inURLAlphabet edits a value so that the linked libraries, which have that fault, can decode its base64.
+func (s SchemaType) inURLAlphabet(value *manifest.Node) *manifest.Node {
+	if s.IsBase64() {
+		value.Value = strings.NewReplacer("+", "-", "/", "_").Replace(value.Value)
+	}
+	for _, child := range value.Children {
+		if inner, isDeclared := s.Of(child); isDeclared {
+			inner.inURLAlphabet(child)
+		}
+	}
+	return value
 }

@@ -192,9 +192,9 @@ func (x *Expression) PassesWithoutOldSelf() bool {
 	return result == types.True
 }
 
-// Value turns a value of the schema into one of CEL.
+// Value turns a value of the schema into one of CEL, as the newest release does.
 func (s *Scope) Value(node *manifest.Node) ref.Val {
-	return structuralcel.UnstructuredToVal(schema.ValueOf(node), s.Schema)
+	return structuralcel.UnstructuredToVal(schema.ValueOf(s.inURLAlphabet(node.Clone())), s.Schema)
 }
 
 // Key returns the key of an entry that holds such a source.

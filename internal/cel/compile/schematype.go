@@ -123,3 +123,11 @@ func (s SchemaType) Field(name string) (SchemaType, bool) {
 	escaped, _ := apiservercel.Escape(name)
 	return s.At(escaped)
 }
+
+// Of returns the type of an item, a map's value or a field, in a value of this type.
+func (s SchemaType) Of(child *manifest.Node) (SchemaType, bool) {
+	if member, ok := s.At(ItemsStep); ok {
+		return member, true
+	}
+	return s.Field(child.Key)
+}

@@ -12,7 +12,7 @@ properties:
   maybe: {type: string, maxLength: 8, nullable: true}
   mode: {type: string, enum: [a, b, größer]}
   port: {x-kubernetes-int-or-string: true, maxLength: 8}
-  data: {type: string, format: byte, maxLength: 40, example: [YQ==, YWI=]}
+  data: {type: string, format: byte, maxLength: 40, example: [YQ==, YWI=, YX5+]}
   wait: {type: string, format: duration, example: [1s, 2h]}
   when: {type: string, format: date-time, example: ["2020-01-02T03:04:05Z", "2031-01-02T03:04:05Z"]}
   amount: {type: string, maxLength: 10, example: [1Gi, 1024Mi, "1", 500m, a]}

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -55,7 +54,12 @@ func fixedLines(list []Fixed, spell func(string) string) (lines []string) {
 		if len(same) > 1 {
 			line += ", and at " + counted(len(same)-1, "more place")
 		}
-		lines = append(lines, spell(joinWords(". ", line, cmp.Or(f.Why, f.Changes))))
+		if f.Why != "" {
+			line += ". Why not: " + f.Why
+		} else {
+			line = joinWords(". ", line, f.Changes)
+		}
+		lines = append(lines, spell(line))
 	}
 	return lines
 }

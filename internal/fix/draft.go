@@ -162,7 +162,7 @@ func appendPatch(level *manifest.Node, output string, patch *manifest.Node) {
 	case patches == nil:
 		add(level, "patches", manifest.NewList(patch))
 	case patches.Is(manifest.Map): // the config takes one value for a list
-		level.Set("patches", manifest.NewList(patches, patch))
+		level.Set("patches", manifest.NewList(patches.Clone(), patch))
 	case patches.Is(manifest.Null):
 		level.Set("patches", manifest.NewList(patch))
 	case !slices.ContainsFunc(patches.Items(), patch.Equal):

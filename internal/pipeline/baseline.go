@@ -40,6 +40,10 @@ func (c *checking) writeBaseline(draft fix.Draft) error {
 			if len(documents) == 0 {
 				return &report.InputError{File: c.config.File, Message: "the config is empty", Hint: "Add check: {baseline: " + baseline.DefaultName + "}."}
 			}
+			if documents[0].Get("check") == nil {
+				// Ensure could sort the key in at the top, under the file's opening comment.
+				documents[0].Children = append(documents[0].Children, &manifest.Node{Kind: manifest.Map, Key: "check"})
+			}
 			documents[0].Ensure("check").Set("baseline", manifest.NewString(baseline.DefaultName))
 			return nil
 		})

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/config"
 	"github.com/crdpatch/crdpatch/internal/edit"
@@ -247,14 +248,14 @@ const staysAfterEdit = "the edit does not take the finding away"
 func (f *fixing) try(ctx context.Context, jobs []job) outcome {
 	draft, files, err := f.draft.With(changesOf(jobs))
 	if err != nil {
-		return outcome{why: report.Split(err)[0].Error()}
+		return outcome{why: firstLine(err)}
 	}
 	next, err := runCheck(ctx, f.options, draft.Files, f.current.engine)
 	if err == nil {
 		err = next.refused
 	}
 	if err != nil {
-		return outcome{why: "after the edit: " + report.Split(err)[0].Error()}
+		return outcome{why: "after the edit: " + firstLine(err)}
 	}
 	if errs := fix.NewErrors(f.current.report().Findings, next.report().Findings); len(errs) > 0 {
 		return outcome{why: "after the edit: " + errs[0].Message}
@@ -269,6 +270,11 @@ func (f *fixing) try(ctx context.Context, jobs []job) outcome {
 		result.why = staysAfterEdit
 	}
 	return result
+}
+
+func firstLine(err error) string {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line
 }
 
 // regenerated returns the findings about what controller-gen would make of the goTypes. A check of the YAML does not

@@ -31,14 +31,19 @@ func (r reader) stdin() ([]*manifest.Object, error) {
 }
 
 func (r reader) file(path string) ([]*manifest.Object, error) {
-	if edited, ok := r.Overlay.Lookup(path); ok {
-		return r.parse(r.label(path), string(edited))
-	}
-	data, err := readFile(path)
+	data, err := r.text(path)
 	if err != nil {
 		return nil, r.unreadable(path, err)
 	}
 	return r.parse(r.label(path), data)
+}
+
+// text returns a file as --fix has edited it, or else as it is on disk.
+func (r reader) text(path string) (string, error) {
+	if edited, ok := r.Overlay.Lookup(path); ok {
+		return string(edited), nil
+	}
+	return readFile(path)
 }
 
 func readFile(path string) (string, error) {

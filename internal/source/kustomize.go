@@ -101,7 +101,7 @@ func (d *watchedDisk) allFaults() error {
 }
 
 func (d *watchedDisk) ReadFile(path string) ([]byte, error) {
-	text, err := readFile(path)
+	text, err := d.reader.text(path)
 	data := []byte(text)
 	if err != nil || !isManifest(path) && !isKustomization(path) {
 		return data, err

@@ -195,8 +195,10 @@ func (v *version) addRewrite(field *gotypes.Field, r *rewrite) {
 		f.Message += fmt.Sprintf(", and Kubernetes %s refuses a null in a field that is not nullable", compat.Spell(older))
 		f.SetReleases(older)
 	}
-	// All the fields under one constraint make one finding.
-	if r.isRefusedAbove() {
+	// All the fields under one constraint make one finding. A project that uses minProperties has it on each struct, so those make one too.
+	if least := field.Parent.Schema.Constraint("minProperties"); least != nil && r.refusal != nil && r.refusal.IsFrom(least, r.at.Parent()) {
+		key.of, key.cause = nil, least.Keyword
+	} else if r.isRefusedAbove() {
 		key.of, key.cause = r.refusal.Place(), r.refusal.Message()
 	}
 	var fixes []report.Fix

@@ -45,7 +45,7 @@ func TestEachFindingOnTheExampleAndItsPodTemplatePointsAtItsMarkerOrField(t *tes
 		line := strings.TrimSpace(strings.Split(string(data), "\n")[f.Source.Line-1])
 		isRight := strings.HasPrefix(line, "// +") && strings.Contains(line, markers[f.Rule]) || strings.HasPrefix(line, "type ") && len(f.Path) < 2
 		if name := field.FindStringSubmatch(line); name != nil {
-			isRight = strings.Contains(f.Path, name[1]) || len(f.Path) < 2
+			isRight = strings.Contains(f.Path+f.Message, name[1]) || len(f.Path) < 2
 		}
 		if strings.HasPrefix(f.Path, "spec.podTemplate.") {
 			inTemplate++

@@ -41,7 +41,8 @@ func (s *Search) Cases() iter.Seq[Named] {
 			if w.isDone || s.isCancelled() {
 				return
 			}
-			if !s.isMissing(path) && (s.options.Skip == nil || !s.options.Skip(path)) {
+			// A field that no valid object has may still be in a refused one, or in an update. Those below it are passed over.
+			if !s.isMissing(path[:max(len(path)-1, 0)]) && !s.isTooLargeAt(path) && (s.options.Skip == nil || !s.options.Skip(path)) {
 				w.field(path, field)
 			}
 		}

@@ -66,6 +66,10 @@ func (t *task) flaws(s *schema.Schema, value any) (flaws int) {
 	if !isComposite(value) && !t.decodes(s, value) {
 		flaws++
 	}
+	// A server names a broken keyword however many rules fail beside it.
+	if t.goal.Tolerates != nil && t.goal.Constraint != nil && t.goal.Constraint.Rule == nil {
+		return min(flaws, maxFlaws)
+	}
 	return flaws
 }
 

@@ -55,7 +55,15 @@ func (s *Search) fullAt(path manifest.Path, field *schema.Schema) *Case {
 			return c
 		}
 	}
-	return s.Find(goal)
+	if c := s.Find(goal); c != nil {
+		return c
+	}
+	goal.isVital = true
+	c := s.Find(goal)
+	if c != nil {
+		s.about(field).carrier = newDraft(c.Object, nil)
+	}
+	return c
 }
 
 // fullest returns a value with each field set that the others leave room for.

@@ -4,6 +4,8 @@ package sample
 const (
 	// Without coming nearer, a task may look at its largest draft taskLooks times, and at taskEffort more values.
 	taskLooks, taskEffort = 30, 5000
+	// vitalEffort takes the place of taskEffort on a second try for a field, or for a rule's first cases.
+	vitalEffort = 60_000
 	// defaultMaxWork is far more than any real CRD that has been tried needs.
 	defaultMaxWork = 30_000_000
 	// maxRuleWork bounds the search for the cases that tell one rule from its variants.

@@ -27,7 +27,11 @@ func (w *caseWriter) rule(path manifest.Path, c *schema.Constraint) {
 	}
 	for _, update := range r.writes {
 		for _, verdict := range []bool{true, false} {
-			r.keep(r.find(Goal{Update: update}, verdict))
+			found := r.find(Goal{Update: update}, verdict)
+			if found.Case == nil && !w.isMissing(path) && w.prover.Can(c.Rule, path, syntax.Truth(verdict), 0) {
+				found = r.find(Goal{Update: update, isVital: true}, verdict)
+			}
+			r.keep(found)
 		}
 	}
 	variants, start := variantsOf(c.Rule), w.work
@@ -65,7 +69,7 @@ type ruleCases struct {
 // find returns a case that the rule gives the verdict. goal has the test, the start and the kind of write.
 func (r *ruleCases) find(goal Goal, verdict bool) Named {
 	name, place := "accepts %s that meets %s", placeOf(r.path)
-	goal.Path, goal.Constraint, goal.Outcomes = r.path, r.constraint, syntax.Truth(verdict)
+	goal.Path, goal.Constraint, goal.about, goal.Outcomes = r.path, r.constraint, r.constraint, syntax.Truth(verdict)
 	if goal.Update {
 		place = "an update of " + place
 	}

@@ -165,6 +165,8 @@ type Goal struct {
 
 	// start, if set, is the value of the field to start from, with the one that it replaces.
 	start [2]any
+	// isVital gives the goal more effort: many cases depend on it.
+	isVital bool
 	// about is the constraint that Untried is to name, where that is not Constraint.
 	about *schema.Constraint
 }
@@ -229,6 +231,11 @@ func (s *Search) find(goal Goal) *Case {
 		if found := s.findFrom(start, goal); found != nil {
 			return found
 		}
+	}
+	// A rule may let only an update set the field.
+	if len(goal.Path) > 0 && goal.Judge == nil && goal.about != nil && s.isMissing(goal.Path) {
+		owner := s.carrier(goal.Path.Parent()).values[now]
+		return s.findFrom(newDraft(owner, owner), goal)
 	}
 	return nil
 }

@@ -112,7 +112,17 @@ type task struct {
 }
 
 func (s *Search) newTask(root *schema.Schema, goal Goal) *task {
-	return &task{Search: s, root: root, goal: goal, effort: taskEffort}
+	t := &task{Search: s, root: root, goal: goal}
+	t.effort = t.allowance()
+	return t
+}
+
+// allowance is the effort that the task may spend without coming nearer.
+func (t *task) allowance() int {
+	if t.goal.isVital {
+		return vitalEffort + taskLooks*t.largest
+	}
+	return taskEffort + taskLooks*t.largest
 }
 
 // allowFor adds the effort that a draft of that weight needs.
@@ -179,7 +189,7 @@ func (t *task) solutions(start *draft) iter.Seq[*draft] {
 				t.nearest, nearest = d, a.distance
 			}
 			if a.distance < best {
-				best, t.effort = a.distance, taskEffort+taskLooks*t.largest
+				best, t.effort = a.distance, t.allowance()
 			}
 			queue = append(queue, a)
 			return a.distance, t.effort > 0

@@ -3,6 +3,7 @@ package mutation
 import (
 	"flag"
 	"hash/crc32"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -77,6 +78,14 @@ func passingCases(t *testing.T, object *manifest.Object, root *schema.Schema, sp
 	return all
 }
 
+// expects reports whether the case passes with this stored object. A written case has only its expectedFields.
+func (p passing) expects(stored *manifest.Node) bool {
+	if p.spec.IsGenerated() {
+		return p.spec.ExpectedFields == nil || cases.HasFields(stored, p.spec.ExpectedFields)
+	}
+	return p.spec.Expected == nil || stored.Equal(p.stored)
+}
+
 // withoutStatus returns what the write of an object's status replaces.
 func withoutStatus(object any) any { return schema.Without(object, manifest.PathOf("status")) }
 
@@ -117,7 +126,7 @@ func run(t *testing.T, d crd.Definition, version string, m mutant, mutated *sche
 		switch refusal, stored := play(t, p.sliced(m, d, version), p.spec); {
 		case refusal.Status != nil && strings.Contains(refusal.Status.Message, "rule compile error"):
 			return notInstallable
-		case (stored == nil) != (p.stored == nil), p.spec.Expected != nil && !stored.Equal(p.stored):
+		case (stored == nil) != (p.stored == nil), stored != nil && !p.expects(stored):
 			return byVerdict
 		case refusal.Status != nil && !refusal.Says(p.spec.Expectation()):
 			result = byWording
@@ -126,16 +135,29 @@ func run(t *testing.T, d crd.Definition, version string, m mutant, mutated *sche
 	return result
 }
 
+// firstPiece matches the limit in split('/', 2)[0]. The first piece is the same under any limit from 2 on.
+var firstPiece = regexp.MustCompile(`(\.split\('[^']+'), [2-9](\)\[0\])`)
+
 // isEquivalent reports whether it is proved that the mutant accepts the same objects as its CRD.
 func isEquivalent(m mutant, original, mutated *apiserver.Validator) bool {
 	path := m.field.Path()
+	if m.keyword.Key == crd.XValidations {
+		text := func(rules *manifest.Node) string {
+			return firstPiece.ReplaceAllString(rules.Children[m.rule].Get("rule").Text(), "$1$2")
+		}
+		if text(m.keyword) == text(m.replacement) {
+			return true
+		}
+	}
 	implies := func(from, to *schema.Schema) bool {
 		field := to.At(path)
 		switch {
 		case m.field.InBranch, m.keyword.Key == "default":
 			return false
 		case m.keyword.Key == crd.XValidations:
-			return !logic.NewProver(from, to).Can(field.Rules[m.rule], path, syntax.False|syntax.Fails, syntax.True)
+			prover := logic.NewProver(from, to)
+			prover.Splits = 300
+			return !prover.Can(field.Rules[m.rule], path, syntax.False|syntax.Fails, syntax.True)
 		case m.keyword.Key == "required":
 			return !slices.ContainsFunc(field.Required, func(name string) bool { return !from.At(path).Presence(name).HasKey() })
 		}

@@ -14,7 +14,7 @@ import (
 // It only saves time: upstream's validators judge each case that is left.
 func (p passing) mayNotice(m mutant, mutated *schema.Schema) bool {
 	return slices.ContainsFunc(p.values[m.field.Path().String()], func(visit schema.Visit) bool {
-		if m.field.InBranch || m.keyword.Key == "default" || p.spec.CRDPatches != nil {
+		if m.field.InBranch || m.keyword.Key == "default" {
 			return true
 		}
 		outcomes := func(field *schema.Schema) (all syntax.Outcome) {

@@ -61,6 +61,24 @@ func TestARuleAboveSeesAChangeOfAFieldThatItDoesNotName(t *testing.T) {
 	}
 }
 
+func TestAFieldOfAnOptionalOldSelfIsNotTakenForADeclaredOne(t *testing.T) {
+	with := func(field, test string) string {
+		return widgetsWith("OBJ, properties: {" + field + "}, $rules: [{optionalOldSelf: true, rule: '!oldSelf.hasValue() || " + test + "'}]")
+	}
+	for _, c := range []struct {
+		field, old, next string
+		isCompatible     bool
+	}{
+		{"namespace: {STR}", "!has(self.__namespace__) || oldSelf.?namespace.hasValue()", "!has(self.__namespace__) || oldSelf.?__namespace__.hasValue()", false},
+		{"a: {STR, nullable: true}", "!has(self.a) || oldSelf.?a.hasValue()", "!has(self.a) || has(oldSelf.value().a)", false},
+		{"a: {STR}", "!has(self.a) || oldSelf.?a.hasValue()", "!has(self.a) || has(oldSelf.value().a)", true},
+	} {
+		if got := compare(t, patches.NewEngine(), parse(t, with(c.field, c.old)), parse(t, with(c.field, c.next))); report.Failed(got) == c.isCompatible {
+			t.Errorf("%s gives\n%s", c.next, details(got))
+		}
+	}
+}
+
 func TestASchemaForValuesThatWereKeptUncheckedPrunesTheirNulls(t *testing.T) {
 	old := parse(t, widgetsWith("OBJ, $keep"))
 	for next, isCompatible := range map[string]bool{

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/finding"
@@ -20,12 +22,15 @@ func (v *version) celDead(path manifest.Path, s *schema.Schema) {
 	if slices.ContainsFunc(v.dead, func(dead manifest.Path) bool { return dead.Covers(path) }) {
 		return
 	}
-	isRead := v.isReadAbove(path)
+	isRead, givenUp := v.isReadAbove(path), v.prover.GivenUp
 	if v.deadRules(path, s) || v.deadField(path, s, isRead) {
 		v.dead = append(v.dead, path)
 		return
 	}
 	v.deadOptions(path, s, isRead)
+	if v.prover.GivenUp > givenUp {
+		v.undecided = append(v.undecided, path.String())
+	}
 }
 
 // longestRule keeps check quick: a longer one would run out of splits.
@@ -61,9 +66,16 @@ func (v *version) deadRules(path manifest.Path, s *schema.Schema) (isDead bool) 
 func (v *version) isReadAbove(path manifest.Path) bool {
 	name := crd.LastName(path)
 	for at := range path {
-		if slices.ContainsFunc(v.Schema.At(path[:at]).Rules, func(r *schema.Rule) bool {
-			return r.Parsed().Tree != nil && r.Parsed().Tree.Contains(func(e *syntax.Expr) bool { return e.Is(syntax.Field, syntax.Has) && e.Property() == name })
-		}) {
+		parent := v.Schema.At(path[:at])
+		if len(parent.Rules) > 0 && v.fieldsRead[parent] == nil {
+			v.fieldsRead[parent] = sets.New[string]()
+			for _, c := range rulesOf(parent) {
+				if len(c.Rule.Rule) <= longestRule {
+					v.fieldsRead[parent].Insert(c.Rule.Parsed().Tree.Fields()...)
+				}
+			}
+		}
+		if v.fieldsRead[parent].Has(name) {
 			return true
 		}
 	}

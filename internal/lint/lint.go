@@ -15,6 +15,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/compile"
@@ -97,6 +99,8 @@ type version struct {
 	prover *logic.Prover
 	// dead has the fields that are known to be impossible, below which nothing more is said.
 	dead []manifest.Path
+	// fieldsRead has the names that the rules of a field read.
+	fieldsRead map[*schema.Schema]sets.Set[string]
 	// atFault has the path of each field with a warning.
 	atFault map[string]bool
 }
@@ -140,7 +144,10 @@ func (r *review) newVersion(name string) *version {
 	}
 	prover := logic.NewProver(validator.Schema, validator.Schema)
 	prover.Splits = splits
-	return &version{review: r, Validator: validator, name: name, search: sample.NewSearch(r.ctx, validator, sample.Options{MaxWork: mostWork}), prover: prover, atFault: map[string]bool{}}
+	return &version{
+		review: r, Validator: validator, name: name, prover: prover, search: sample.NewSearch(r.ctx, validator, sample.Options{MaxWork: mostWork}),
+		fieldsRead: map[*schema.Schema]sets.Set[string]{}, atFault: map[string]bool{},
+	}
 }
 
 func (r *review) wants(rule string) bool {

@@ -25,9 +25,17 @@ type branch struct {
 	undecided              []choice
 }
 
+// lettersPerPart estimates the size of an expression from its text.
+const lettersPerPart = 16
+
 // assume adds claims, and is false where it meets a contradiction.
 func (b *branch) assume(claims []claim) bool {
 	for _, c := range claims {
+		// To leave claims out can only hide a contradiction.
+		b.work -= 1 + len(c.Text)/lettersPerPart
+		if b.work < 0 {
+			return true
+		}
 		known, isKnown := b.facts[c.Text]
 		c.can = b.allowed(c)
 		if c.can == 0 {
@@ -103,6 +111,9 @@ func (c claim) ofEach() syntax.Outcome {
 // isOpen is false where each way to settle the undecided choices is contradictory.
 func (b *branch) isOpen() bool {
 	for len(b.undecided) > 0 {
+		if b.work < 0 {
+			return true
+		}
 		cases := b.takeNarrowest()
 		if len(cases) == 1 {
 			if !b.assume(cases[0]) {

@@ -1,7 +1,9 @@
 package logic_test
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
@@ -85,5 +87,19 @@ func TestImpliedYieldsTheTestsThatMustBeTrue(t *testing.T) {
 		if !slices.Equal(got, c.want) {
 			t.Errorf("where %s is %v: got %q, want %q", c.test, c.truth, got, c.want)
 		}
+	}
+}
+
+func TestAQuestionAboutAHugeRuleIsGivenUp(t *testing.T) {
+	var fields, tests []string
+	for at := range 200 {
+		fields, tests = append(fields, fmt.Sprintf("f%d: {type: string}", at)), append(tests, fmt.Sprintf("has(self.f%d)", at))
+	}
+	union := read(t, parse(t, fmt.Sprintf("{type: object, properties: {%s}, x-kubernetes-validations: [{rule: '[%s].filter(x, x).size() == 1'}]}",
+		strings.Join(fields, ", "), strings.Join(tests, ", "))))
+	prover := logic.NewProver(union, union)
+	prover.Splits = 40
+	if !prover.CanHold(manifest.PathOf("f7"), nil) || prover.GivenUp != 1 {
+		t.Errorf("%d questions were given up", prover.GivenUp)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	apiservercel "k8s.io/apiserver/pkg/cel"
+
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/regular"
@@ -15,6 +17,8 @@ import (
 type Prover struct {
 	// Splits is how many choices one question may take apart before it is given up.
 	Splits int
+	// GivenUp counts the questions that ran out of splits or of work.
+	GivenUp int
 
 	root view
 	// premises has the sides of each rule's && by the fields that they read, and under "" those that read none.
@@ -35,7 +39,7 @@ func NewProver(old, next *schema.Schema) *Prover {
 // Can is false where it is proved that the rule at the path never has one of the outcomes. The old
 // schema's keywords are taken to hold, and each of its other rules to have one of the given outcomes, if any.
 func (p *Prover) Can(rule *schema.Rule, path manifest.Path, outcomes, given syntax.Outcome) bool {
-	tree := rule.Parsed().Tree
+	tree := treeOf(rule)
 	if tree == nil {
 		return true
 	}
@@ -64,6 +68,23 @@ func (p *Prover) Can(rule *schema.Rule, path manifest.Path, outcomes, given synt
 	})
 }
 
+// treeOf returns a rule's tree, or nil where that may not say what the server does. A field that is selected from an
+// optional oldSelf is read as raw JSON: its name is not unescaped, a null is there, a time is text, and a set has an order.
+func treeOf(rule *schema.Rule) *syntax.Expr {
+	if rule.OptionalOldSelf == nil {
+		return rule.Parsed().Tree
+	}
+	isMentioned := schema.Mentions(rule.Rule)
+	isOdd := func(s *schema.Schema) bool { return s.Nullable || IsConverted(s) || s.ListType() != "atomic" }
+	for path, field := range rule.Self().Paths() {
+		name := path.Last().Name
+		if escaped, _ := apiservercel.Escape(name); name != "" && isMentioned(name) && (escaped != name || field.Contains(isOdd)) {
+			return nil
+		}
+	}
+	return rule.Parsed().Tree
+}
+
 // CanHold is false where it is proved that no object has the field at the path; or, with a value, has it with that value.
 // It consults only the rules that name that field, or none.
 func (p *Prover) CanHold(path manifest.Path, value any) bool {
@@ -72,7 +93,7 @@ func (p *Prover) CanHold(path manifest.Path, value any) bool {
 		there = append(there, claim{syntax.Call(syntax.Equals, field, syntax.Constant(value)), syntax.True})
 	}
 	// This is asked of each field, so it gets a part of the effort.
-	q.splits, q.skipsFilters = q.splits/4, true
+	q.splits, q.work, q.skipsFilters = q.splits/4, q.work/4, true
 	return q.isPossible(there, []string{crd.LastName(path)})
 }
 
@@ -90,15 +111,19 @@ type question struct {
 	passes map[string]bool
 	// skipsFilters takes each filter that is not in passes to pass some item.
 	skipsFilters bool
-	splits       int
+	// splits and work are what is left of the bounds.
+	splits, work int
 }
 
-const mostSplits = 1500
+// Few splits can be much work, as on a sum of hundreds of tests. Work is counted in expressions looked at.
+const mostSplits, workPerSplit = 1500, 2000
+
+func (q *question) isGivenUp() bool { return q.splits < 0 || q.work < 0 }
 
 // ask returns the field at the path as an expression on the root, and the claims that it is there.
 func (p *Prover) ask(path manifest.Path, given syntax.Outcome) (q *question, field *syntax.Expr, there []claim) {
 	q = &question{
-		Prover: p, given: given, splits: p.Splits, passes: map[string]bool{},
+		Prover: p, given: given, splits: p.Splits, work: p.Splits * workPerSplit, passes: map[string]bool{},
 		views: map[string]view{syntax.Self: p.root, syntax.OldSelf: p.root}, earlier: map[string]*syntax.Expr{syntax.Self: syntax.Named(syntax.OldSelf)},
 	}
 	field = syntax.Named(syntax.Self)
@@ -194,10 +219,11 @@ func (q *question) rulesOn(field *syntax.Expr) (claims []claim) {
 func premisesOf(s *schema.Schema) map[string][]premise {
 	byField := map[string][]premise{}
 	for _, rule := range s.Rules {
-		if rule.Parsed().Tree == nil {
+		tree := treeOf(rule)
+		if tree == nil {
 			continue
 		}
-		for _, test := range rule.Parsed().Tree.Operands(syntax.And) {
+		for _, test := range tree.Operands(syntax.And) {
 			names := test.Fields()
 			if len(names) == 0 {
 				names = []string{""}
@@ -213,5 +239,9 @@ func premisesOf(s *schema.Schema) map[string][]premise {
 func (q *question) isPossible(claims []claim, fields []string) bool {
 	q.fields = slices.Compact(slices.Sorted(slices.Values(append(fields, ""))))
 	b := &branch{question: q, facts: map[string]syntax.Outcome{}}
-	return b.assume(claims) && b.isOpen()
+	isPossible := b.assume(claims) && b.isOpen()
+	if isPossible && q.isGivenUp() {
+		q.GivenUp++
+	}
+	return isPossible
 }

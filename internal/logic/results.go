@@ -63,6 +63,10 @@ func (b *branch) resultsOf(e *syntax.Expr) results {
 	if isConstant {
 		return r
 	}
+	b.work -= 1 + len(b.tests)
+	if b.work < 0 {
+		return results{interval: allNumbers(false)}
+	}
 	r = b.declared(e)
 	for _, fact := range b.tests {
 		side := slices.IndexFunc(fact.Args, func(arg *syntax.Expr) bool { return arg.Text == e.Text })

@@ -76,7 +76,7 @@ func TestImpliedYieldsTheTestsThatMustBeTrue(t *testing.T) {
 		truth bool
 		want  []string
 	}{
-		{"a && (b || c) && !d", true, []string{"a", "(b || c)"}},
+		{"a && (b || c) && !d", true, []string{"a", "b || c"}},
 		{"!a || b || !(c && d)", false, []string{"a", "c", "d"}},
 		{"!a && !b", false, nil},
 	} {
@@ -100,6 +100,6 @@ func TestAQuestionAboutAHugeRuleIsGivenUp(t *testing.T) {
 	prover := logic.NewProver(union, union)
 	prover.Splits = 40
 	if !prover.CanHold(manifest.PathOf("f7"), nil) || prover.GivenUp != 1 {
-		t.Errorf("%d questions were given up", prover.GivenUp)
+		t.Errorf("%d questions were given up on %.80v", prover.GivenUp, union.Rules[0].Parsed().Tree)
 	}
 }

@@ -77,7 +77,7 @@ func treeOf(rule *schema.Rule) *syntax.Expr {
 	isMentioned := schema.Mentions(rule.Rule)
 	isOdd := func(s *schema.Schema) bool { return s.Nullable || IsConverted(s) || s.ListType() != "atomic" }
 	for path, field := range rule.Self().Paths() {
-		name := path.Last().Name
+		name := crd.LastName(path)
 		if escaped, _ := apiservercel.Escape(name); name != "" && isMentioned(name) && (escaped != name || field.Contains(isOdd)) {
 			return nil
 		}

@@ -45,8 +45,13 @@ func (e *Engine) Respells(schema *manifest.Node, isRoot bool, a, b *manifest.Nod
 		isIt := func(x *compile.Expression) bool {
 			return same(x.Text, to.Node.Get(compile.RuleKey).Text()) || same(rewrite.Cheaper(x).Text, to.Node.Get(compile.RuleKey).Text())
 		}
+		// A spelling that the releases do not take is no result of lowering, and need not mean the same.
+		isItOn := func(on compile.Releases) bool {
+			lowered := rewrite.For(x, on)
+			return len(lowered.Lacking(on)) == 0 && isIt(lowered)
+		}
 		return isIt(x) || slices.ContainsFunc(compile.EveryRelease().Versions(), func(first compat.Version) bool {
-			return isIt(rewrite.For(x, compile.Release(first))) || isIt(rewrite.For(x, compile.ReleasesOf(compat.Target{From: first, To: compat.Newest})))
+			return isItOn(compile.Release(first)) || isItOn(compile.ReleasesOf(compat.Target{From: first, To: compat.Newest}))
 		})
 	}
 	return gives(entries[0], entries[1]) || gives(entries[1], entries[0])

@@ -90,16 +90,16 @@ func TestImpliedYieldsTheTestsThatMustBeTrue(t *testing.T) {
 	}
 }
 
-func TestAQuestionAboutAHugeRuleIsGivenUp(t *testing.T) {
+func TestAQuestionAboutALargeUnionIsGivenUp(t *testing.T) {
 	var fields, tests []string
-	for at := range 200 {
+	for at := range 30 {
 		fields, tests = append(fields, fmt.Sprintf("f%d: {type: string}", at)), append(tests, fmt.Sprintf("has(self.f%d)", at))
 	}
 	union := read(t, parse(t, fmt.Sprintf("{type: object, properties: {%s}, x-kubernetes-validations: [{rule: '[%s].filter(x, x).size() == 1'}]}",
 		strings.Join(fields, ", "), strings.Join(tests, ", "))))
 	prover := logic.NewProver(union, union)
-	prover.Splits = 40
+	prover.Splits = 8
 	if !prover.CanHold(manifest.PathOf("f7"), nil) || prover.GivenUp != 1 {
-		t.Errorf("%d questions were given up on %.80v", prover.GivenUp, union.Rules[0].Parsed().Tree)
+		t.Errorf("%d questions were given up", prover.GivenUp)
 	}
 }

@@ -78,7 +78,7 @@ func Start(ctx context.Context, version string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Server{s.Config, s.Version, s.Source, s.Kubeconfig, s.Kubectl, &verify.Fixture{Server: s}}, nil
+	return &Server{s.ClientConfig, s.Version, s.Source, s.Kubeconfig, s.Kubectl, &verify.Fixture{Server: s}}, nil
 }
 
 // installedCommand runs the embedded server of a crdpatch in PATH: no library links that server.

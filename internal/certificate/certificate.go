@@ -8,7 +8,10 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"errors"
 	"net"
+	"os"
+	"path/filepath"
 	"time"
 
 	"k8s.io/client-go/util/cert"
@@ -27,7 +30,7 @@ func ForLoopback() (certificate, key []byte, err error) {
 		NotBefore:   time.Now().Add(-time.Hour),
 		NotAfter:    time.Now().AddDate(1, 0, 0),
 		KeyUsage:    x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 		IsCA:        true, BasicConstraintsValid: true,
 	}
 	signed, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
@@ -36,4 +39,22 @@ func ForLoopback() (certificate, key []byte, err error) {
 	}
 	key, err = keyutil.MarshalPrivateKeyToPEM(private)
 	return pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: signed}), key, err
+}
+
+// Files are a certificate for loopback and its key, on disk. A server that trusts this
+// certificate alone admits only those who can read the key, which is this user.
+type Files struct {
+	Cert, Key string
+	// CertPEM and KeyPEM are their contents.
+	CertPEM, KeyPEM []byte
+}
+
+// Write makes a new certificate, as NAME.crt and NAME.key in a folder.
+func Write(dir, name string) (Files, error) {
+	certificate, key, err := ForLoopback()
+	files := Files{Cert: filepath.Join(dir, name+".crt"), Key: filepath.Join(dir, name+".key"), CertPEM: certificate, KeyPEM: key}
+	if err != nil {
+		return Files{}, err
+	}
+	return files, errors.Join(os.WriteFile(files.Cert, certificate, 0o600), os.WriteFile(files.Key, key, 0o600))
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/openapi"
 	generic "k8s.io/apiserver/pkg/server"
 	"k8s.io/apiserver/pkg/server/dynamiccertificates"
+	"k8s.io/apiserver/pkg/storage/storagebackend"
 	utilopenapi "k8s.io/apiserver/pkg/util/openapi"
 	"k8s.io/apiserver/pkg/util/webhook"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -26,10 +27,11 @@ const anyLoopbackPort = "127.0.0.1:0"
 
 // newAPIServer takes the release's own defaults, less all that leans on a cluster:
 // delegated authentication, admission, and priority and fairness.
-func newAPIServer(etcdURL string) (*generic.GenericAPIServer, error) {
+func newAPIServer(etcd storagebackend.TransportConfig) (*generic.GenericAPIServer, error) {
 	defaults := options.NewCustomResourceDefinitionsServerOptions(nil, nil)
 	storage := defaults.RecommendedOptions.Etcd
-	storage.StorageConfig.Transport.ServerList = []string{etcdURL}
+	etcd.TracerProvider = storage.StorageConfig.Transport.TracerProvider
+	storage.StorageConfig.Transport = etcd
 	if err := defaults.Complete(); err != nil {
 		return nil, err
 	}

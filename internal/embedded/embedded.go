@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apiserver/pkg/storage/storagebackend"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 )
@@ -57,7 +58,7 @@ func Serve(ctx context.Context, dir string, in io.Reader, out io.Writer) error {
 	}
 }
 
-func start(storage string, out io.Writer, ended chan<- error) error {
+func start(storage storagebackend.TransportConfig, out io.Writer, ended chan<- error) error {
 	server, err := newAPIServer(storage)
 	if err != nil {
 		return err

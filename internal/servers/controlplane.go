@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,7 +18,7 @@ import (
 
 const stopTimeout = 30 * time.Second
 
-// controlPlane runs etcd and an API server through envtest. It uses no envtest.Environment,
+// controlPlane runs etcd, and an API server through envtest. It uses no envtest.Environment,
 // which the user's variables could point at other binaries or at a live cluster.
 type controlPlane struct {
 	envtest.ControlPlane
@@ -26,7 +27,7 @@ type controlPlane struct {
 	flags     map[string]string
 	dir       string
 	leash     *leash
-	etcdLog   logTail
+	etcd      etcdProcess
 }
 
 func startControlPlane(ctx context.Context, installed Installation, rbac bool, flags map[string]string, log *logTail) (*Server, error) {
@@ -39,18 +40,14 @@ func startControlPlane(ctx context.Context, installed Installation, rbac bool, f
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	plane := &controlPlane{installed: installed, rbac: rbac, flags: flags, dir: dir, leash: leash}
-	server := &Server{Kubeconfig: filepath.Join(dir, "kubeconfig"), log: log, etcdLog: &plane.etcdLog, stop: sync.OnceValue(plane.stop)}
+	server := &Server{Kubeconfig: filepath.Join(dir, "kubeconfig"), log: log, etcd: &plane.etcd, stop: sync.OnceValue(plane.stop)}
 	if path := program(installed.Dir, kubectl); isFile(path) {
 		server.Kubectl = path
 	}
 
 	// envtest takes no context, but stops waiting for a process that has died.
 	defer context.AfterFunc(ctx, leash.cut)()
-	if server.Config, err = plane.start(log); err == nil {
-		server.etcdAddress = plane.Etcd.URL.Host
-		err = writeKubeconfig(server.Kubeconfig, server.Config)
-	}
-	if err != nil {
+	if server.Config, err = plane.start(ctx, log); err != nil {
 		_ = server.Stop()
 		return nil, err
 	}
@@ -65,9 +62,10 @@ func tempDir() (string, error) {
 	return filepath.Abs(dir)
 }
 
-func (p *controlPlane) start(log *logTail) (*rest.Config, error) {
-	if err := p.startEtcd(log); err != nil {
-		return nil, startFailure(etcd, err)
+func (p *controlPlane) start(ctx context.Context, log *logTail) (*rest.Config, error) {
+	if err := p.etcd.start(ctx, program(p.installed.Dir, etcd), p.dir, p.leash); err != nil {
+		_, _ = log.Write([]byte(p.etcd.log.String()))
+		return nil, err
 	}
 	if err := p.startAPIServer(log); err != nil {
 		return nil, startFailure(filepath.Base(p.installed.apiServer()), err)
@@ -87,26 +85,8 @@ func startFailure(name string, err error) error {
 	return fmt.Errorf("%s: %w", name, err)
 }
 
-func (p *controlPlane) startEtcd(log *logTail) error {
-	// envtest turns fsync off where etcd's own help names the flag.
-	path, err := p.leash.tie(program(p.installed.Dir, etcd), nil)
-	if err != nil {
-		return err
-	}
-	p.Etcd = &envtest.Etcd{
-		Path: path, DataDir: filepath.Join(p.dir, "data"),
-		Out: &p.etcdLog, Err: &p.etcdLog, StartTimeout: startTimeout, StopTimeout: stopTimeout,
-	}
-	// Even a lone member waits out an election.
-	p.Etcd.Configure().Set("heartbeat-interval", "5").Set("election-timeout", "25")
-	if err = p.Etcd.Start(); err != nil {
-		_, _ = log.Write([]byte(p.etcdLog.String()))
-	}
-	return err
-}
-
 func (p *controlPlane) startAPIServer(log *logTail) error {
-	flags := []string{}
+	var flags []string
 	if p.installed.whole() && p.installed.Release.Minor.Server().InsecurePort {
 		flags = append(flags, "--insecure-port")
 	}
@@ -115,12 +95,13 @@ func (p *controlPlane) startAPIServer(log *logTail) error {
 		return err
 	}
 	p.APIServer = &envtest.APIServer{
-		Path: path, CertDir: p.dir, EtcdURL: p.Etcd.URL,
+		Path: path, CertDir: p.dir, EtcdURL: &url.URL{Scheme: "https", Host: p.etcd.address},
 		Out: log, Err: log, StartTimeout: startTimeout, StopTimeout: stopTimeout,
 	}
 	args := p.APIServer.Configure()
 	// Without it, a machine that has no default route cannot start a server.
 	args.Set("advertise-address", "127.0.0.1")
+	args.Set("etcd-cafile", p.etcd.files.Cert).Set("etcd-certfile", p.etcd.files.Cert).Set("etcd-keyfile", p.etcd.files.Key)
 	configure := p.configureCRDServer
 	if p.installed.whole() {
 		configure = p.configureKubeAPIServer
@@ -170,7 +151,7 @@ func (p *controlPlane) configureCRDServer(args *envtest.Arguments) error {
 	args.Set("kubeconfig", noCluster).Set("authentication-kubeconfig", noCluster).Set("authorization-kubeconfig", noCluster)
 	args.Enable("authentication-skip-lookup").Set("enable-priority-and-fairness", "false")
 	args.Set("disable-admission-plugins", p.installed.Release.Minor.ClusterAdmissionPlugins()...)
-	return writeKubeconfig(noCluster, &rest.Config{Host: p.Etcd.URL.String()})
+	return writeKubeconfig(noCluster, p.etcd.config())
 }
 
 // stop skips the graceful shutdown, which takes seconds to save what is about to be deleted.
@@ -186,8 +167,9 @@ func (p *controlPlane) stop() error {
 	if p.APIServer != nil {
 		note(p.APIServer.Stop())
 	}
-	if p.Etcd != nil {
-		note(p.Etcd.Stop())
+	if p.etcd.child != nil {
+		killUnleashed(p.etcd.child)
+		<-p.etcd.ended
 	}
 	return errors.Join(append(failures, os.RemoveAll(p.dir))...)
 }

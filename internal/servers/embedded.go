@@ -33,7 +33,7 @@ func startEmbedded(ctx context.Context, command []string, log *logTail) (*Server
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	server := &Server{Kubeconfig: filepath.Join(dir, "kubeconfig"), log: log}
+	server := &Server{Kubeconfig: filepath.Join(dir, "kubeconfig"), log: log, etcd: &etcdProcess{}}
 	server.stop = sync.OnceValue(func() error {
 		_ = child.Process.Kill()
 		_ = child.Wait()
@@ -47,12 +47,9 @@ func startEmbedded(ctx context.Context, command []string, log *logTail) (*Server
 		Host, Token string
 		CA          []byte
 	}
-	if err = json.NewDecoder(output).Decode(&access); err == nil {
-		server.Config = &rest.Config{Host: access.Host, BearerToken: access.Token, TLSClientConfig: rest.TLSClientConfig{CAData: access.CA}}
-		err = writeKubeconfig(server.Kubeconfig, server.Config)
-	}
-	switch {
+	switch err = json.NewDecoder(output).Decode(&access); {
 	case err == nil:
+		server.Config = &rest.Config{Host: access.Host, BearerToken: access.Token, TLSClientConfig: rest.TLSClientConfig{CAData: access.CA}}
 		return server, nil
 	case ctx.Err() != nil:
 		err = fmt.Errorf("it was not ready after %s", startTimeout)

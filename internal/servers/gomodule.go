@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime"
 	"strings"
 	"time"
@@ -90,10 +91,20 @@ func buildModule(ctx context.Context, scratch, module, version, stamp, output st
 		{"build", "-ldflags", "-s -w " + stamp, "-o", output, module},
 	} {
 		if _, err := outputOf(goCommand(ctx, dir, args...)); err != nil {
-			return err
+			return explainOldGo(err)
 		}
 	}
 	return nil
+}
+
+// needsNewerGo is how the go command refuses a module when it may not switch to another toolchain.
+var needsNewerGo = regexp.MustCompile(`requires go ?>= ?([\w.]+) \(running go ([\w.]+)`)
+
+func explainOldGo(err error) error {
+	if match := needsNewerGo.FindStringSubmatch(err.Error()); match != nil {
+		return fmt.Errorf("this server needs Go %s, and yours is %s; set GOTOOLCHAIN=go%[1]s or a later one, which Go then fetches", match[1], match[2])
+	}
+	return err
 }
 
 // builtRelease reads from a binary which release's module it was built from.

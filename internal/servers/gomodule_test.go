@@ -40,6 +40,9 @@ func moduleProxy(t *testing.T, versions ...string) {
 func publishModule(t *testing.T, proxy, module, version string, program []byte) {
 	// Like the real ones, it has a replace line.
 	goMod := "module " + module + "\n\ngo 1.21\n\nreplace k8s.io/api => ../api\n"
+	if strings.HasPrefix(version, "v0.99.") {
+		goMod = strings.Replace(goMod, "go 1.21", "go 1.99.0", 1)
+	}
 	var data bytes.Buffer
 	archive := zip.NewWriter(&data)
 	for name, content := range map[string][]byte{"go.mod": []byte(goMod), "main.go": program} {
@@ -76,6 +79,21 @@ func TestAServerIsBuiltFromItsModuleAndProvedByIt(t *testing.T) {
 	must(t, os.Rename(filepath.Join(store.cache, "1.28.10-go-module"), filepath.Join(store.cache, "1.26.9-go-module")))
 	_, err = store.Start(t.Context(), Minor(26))
 	wantError[*StartError](t, err, `reports version "1.28.10", and cannot stand in for 1.26`)
+}
+
+func TestAGoThatIsTooOldForAServerIsNamedWithItsRemedy(t *testing.T) {
+	moduleProxy(t, "v0.99.0")
+	t.Setenv("GOTOOLCHAIN", "local")
+	_, err := open(t, emptyMachine(t, SourceGoModule)).Install(t.Context(), Minor(99))
+	wantError[*UnavailableError](t, err, "needs Go 1.99.0, and yours is 1.", "set GOTOOLCHAIN=go1.99.0")
+}
+
+func TestNothingIsCompiledForAServerThatMustBePrebuilt(t *testing.T) {
+	moduleProxy(t, "v0.28.6")
+	store := open(t, emptyMachine(t, SourceGoModule))
+	if store.InstallPrebuilt(t.Context(), Minor(28)) || len(store.Installed(t.Context())) > 0 {
+		t.Error("it was installed")
+	}
 }
 
 func TestASilentSourceIsAskedOnceAndPassedOver(t *testing.T) {

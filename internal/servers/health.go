@@ -17,32 +17,26 @@ import (
 // ErrCrashed says that the API server ended in a panic, with its storage in order.
 var ErrCrashed = errors.New("the server crashed")
 
-// etcdPulse is how often Watch asks whether etcd is there.
-const etcdPulse = 250 * time.Millisecond
-
 // Watch returns a context that ends when the server's etcd does. The server itself
 // would keep each request waiting, and then fail it in its own words.
 func (s *Server) Watch(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
-		for pulse := time.Tick(etcdPulse); s.etcdAddress == "" || listens(s.etcdAddress); {
-			select {
-			case <-ctx.Done():
-				return
-			case <-pulse:
-			}
+		select {
+		case <-ctx.Done():
+		case <-s.etcd.ended:
+			cancel()
 		}
-		cancel()
 	}()
 	return ctx, cancel
 }
 
 // Trouble returns why the server can no longer judge anything, or nil.
 func (s *Server) Trouble() error {
-	if err := fullDisk(s.log, s.etcdLog); err != nil {
+	if err := fullDisk(s.log, &s.etcd.log); err != nil {
 		return err
 	}
-	if s.etcdAddress != "" && !listens(s.etcdAddress) {
+	if s.etcd.hasEnded() {
 		return cmp.Or(noRoom(), errors.New("its etcd has ended"))
 	}
 	address, err := url.Parse(s.Config.Host)

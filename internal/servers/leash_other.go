@@ -16,6 +16,8 @@ func (*leash) tie(server string, _ []string) (string, error) { return server, ni
 
 func (*leash) cut() {}
 
+func killUnleashed(child *exec.Cmd) { _ = child.Process.Kill() }
+
 func detach(*exec.Cmd) {}
 
 func leashedShell(command string) (child *exec.Cmd, cut func(), err error) {

@@ -23,7 +23,7 @@ type leash struct {
 // It empties the environment, from which servers take flags and feature gates.
 const leashScript = `#!/bin/sh
 server=%s dir=%s
-if [ "$1" = --help ]; then %s; exit; fi
+if [ "$1" = --help ]; then echo %s; exit; fi
 trap '' TERM PIPE
 exec 4<>"$dir/leash" 3<"$dir/leash" 4>&-
 /usr/bin/env -i GOGC=200 /bin/sh -c 'exec "$0" "$@"' "$server" "$@" 3<&- &
@@ -47,21 +47,20 @@ func newLeash(dir string) (*leash, error) {
 }
 
 // tie returns a program that runs the server on the leash. envtest reads --help to learn which
-// flags a server has; unless flags is nil they are its answer, which saves running a large binary twice.
+// flags a server has, and these flags are the answer, which saves running a large binary twice.
 func (l *leash) tie(server string, flags []string) (string, error) {
-	help := `/usr/bin/env -i /bin/sh -c 'exec "$0" --help' "$server"`
-	if flags != nil {
-		help = "echo " + quote(strings.Join(flags, "\n"))
-	}
 	path := filepath.Join(l.dir, filepath.Base(server))
 	// A child forked while the file is open would keep it "busy" for us.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	return path, os.WriteFile(path, fmt.Appendf(nil, leashScript, quote(server), quote(l.dir), help), 0o700)
+	return path, os.WriteFile(path, fmt.Appendf(nil, leashScript, quote(server), quote(l.dir), quote(strings.Join(flags, "\n"))), 0o700)
 }
 
 // cut ends every server on the leash.
 func (l *leash) cut() { _ = l.pipe.Close() }
+
+// killUnleashed has nothing to do, since cut reaches each server.
+func killUnleashed(*exec.Cmd) {}
 
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 

@@ -52,9 +52,6 @@ func (l *logTail) String() string {
 }
 
 func (l *logTail) has(text string) bool {
-	if l == nil {
-		return false
-	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return bytes.Contains(l.data, []byte(text))

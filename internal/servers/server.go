@@ -22,6 +22,8 @@ const startTimeout = 3 * time.Minute
 type Server struct {
 	// Config reaches it as an administrator, with no rate limit.
 	Config *rest.Config
+	// ClientConfig is Config for the user's own clients, which also ask which API groups there are. Kubeconfig holds it too.
+	ClientConfig *rest.Config
 	// Version is what it reported, without the leading v.
 	Version string
 	// GoVersion is that of the compiler that built it, such as go1.16.3.
@@ -37,10 +39,10 @@ type Server struct {
 	// Otherwise "default" exists, and others must be created.
 	HasNamespaces bool
 
-	// etcdAddress is empty, and etcdLog nil, where etcd runs inside the server.
-	etcdAddress  string
-	log, etcdLog *logTail
-	stop         func() error
+	// etcd is zero where it runs inside the server.
+	etcd *etcdProcess
+	log  *logTail
+	stop func() error
 }
 
 // Stop kills the server, waits for it and removes its files. It may be called again.
@@ -63,8 +65,14 @@ func (s *Server) prepare(ctx context.Context, spec Spec, installed Installation)
 	if !spec.isReportedAs(s.Version) {
 		return fmt.Errorf("%s reports version %q, and cannot stand in for %s", cmp.Or(installed.Dir, "it"), s.Version, spec)
 	}
-	if !s.HasNamespaces {
-		return nil
+	s.ClientConfig = s.Config
+	if !installed.whole() {
+		if err := s.serveDiscovery(); err != nil {
+			return err
+		}
+	}
+	if err := writeKubeconfig(s.Kubeconfig, s.ClientConfig); err != nil || !s.HasNamespaces {
+		return err
 	}
 	// The server makes this namespace too, but in its own time.
 	status, answer, err := s.Request(ctx, http.MethodPost, "/api/v1/namespaces", `{"metadata":{"name":"default"}}`)
@@ -93,11 +101,15 @@ func (s *Server) version(ctx context.Context, installed Installation) (string, e
 
 // Request sends a body of YAML, which may be JSON, as an administrator.
 func (s *Server) Request(ctx context.Context, method, path, body string) (status int, answer []byte, err error) {
-	client, err := rest.HTTPClientFor(s.Config)
+	return request(ctx, s.Config, method, path, body)
+}
+
+func request(ctx context.Context, config *rest.Config, method, path, body string) (status int, answer []byte, err error) {
+	client, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return 0, nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(s.Config.Host, "/")+path, strings.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(config.Host, "/")+path, strings.NewReader(body))
 	if err != nil {
 		return 0, nil, err
 	}

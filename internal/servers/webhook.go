@@ -2,9 +2,7 @@ package servers
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -36,25 +34,22 @@ func (s *Server) StartWebhook(ctx context.Context, command, dir string) (*Webhoo
 	if err != nil {
 		return nil, err
 	}
-	cert, key, err := certificate.ForLoopback()
+	files, err := certificate.Write(certs, "tls")
 	if err != nil {
 		return nil, err
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	address, err := freeAddress()
 	if err != nil {
 		return nil, err
 	}
-	w := &Webhook{Address: listener.Addr().String(), CABundle: cert, done: make(chan struct{})}
-	if err := errors.Join(listener.Close(), os.WriteFile(filepath.Join(certs, "tls.crt"), cert, 0o600), os.WriteFile(filepath.Join(certs, "tls.key"), key, 0o600)); err != nil {
-		return nil, err
-	}
+	w := &Webhook{Address: address.String(), CABundle: files.CertPEM, done: make(chan struct{})}
 	child, cut, err := leashedShell(command)
 	if err != nil {
 		return nil, err
 	}
 	child.Dir, child.Stdout, child.Stderr, child.WaitDelay, w.cut = dir, &w.log, &w.log, time.Second, cut
 	child.Env = append(os.Environ(),
-		"CRDPATCH_WEBHOOK_PORT="+strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), "CRDPATCH_WEBHOOK_CERT_DIR="+certs, "KUBECONFIG="+s.Kubeconfig)
+		"CRDPATCH_WEBHOOK_PORT="+strconv.Itoa(address.Port), "CRDPATCH_WEBHOOK_CERT_DIR="+certs, "KUBECONFIG="+s.Kubeconfig)
 	if err := child.Start(); err != nil {
 		cut()
 		return nil, fmt.Errorf("--webhook-command: %w", err)

@@ -2,12 +2,14 @@ package trial
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/crdpatch/crdpatch/internal/certificate"
@@ -29,7 +31,9 @@ type Server struct {
 
 // webhook is where a server's CRDs send their conversions.
 type webhook struct {
-	address  string
+	address string
+	// secret starts each path of a handler in this process, so that no other user of the machine can call it.
+	secret   string
 	caBundle []byte
 	// ended returns an error once it is gone.
 	ended func() error
@@ -79,7 +83,8 @@ func (s *Server) ServeWebhook(handler http.Handler) error {
 	if err != nil {
 		return err
 	}
-	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+	secret := "/" + rand.Text()
+	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.StripPrefix(secret, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		// A panic goes to the API server, whose error then tells of it.
 		defer func() {
 			if cause := recover(); cause != nil {
@@ -87,9 +92,9 @@ func (s *Server) ServeWebhook(handler http.Handler) error {
 			}
 		}()
 		handler.ServeHTTP(w, request)
-	})}
+	}))}
 	go func() { _ = server.Serve(listener) }()
-	s.setWebhook(&webhook{listener.Addr().String(), cert, func() error { return nil }, func() { _ = server.Close() }})
+	s.setWebhook(&webhook{listener.Addr().String(), secret, cert, func() error { return nil }, func() { _ = server.Close() }})
 	return nil
 }
 
@@ -102,7 +107,7 @@ func (s *Server) startWebhook(ctx context.Context) error {
 	if err != nil {
 		return webhookError{err}
 	}
-	s.setWebhook(&webhook{program.Address, program.CABundle, program.Ended, program.Stop})
+	s.setWebhook(&webhook{program.Address, "", program.CABundle, program.Ended, program.Stop})
 	return nil
 }
 
@@ -116,6 +121,7 @@ func (w *webhook) conversionOf(d crd.Definition) *manifest.Node {
 	if written, err := url.Parse(own.Get("url").Text()); err == nil && address.Path == "" {
 		address.Path = written.Path
 	}
+	address.Path = w.secret + "/" + strings.TrimPrefix(address.Path, "/")
 	pointed := crd.Of(d.Clone())
 	pointed.Webhook().Set(d.WebhookClientKey(), manifest.NewMap().
 		Set("url", manifest.NewString(address.String())).Set("caBundle", manifest.NewString(base64.StdEncoding.EncodeToString(w.caBundle))))

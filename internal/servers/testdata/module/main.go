@@ -17,7 +17,7 @@ func main() {
 	}
 	http.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"major":"0","minor":"1"}`) })
 	if url, ok := flags["listen-client-urls"]; ok {
-		log.Fatal(http.ListenAndServe(strings.TrimPrefix(url, "http://"), nil))
+		log.Fatal(http.ListenAndServeTLS(strings.TrimPrefix(url, "https://"), flags["cert-file"], flags["key-file"], nil))
 	}
 	if port, ok := flags["secure-port"]; ok {
 		pair := flags["cert-dir"] + "/apiserver"

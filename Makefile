@@ -18,7 +18,7 @@ TEST_TOOLS := bin/helm bin/kustomize bin/actionlint
 TEST_SERVERS := 1.9 1.15 1.16 1.21 1.25 1.34
 RELEASE_TESTS := GoInstall|PreCommit|SnapshotArchive|PinnedGenerator
 
-.PHONY: build example quick test corpus behaviour mutation lint bench docs probes release-check tools servers clean
+.PHONY: build example quick test corpus behaviour newest mutation lint bench docs probes next-release release-check tools servers clean
 
 build:
 	go build -ldflags='-s -w' -o bin/ ./cmd/...
@@ -43,6 +43,10 @@ corpus: tools servers
 behaviour: tools servers
 	$(GOTEST) -timeout 2h -tags integration,corpus -run '^TestBehaviour' $(call packages-with,TestBehaviour)
 
+# OpenShift's suites and Gateway API's generated cases on the newest release. Its server may need GOTOOLCHAIN set to compile.
+newest:
+	$(GOTEST) -v -tags integration,corpus -run '^TestNewestRelease' ./envtest
+
 # How many changes to the corpus's rules and keywords the generated suites notice. See docs/generate.md.
 mutation:
 	$(GOTEST) -timeout 2h -tags mutation -v -run '^TestMutants' ./internal/dev/mutation
@@ -54,7 +58,7 @@ lint: bin/golangci-lint
 
 # Whole processes side by side, then the benchmarks of verify and diff. See docs/performance.md.
 # `make bench ROWS=growth` runs only the rows whose names match.
-bench: build bin/kustomize bin/controller-gen
+bench: build bin/kustomize bin/kubeconform bin/controller-gen
 	go run ./internal/dev/bench -corpus ../shared/corpus -bin bin -run '$(ROWS)'
 ifndef ROWS
 	$(GOTEST) -p 1 -tags integration,corpus -run '^$$' -bench '^Benchmark(Verify|Diff)' -benchtime 5x \
@@ -72,11 +76,16 @@ docs: build
 	UPDATE_DOCS=1 $(GOTEST) ./internal/config -run CommittedSchema
 	$(MAKE) -C testdata/example manifests CRDPATCH='"$(BIN)/crdpatch"'
 
-# Records the probes' verdicts again, as in `make probes SERVERS=1.38`. Run `make docs` after it.
+# Records the probes' verdicts again, as in `make probes SERVERS=1.34`. Run `make docs` after it.
 probes:
 	go run ./internal/dev/recorder $(SERVERS)
 	go run ./internal/dev/recorder -file testdata/edge-probes.jsonl $(SERVERS)
 	go run ./internal/dev/recorder -file testdata/format-probes.jsonl $(SERVERS)
+
+# Records a new minor, as in `make next-release RELEASE=1.39`, and prints the rows to add for what differs from the one before.
+next-release: build
+	$(MAKE) probes SERVERS=$(or $(RELEASE),$(error name the minor, as in RELEASE=1.39))
+	go run ./internal/dev/nextrelease -embedded bin/crdpatch $(RELEASE)
 
 tools: $(TEST_TOOLS) bin/controller-gen
 
@@ -109,6 +118,9 @@ endif
 
 bin/controller-gen:
 	GOBIN="$(BIN)" go install sigs.k8s.io/controller-tools/cmd/controller-gen@$$(go list -m -f '{{.Version}}' sigs.k8s.io/controller-tools)
+
+bin/kubeconform:
+	GOBIN="$(BIN)" go install github.com/yannh/kubeconform/cmd/kubeconform@v0.8.0
 
 bin/pre-commit:
 ifdef MICROMAMBA

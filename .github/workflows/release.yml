@@ -17,7 +17,9 @@ jobs:
           fetch-depth: 0
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          # A program parses only the Go that it was built with, and the archives must read the newest source.
+          go-version: stable
+          check-latest: true
       - uses: mamba-org/setup-micromamba@v2
       - run: make release-check
       - run: bin/goreleaser release --clean --timeout 90m

@@ -110,7 +110,10 @@ func (m *matrix) watch(step trial.Step) {
 func (m *matrix) runJob(ctx context.Context, j job, steps *trial.Progress, done *report.Report) (err error) {
 	steps.Begin("starting")
 	if j.isOptional && !m.store.InstallPrebuilt(ctx, j.spec) {
-		done.Findings, j.spec = []report.Finding{newestNotTried(j.spec)}, servers.Embedded()
+		j = j.onEmbedded(done)
+	}
+	if len(j.variants) == 0 {
+		return nil
 	}
 	server, err := trial.Start(ctx, m.store, j.spec)
 	if err != nil {

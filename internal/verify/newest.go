@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/crdpatch/crdpatch/compat"
@@ -10,15 +11,19 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-// newestNotTried is the note for a target whose newest end the embedded server had to take.
-func newestNotTried(spec servers.Spec) report.Finding {
-	f := report.Finding{
+// onEmbedded gives the job of the newest release to the embedded server, and notes that in the report.
+// A variant that starts at the linked release is left out, since the embedded server has it as its other end.
+func (j job) onEmbedded(done *report.Report) job {
+	const cause = "its server is not installed, and could not be downloaded"
+	note := report.Finding{
 		Rule: finding.VariantNotTried, Severity: report.SeverityInfo,
-		Message: fmt.Sprintf("Kubernetes %s was not tried: its server is not installed and could not be downloaded, so the embedded %s ran", spec, compat.Linked),
-		Hint:    fmt.Sprintf("`crdpatch servers install %s` says why, and can compile one.", spec),
+		Message: fmt.Sprintf("Kubernetes %s was not tried: %s; the embedded %s ran instead", j.spec, cause, compat.Linked),
+		Hint:    fmt.Sprintf("`crdpatch servers install %s` says why, and can compile one.", j.spec),
 	}
-	f.SetTarget(compat.Only(spec.Minor))
-	return f
+	note.SetTarget(compat.Only(j.spec.Minor))
+	done.Findings = append(done.Findings, note)
+	done.Servers = notTried(j.spec.String(), "", where(j.variants, func(v variant) bool { return v.Target.From == compat.Linked }), errors.New(cause))
+	return job{spec: servers.Embedded(), variants: where(j.variants, func(v variant) bool { return v.Target.From != compat.Linked })}
 }
 
 // splitByLinked sets apart the CRDs that only a release after the linked one takes.

@@ -64,7 +64,7 @@ func (p *project) plan(ctx context.Context, options Options) (*plan, error) {
 	}
 	main := folders[0]
 	result := &plan{dir: p.dir, targets: options.Targets, bundle: p.freeName(), splits: splits}
-	result.Packages, result.MakeTarget, result.FromGo = p.packages, main.call.makeTarget, options.FromGo || main.files == nil && main.packages != nil
+	result.Packages, result.MakeTarget, result.FromGo = p.packages, main.call.makeTarget, options.FromGo || !hasCRDs || main.files == nil && main.packages != nil
 	for _, folder := range folders {
 		result.CRDs = append(result.CRDs, p.asInputs(folder)...)
 		folder.options = result.keepOptions(folder.call.options)

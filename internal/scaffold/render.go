@@ -115,7 +115,7 @@ func (p *plan) renderChannel(line func(format string, args ...any)) {
 	p.renderOwnInputs(line, margin, p.folders[0])
 	line("%s  gates: %s", margin, flowList(gates))
 	if !p.splits {
-		line("%s  diff: {against: %s} # crdpatch diff proves that it accepts all that bases does", margin, scalar(p.folders[0].path))
+		line("%s  diff: {against: %s} # crdpatch diff proves that it accepts all that those CRDs do", margin, scalar(p.folders[0].path))
 	}
 }
 

@@ -29,7 +29,8 @@ func (s *Survey) findingsOn(k *kind, object *manifest.Object, outcomes []upgrade
 	for _, o := range outcomes {
 		f := report.Finding{CRD: k.name, Version: shared(o.Version), Object: reference}
 		f.Rule, f.Severity = ruleOf(o.Verdict)
-		if o.Path != nil || o.Verdict != upgrade.Unserved && o.Verdict != upgrade.Managers && o.Verdict != upgrade.NotJudged {
+		// A fault of the root has the path ".". A verdict on the object's version has none.
+		if len(o.Path) > 0 || o.Verdict.IsFault() {
 			f.Path = shared(o.Path.String())
 		}
 		if slices.ContainsFunc(findings, func(other report.Finding) bool { return other.Rule == f.Rule && other.Path == f.Path }) {

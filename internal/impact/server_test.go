@@ -69,7 +69,8 @@ func TestAReaderForeseesWhatARealServerDoesWhenAVersionIsDropped(t *testing.T) {
 	foresee := func(want string) {
 		t.Helper()
 		r, err := crdpatch.Impact(t.Context(), against(t, reader, next), crdpatch.ImpactOptions{})
-		if check(err); verdicts(r) != want || r.Objects.Judged != 2 || r.Target != "1.34" {
+		check(err)
+		if verdicts(r) != want || r.Objects.Judged != 2 || r.Target != "1.34" {
 			t.Fatalf("got %q and %+v on %s, want %q", verdicts(r), r.Objects, r.Target, want)
 		}
 	}

@@ -106,6 +106,10 @@ func checkObjectInputs(objects []string, old string, inputs []string) error {
 func (p *project) impactReleases(ctx context.Context, out config.Output, asked []string) (releases []compat.Version, err error) {
 	dir := p.options.Dir
 	if len(asked) == 0 && p.oldInput(out) == source.Cluster {
+		// A fault of the kubeconfig is not one of a target, which nobody asked for.
+		if _, err := p.resolver.cluster(); err != nil {
+			return nil, err
+		}
 		asked = []string{autoTarget}
 	} else if len(asked) == 0 {
 		asked, dir = out.Target, p.config.Dir

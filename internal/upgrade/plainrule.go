@@ -196,7 +196,11 @@ func (p *plainRule) compareStrings(e *syntax.Expr, a, b string) operand {
 	case e.Op == "contains":
 		return operand{value: strings.Contains(a, b)}
 	case e.Op == "matches" && e.Args[1].Op == syntax.Literal:
-		if pattern := remember(p.patterns, e, func() *regexp.Regexp { compiled, _ := regexp.Compile(b); return compiled }); pattern != nil {
+		pattern := remember(p.patterns, e, func() *regexp.Regexp {
+			compiled, _ := regexp.Compile(b) // cel-go has the error.
+			return compiled
+		})
+		if pattern != nil {
 			return operand{value: pattern.MatchString(a)}
 		}
 	}

@@ -12,13 +12,13 @@ import (
 const changeOfNull = "nullable"
 
 // reshaping returns what the server's pruning and defaulting did between two readings of an object.
-func (u upgrade) reshaping(from, to *version, before, after map[string]any) (outcomes []Outcome) {
+func (p installedPair) reshaping(from, to *version, before, after map[string]any) (outcomes []Outcome) {
 	for _, d := range differences(nil, before, after) {
 		o := Outcome{Version: to.name, At: d.at, Path: fieldOf(from.Schema, d.at)}
 		switch {
 		case !d.wasThere:
 			o.Verdict, o.Change, o.Path = Defaulted, "default", fieldOf(to.Schema, d.at)
-		case d.was == nil && isDeclared(to.Schema, d.at) && !u.prunesNulls:
+		case d.was == nil && isDeclared(to.Schema, d.at) && !p.prunesNulls:
 			o.Verdict, o.Change = Stuck, changeOfNull
 		case d.was == nil && d.isThere:
 			o.Verdict, o.Change = Defaulted, changeOfNull

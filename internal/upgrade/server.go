@@ -105,32 +105,32 @@ func (s *server) judge(object map[string]any) []Outcome {
 	// New has seen the errors.
 	old, _ := s.old()
 	next, _ := s.next()
-	u := upgrade{old: old, next: next, prunesNulls: compat.NullPruning.On(s.releases[0], compat.V1) == compat.Works}
-	outcomes := u.judge(object)
+	p := installedPair{old: old, next: next, prunesNulls: compat.NullPruning.On(s.releases[0], compat.V1) == compat.Works}
+	outcomes := p.judge(object)
 	for at := range outcomes {
 		outcomes[at].Releases = s.releases
 	}
 	return outcomes
 }
 
-// upgrade follows objects from one installed CRD to the next.
-type upgrade struct {
+// installedPair is OLD and NEW on one server. It follows an object from the one to the other.
+type installedPair struct {
 	old, next   *installed
 	prunesNulls bool
 }
 
-func (u upgrade) judge(object map[string]any) (outcomes []Outcome) {
+func (p installedPair) judge(object map[string]any) (outcomes []Outcome) {
 	name := versionIn(object)
-	from, to := u.old.serving(name), u.next.serving(name)
+	from, to := p.old.serving(name), p.next.serving(name)
 	managed := managedVersions(object)
 	for _, other := range managed {
-		if u.next.versions != nil && u.next.versions[other] == nil {
-			outcomes = append(outcomes, Outcome{Verdict: Managers, Version: other, Change: "version-removed", Existing: u.old.versions[other] == nil})
+		if p.next.versions != nil && p.next.versions[other] == nil {
+			outcomes = append(outcomes, Outcome{Verdict: Managers, Version: other, Change: "version-removed", Existing: p.old.versions[other] == nil})
 		}
 	}
 	if to == nil {
-		outcomes = append(outcomes, Outcome{Verdict: Unserved, Version: name, Change: u.changeOfServing(name), Existing: from == nil})
-		to = u.next.successor()
+		outcomes = append(outcomes, Outcome{Verdict: Unserved, Version: name, Change: p.changeOfServing(name), Existing: from == nil})
+		to = p.next.successor()
 	}
 	switch {
 	case to == nil || from == nil && to.name != name:
@@ -138,55 +138,55 @@ func (u upgrade) judge(object map[string]any) (outcomes []Outcome) {
 	case from == nil:
 		return append(outcomes, neverStored(to, object)...)
 	}
-	if u.needsWebhook(from, to) {
+	if p.needsWebhook(from, to) {
 		outcomes = append(outcomes, Outcome{Verdict: NotJudged, Version: name, Change: "conversion"})
 		// Only the webhook knows what the object is in another version.
 		if to.name != name {
 			return outcomes
 		}
 	}
-	outcomes = append(outcomes, u.follow(from, to, object)...)
+	outcomes = append(outcomes, p.follow(from, to, object)...)
 	for _, other := range managed {
-		outcomes = append(outcomes, u.followAsWritten(from, to, other, object)...)
+		outcomes = append(outcomes, p.followAsWritten(from, to, other, object)...)
 	}
 	return outcomes
 }
 
-func (u upgrade) changeOfServing(name string) string {
+func (p installedPair) changeOfServing(name string) string {
 	switch {
-	case u.next.versions == nil:
+	case p.next.versions == nil:
 		return "crd-removed"
-	case u.next.versions[name] == nil:
+	case p.next.versions[name] == nil:
 		return "version-removed"
 	}
 	return "served"
 }
 
 // isConverted reports whether a webhook stands between an object of this version and storage, before or after the upgrade.
-func (u upgrade) isConverted(from *version) bool {
-	isStored := from == u.old.storage
-	return u.old.hasWebhook && !isStored || u.next.hasWebhook && (!isStored || u.next.storage.name != from.name)
+func (p installedPair) isConverted(from *version) bool {
+	isStored := from == p.old.storage
+	return p.old.hasWebhook && !isStored || p.next.hasWebhook && (!isStored || p.next.storage.name != from.name)
 }
 
 // needsWebhook reports whether the upgrade changes what lies behind a webhook. Where it does not, the webhook is taken to go on as before.
-func (u upgrade) needsWebhook(from, to *version) bool {
-	if to.name != from.name && u.next.hasWebhook {
+func (p installedPair) needsWebhook(from, to *version) bool {
+	if to.name != from.name && p.next.hasWebhook {
 		return true
 	}
 	isAsBefore := func() bool {
-		return u.old.hasWebhook && u.next.hasWebhook && u.old.storage.name == u.next.storage.name && u.old.storage.isSameAs(u.next.storage)
+		return p.old.hasWebhook && p.next.hasWebhook && p.old.storage.name == p.next.storage.name && p.old.storage.isSameAs(p.next.storage)
 	}
-	return u.isConverted(from) && !isAsBefore()
+	return p.isConverted(from) && !isAsBefore()
 }
 
 // follow takes an object that was written in one version through storage and the upgrade, to the version in which it is then used.
-func (u upgrade) follow(from, to *version, object map[string]any) []Outcome {
+func (p installedPair) follow(from, to *version, object map[string]any) []Outcome {
 	// With no webhook, the object keeps its fields from one version to the next, and each schema on the way prunes them.
-	oldStorage, storedAs, nextStorage := u.old.storage, u.next.versions[u.old.storage.name], u.next.storage
+	oldStorage, storedAs, nextStorage := p.old.storage, p.next.versions[p.old.storage.name], p.next.storage
 	if storedAs == nil {
 		storedAs = nextStorage // No cluster takes the upgrade before its objects have moved.
 	}
-	if u.isConverted(from) {
+	if p.isConverted(from) {
 		oldStorage, storedAs, nextStorage = from, to, to
 	}
 	stored := from.Read(object)
@@ -203,9 +203,9 @@ func (u upgrade) follow(from, to *version, object map[string]any) []Outcome {
 		rewritten = to.Converted(nextStorage.Read(sent))
 	}
 
-	outcomes := u.reshaping(from, to, before, after)
+	outcomes := p.reshaping(from, to, before, after)
 	if !isEqual(after, rewritten) {
-		outcomes = append(outcomes, u.reshaping(from, to, before, rewritten)...)
+		outcomes = append(outcomes, p.reshaping(from, to, before, rewritten)...)
 	}
 	outcomes = append(outcomes, prunedBefore(from, object, oldStorage.Converted(from.Converted(object)))...)
 	earlier := &trial{version: from, given: object, stored: before}
@@ -214,17 +214,17 @@ func (u upgrade) follow(from, to *version, object map[string]any) []Outcome {
 }
 
 // followAsWritten judges the object in another version in which a client writes it: an update is validated in the version that it comes in.
-func (u upgrade) followAsWritten(from, to *version, name string, object map[string]any) []Outcome {
-	otherFrom, otherTo := u.old.serving(name), u.next.serving(name)
+func (p installedPair) followAsWritten(from, to *version, name string, object map[string]any) []Outcome {
+	otherFrom, otherTo := p.old.serving(name), p.next.serving(name)
 	switch {
 	case otherFrom == nil || otherTo == nil || otherFrom == from || otherTo.isSameAs(otherFrom):
 		return nil
-	case u.old.hasWebhook || u.next.hasWebhook:
+	case p.old.hasWebhook || p.next.hasWebhook:
 		return []Outcome{{Verdict: NotJudged, Version: name, Change: "conversion"}}
 	case otherFrom.isSameAs(from) && otherTo.isSameAs(to):
 		return nil
 	}
-	outcomes := u.follow(otherFrom, otherTo, otherFrom.holding(otherFrom.Converted(object)))
+	outcomes := p.follow(otherFrom, otherTo, otherFrom.holding(otherFrom.Converted(object)))
 	return slices.DeleteFunc(outcomes, func(o Outcome) bool { return o.Existing })
 }
 

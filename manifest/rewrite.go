@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -62,10 +63,26 @@ func encodedLike(file, text []byte) []byte {
 // The writer cannot copy the lines of rare YAML, such as tags and explicit keys, so it renders all of such a document anew.
 func (o *Object) KeepsComments() error {
 	doc := o.document
+	if doc != nil && o.read != doc.root && doc.hasCommentsOutsideItems() {
+		err := doc.file.errorf(doc.line, "this List's items would be written as documents of their own, which would lose its comments")
+		err.Hint = "Give the result a file of its own, or move the comments to the items."
+		return err
+	}
 	if doc == nil || !doc.hasComments || o.read == doc.root && o.isUntouched() && strings.HasSuffix(doc.text(), "\n") {
 		return nil
 	}
 	err := doc.file.errorf(doc.rareLine, "the document has rare YAML here, so rewriting it would lose its comments")
 	err.Hint = "Write this line in plain YAML, such as key: value. Or, for build, give the result a file of its own."
 	return err
+}
+
+var comment = regexp.MustCompile(`(^|\s)#`)
+
+// hasCommentsOutsideItems reports whether a List has comments that none of its items would take along.
+func (d *document) hasCommentsOutsideItems() bool {
+	items, text := d.root.entry("items").children, d.file.text[d.start:d.to]
+	if first, last := items[0], items[len(items)-1]; first.inBlock() && last.inBlock() {
+		text = d.file.text[d.start:first.lead] + "\n" + d.file.text[last.end:d.to]
+	}
+	return !d.file.isJSON && comment.MatchString(text)
 }

@@ -61,6 +61,7 @@ func (f Finding) elsewhere(others []Finding) string {
 		return other.Version
 	})
 	crds := distinct(others, func(other Finding) string { return other.CRD })
+	slices.Sort(crds)
 	switch more := "and at " + counted(len(others), "more place"); {
 	case len(others) == 0:
 		return ""

@@ -1,10 +1,12 @@
 package pipeline
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/finding"
@@ -28,7 +30,7 @@ func (r *Result) Write(ctx context.Context, stdout io.Writer) (Written, error) {
 	if err != nil {
 		return Written{}, err
 	}
-	if err := r.keepsComments(); err != nil {
+	if err := r.keepsComments(files); err != nil {
 		return Written{}, err
 	}
 	var onDisk []output.File
@@ -56,11 +58,15 @@ func (r *Result) Write(ctx context.Context, stdout io.Writer) (Written, error) {
 }
 
 // keepsComments returns an error for each of the user's own files that the build would write over, and lose comments of.
-func (r *Result) keepsComments() error {
+func (r *Result) keepsComments(files []File) error {
 	drafts, err := r.drafts()
-	for _, d := range drafts {
+	for at, d := range drafts {
 		for _, object := range slices.Concat(d.objects...) {
-			if lost := object.KeepsComments(); lost != nil && d.path != "" && object.File() != "" && output.Identity(object.File()) == output.Identity(d.path) {
+			lost := object.KeepsComments()
+			if lost == nil || d.path == "" || object.File() == "" || output.Identity(object.File()) != output.Identity(d.path) {
+				continue
+			}
+			if onDisk, _ := os.ReadFile(d.path); !bytes.Equal(onDisk, files[at].Data) {
 				err = errors.Join(err, lost)
 			}
 		}

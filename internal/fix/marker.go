@@ -53,7 +53,8 @@ func (origins Origins) goEdits(d crd.Definition, f report.Fix) (edits []report.G
 		if _, isKnown := rewritten[source]; !isKnown {
 			rewritten[source], markers = source.Text[source.From:], append(markers, source)
 		}
-		if rewritten[source], ok = s.rewrite(rewritten[source]); !ok {
+		rewritten[source], ok = s.rewrite(rewritten[source])
+		if !ok {
 			return nil, false
 		}
 	}

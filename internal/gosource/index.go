@@ -21,7 +21,7 @@ type Origin struct {
 	Source report.Source
 	// IsPointer is for the line of a field. IsForeign is set inside a dependency's type.
 	IsPointer, IsForeign bool
-	// IsMarker is set where Source is a marker.
+	// IsMarker is set where Source is a marker that the user can edit.
 	IsMarker bool
 	// Site is, for the line of a field, where a new marker for it goes. It is nil where none can reach it.
 	Site *Site
@@ -91,7 +91,7 @@ func (ix *index) at(pkg *loader.Package, node ast.Node) origin {
 }
 
 func (ix *index) atMarker(m *marker) origin {
-	return origin{Origin: Origin{IsMarker: true}, source: func() report.Source { return ix.sourceOfMarker(m) }}
+	return origin{Origin: Origin{IsMarker: isEditable(m.pkg)}, source: func() report.Source { return ix.sourceOfMarker(m) }}
 }
 
 // markersOn returns the markers that apply to a field or a type of the project.

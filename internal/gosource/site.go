@@ -28,8 +28,11 @@ type site struct {
 	isItems, isNamed bool
 }
 
+// isEditable is false for a package of the module cache, even one that was named as an input.
+func isEditable(pkg *loader.Package) bool { return pkg.Module != nil && pkg.Module.Main }
+
 func (p *Packages) siteOf(s site) *Site {
-	if s.node == nil {
+	if s.node == nil || !isEditable(s.pkg) {
 		return nil
 	}
 	return &Site{p.sourceOf(s.pkg, s.node), s.isItems, s.isNamed}

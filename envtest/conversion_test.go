@@ -86,7 +86,7 @@ const (
       tags: {type: object, additionalProperties: {type: string}}, zones: {type: array, items: {type: string}, x-kubernetes-list-type: set},
       observedGeneration: {type: integer},
       firing: {type: string, pattern: '^[1-9]h(0m0s)?$'},
-      fuel: {x-kubernetes-int-or-string: true, pattern: '^[0-9]+(Gi|Mi)?$'},
+      fuel: {x-kubernetes-int-or-string: true, pattern: '^-?[0-9]+([KMGTPE]i|[kMGTPE])?$'},
       shelves: {type: array, items: {type: object, required: [name], properties: {name: {type: string}, glaze: {type: string}}}}}}`
 	firstKilns = `apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

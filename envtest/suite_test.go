@@ -13,6 +13,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/format"
 	"github.com/onsi/gomega/gstruct"
 	"github.com/onsi/gomega/types"
 
@@ -26,6 +27,10 @@ import (
 
 func TestOnRealServers(t *testing.T) {
 	RegisterFailHandler(Fail)
+	format.RegisterCustomFormatter(func(value any) (string, bool) {
+		f, ok := value.(report.Finding)
+		return fmt.Sprintf("%s %s at %s %s: %s %s", f.Severity, f.Rule, f.Version, f.Path, f.Message, f.Witness), ok
+	})
 	RunSpecs(t, "envtest")
 }
 

@@ -16,7 +16,7 @@ const UpdatedLabel = "crdpatch.invalid/updated"
 
 // Changed lists what a webhook has lost, changed or invented in an object that came back to its own version.
 func (j Judge) Changed(o Object, back *manifest.Node) (gaps []Gap, err error) {
-	back = inOrderOf(o.Sent(), back, o.CRD.Original.Schema(o.Version))
+	back = o.InOrderOf(o.Sent(), back)
 	lost, err := o.Lost(o.Sent(), back)
 	if err != nil {
 		return nil, err
@@ -47,15 +47,15 @@ func sharesList(a, b manifest.Path) bool {
 	return a.Covers(b) || at >= 0 && b[:at].Covers(a)
 }
 
-// inOrderOf returns a value in which each set that has the items that were sent has them in the same order. A set's order means nothing.
-func inOrderOf(sent, back, schema *manifest.Node) *manifest.Node {
+// InOrderOf returns a value in which each set that has the items that were sent has them in the same order. A set's order means nothing.
+func (o Object) InOrderOf(sent, back *manifest.Node) *manifest.Node {
 	back = back.Clone()
 	for _, place := range (Object{Body: back}).Places() {
 		list, before := place.End(), place.In(sent)
 		if !list.Is(manifest.List) || !before.Is(manifest.List) {
 			continue
 		}
-		if _, schemas := place.Field(schema); schemas[len(schemas)-1].Get(crd.XListType).Text() == "set" {
+		if _, schemas := place.Field(o.CRD.Original.Schema(o.Version)); schemas[len(schemas)-1].Get(crd.XListType).Text() == "set" {
 			slices.SortStableFunc(list.Children, func(a, b *manifest.Node) int {
 				return slices.IndexFunc(before.Children, a.Equal) - slices.IndexFunc(before.Children, b.Equal)
 			})

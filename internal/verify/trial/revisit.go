@@ -178,7 +178,7 @@ func (v *visit) compare(ctx context.Context) (isRead bool, _ error) {
 			continue
 		}
 		// All that a server has stored is data, even a null.
-		for _, lost := range cases.Gaps(client.Fresh(before).Set("apiVersion", o.Body.Get("apiVersion").Clone()), now.Stored, cases.SameStoredNumber) {
+		for _, lost := range cases.Gaps(client.Fresh(before).Set("apiVersion", o.Body.Get("apiVersion").Clone()), o.InOrderOf(before, now.Stored), cases.SameStoredNumber) {
 			if lost.Sent.End().Key == "creationTimestamp" && lost.Sent.End().Is(manifest.Null) {
 				continue // a server writes this one itself, in an embedded object
 			}

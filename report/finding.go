@@ -120,6 +120,8 @@ type Finding struct {
 	// Subject tells apart findings of one rule at one keyword: it is a CEL rule's text, a short name, a column's name.
 	// It comes from the input, so neither a moved line nor a reworded message changes it.
 	Subject string `json:"-"`
+	// MoreFields counts the further fields that the finding stands for, where one finding lists several.
+	MoreFields int `json:"-"`
 	// Call is the function at fault in a CEL rule, and Column, from 1, the place of an error in one that has a single line.
 	Call   string `json:"-"`
 	Column int    `json:"-"`

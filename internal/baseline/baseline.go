@@ -103,6 +103,7 @@ func (b *Baseline) identityOf(f report.Finding) identity {
 
 // number gives each finding that a baseline can hold its identity, and its rank among the places that
 // have that identity. The outputs, variants and releases that show one place share its rank.
+// A finding that lists several fields counts for each, so that it is new when it gains one.
 func (b *Baseline) number(findings []report.Finding, visit func(f *report.Finding, id identity, rank int)) {
 	type group struct {
 		identity
@@ -122,7 +123,7 @@ func (b *Baseline) number(findings []report.Finding, visit func(f *report.Findin
 		if !slices.Contains(places[g], own) {
 			places[g] = append(places[g], own)
 		}
-		visit(f, g.identity, slices.Index(places[g], own)+1)
+		visit(f, g.identity, slices.Index(places[g], own)+1+f.MoreFields)
 	}
 }
 

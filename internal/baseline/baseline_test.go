@@ -49,6 +49,20 @@ func TestABaselineSurvivesMovedLinesAndNewWordsAndHoldsNoMore(t *testing.T) {
 	}
 }
 
+func TestAFindingThatGainsAFieldIsNew(t *testing.T) {
+	listing := []report.Finding{warning("spec", "int32", 5)}
+	listing[0].MoreFields = 2
+	b, err := Parse("baseline.yaml", []byte(update(t, "", true, listing...)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	listing[0].MoreFields++
+	b.Apply(listing, true)
+	if listing[0].Baselined {
+		t.Error("the baseline holds a field that it never saw")
+	}
+}
+
 func TestAnUpdateSortsTheEntriesAndKeepsTheirComments(t *testing.T) {
 	const before = `# Ours.
 version: 1

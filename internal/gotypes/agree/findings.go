@@ -93,7 +93,7 @@ func (c *checker) findings() (findings []report.Finding) {
 			f.Version = ""
 		}
 		if others := g.otherPaths(); len(others) > 0 {
-			f.Path = g.commonPath().String()
+			f.Path, f.MoreFields = g.commonPath().String(), len(others)
 			rest := listed(others)
 			if g.key.inDependency && len(others) > 1 {
 				rest = fmt.Sprintf("%d more fields of dependencies' types", len(others))

@@ -84,6 +84,20 @@ spec: {group: example.com, version: v1, names: {kind: Widget, plural: widgets}, 
 			anError("upgrade-pruned", fields{"Path": Equal("spec.size")})),
 	)
 
+	DescribeTable("stores the fullest object where a rule fixes the name, and tries or names diff's witness",
+		func(ctx context.Context, scope, rule string) {
+			crd := func(properties string) []*manifest.Object {
+				return parse("crd.yaml", strings.NewReplacer("Namespaced", scope,
+					"        properties:\n", "        x-kubernetes-validations: [{rule: self.metadata.name == 'cluster'}]\n        properties:\n").Replace(widgetText(withFields(properties))))
+			}
+			_, findings := try(ctx, "1.34", envtest.Trial{
+				CRDs: crd("size: {type: integer, x-kubernetes-validations: [{rule: self != 77}]}"), Upgrades: from(crd(size + ", note: {type: string}")),
+			})
+			Expect(findings).To(ContainElements(anError("upgrade-pruned", fields{"Path": Equal("spec.note")}), aWarning(rule, fields{"Path": Equal("spec.size")})))
+		},
+		Entry("in namespaces", "Namespaced", "upgrade-object-refused"), Entry("in the cluster", "Cluster", "upgrade-not-tried"),
+	)
+
 	It("is not blamed for an update that the earlier CRD refuses too", func(ctx context.Context) {
 		const growing = "size: {type: integer, x-kubernetes-validations: [{rule: self > oldSelf}]}"
 		_, findings := try(ctx, "1.34", envtest.Trial{CRDs: widgetCRD(growing + ", note: {type: string}"), Upgrades: from(widgetCRD(growing))})

@@ -1,13 +1,11 @@
 package trial
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/finding"
-	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/internal/verify/cases"
 	"github.com/crdpatch/crdpatch/internal/verify/client"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -36,20 +34,10 @@ type crdUpgrade struct {
 	old, next   *cases.CRD
 	objects     []storedObject
 	readability readability
-	// untried has a warning for each field that changes, and that no stored object has.
+	// untried has a warning for each change that no stored object shows.
 	untried []report.Finding
 	// isPartial is set where some objects could not be tried, for want of the webhook.
 	isPartial bool
-}
-
-// storedObject is an object that was stored under an earlier CRD.
-type storedObject struct {
-	cases.Object
-	stored *manifest.Node
-	// update is one of the object that diff says OLD takes and NEW refuses, or nil.
-	update *manifest.Node
-	// before is the object in each version that could be read before the upgrade.
-	before map[string]*manifest.Node
 }
 
 // try takes the server through the earlier CRDs and fills them. It then applies those that
@@ -130,94 +118,6 @@ func (c *crdUpgrade) lacksWebhook() bool {
 // readable returns the versions of a CRD in which the stored objects can be read.
 func (c *crdUpgrade) readable(d *cases.CRD) []string {
 	return slices.DeleteFunc(d.Served(), func(version string) bool { return c.lacksWebhook() && version != c.old.Storage() })
-}
-
-// generated returns objects made from the earlier schemas, and diff's witnesses of what breaks.
-func (c *crdUpgrade) generated() (objects []storedObject) {
-	changes, err := c.trial.Generator.Changes(c.old, c.next)
-	if err != nil {
-		c.untried = append(c.untried, cases.Warning(c.next.Failure("", finding.UpgradeNotTried, "the upgrade from "+c.from+" was not tried in full, as diff cannot compare the two: "+err.Error()), ""))
-	}
-	for _, version := range c.readable(c.old) {
-		own := slices.DeleteFunc(slices.Clone(changes), func(change report.Finding) bool {
-			return change.Version != "" && change.Version != version || change.Effect != report.Breaking && change.Effect != report.Unknown
-		})
-		parse := func(text []byte) cases.Object {
-			node, _ := manifest.ParseNode("", text) // diff has just made it
-			return cases.NewGenerated(c.old, version, cases.ValueOf(node))
-		}
-		for _, change := range own {
-			if change.Update != nil {
-				objects = append(objects, storedObject{Object: parse(change.Update.Stored), update: parse(change.Update.Object).Body})
-			} else if change.Witness != nil {
-				objects = append(objects, storedObject{Object: parse(change.Witness)})
-			}
-		}
-		varied, untried := c.trial.Generator.Varied(c.old, version)
-		for _, o := range varied {
-			objects = append(objects, storedObject{Object: o})
-		}
-		untried = slices.DeleteFunc(slices.Clone(untried), func(u sample.Untried) bool {
-			return !slices.ContainsFunc(own, func(change report.Finding) bool {
-				changed, err := manifest.ParsePath(change.Path)
-				return err == nil && change.Witness == nil && change.Update == nil && (changed.Covers(u.Path) || u.Path.Covers(changed))
-			})
-		})
-		for _, f := range c.old.Original.NotGenerated(version, untried, "so its change in the upgrade from "+c.from+" was not tried") {
-			f.Rule = finding.UpgradeNotTried
-			c.untried = append(c.untried, f)
-		}
-	}
-	return objects
-}
-
-// fill stores generated objects and the valid samples. One that the earlier CRD refuses was in nobody's cluster.
-func (c *crdUpgrade) fill(ctx context.Context) error {
-	objects := c.generated()
-	for _, valid := range c.trial.Valid {
-		if !c.old.Defines(valid) || len(c.old.Served()) == 0 {
-			continue
-		}
-		o := cases.NewObject(c.old, valid)
-		o.Body.Get("metadata").Delete("finalizers") // they would keep the CRD from being removed
-		if !c.old.Serves(o.Version) && !c.next.HasWebhook() {
-			o = o.In(c.old, c.old.Served()[0])
-		}
-		if slices.Contains(c.readable(c.old), o.Version) {
-			objects = append(objects, storedObject{Object: o})
-		}
-	}
-	c.isPartial = c.lacksWebhook() && c.old.Storage() != c.next.Storage()
-	for _, planned := range objects {
-		o, isReadable := planned.Object, true
-		if c.next.HasWebhook() && c.session.webhook != nil {
-			o, isReadable = c.readability.mend(o)
-		}
-		if !isReadable {
-			continue
-		}
-		if err := c.session.prepare(ctx, []cases.Object{o}); err != nil {
-			return err
-		}
-		// A rule may fix the name. The first such object then keeps it.
-		renamed := o.In(o.CRD, o.Version)
-		renamed.Body.Get("metadata").Set("name", manifest.NewString(fmt.Sprintf("%s-%d", cmp.Or(o.Name(), "sample"), len(c.objects))))
-		tries := []cases.Object{o, renamed}
-		if o.IsGenerated {
-			slices.Reverse(tries)
-		}
-		for _, try := range tries {
-			got, err := c.session.store(ctx, try)
-			if err != nil {
-				return err
-			}
-			if got.Stored != nil {
-				c.objects = append(c.objects, storedObject{try, got.Stored, planned.update, map[string]*manifest.Node{}})
-				break
-			}
-		}
-	}
-	return nil
 }
 
 // apply applies a CRD over the one that the server has, as kubectl does, and reads its conditions.

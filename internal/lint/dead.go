@@ -96,6 +96,9 @@ func (v *version) deadField(path manifest.Path, s *schema.Schema, isRead bool) b
 	f := report.Finding{Rule: finding.CELDead, Message: "no valid object can have this field: " + why, Hint: "Correct the constraints, or remove the field."}
 	if len(path) > 0 && path.Last().IsName() {
 		changes := "An object with the field was refused, and is now let in, as one with an unknown field is. Its parent no longer requires it."
+		if s.Source.Get("nullable").IsTrue() {
+			changes += " A null there is now pruned."
+		}
 		f.Fixes = []report.Fix{changingFix("Remove the field", changes, finding.RemoveField(path))}
 	}
 	v.warnAt(path, s.Source, f)

@@ -109,7 +109,8 @@ func TestASafeFixChangesNothingAndAnyOtherOnlyWhatItSays(t *testing.T) {
 				for _, got := range effects(t, before, validatorOf(t, fixed), f, objects) {
 					seen[got.name]++
 					if offered.Safe || !got.words.MatchString(offered.Changes) {
-						t.Fatalf("seed %d: after %+v for %s at %s, the CRD %s:\n%s", seed, offered, f.Rule, f.Path, got.name, d.Root.JSON())
+						t.Errorf("seed %d: after %+v for %s at %s, the CRD %s:\n%s", seed, offered, f.Rule, f.Path, got.name, d.Root.JSON())
+						break
 					}
 				}
 			}

@@ -192,15 +192,14 @@ func (v *visit) compare(ctx context.Context) (isRead bool, _ error) {
 
 func (v *visit) pruned(o cases.Object, lost cases.Gap) {
 	f := o.Failure(lost.Sent, finding.UpgradePruned, fmt.Sprintf("%s loses data in the upgrade from %s: %s %s", o.Title, v.from, lost.Sent, lost.Fate("is pruned")))
-	earlier := cmp.Or(v.CRD.Schema(o.Version), v.CRD.Schema(v.Version))
-	if _, schemas := lost.Sent.Field(earlier); o.IsGenerated && schemas[len(schemas)-1] == nil {
+	if _, schemas := lost.Sent.Field(v.earlierSchema(o.Version)); o.IsGenerated && schemas[len(schemas)-1] == nil {
 		f.Hint = "The earlier CRD kept fields that it did not declare, and this one stands for any of them."
-		// Objects seldom have such fields beside spec and status.
-		if len(schemas) == 2 && earlier.Get(crd.XPreserve).IsTrue() {
-			f.Severity = report.SeverityWarning
-		}
 	}
 	v.addAt(lost.Sent, f)
+}
+
+func (v *visit) earlierSchema(version string) *manifest.Node {
+	return cmp.Or(v.CRD.Schema(version), v.CRD.Schema(v.Version))
 }
 
 // addAt adds a finding about a place in the object as the server gave it, with the nearest line of the sample.
@@ -216,6 +215,10 @@ func (v *visit) add(f report.Finding) {
 		path, _ := manifest.ParsePath(f.Path)
 		near := v.next.FailureAtField(f.Version, path, "", "")
 		f.File, f.Line, f.Witness = near.File, near.Line, v.Body.JSON()
+		// A CRD with no schema takes any field beside spec, and a spec that is no object, but real objects seldom have those.
+		if earlier := v.earlierSchema(f.Version); len(path) == 1 && earlier.Get(crd.XPreserve).IsTrue() && earlier.Get("properties", path[0].Name) == nil {
+			f.Severity = report.SeverityWarning
+		}
 	}
 	v.findings = append(v.findings, f)
 }

@@ -41,6 +41,9 @@ func (s *step) makeDecodable(current *subject) {
 				if _, takesList := field.StrayList(); takesList && !field.Schema.Accepts("") {
 					crd.Constrain(field.Schema.Source, manifest.NewMap().Set("not", manifest.NewMap().Set("maxLength", manifest.NewInt(0))))
 					changed[field.Path.String()] = true
+					if field.Type.Form == gotypes.Bytes {
+						s.did(site{in.object, in.version, field.Path.String()}, "refuses each list, though Go would read a list of small numbers as bytes")
+					}
 				}
 			}
 			// One finding is for them all: a pod template alone has hundreds.

@@ -45,34 +45,26 @@ func (t *Type) After(edits ...Edit) *Type {
 	return b.kind(t.Named)
 }
 
-// InSource returns the edit as changes to the Go file. It returns none where the module might then not compile.
+// InSource returns the edit as a change to the field's line. ok is false where the module might then not compile.
 // isOptional says whether the schema lets an object lack the field.
-func (e Edit) InSource(isOptional bool) (edits []report.GoEdit) {
+func (e Edit) InSource(isOptional bool) (_ report.GoEdit, ok bool) {
 	field, packages := e.Field.Field, e.Field.Packages
 	text, ok := packages.TextOf(field)
 	if !ok || e.Pointer && packages.IsNamedInCode(field) {
-		return nil
+		return report.GoEdit{}, false
 	}
-	replace := func(part report.Source, change func(old string) string) {
-		old := part.Text[part.From:part.To]
-		edits = append(edits, report.GoEdit{File: part.File, Line: part.Line, From: part.From, To: part.To, Old: old, New: change(old)})
+	spelling := func(part report.Source) string { return part.Text[part.From:part.To] }
+	goType, tags := spelling(text.Type), spelling(text.Tag)
+	written := reflect.StructTag(strings.Trim(tags, "`")).Get("json")
+	if e.Pointer {
+		goType = "*" + goType
 	}
+	_, own := e.apply(field.Type(), e.Field.tag)
+	line := field.Name() + " " + goType + " " + strings.Replace(tags, "json:"+strconv.Quote(written), "json:"+strconv.Quote(own.String()), 1)
 	// controller-gen requires a field that Go always sends, unless a marker says otherwise.
 	if e.Omission == OmitNever && isOptional && !text.SaysPresence {
-		text.Whole.To = text.Whole.From + len(field.Name())
-		replace(text.Whole, func(name string) string { return "// +optional\n" + name })
+		line = "// +optional\n" + line
 	}
-	if e.Pointer {
-		replace(text.Type, func(old string) string { return "*" + old })
-	}
-	if _, own := e.apply(field.Type(), e.Field.tag); own != e.Field.tag {
-		written := reflect.StructTag(strings.Trim(text.Tag.Text[text.Tag.From:text.Tag.To], "`")).Get("json")
-		if written == "" {
-			return nil
-		}
-		replace(text.Tag, func(old string) string {
-			return strings.Replace(old, "json:"+strconv.Quote(written), "json:"+strconv.Quote(own.String()), 1)
-		})
-	}
-	return edits
+	whole := text.Whole
+	return report.GoEdit{File: whole.File, Line: whole.Line, From: whole.From, To: whole.To, Old: spelling(whole), New: line}, written != "" && whole.Line == text.Tag.Line
 }

@@ -32,7 +32,7 @@ var leaves = func() []leaf {
 	all := []leaf{
 		{"bool", []string{"// +kubebuilder:default=true", "// +kubebuilder:default=false"}, `true false`},
 		{"string", []string{"// +kubebuilder:default=abc", "// v:MinLength=1", "// v:Enum=abc;x", "// v:Pattern=~^[a-z]*$~"}, `"" "abc" "x"`},
-		{"[]byte", nil, `"" "YQ==" "YQ" "a-b_"`},
+		{"[]byte", nil, `"" "YQ==" "YQ" "a-b_" ["x"]`},
 		{"metav1.Duration", []string{`// +kubebuilder:default="5m"`, "// v:Type=string\n// v:Pattern=~^([0-9]+(s|m|h))+$~", "// v:Type=string\n// v:Pattern=~^[0-9]{1,3}[smh]$~", "// v:Type=string\n// v:Format=duration"},
 			`"0" "0s" "5m" "100m" "1h0m0s" "-1.5h" ".5s" "1μs" "2d" "" "10" "2562047h" "2562048h" "2562047h2562047h" "153722868m"`},
 		{"metav1.Time", nil, times},

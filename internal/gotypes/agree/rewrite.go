@@ -234,8 +234,8 @@ func (v *version) tagFixes(field *gotypes.Field, r *rewrite) (fixes []report.Fix
 		if v.rewriteOf(&edited, kind, false) != nil {
 			continue
 		}
-		if edits := option.edit.InSource(!field.Parent.Schema.Requires(field.Path.Last().Name)); len(edits) > 0 {
-			fixes = append(fixes, report.Fix{Title: option.title, Changes: option.changes, Go: edits})
+		if edit, ok := option.edit.InSource(!field.Parent.Schema.Requires(field.Path.Last().Name)); ok {
+			fixes = append(fixes, report.Fix{Title: option.title, Changes: option.changes, Go: []report.GoEdit{edit}})
 		}
 	}
 	return fixes

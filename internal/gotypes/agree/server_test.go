@@ -131,10 +131,13 @@ func compareWithRealClient(t *testing.T, seed uint64, count int) {
 	object := func(d crd.Definition, name, value string) map[string]any {
 		return objectOf(t, fmt.Sprintf(`{"apiVersion": "%s/v1", "kind": %q, "metadata": {"name": "a"}, "spec": {%q: %s}}`, d.Group(), kindName, name, value))
 	}
-	remains := map[string]bool{}
+	// The patch warns of what stays undecodable, and notes what it refuses though Go would decode it.
+	remains, narrows := map[string]bool{}, map[string]bool{}
 	for _, f := range built.Outputs[1].Variants[0].Findings {
 		if name := holderName.FindStringSubmatch(f.Path); name != nil && f.Severity == report.SeverityWarning {
 			remains[name[1]] = true
+		} else if name != nil && f.Rule == "patch" {
+			narrows[name[1]] = true
 		}
 	}
 
@@ -149,11 +152,8 @@ func compareWithRealClient(t *testing.T, seed uint64, count int) {
 			if isStored {
 				tried++
 				guardedObject, isTaken := after.send(http.MethodPost, "?dryRun=All", object(guarded, name, value))
-				// A null that is no longer allowed is pruned.
-				if _, err := after.client.Rewrite(guardedObject); isTaken && err == nil && rule == "go-undecodable" {
-					continue
-				}
-				if isTaken == (rule == "go-undecodable") && (!isTaken || !remains[name]) {
+				_, err := after.client.Rewrite(guardedObject)
+				if isTaken && err != nil && !remains[name] || !isTaken && rule != "go-undecodable" && !narrows[name] {
 					t.Errorf("with the decodable patch, %s is taken: %v\n%s", value, isTaken, h.source)
 				}
 			}

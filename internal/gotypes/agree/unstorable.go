@@ -95,7 +95,8 @@ func (c *checker) findSchemasByType() map[*types.TypeName][]*manifest.Node {
 // findLostRange reports an unsigned integer whose upper half the server refuses, though no marker says so.
 func (v *version) findLostRange(field *gotypes.Field) {
 	own := field.Schema
-	if field.Type.Form != gotypes.Integer || own.Type != "integer" || own.Maximum != nil || len(own.Enum)+len(own.Rules)+len(own.All) > 0 {
+	isBounded := own.Maximum != nil || len(own.Enum)+len(own.All) > 0 || slices.ContainsFunc(own.Rules, (*schema.Rule).OnCreate)
+	if field.Type.Form != gotypes.Integer || own.Type != "integer" || isBounded {
 		return
 	}
 	var value any

@@ -61,8 +61,8 @@ func (e Edit) InSource(isOptional bool) (_ report.GoEdit, ok bool) {
 	}
 	_, own := e.apply(field.Type(), e.Field.tag)
 	line := field.Name() + " " + goType + " " + strings.Replace(tags, "json:"+strconv.Quote(written), "json:"+strconv.Quote(own.String()), 1)
-	// controller-gen requires a field that Go always sends, unless a marker says otherwise.
-	if e.Omission == OmitNever && isOptional && !text.SaysPresence {
+	// Without omitempty or a marker, controller-gen requires the field. Only its newer releases know omitzero.
+	if !own.omitsEmpty && isOptional && !text.SaysPresence {
 		line = "// +optional\n" + line
 	}
 	whole := text.Whole

@@ -140,8 +140,16 @@ func (v *version) check(ctx context.Context) {
 		// A dependency's field has no fix to try.
 		return !v.within.Covers(field.Path) || v.Only != nil && field.InDependency()
 	})
-	// The first fault of a group gives its object, and an outer field's is the smaller.
-	slices.SortStableFunc(fields, func(a, b *gotypes.Field) int { return len(a.Path) - len(b.Path) })
+	// The first fault of a group gives its object. An outer field's is the smaller, and a user writes no status.
+	slices.SortStableFunc(fields, func(a, b *gotypes.Field) int {
+		switch {
+		case a.InStatus() == b.InStatus():
+			return len(a.Path) - len(b.Path)
+		case a.InStatus():
+			return 1
+		}
+		return -1
+	})
 	for _, field := range fields {
 		if field.Type != nil && field.Type.Form == gotypes.Custom {
 			v.customTypes = append(v.customTypes, fault{field: field, version: v.name})

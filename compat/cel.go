@@ -72,7 +72,7 @@ const (
 	CELCostName          Feature = "cel-cost-name"
 	CELCostGlobalMatches Feature = "cel-cost-global-matches"
 	CELCostURLParts      Feature = "cel-cost-url-parts"
-	CELCostPieces        Feature = "cel-cost-pieces"
+	CELCostSelections    Feature = "cel-cost-selections"
 )
 
 const firstCEL Version = 25
@@ -156,7 +156,7 @@ var celRows = []row{
 	{feature: CELCostName, title: "CEL cost: metadata.name is at most 253 long", gaps: withCEL(before(37, Ignored))},
 	{feature: CELCostGlobalMatches, title: "CEL cost: global matches() is charged by length", gaps: withCEL(before(37, Ignored))},
 	{feature: CELCostURLParts, title: "CEL cost: a part of a URL, such as getHostname(), has a size", gaps: withCEL(before(38, Ignored))},
-	{feature: CELCostPieces, title: "CEL cost: the items of split() and findAll() have a size", gaps: withCEL(before(38, Ignored))},
+	{feature: CELCostSelections, title: "CEL cost: each selection is charged, a field of a computed value has no known size, and a type has size 1", gaps: withCEL(before(38, Ignored))},
 }
 
 const unsizedResults = "the result of a string function has no known size"

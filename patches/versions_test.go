@@ -212,14 +212,22 @@ func TestAnUnknownTypeStopsTheWayToV1beta1(t *testing.T) {
 	}
 }
 
-func TestComparingNullableFieldsStaysWithAWarning(t *testing.T) {
+func TestComparingNullableFieldsIsRespeltOnlyForTheReleasesThatMisjudgeIt(t *testing.T) {
 	const schema = "{type: object, properties: {note: {type: string, nullable: true}}, x-kubernetes-validations: [{rule: self == oldSelf}]}"
-	for target, warnings := range map[string]int{"1.33..": 1, "1.34..": 0} {
-		object := oneVersion(t, schema)
-		if findings := NewEngine().Lower(object, parseTarget(t, target), nil); len(findings) != warnings || report.Failed(findings) {
+	for target, changes := range map[string]int{"1.33..": 1, "1.34..": 0} {
+		findings := NewEngine().Lower(oneVersion(t, schema), parseTarget(t, target), nil)
+		if len(findings) != changes || changes > 0 && findings[0].Effect != report.Lossless {
 			t.Errorf("%s: got %+v", target, findings)
 		}
-		assertNode(t, object.Schemas()[0].Root.Get("properties", "spec"), schema)
+	}
+}
+
+func TestARuleInABranchIsRefusedFromTheFirstReleaseThatKnowsTheKey(t *testing.T) {
+	result, _ := NewEngine().Check(oneVersion(t, "{type: string, anyOf: [{x-kubernetes-validations: [{rule: 'true'}]}]}"), compat.Target{})
+	for release, want := range map[string]report.Verdict{"1.22": report.Dropped, "1.23": report.Rejected, "1.24": report.Rejected, "1.25": report.Rejected} {
+		if got := result.Versions[release]; got != want {
+			t.Errorf("%s: %s, want %s", release, got, want)
+		}
 	}
 }
 

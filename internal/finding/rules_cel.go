@@ -53,7 +53,7 @@ var celRules = []Rule{
 			compat.CELCostScalars, compat.CELCostResults, compat.CELCostHasOperand, compat.CELCostFreeHas,
 			compat.CELCostRunes, compat.CELCostEnum, compat.CELCostLoops, compat.CELCostQuantity,
 			compat.CELCostEquality, compat.CELCostItems, compat.CELCostIntOrString, compat.CELCostName,
-			compat.CELCostGlobalMatches, compat.CELCostURLParts, compat.CELCostPieces,
+			compat.CELCostGlobalMatches, compat.CELCostURLParts, compat.CELCostSelections,
 		}},
 	{Name: CELInvalid, Doc: "No release accepts the entry: it does not compile, stands in the wrong place, has a bad key, " +
 		"or is broken by a default. Nothing is lowered until it is mended."},

@@ -97,18 +97,3 @@ func (t *Term) MayBeNull() bool {
 		return s.isMember && s.Schema.Nullable
 	})
 }
-
-// ItemOf returns the list that the term is an item of, by an index or as a macro's variable; or nil.
-func (t *Term) ItemOf() *Term {
-	switch {
-	case t.Calls(operators.Index):
-		return t.Args[0]
-	case t.IsName() && t.binder() != nil && t.Name == t.binder().Variables[len(t.binder().Variables)-1]:
-		list := t.binder().Target
-		for list.IsMacro("filter") {
-			list = list.Target
-		}
-		return list
-	}
-	return nil
-}

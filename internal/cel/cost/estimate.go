@@ -20,6 +20,7 @@ import (
 	"github.com/google/cel-go/checker"
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/overloads"
+	"github.com/google/cel-go/common/types"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
@@ -44,7 +45,7 @@ const (
 type Model struct {
 	scalars, results, hasOperand, freeHas, runes, enum, loops   bool
 	quantity, equality, items, intOrString, name, globalMatches bool
-	urlParts, pieces                                            bool
+	urlParts, selections                                        bool
 }
 
 func (m *Model) fields() map[compat.Feature]*bool {
@@ -55,7 +56,7 @@ func (m *Model) fields() map[compat.Feature]*bool {
 		compat.CELCostQuantity: &m.quantity, compat.CELCostEquality: &m.equality,
 		compat.CELCostItems: &m.items, compat.CELCostIntOrString: &m.intOrString,
 		compat.CELCostName: &m.name, compat.CELCostGlobalMatches: &m.globalMatches,
-		compat.CELCostURLParts: &m.urlParts, compat.CELCostPieces: &m.pieces,
+		compat.CELCostURLParts: &m.urlParts, compat.CELCostSelections: &m.selections,
 	}
 }
 
@@ -102,13 +103,15 @@ func EstimateOf(x *compile.Expression, model Model) Estimate {
 
 func estimateWith(x *compile.Expression, sizes *schemaSizes) Estimate {
 	sizes.root, sizes.Estimate = x.Scope.SchemaType, Estimate{Cost: math.MaxUint64}
-	calls := callCosts{CostEstimator: &library.CostEstimator{SizeEstimator: sizes}, model: sizes.model, sizes: sizes}
-	if sizes.model.pieces {
-		sizes.cutFrom, sizes.cut = piecesOf(x), map[int64]checker.SizeEstimate{}
+	calls := callCosts{CostEstimator: &library.CostEstimator{SizeEstimator: sizes}, model: sizes.model}
+	checked := x.Checked
+	if sizes.model.selections {
+		selected := selectionsOf(x)
+		checked, sizes.paths = selected.checked, selected.paths
 	}
 	if !sizes.model.items {
 		sizes.Cost = newOldWalk(x.Tree(), calls).cost(x.Tree().Expr()).Max
-	} else if cost, err := x.Env.EstimateCost(x.Checked, calls); err == nil {
+	} else if cost, err := x.Env.EstimateCost(checked, calls); err == nil {
 		sizes.Cost = cost.Max
 	}
 	return sizes.Estimate
@@ -125,36 +128,24 @@ type schemaSizes struct {
 	longest uint64
 	// guarded has the sizes that the rule itself has tested, by the id of the string.
 	guarded map[int64]uint64
-	// cutFrom has the id of the string that an item of split() or findAll() is cut from, and cut the size of each such string.
-	cutFrom map[int64]int64
-	cut     map[int64]checker.SizeEstimate
+	// paths, if set, take the place of those that the linked library gives, by the id of the expression.
+	paths map[int64][]string
 	Estimate
 }
 
-func piecesOf(x *compile.Expression) map[int64]int64 {
-	type pieces struct{}
-	return compile.Derive(x, pieces{}, func() map[int64]int64 {
-		cutFrom := map[int64]int64{}
-		for t := range x.Root().All() {
-			if list := t.ItemOf(); list != nil && list.Calls("split", "findAll") {
-				cutFrom[t.Expr.ID()] = list.Target.Expr.ID()
-			}
-		}
-		return cutFrom
-	})
-}
-
 func (s *schemaSizes) EstimateSize(node checker.AstNode) *checker.SizeEstimate {
-	if node.Expr() != nil {
-		if size, isPiece := s.cut[s.cutFrom[node.Expr().ID()]]; isPiece {
-			return &checker.SizeEstimate{Max: size.Max}
+	path := node.Path()
+	if s.paths != nil && node.Expr() != nil {
+		path = s.paths[node.Expr().ID()]
+		if node.Type().Kind() == types.TypeKind && len(path) == 0 {
+			return new(checker.FixedSizeEstimate(1))
 		}
 	}
-	if len(node.Path()) == 0 {
+	if len(path) == 0 {
 		return nil
 	}
 	// A server takes the first step for `self`, whatever it is.
-	path := node.Path()[1:]
+	path = path[1:]
 	field, ok := s.root.At(path...)
 	if !ok {
 		return nil
@@ -218,7 +209,6 @@ func (*schemaSizes) EstimateCallCost(string, string, *checker.AstNode, []checker
 type callCosts struct {
 	*library.CostEstimator
 	model Model
-	sizes *schemaSizes
 }
 
 func (c callCosts) EstimateCallCost(function, overload string, target *checker.AstNode, args []checker.AstNode) *checker.CallEstimate {
@@ -234,10 +224,6 @@ func (c callCosts) EstimateCallCost(function, overload string, target *checker.A
 		call.ResultSize = nil
 	}
 	switch function {
-	case "split", "findAll":
-		if c.model.pieces {
-			c.sizes.cut[(*target).Expr().ID()] = c.sizeOf(*target)
-		}
 	case "getScheme", "getHostname", "getHost", "getPort", "getQuery":
 		if c.model.urlParts {
 			call.ResultSize = new(c.sizeOf(*target))

@@ -25,7 +25,7 @@ const (
 func Work(e compile.Entry, x *compile.Expression, longest uint64, assumed Bounds) uint64 {
 	sizes := &schemaSizes{model: Pricings()[len(Pricings())-1].Model, field: e.Field, assumed: assumed, longest: longest, guarded: guardedSizes(x)}
 	// Some releases charge for each has().
-	sizes.model.freeHas, sizes.model.items = false, false
+	sizes.model.freeHas, sizes.model.items, sizes.model.selections = false, false, false
 	if cost := estimateWith(x, sizes).Cost; cost < math.MaxUint32 {
 		return cost
 	}

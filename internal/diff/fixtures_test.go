@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/diff"
@@ -55,9 +56,9 @@ func parse(t testing.TB, text string) []*manifest.Object {
 	return objects
 }
 
-func compare(t testing.TB, engine *patches.Engine, old, next []*manifest.Object) []report.Finding {
+func compare(t testing.TB, engine *patches.Engine, old, next []*manifest.Object, targets ...compat.Target) []report.Finding {
 	t.Helper()
-	findings, err := diff.Compare(t.Context(), engine, old, next)
+	findings, err := diff.Compare(t.Context(), engine, old, next, targets...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,9 +88,9 @@ func brief(findings []report.Finding) string {
 	return strings.Join(parts, ", ")
 }
 
-func validatorOf(t testing.TB, object *manifest.Object, version string) *apiserver.Validator {
+func validatorOf(t testing.TB, object *manifest.Object, release compat.Version) *apiserver.Validator {
 	t.Helper()
-	validator, err := apiserver.New(crd.Of(object), version)
+	validator, err := apiserver.NewOn(crd.Of(object), "v1", release)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/dev/schematest"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
@@ -27,9 +28,9 @@ type comparison struct {
 	findings []report.Finding
 }
 
-func newTrial(t *testing.T, engine *patches.Engine, group string, old, next schematest.Schema) comparison {
-	tr := comparison{old: []*manifest.Object{schematest.CRD(group, old)}, next: []*manifest.Object{schematest.CRD(group, next)}}
-	tr.findings = slices.DeleteFunc(compare(t, engine, tr.old, tr.next), func(f report.Finding) bool { return f.Rule == "min-version" })
+func newTrial(t *testing.T, engine *patches.Engine, release compat.Version, old, next schematest.Schema) comparison {
+	tr := comparison{old: []*manifest.Object{schematest.CRD("example.com", old)}, next: []*manifest.Object{schematest.CRD("example.com", next)}}
+	tr.findings = slices.DeleteFunc(compare(t, engine, tr.old, tr.next, compat.Only(release)), func(f report.Finding) bool { return f.Rule == "min-version" })
 	return tr
 }
 
@@ -41,12 +42,14 @@ func TestRandomEditsAreJudgedSoundlyAndTighteningsGetAWitness(t *testing.T) {
 	for seed := range *seeds {
 		g := schematest.New(seed)
 		spec := g.Spec()
-		old := validatorOf(t, schematest.CRD("example.com", spec), schematest.Version)
+		// The older two ignore the range of an int32, and the oldest runs no CEL.
+		release := []compat.Version{compat.Newest, 34, 21}[seed%3]
+		old := validatorOf(t, schematest.CRD("example.com", spec), release)
 		objects := g.Objects(old, objectsPerSchema)
 		for range editsPerSchema {
 			edited := g.Edit(spec)
-			tr := newTrial(t, engine, "example.com", spec, edited)
-			next := validatorOf(t, tr.next[0], schematest.Version)
+			tr := newTrial(t, engine, release, spec, edited)
+			next := validatorOf(t, tr.next[0], release)
 			describe := func(object any) string {
 				before, _ := json.Marshal(spec)
 				after, _ := json.Marshal(edited)
@@ -93,8 +96,8 @@ func TestEqualInputsGiveEqualWitnesses(t *testing.T) {
 		g := schematest.New(seed)
 		spec := g.Spec()
 		edited := g.Edit(g.Edit(g.Edit(spec)))
-		first, _ := json.Marshal(newTrial(t, engine, "example.com", spec, edited).findings)
-		second, _ := json.Marshal(newTrial(t, engine, "example.com", spec, edited).findings)
+		first, _ := json.Marshal(newTrial(t, engine, compat.Newest, spec, edited).findings)
+		second, _ := json.Marshal(newTrial(t, engine, compat.Newest, spec, edited).findings)
 		if string(first) != string(second) {
 			t.Errorf("seed %d gave\n%s\nand then\n%s", seed, first, second)
 		}

@@ -140,13 +140,15 @@ func TestARealServerAgreesWithEachWitnessInASample(t *testing.T) {
 		old, next := parse(t, plain), parse(t, text)
 		pairs = append(pairs, c.prepare(t, old[0], next[0], compare(t, engine, old, next))...)
 	}
-	if len(pairs) != 3 {
-		t.Fatalf("only %d of the updates and the scale have a witness", len(pairs))
+	old, next := parse(t, widgetsWith("INT, format: int32")), parse(t, widgetsWith("INT, format: int32, maximum: 2147483647"))
+	pairs = append(pairs, c.prepare(t, old[0], next[0], compare(t, engine, old, next))...)
+	if len(pairs) != 4 {
+		t.Fatalf("only %d of the updates, the scale and the int32 have a witness", len(pairs))
 	}
 	for seed := uint64(0); len(pairs) < 40; seed++ {
 		g := schematest.New(seed)
 		spec := g.Spec()
-		tr := newTrial(t, engine, "example.com", spec, g.Edit(spec))
+		tr := newTrial(t, engine, 34, spec, g.Edit(spec))
 		pairs = append(pairs, c.prepare(t, tr.old[0], tr.next[0], tr.findings)...)
 	}
 	t.Logf("the server agreed with %d witnesses", confirm(t, pairs))

@@ -31,7 +31,7 @@ func (v *version) celBypass(path manifest.Path, field *schema.Schema) {
 	}
 	anchor := item.Below(v.Schema.At(item).AlwaysThere(path[len(item):])...)
 	fixes := v.closingFixes(anchor, path)
-	hint := "Forbid the removal with a rule on a parent that is always there."
+	hint := "Require the field, or keep it from being removed with a rule on a parent."
 	needsWholeItem := len(anchor) == len(path)
 	if needsWholeItem {
 		anchor, hint = v.Schema.AlwaysThere(path), "To the server, an item that is added again is a new one. If that is as you mean it, allow the warning."

@@ -9,6 +9,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -23,6 +24,7 @@ func (r *review) omittedZero() {
 		spec = reflect.TypeFor[v1beta1.CustomResourceDefinitionSpec]()
 	}
 	walk := omissions{fields: map[reflect.Type]map[string]reflect.StructField{}}
+	walk.visit(r.Written.Root.Get("metadata"), reflect.TypeFor[metav1.ObjectMeta]())
 	walk.visit(r.Written.Spec(), spec)
 	for _, node := range walk.found {
 		// An upgrade from v1beta1 needs this one: without it, the stored true would stay.

@@ -18,7 +18,7 @@ func TestNewestReleasePassesOpenShiftsSuitesWithNoneExcused(t *testing.T) {
 	counts, findings := runOpenShift(t, compat.Newest.String(), func(*envtest.Options) {})
 	expectNoErrors(t, findings)
 	if counts != (report.Tests{Passed: 1136}) {
-		t.Errorf("got %+v, with %+v", counts, findings)
+		t.Errorf("got %+v", counts)
 	}
 }
 

@@ -107,8 +107,12 @@ func (o observer) functions(ctx context.Context, names []string) (sets.Set[strin
 	known := sets.New[string]()
 	for at, complaint := range said {
 		name := names[at/len(forms)]
-		isUnknown := strings.Contains(complaint, "undeclared reference to '"+name[strings.LastIndex(name, ".")+1:]+"'")
-		if !isUnknown && !strings.Contains(complaint, "Syntax error") && !strings.Contains(complaint, "reserved identifier") {
+		isKnown := !strings.Contains(complaint, "undeclared reference to '"+name+"'")
+		if strings.Contains(name, ".") {
+			// A name such as sets.contains is no macro, and either of its parts may be the unknown one.
+			isKnown = at%len(forms) == 0 && complaint != "" && !strings.Contains(complaint, "undeclared reference")
+		}
+		if isKnown && !strings.Contains(complaint, "Syntax error") && !strings.Contains(complaint, "reserved identifier") {
 			known.Insert(name)
 		}
 	}

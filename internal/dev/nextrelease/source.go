@@ -27,8 +27,9 @@ type sourceNames struct {
 func (s sourceNames) all() sets.Set[string] { return s.kubernetes.Union(s.celGo) }
 
 var (
-	quotedName = regexp.MustCompile(`"([a-z][A-Za-z0-9]*(?:\.[a-z][A-Za-z0-9]*)?)"`)
-	celGoLine  = regexp.MustCompile(`(?m)^\s*(\S+/cel-go) (v\S+)`)
+	quotedName  = regexp.MustCompile(`"([a-z][A-Za-z0-9]*(?:\.[a-z][A-Za-z0-9]*)?)"`)
+	importBlock = regexp.MustCompile(`(?s)\nimport \(.*?\)`)
+	celGoLine   = regexp.MustCompile(`(?m)^\s*(\S+/cel-go) (v\S+)`)
 )
 
 func readSource(ctx context.Context, minor compat.Version) (sourceNames, error) {
@@ -74,7 +75,7 @@ func namesIn(module fs.FS, packages ...string) sets.Set[string] {
 				continue
 			}
 			text, _ := fs.ReadFile(module, file)
-			for line := range strings.Lines(string(text)) {
+			for line := range strings.Lines(importBlock.ReplaceAllString(string(text), "")) {
 				code, _, _ := strings.Cut(line, "//")
 				for _, match := range quotedName.FindAllStringSubmatch(code, -1) {
 					names.Insert(match[1])

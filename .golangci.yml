@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [integration, corpus, release]
+  build-tags: [integration, corpus, mutation, release]
   timeout: 15m
 
 linters:

@@ -3,12 +3,18 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/crdpatch/crdpatch/internal/pipeline"
 )
+
+// impactMemory is where the garbage collector starts to work harder. Only a report with
+// tens of thousands of findings gets there, and would otherwise take twice as much.
+const impactMemory = 400 << 20
 
 func newImpactCommand(in *Invocation) *cobra.Command {
 	var targets, objects []string
@@ -27,6 +33,9 @@ Without arguments, OLD is diff.against in crdpatch.yaml, and NEW is the first ou
   crdpatch impact git:v1.4.0:config/crd/bases ./api/... --objects dump.yaml --target 1.29
   kustomize build clusters/prod | crdpatch impact old.yaml new.yaml --objects -`,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if os.Getenv("GOMEMLIMIT") == "" {
+				debug.SetMemoryLimit(impactMemory)
+			}
 			options := in.Options(args)
 			options.Targets = targets
 			r, err := pipeline.Impact(cmd.Context(), options, pipeline.ImpactOptions{

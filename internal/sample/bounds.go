@@ -138,7 +138,7 @@ func (s *Search) roomFor(wanted int, entry *schema.Schema) int {
 	return min(wanted, maxEntries, maxWeight/s.leastWeight(entry))
 }
 
-var hugeExponent = regexp.MustCompile(`^[-+.0-9]*[eE][-+]?0*[1-9][0-9]{3}`)
+var hugeExponent = regexp.MustCompile(`^[-+.0-9]*[eE][-+]?0*[1-9][0-9]{3,}$`)
 
 // hasHugeExponent is true of text such as 1e999999999. Comparing or rounding that quantity
 // spells out all its digits, in one call that nothing can interrupt, here and on a server.

@@ -29,6 +29,7 @@ spec: {group: example.com, names: {kind: Widget, plural: widgets}, scope: Cluste
 func TestEachConstraintIsBrokenAloneAndAlwaysByTheSameObject(t *testing.T) {
 	for _, spec := range []string{
 		`{type: integer, minimum: 3, maximum: 30, multipleOf: 3}`,
+		`{type: string, format: uuid, x-kubernetes-validations: [{rule: self == oldSelf}]}`,
 		`{type: string, minLength: 3, maxLength: 8, pattern: '^[a-f]+$'}`,
 		`{type: string, x-kubernetes-validations: [{rule: self == oldSelf}, {rule: "self.startsWith('a')"}]}`,
 		`{type: array, minItems: 1, maxItems: 3, x-kubernetes-list-type: set, items: {type: string, format: ipv4}}`,

@@ -20,6 +20,8 @@ const (
 	confirmEffort = 10
 	// ruleWork is what a rule adds to the work each time that the server's validators run it.
 	ruleWork = 12
+	// lettersPerRead is about how much of a rule's text it takes to read one field.
+	lettersPerRead = 12
 	// entriesPerEffort is how many entries or letters of a value a rule reads for one effort.
 	entriesPerEffort = 12
 )

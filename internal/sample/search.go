@@ -317,7 +317,11 @@ func (t *task) confirm(d *draft) *Case {
 	}
 	t.spend(confirmEffort * t.weight(d))
 	for visit := range t.root.Visits(d.stored(view{t.root, now}), nil) {
-		t.work += ruleWork * len(visit.Schema.Rules)
+		// Upstream lists an object's fields anew for each one that a rule reads.
+		fields, _ := visit.Value.(map[string]any)
+		for _, rule := range visit.Schema.Rules {
+			t.work += ruleWork + len(fields)*len(rule.Rule)/lettersPerRead
+		}
 	}
 	c := Try(t.validator, stored, object)
 	if t.goal.Judge != nil && c != nil {

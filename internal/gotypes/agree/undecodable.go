@@ -62,7 +62,8 @@ func (v *version) findUndecodable(field *gotypes.Field) {
 // findList makes one note of the strings that take a list. That is the server's fault, and each time in each CRD has it.
 func (v *version) findList(field *gotypes.Field) {
 	list, ok := field.StrayList()
-	if !ok || v.Only != nil {
+	// Where a rule reads a field of format: byte, build spells the format as a pattern, and then no list gets in.
+	if !ok || v.Only != nil || field.Type.Form == gotypes.Bytes && (len(field.Schema.Rules) > 0 || field.IsWatched()) {
 		return
 	}
 	key := groupKey{rule: finding.GoUndecodable, severity: report.SeverityInfo, cause: "list"}

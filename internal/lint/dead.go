@@ -135,7 +135,7 @@ func (v *version) deadOptions(path manifest.Path, s *schema.Schema, isRead bool)
 		}
 		// An enum with no value left would let each value in.
 		if len(reasons) < len(options) {
-			f.Fixes = []report.Fix{safeFix("Take the value out", report.Edit{Op: report.Remove, Path: path.String(), Keys: []string{"enum", strconv.Itoa(at)}})}
+			f.Fixes = []report.Fix{changingFix("Take the value out", "It is now refused by the enum, with another message.", report.Edit{Op: report.Remove, Path: path.String(), Keys: []string{"enum", strconv.Itoa(at)}})}
 		}
 		v.warnAt(path, option, f)
 	}

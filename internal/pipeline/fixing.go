@@ -42,6 +42,8 @@ type job struct {
 	subject *subject
 	// ways are those that are left to write it, the best first.
 	ways []fix.Change
+	// why says what took a way from it before any was tried.
+	why string
 }
 
 // jobs returns the fixes that the flag asks for in the current draft.
@@ -69,8 +71,11 @@ func (f *fixing) jobs() (jobs []job) {
 		if places.Outputs != nil {
 			places.Outputs, places.InEachOutput = outputs[j.fixKey], len(outputs[j.fixKey]) >= len(f.current.config.Outputs)
 		}
-		ways := places.Changes(fixes[at])
-		jobs[at].ways = ways[min(f.attempts[j.fixKey].failed, len(ways)):]
+		jobs[at].ways = places.Changes(fixes[at])
+	}
+	f.keepSharedMarkers(jobs)
+	for at, j := range jobs {
+		jobs[at].ways = j.ways[min(f.attempts[j.fixKey].failed, len(j.ways)):]
 	}
 	return jobs
 }
@@ -222,7 +227,7 @@ func (f *fixing) notFixed() (left []report.Fixed) {
 	for _, j := range f.jobs() {
 		why := "it does not fit together with the other fixes"
 		if len(j.ways) == 0 {
-			why = cmp.Or(f.attempts[j.fixKey].why, "the CRD has no file or marker for it, and no patch of a crdpatch.yaml applies")
+			why = cmp.Or(f.attempts[j.fixKey].why, j.why, "the CRD has no file or marker for it, and no patch of a crdpatch.yaml applies")
 		}
 		chosen, _ := f.choose(j.finding)
 		left = append(left, j.record(chosen, nil, why))

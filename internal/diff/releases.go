@@ -55,7 +55,8 @@ func (p *pair) changesOnReleases(version string) []change {
 		switch {
 		case isSeen && (judged.breaks() || ch.breaks()):
 			ch = judged
-		case ch.breaks() && ch.impact == report.Validation:
+		// No release of the target has what the change is about. Merging and pruning matter even where nothing is checked.
+		case ch.breaks() && ch.impact != report.Merge && ch.impact != report.Pruning:
 			ch.effect, ch.impact, ch.hint, ch.goals = report.Compatible, "", "", nil
 			ch.message += ", which no release up to " + newest.String() + " checks"
 		}

@@ -21,6 +21,8 @@ func TestAChangeHasItsWorstEffectOnTheTargetsReleases(t *testing.T) {
 		{"INT", "INT, format: int32", "1.28..1.35", "format compatible", ""},
 		{"INT, $rules: [{rule: self < 5}]", "INT, maximum: 4", "", "maximum compatible, cel compatible", ""},
 		{"INT, $rules: [{rule: self < 5}]", "INT, maximum: 4", "1.21..", "maximum breaking+, cel compatible", "1.21..1.24"},
+		{"INT, $rules: [{rule: self < 5}]", "$int-or-string: true, $rules: [{rule: self < 5}]", "1.21", "type compatible", ""},
+		{"STR, format: date, $rules: [{rule: self == self}]", "STR, $rules: [{rule: self == self}]", "1.21", "type compatible, format compatible", ""},
 		{"INT, maximum: 5", "INT, maximum: 9", "1.16..", "maximum compatible", ""},
 		{"STR", "STR, $rules: [{rule: 'true || isIP(self)'}]", "", "cel compatible, min-version breaking", ""},
 		{"STR", "STR, $rules: [{rule: 'true || isIP(self)'}]", "1.31..", "cel compatible, min-version compatible", ""},

@@ -20,7 +20,7 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var pairs = flag.Int("pairs", 12, "how many random pairs of CRDs to upgrade")
+var pairs = flag.Int("pairs", 24, "how many random pairs of CRDs to upgrade")
 
 var _ = It("an upgrade of random CRDs has a finding for each change that diff shows to break, and none where all are compatible", func(ctx context.Context) {
 	var old, next []*manifest.Object

@@ -212,7 +212,9 @@ func (c *conversion) through(ctx context.Context, o cases.Object, via string) (f
 	switch {
 	case err != nil, got.Stored == nil && got.Refusal == nil:
 	case got.Refusal != nil:
-		faults = []conversionFault{{Object: o, via: via, refusal: got.Refusal.Message}}
+		// What a server puts in front of the webhook's answer has etcd's revision, so equal faults would not read alike.
+		said := got.Refusal.Message
+		faults = []conversionFault{{Object: o, via: via, refusal: said[max(strings.Index(said, "conversion webhook"), 0):]}}
 	case c.HasWebhook():
 		gaps, err = c.trial.Judge.Changed(o, got.Stored)
 	default:

@@ -215,6 +215,13 @@ func (v *visit) add(f report.Finding) {
 		path, _ := manifest.ParsePath(f.Path)
 		near := v.next.FailureAtField(f.Version, path, "", "")
 		f.File, f.Line, f.Witness = near.File, near.Line, v.Body.JSON()
+		// Where an object's fields become the entries of a map, or the other way round, the finding has diff's path.
+		if v.change != nil {
+			changed, _ := manifest.ParsePath(v.change.Path)
+			if slices.EqualFunc(changed, path, func(a, b manifest.Step) bool { return a == b || a.Each || b.Each }) {
+				f.Path = v.change.Path
+			}
+		}
 		// A CRD with no schema takes any field beside spec, and a spec that is no object, but real objects seldom have those.
 		if earlier := v.earlierSchema(f.Version); len(path) == 1 && earlier.Get(crd.XPreserve).IsTrue() && earlier.Get("properties", path[0].Name) == nil {
 			f.Severity = report.SeverityWarning

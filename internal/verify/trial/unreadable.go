@@ -132,6 +132,6 @@ func undecodable(o cases.Object, place crd.Place, standIn any, refusal string) r
 	}
 	f := o.CRD.FailureAtField(o.Version, field, finding.NotGenerated,
 		fmt.Sprintf("the webhook cannot decode %s in %s, which the schema allows, so objects were converted %s", cases.Shorten(string(place.End().JSON())), o.Version, goingOn))
-	f.Witness, f.Detail = o.Body.JSON(), cases.Shorten(refusal)
+	f.Witness, f.Detail = o.Body.JSON(), "The server says: "+cases.Shorten(refusal)
 	return cases.Warning(f, "Bound the field to what its Go type reads. With the Go packages as the input, or with --go-types, crdpatch makes only such values.")
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/logic"
 	"github.com/crdpatch/crdpatch/internal/regular"
+	"github.com/crdpatch/crdpatch/internal/sample/evaluate"
+	"github.com/crdpatch/crdpatch/internal/sample/variant"
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
@@ -44,12 +46,6 @@ func newProver(root *schema.Schema) *logic.Prover {
 	return prover
 }
 
-// isPossible is false where it is proved that no case with that verdict tells a rule from its variant.
-func (v variant) isPossible(prover *logic.Prover, path manifest.Path, rule *schema.Rule, verdict bool) bool {
-	loose, _ := v.tests(rule, verdict)
-	return prover.Can(rule.WithTree(and(loose, is(v.of(rule), !verdict))), path, syntax.True|syntax.Fails, 0)
-}
-
 // Branches counts the operands of a rule's &&, ||, ?: and comparisons of booleans that cases have shown to decide it.
 // An operand has decided once one case would get another verdict if it were always true, and one if it were always false.
 type Branches struct {
@@ -62,15 +58,15 @@ type Branches struct {
 func NewBranches(root *schema.Schema, path manifest.Path, c *schema.Constraint) *Branches {
 	b, prover := &Branches{constraint: c}, newProver(root)
 	var last *syntax.Expr
-	for at, v := range variantsOf(c.Rule) {
-		isPossible := func(verdict bool) bool { return at >= maxVariants || v.isPossible(prover, path, c.Rule, verdict) }
-		if !v.isOperand || !slices.ContainsFunc(v.verdicts, isPossible) {
+	for at, v := range variant.All(c.Rule) {
+		isPossible := func(verdict bool) bool { return at >= maxVariants || v.IsPossible(prover, path, c.Rule, verdict) }
+		if !v.IsOperand || !slices.ContainsFunc(v.Verdicts, isPossible) {
 			continue
 		}
-		if v.part != last {
-			b.open, last = append(b.open, nil), v.part
+		if v.Part != last {
+			b.open, last = append(b.open, nil), v.Part
 		}
-		b.open[len(b.open)-1] = append(b.open[len(b.open)-1], v.of(c.Rule))
+		b.open[len(b.open)-1] = append(b.open[len(b.open)-1], v.In(c.Rule))
 	}
 	return b
 }
@@ -85,7 +81,9 @@ func (b *Branches) Note(visit schema.Visit) {
 		return
 	}
 	for at, open := range b.open {
-		b.open[at] = slices.DeleteFunc(open, func(variant *syntax.Expr) bool { return accepts(variant, visit) != (outcome == syntax.True) })
+		b.open[at] = slices.DeleteFunc(open, func(other *syntax.Expr) bool {
+			return (evaluate.On(visit).Value(other).Outcome() == syntax.True) != (outcome == syntax.True)
+		})
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/crdpatch/crdpatch/internal/sample/texts"
 	"github.com/crdpatch/crdpatch/internal/schema"
 )
 
@@ -123,8 +124,10 @@ func withOtherDigits(values []any) []any {
 	all := slices.Clone(values)
 	for _, value := range values {
 		text, _ := value.(string)
-		for at, digit := digitRun.FindStringIndex(text), '1'; at != nil && digit <= '9'; digit++ {
-			all = append(all, text[:at[1]-1]+string(digit)+text[at[1]:])
+		numbers := texts.Numbers(text)
+		for digit := '1'; numbers != nil && digit <= '9'; digit++ {
+			end := numbers[0][1]
+			all = append(all, text[:end-1]+string(digit)+text[end:])
 		}
 	}
 	return all
@@ -156,13 +159,13 @@ func (v *variety) invent(field *schema.Schema, kind schema.Kinds) []any {
 	case "duration":
 		return []any{(time.Duration(n)*time.Second + time.Minute).String()}
 	}
-	texts := []any{text, fmt.Sprintf("Text%04d", n), fmt.Sprintf("text%04d", n), fmt.Sprintf("É%d", n), fmt.Sprintf("t%d", n)}
+	values := []any{text, fmt.Sprintf("Text%04d", n), fmt.Sprintf("text%04d", n), fmt.Sprintf("É%d", n), fmt.Sprintf("t%d", n)}
 	if v.round == 1 && v.count < maxRichValues {
 		// This one shows a text that is split, trimmed or cut short.
 		const longest = 80
 		_, most := field.Sizes()
 		awkward := []rune(fmt.Sprintf(" %s, a=b/c:d.%s", text, strings.Repeat("x", longest)))
-		texts = slices.Insert(texts, 0, any(string(awkward[:max(min(most, longest), 0)])))
+		values = slices.Insert(values, 0, any(string(awkward[:max(min(most, longest), 0)])))
 	}
-	return texts
+	return values
 }

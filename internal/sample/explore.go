@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/sample/evaluate"
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
@@ -51,12 +52,12 @@ func (x *explorer) add(sent [2]any) {
 		return
 	}
 	visit := schema.Visit{Schema: field, Value: field.StoredView(sent[now]), Before: field.StoredView(sent[before])}
-	run := evaluationOf(visit)
-	run.trace = map[traced]bool{}
-	outcome := run.value(x.constraint.Rule.Parsed().Tree).outcome()
-	x.work += weigh(visit.Value)/entriesPerEffort + run.steps/stepsPerValue + len(run.trace)/entriesPerEffort + 1
+	run := evaluate.On(visit)
+	run.Trace = map[evaluate.Ending]bool{}
+	outcome := run.Value(x.constraint.Rule.Parsed().Tree).Outcome()
+	x.work += weigh(visit.Value)/entriesPerEffort + run.Steps/stepsPerValue + len(run.Trace)/entriesPerEffort + 1
 	var way uint64
-	for step := range run.trace {
+	for step := range run.Trace {
 		way += maphash.Comparable(x.seed, step)
 	}
 	if !x.seen[way] {
@@ -135,6 +136,15 @@ func (x *explorer) edits(field *schema.Schema, value any) (edits []any) {
 	default:
 		others := x.scalars(field)
 		edits = slices.DeleteFunc(slices.Clone(x.constants), func(constant any) bool { return !x.fitsScalar(field, constant) })
+		if text, isText := value.(string); isText {
+			// A constant may be a separator, and the first piece of the text may have to stay.
+			for _, constant := range x.constants {
+				if separator, _ := constant.(string); len(separator) == 1 {
+					edits = append(edits, text+separator+"a", text+separator+"1")
+				}
+			}
+			edits = slices.DeleteFunc(edits, func(edit any) bool { return !x.fitsScalar(field, edit) })
+		}
 		edits = append(edits, others[:min(len(others), editsPerStep)]...)
 	}
 	return edits

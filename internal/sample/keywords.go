@@ -6,6 +6,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/sample/evaluate"
 	"github.com/crdpatch/crdpatch/internal/schema"
 )
 
@@ -20,6 +21,16 @@ func (t *task) outcome(d *draft, c *schema.Constraint, p spot) syntax.Outcome {
 		earlier, _ = d.read(then)
 	}
 	return t.judge(c, value, earlier)
+}
+
+// judge is the constraint's Judge, which for a rule is quicker here.
+func (s *Search) judge(c *schema.Constraint, value, before any) syntax.Outcome {
+	if c.Rule == nil || value == nil || c.Rule.Parsed().Tree == nil || before == nil && !c.Rule.OnCreate() {
+		return c.Judge(value, before)
+	}
+	run := evaluate.On(schema.Visit{Schema: c.Schema, Value: value, Before: before})
+	defer func() { s.work += run.Steps / stepsPerValue }()
+	return run.Value(c.Rule.Parsed().Tree).Outcome()
 }
 
 // earlier returns the spot of the value that an update replaces, as the server pairs them.

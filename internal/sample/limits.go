@@ -1,5 +1,9 @@
 package sample
 
+import (
+	"github.com/crdpatch/crdpatch/internal/sample/texts"
+)
+
 // Effort is counted in values looked at, so that a search ends alike on every machine.
 const (
 	// Without coming nearer, a task may look at its largest draft taskLooks times, and at taskEffort more values.
@@ -12,10 +16,8 @@ const (
 	maxRuleWork = 800_000
 	// lettersPerValue is how much of a string counts as one more value.
 	lettersPerValue = 100
-	// stepsPerValue is how many operations of a rule count as one value, and interpreterSteps what a call of the interpreter counts as.
-	stepsPerValue, interpreterSteps = 30, 100
-	// maxSteps stands for a server's limit on the cost of one rule.
-	maxSteps = 1_000_000
+	// stepsPerValue is how many operations of a rule count as one value.
+	stepsPerValue = 30
 	// confirmEffort is the cost of each value that is put to the server's validators.
 	confirmEffort = 10
 	// ruleWork is what a rule adds to the work each time that the server's validators run it.
@@ -40,8 +42,8 @@ const (
 	maxFlaws = 3
 	// variationDepth is how far below a list or an object it is varied, and spareVariants how many variants may be of no use.
 	variationDepth, spareVariants = 3, 36
-	// These bound the parts of a string, and of its rules, that are edited or put in.
-	maxWords, maxSeparators, maxDigitRuns = 24, 3, 12
+	// maxWords is how many of a rule's constants are put into a string.
+	maxWords = 24
 	// variableLength is a length at which a pattern's strings are likely to have room for variants.
 	variableLength = 12
 	// maxOptions bounds the cases for one enum or junctor, and maxVariants the variants of one rule that proofs are tried on.
@@ -62,7 +64,7 @@ const (
 	// maxWeight is the most values that one object may have.
 	maxWeight           = 50_000
 	defaultMaxCaseBytes = 1 << 20
-	maxLength           = 1 << 19
+	maxLength           = texts.MaxLength
 	maxEntries          = 5000
 	// maxHintedEntries is for a number in a rule, which may not be a size at all.
 	maxHintedEntries = maxEntries / 12

@@ -8,6 +8,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/regular"
+	"github.com/crdpatch/crdpatch/internal/sample/texts"
 	"github.com/crdpatch/crdpatch/internal/schema"
 )
 
@@ -111,7 +112,7 @@ func (s *Search) scalars(field *schema.Schema) []any {
 		return known.scalars
 	}
 	examples := slices.DeleteFunc(slices.Clone(known.examples), isComposite)
-	add(slices.Concat(examples, formatSamples(field.Format), []any{"example", int64(1), true, false, int64(0)}, samplesOfRules(field))...)
+	add(slices.Concat(examples, texts.Samples(field.Format), []any{"example", int64(1), true, false, int64(0)}, samplesOfRules(field))...)
 	if len(known.scalars) == 0 && field.Kinds()&schema.String != 0 {
 		if text, ok := s.stringLike(field, regular.Query{MinLength: 1, MaxLength: math.MaxInt64}); ok {
 			add(text)
@@ -257,7 +258,7 @@ func variants(s *schema.Schema, plain any, n int) (values []any) {
 		for _, mark := range []string{strconv.Itoa(n + 2), letters} {
 			values = append(values, plain+mark, mark+plain, plain[:max(len(plain)-len(mark), 0)]+mark)
 		}
-		for _, at := range slices.Backward(digitRun.FindAllStringIndex(plain, maxDigitRuns)) {
+		for _, at := range slices.Backward(texts.Numbers(plain)) {
 			values = append(values, plain[:at[0]]+strconv.Itoa(n+2)+plain[at[1]:])
 		}
 	}

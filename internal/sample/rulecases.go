@@ -9,6 +9,8 @@ import (
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/excerpt"
+	"github.com/crdpatch/crdpatch/internal/sample/evaluate"
+	"github.com/crdpatch/crdpatch/internal/sample/variant"
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
@@ -34,17 +36,17 @@ func (w *caseWriter) rule(path manifest.Path, c *schema.Constraint) {
 			r.keep(found)
 		}
 	}
-	variants, start := variantsOf(c.Rule), w.work
+	variants, start := variant.All(c.Rule), w.work
 	for _, v := range variants {
 		if w.work-start > maxRuleWork {
 			w.leaveOut(path, c, OutOfWork)
 			return
 		}
-		if !v.site.needsBoth {
-			r.tellFrom(v, v.verdicts...)
+		if !v.NeedsBoth {
+			r.tellFrom(v, v.Verdicts...)
 			continue
 		}
-		for _, verdict := range v.verdicts {
+		for _, verdict := range v.Verdicts {
 			r.tellFrom(v, verdict)
 		}
 	}
@@ -111,9 +113,9 @@ func (r *ruleCases) valuesIn(c *Case) (visits []schema.Visit) {
 }
 
 // tellFrom adds a case that the rule gives one of the verdicts and its variant does not, unless the suite has one.
-func (r *ruleCases) tellFrom(v variant, verdicts ...bool) {
+func (r *ruleCases) tellFrom(v variant.Variant, verdicts ...bool) {
 	rule := r.constraint.Rule
-	other := v.of(rule)
+	other := v.In(rule)
 	// A type that is used twice has its rules twice, and a search that failed would fail again.
 	key := fmt.Sprint(crd.LastName(r.path), verdicts, other.Text)
 	if r.isDone || r.isStopped() || r.failed[key] {
@@ -124,11 +126,11 @@ func (r *ruleCases) tellFrom(v variant, verdicts ...bool) {
 		return
 	}
 	r.work += len(other.Text)
-	verdicts = slices.DeleteFunc(slices.Clone(verdicts), func(verdict bool) bool { return !v.isPossible(r.prover, r.path, rule, verdict) })
+	verdicts = slices.DeleteFunc(slices.Clone(verdicts), func(verdict bool) bool { return !v.IsPossible(r.prover, r.path, rule, verdict) })
 	for goal, verdict := range r.goalsFor(v, verdicts) {
 		found := r.find(goal, verdict)
 		if r.tells(other, verdict, r.valuesIn(found.Case)...) {
-			found.Name += ", where " + excerpt.Start(macroVariable.ReplaceAllString(v.differs.Text, "x$1"), 80)
+			found.Name += ", where " + excerpt.Start(macroVariable.ReplaceAllString(v.Differs.Text, "x$1"), 80)
 			r.keep(found)
 			return
 		}
@@ -142,21 +144,21 @@ func (r *ruleCases) tells(other *syntax.Expr, verdict bool, values ...schema.Vis
 		if visit.Value == nil || visit.Before == nil && !r.constraint.Rule.OnCreate() {
 			return false
 		}
-		run := evaluationOf(visit)
-		defer func() { r.work += 1 + run.steps/stepsPerValue }()
-		return (run.value(other).outcome() == syntax.True) != verdict
+		run := evaluate.On(visit)
+		defer func() { r.work += 1 + run.Steps/stepsPerValue }()
+		return (run.Value(other).Outcome() == syntax.True) != verdict
 	})
 }
 
 // goalsFor yields goals, each with its verdict, that may tell the rule from a variant. Steering gives the smaller
 // cases, so it goes first, until it has missed once.
-func (r *ruleCases) goalsFor(v variant, verdicts []bool) iter.Seq2[Goal, bool] {
+func (r *ruleCases) goalsFor(v variant.Variant, verdicts []bool) iter.Seq2[Goal, bool] {
 	rule := r.constraint.Rule
 	return func(yield func(Goal, bool) bool) {
 		steer := func() bool {
 			start := r.work
 			for _, verdict := range verdicts {
-				loose, exact := v.tests(rule, verdict)
+				loose, exact := v.Tests(rule, verdict)
 				for _, update := range r.writes {
 					if !yield(Goal{Test: loose, Update: update}, verdict) || r.wasFound && !yield(Goal{Test: exact, Update: update}, verdict) {
 						return false
@@ -170,15 +172,15 @@ func (r *ruleCases) goalsFor(v variant, verdicts []bool) iter.Seq2[Goal, bool] {
 		if len(verdicts) == 0 || steersFirst && !steer() {
 			return
 		}
-		other, tries := v.of(rule), 0
+		other, tries := v.In(rule), 0
 		for x := range r.explorer.values() {
 			verdict := x.outcome == syntax.True
 			if x.outcome == syntax.Fails || !slices.Contains(verdicts, verdict) || !r.tells(other, verdict, x.visit) {
 				continue
 			}
-			test, _ := v.tests(rule, verdict)
-			if evaluationOf(x.visit).value(other).outcome() != syntax.Fails {
-				test = and(is(rule.Parsed().Tree, verdict), is(other, !verdict))
+			test, _ := v.Tests(rule, verdict)
+			if evaluate.On(x.visit).Value(other).Outcome() != syntax.Fails {
+				test = v.Tells(rule, verdict)
 			}
 			tries++
 			if !yield(Goal{Test: test, Update: x.sent[before] != nil, start: x.sent}, verdict) || tries == maxConfirmations {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/sample/evaluate"
 	"github.com/crdpatch/crdpatch/internal/schema"
 )
 
@@ -51,34 +52,34 @@ func (s steering) binding(name string, p spot) steering {
 	return s
 }
 
-func (s steering) value(d *draft, e *syntax.Expr) result {
+func (s steering) value(d *draft, e *syntax.Expr) evaluate.Result {
 	s.spend(1)
 	if s.isStopped() {
-		return failure
+		return evaluate.Failure
 	}
-	run := &evaluation{root: s.root, variables: func(name string) result {
+	run := &evaluate.Run{Root: s.root, Variables: func(name string) evaluate.Result {
 		if name == syntax.HasOldSelf {
 			_, has := s.variables[syntax.OldSelf]
-			return result{value: has}
+			return evaluate.Result{Value: has}
 		}
 		p, isBound := s.variables[name]
 		if !isBound {
-			return failure
+			return evaluate.Failure
 		}
 		switch value, found := d.read(p); {
 		case !found:
-			return failure
+			return evaluate.Failure
 		case p.isKey:
-			return result{value: value}
+			return evaluate.Result{Value: value}
 		default:
-			return resultOf(cmp.Or(p.root.At(p.at), s.anything), value)
+			return evaluate.Of(cmp.Or(p.root.At(p.at), s.anything), value)
 		}
 	}}
-	defer func() { s.work += run.steps / stepsPerValue }()
-	return run.value(e)
+	defer func() { s.work += run.Steps / stepsPerValue }()
+	return run.Value(e)
 }
 
-func (s steering) outcome(d *draft, e *syntax.Expr) syntax.Outcome { return s.value(d, e).outcome() }
+func (s steering) outcome(d *draft, e *syntax.Expr) syntax.Outcome { return s.value(d, e).Outcome() }
 
 // spotOf returns where the value of an expression lies, if it plainly names a part of the object.
 func (s steering) spotOf(d *draft, e *syntax.Expr) (spot, bool) {
@@ -91,7 +92,7 @@ func (s steering) spotOf(d *draft, e *syntax.Expr) (spot, bool) {
 		return p.field(e.Property()), ok && !p.isKey
 	case syntax.Index:
 		if p, ok := s.spotOf(d, e.Args[0]); ok {
-			switch key := s.value(d, e.Args[1]).value.(type) {
+			switch key := s.value(d, e.Args[1]).Value.(type) {
 			case int64:
 				return p.item(int(key)), true
 			case string:

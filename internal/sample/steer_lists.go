@@ -163,7 +163,7 @@ func (s steering) compareCounts(e *syntax.Expr, want syntax.Outcome) strategy {
 		}
 		for _, offset := range offsets {
 			strategies = append(strategies, then(s.evaluable(e), given(func(d *draft) strategy {
-				if other, ok := s.value(d, e.Args[1-side]).value.(int64); ok {
+				if other, ok := s.value(d, e.Args[1-side]).Value.(int64); ok {
 					return s.toward(operand, other+offset)
 				}
 				return either()
@@ -177,7 +177,7 @@ func (s steering) compareCounts(e *syntax.Expr, want syntax.Outcome) strategy {
 func (s steering) evaluable(e *syntax.Expr) strategy {
 	return edit(func(d *draft) *draft {
 		for _, p := range s.reads(d, e) {
-			if s.value(d, e).fails() {
+			if s.value(d, e).Fails() {
 				d = s.ensure(d, p)
 			}
 		}
@@ -188,7 +188,7 @@ func (s steering) evaluable(e *syntax.Expr) strategy {
 // toward brings an integer to a target, or as near as the schema lets it.
 func (s steering) toward(e *syntax.Expr, target int64) strategy {
 	return given(func(d *draft) strategy {
-		current, ok := s.value(d, e).value.(int64)
+		current, ok := s.value(d, e).Value.(int64)
 		switch {
 		case !ok || !s.spend(1):
 			return either()
@@ -201,7 +201,7 @@ func (s steering) toward(e *syntax.Expr, target int64) strategy {
 				return then(s.to(e.Args[0], truth), s.evaluable(value), s.toward(value, target))
 			}
 			isNearer := func(d *draft) bool {
-				value, ok := s.value(d, e).value.(int64)
+				value, ok := s.value(d, e).Value.(int64)
 				return ok && max(value-target, target-value) < max(current-target, target-current)
 			}
 			return either(s.until(isNearer, either(side(syntax.True, e.Args[1]), side(syntax.False, e.Args[2]))), then())
@@ -222,7 +222,7 @@ func (s steering) toward(e *syntax.Expr, target int64) strategy {
 // share brings one operand of a sum or a difference toward what the other leaves for it.
 func (s steering) share(e *syntax.Expr, side int, target int64) strategy {
 	return given(func(d *draft) strategy {
-		other, _ := s.value(d, e.Args[1-side]).value.(int64)
+		other, _ := s.value(d, e.Args[1-side]).Value.(int64)
 		switch {
 		case e.Op == syntax.Add:
 			return s.toward(e.Args[side], target-other)

@@ -1,25 +1,33 @@
-package sample
+// Package variant lists the near misses of a CEL rule: the rule with one part changed.
+//
+// A case that a rule accepts and its variant refuses, or the reverse, shows that the part matters. For a && b, the
+// variant a && true needs a case with a but not b. For size(self) < 8, the variant size(self) <= 8 needs one of size 8.
+// Test cases are sought for each variant, and the coverage of a rule's branches counts those that some case tells from it.
+package variant
 
 import (
 	"regexp"
 	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
+	"github.com/crdpatch/crdpatch/internal/logic"
 	"github.com/crdpatch/crdpatch/internal/schema"
+	"github.com/crdpatch/crdpatch/manifest"
 )
 
-// variant is a near miss of a rule: the rule with one part changed. A case that one of the two accepts and
-// the other refuses shows that the part matters. For a && b, the variant a && true needs a case with a but not b.
-type variant struct {
-	// part is what is changed, and replacement what takes its place.
-	part, replacement *syntax.Expr
-	// differs is true where the two differ.
-	differs *syntax.Expr
-	// isOperand is set where an operand of &&, ||, ?: or a comparison of booleans is replaced by true or false.
-	isOperand bool
-	// verdicts are those that the rule can give a case that tells it from the variant: true to accept it.
-	verdicts []bool
-	site     site
+// Variant is a rule with one part changed.
+type Variant struct {
+	// Part is what is changed, and replacement what takes its place.
+	Part, replacement *syntax.Expr
+	// Differs is true where the two differ.
+	Differs *syntax.Expr
+	// IsOperand is set where an operand of &&, ||, ?: or a comparison of booleans is replaced by true or false.
+	IsOperand bool
+	// Verdicts are those that the rule can give a case that tells it from the variant: true to accept it.
+	Verdicts []bool
+	// NeedsBoth is set where a case is wanted for each of those, and not for any one.
+	NeedsBoth bool
+	site      site
 }
 
 // site is where a part lies in a rule.
@@ -51,8 +59,8 @@ func (s site) within(guard func(test *syntax.Expr, alone bool) *syntax.Expr) sit
 	return s
 }
 
-// variantsOf returns those of a rule, in the order of its text.
-func variantsOf(rule *schema.Rule) []variant {
+// All returns the variants of a rule, in the order of its text.
+func All(rule *schema.Rule) []Variant {
 	tree := rule.Parsed().Tree
 	if tree == nil {
 		return nil
@@ -60,16 +68,16 @@ func variantsOf(rule *schema.Rule) []variant {
 	return site{guarded: func(test *syntax.Expr, _ bool) *syntax.Expr { return test }, sign: 1, isTest: true}.variants(tree)
 }
 
-func (s site) variants(e *syntax.Expr) (all []variant) {
+func (s site) variants(e *syntax.Expr) (all []Variant) {
 	comparesTests := e.Op == syntax.Equals && slices.ContainsFunc(e.Args, (*syntax.Expr).IsTest) && e.Args[1].Op != syntax.Literal
 	if s.isTest && !comparesTests && !e.Is(syntax.Not, syntax.And, syntax.Or, syntax.Choice, syntax.Literal) {
 		for _, truth := range []bool{true, false} {
 			stuck := s.variant(e, syntax.Constant(!truth), is(e, truth), truth)
-			stuck.isOperand = s.isOperand
+			stuck.IsOperand = s.isOperand
 			all = append(all, stuck)
 		}
 	}
-	all = append(all, s.edges(e)...)
+	all = slices.Concat(all, s.edges(e), s.arguments(e))
 	for at, arg := range e.Args {
 		inner := site{guarded: s.guarded, needsBoth: s.needsBoth || comparesTests}
 		switch {
@@ -110,16 +118,16 @@ func (s site) variants(e *syntax.Expr) (all []variant) {
 }
 
 // variant returns the one that differs from the rule where the part has that truth and the replacement has not.
-func (s site) variant(part, replacement, differs *syntax.Expr, truth bool) variant {
+func (s site) variant(part, replacement, differs *syntax.Expr, truth bool) Variant {
 	verdicts := []bool{true, false}
 	if s.sign != 0 {
 		verdicts = []bool{truth == (s.sign > 0)}
 	}
-	return variant{part: part, replacement: replacement, differs: differs, verdicts: verdicts, site: s}
+	return Variant{Part: part, replacement: replacement, Differs: differs, Verdicts: verdicts, NeedsBoth: s.needsBoth, site: s}
 }
 
 // edges returns the variants in which a test is a little wider or narrower, as <= is than <.
-func (s site) edges(e *syntax.Expr) (all []variant) {
+func (s site) edges(e *syntax.Expr) (all []Variant) {
 	if len(e.Args) != 2 {
 		return nil
 	}
@@ -143,7 +151,7 @@ func (s site) edges(e *syntax.Expr) (all []variant) {
 		}
 	case e.Op == syntax.Equals && isWhole:
 		add(atLeast(left, right), equals(left, plus(right, 1)), false)
-		if right.Value != int64(0) || !isCount(left) {
+		if right.Value != int64(0) || !left.Is(syntax.Size, syntax.Add) {
 			add(atLeast(right, left), equals(left, plus(right, -1)), false)
 		}
 	case e.Is("startsWith", "endsWith") && schema.KindOf(right.Value) == schema.String:
@@ -167,6 +175,23 @@ func (s site) edges(e *syntax.Expr) (all []variant) {
 	return all
 }
 
+// arguments returns the variants in which a text is split at another separator, or into one more piece.
+func (s site) arguments(e *syntax.Expr) (all []Variant) {
+	if e.Op != "split" {
+		return nil
+	}
+	for _, arg := range e.Args[1:] {
+		switch value := arg.Value.(type) {
+		case string:
+			separates := syntax.Call("matches", e.Args[0], syntax.Constant(regexp.QuoteMeta(value)))
+			all = append(all, s.variant(arg, syntax.Constant(value+value), separates, true))
+		case int64:
+			all = append(all, s.variant(arg, plus(arg, 1), syntax.Call(syntax.Equals, syntax.Call(syntax.Size, e), arg), true))
+		}
+	}
+	return all
+}
+
 func plus(e *syntax.Expr, offset int64) *syntax.Expr {
 	if number, isWhole := e.Value.(int64); isWhole {
 		return syntax.Constant(number + offset)
@@ -174,24 +199,30 @@ func plus(e *syntax.Expr, offset int64) *syntax.Expr {
 	return syntax.Call(syntax.Add, e, syntax.Constant(offset))
 }
 
-// of returns the variant's whole expression.
-func (v variant) of(rule *schema.Rule) *syntax.Expr {
+// In returns the variant's whole expression.
+func (v Variant) In(rule *schema.Rule) *syntax.Expr {
 	return rule.Parsed().Tree.Replace(func(part *syntax.Expr) *syntax.Expr {
-		if part == v.part {
+		if part == v.Part {
 			return v.replacement
 		}
 		return nil
 	})
 }
 
-// tests returns two tests for a case with that verdict. The exact one tells the rule from the variant. The loose one
+// Tests returns two tests for a case with that verdict. The exact one tells the rule from the variant. The loose one
 // is easier to reach and mostly does too, and only it can be met where the variant would end in an error.
-func (v variant) tests(rule *schema.Rule, verdict bool) (loose, exact *syntax.Expr) {
+func (v Variant) Tests(rule *schema.Rule, verdict bool) (loose, exact *syntax.Expr) {
 	own := is(rule.Parsed().Tree, verdict)
-	return and(v.site.guarded(v.differs, false), own), and(v.site.guarded(v.differs, true), is(v.of(rule), !verdict), own)
+	return and(v.site.guarded(v.Differs, false), own), and(v.site.guarded(v.Differs, true), is(v.In(rule), !verdict), own)
 }
 
-// accepts reports whether an expression in the place of a rule is true of a value.
-func accepts(e *syntax.Expr, visit schema.Visit) bool {
-	return evaluationOf(visit).value(e).outcome() == syntax.True
+// Tells returns the test that the rule gives the verdict, and that the variant gives the other.
+func (v Variant) Tells(rule *schema.Rule, verdict bool) *syntax.Expr {
+	return and(is(rule.Parsed().Tree, verdict), is(v.In(rule), !verdict))
+}
+
+// IsPossible is false where it is proved that no case with that verdict tells the rule at a path from the variant.
+func (v Variant) IsPossible(prover *logic.Prover, path manifest.Path, rule *schema.Rule, verdict bool) bool {
+	test := and(v.site.guarded(v.Differs, false), v.Tells(rule, verdict))
+	return prover.Can(rule.WithTree(test), path, syntax.True|syntax.Fails, 0)
 }

@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -114,10 +116,12 @@ func (t *Trial) passTogether(findings []report.Finding) map[batch]bool {
 			continue
 		}
 		fixed, err := Applied(t.CRD, edits[b])
-		// All that may be left are findings that were there before, and have no fix in the batch.
+		// No finding may be left on a rule of the batch, in its old text or its new one.
 		passes[b] = err == nil && !slices.ContainsFunc(t.Find(fixed, group[0]), func(left report.Finding) bool {
-			isIt := func(f report.Finding) bool { return f.ID() == left.ID() }
-			return left.Rule == b.rule && left.Version == b.version && left.Path == b.path && (slices.ContainsFunc(group, isIt) || !slices.ContainsFunc(findings, isIt))
+			subject := manifest.NewString(left.Subject).JSON()
+			isOld := slices.ContainsFunc(group, func(f report.Finding) bool { return f.Subject == left.Subject })
+			isNew := slices.ContainsFunc(edits[b], func(e report.Edit) bool { return bytes.Equal(e.Value, subject) })
+			return left.Rule == b.rule && left.Version == b.version && left.Path == b.path && (isOld || isNew)
 		})
 	}
 	return passes

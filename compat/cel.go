@@ -126,7 +126,7 @@ var celRows = []row{
 	{feature: CELContainsCIDR, title: "CEL containsCIDR()", gaps: withCEL(before(31, Rejected), before(33, Misjudged))},
 	{feature: CELSetEquality, title: "CEL == on a set of dates, durations or numbers", gaps: withCEL(before(37, Misjudged))},
 	{feature: CELHasOnNull, title: "CEL has() on a list item or map value that is null", gaps: withCEL(before(28, Misjudged))},
-	{feature: CELOptionalSelect, title: "CEL selecting from a value that is itself an optional: oldSelf.?a, l.first().?a", gaps: withCEL(between(29, 36, Misjudged))},
+	{feature: CELOptionalSelect, title: "CEL values, not JSON, inside an optional oldSelf and in l.first().?a", gaps: withCEL(between(29, 36, Misjudged))},
 	{feature: CELByteFormat, title: "CEL reading a format: byte value with + or / in it", gaps: withCEL(before(38, Misjudged))},
 
 	{

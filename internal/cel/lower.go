@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/google/cel-go/common/types"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 
 	"github.com/crdpatch/crdpatch/compat"
@@ -57,7 +56,7 @@ func (e *Engine) Lower(schema *manifest.Node, hasStatus bool, target compat.Targ
 	}
 	findings = append(findings, l.fitCost()...)
 	l.fitWork()
-	for _, at := range entries {
+	for _, at := range append(entries, l.added...) {
 		for _, c := range l.changes[at.Node] {
 			// A later change met the text that an earlier one had left.
 			c.finding.Subject = c.cause.at(at, c.key, "").Subject
@@ -115,6 +114,8 @@ type ruleLowerer struct {
 	changes map[*manifest.Node][]change
 	// meanings has what each entry's rule is to check, before it is spelt for the target.
 	meanings map[*manifest.Node]*compile.Expression
+	// added are the entries that lowering has made.
+	added []compile.Entry
 	// mayAddNoWork marks the rules whose older spelling must do no more work than the original, for the sake of the others.
 	mayAddNoWork             map[*manifest.Node]bool
 	hasStatus, addedKeywords bool
@@ -209,49 +210,6 @@ func (l *ruleLowerer) remove(at compile.Entry, key string, c cause) {
 	}
 	kept := slices.DeleteFunc(l.changes[at.Node], func(earlier change) bool { return earlier.key == key })
 	l.changes[at.Node] = append(kept, change{key, c, f})
-}
-
-// lowerOldSelf does without optionalOldSelf where the target must, and reports whether the rule is still there.
-// A plain transition rule does not run when there is no old value, so it says the same if the rule always passes then.
-func (l *ruleLowerer) lowerOldSelf(at compile.Entry) bool {
-	if at.Node.Get(compile.OptionalOldSelfKey) == nil || !l.on.Lack(compat.CELOptionalOldSelf) {
-		return true
-	}
-	c := needs("optionalOldSelf", compat.CELOptionalOldSelf)
-	rule := at.ExpressionWith(compile.RuleKey, true)
-	if !at.OptionalOldSelf() || !rule.UsesOldSelf {
-		c = needs("it", compat.CELOptionalOldSelf)
-		c.why += ", and changes nothing here"
-		l.remove(at, compile.OptionalOldSelfKey, c)
-		return true
-	}
-	plain := rewrite.WithPlainOldSelf(rule)
-	isWhole := plain != nil && plain.UsesOldSelf && rule.PassesWithoutOldSelf()
-	moved := asKeywords(at, rule)
-	if plain == nil || plain.Root().Literal() == types.True || !isWhole && len(moved.Unchecked) == 0 {
-		l.salvage(at, c, false)
-		return false
-	}
-	if !plain.UsesOldSelf {
-		plain = rewrite.OnlyOnUpdate(plain)
-	}
-	if message := at.ExpressionWith(compile.MessageExpressionKey, true); message != nil && message.UsesOldSelf {
-		if plainMessage := rewrite.WithPlainOldSelf(message); plainMessage != nil {
-			l.respell(at, compile.MessageExpressionKey, plainMessage.Text, c)
-		} else {
-			l.remove(at, compile.MessageExpressionKey, c)
-		}
-	}
-	at.Node.Delete(compile.OptionalOldSelfKey)
-	l.meanings[at.Node] = plain
-	if rule.PassesWithoutOldSelf() {
-		l.respell(at, compile.RuleKey, plain.Text, c)
-		return true
-	}
-	moved.Apply()
-	l.addedKeywords = l.addedKeywords || len(moved.Demands) > 0
-	l.weaken(at, plain.Text, c, "a value that is new, and replaces no stored one")
-	return true
 }
 
 // Replace takes the rules off one field, for a target without CEL, and says with keywords what it can of them.

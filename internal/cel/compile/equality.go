@@ -9,6 +9,7 @@ import (
 	"github.com/google/cel-go/common/types"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax/code"
 )
 
@@ -90,6 +91,9 @@ func (t *Term) Miscompares(on Releases) bool {
 }
 
 func (t *Term) needsEquality(feature compat.Feature) bool {
+	if t.Compared() == nil || t.passesUpdates() && t.Mentions(syntax.OldSelf) { // there is then no old value to compare
+		return false
+	}
 	return t.compares(func(s SchemaType) bool { return s.EqualityFeature() == feature }) && !t.comparesWithItself() && !t.allowsForMisjudging()
 }
 

@@ -5,13 +5,15 @@ import (
 
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
+
+	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 )
 
 import apiservercel "k8s.io/apiserver/pkg/cel"
 
-// Where a selection starts at a value that is itself an optional, as oldSelf is under optionalOldSelf, some releases
-// go on in the object's JSON, and not in its CEL value. They then find no escaped name, take a null for a value,
-// and give a date as a string and a set as a plain list. self.?a.b is not affected: it starts at self.
+// Where a variable holds an optional, as oldSelf does under optionalOldSelf, some releases give the object's JSON in place
+// of its CEL value. So they do where a selection starts at any other optional, as in l.first().?a. They then find no escaped
+// name, take a null for a value, and give a date as a string and a set as a plain list. self.?a.b is not affected: it starts at self.
 
 // Selections returns the selections that end in the term, the first one first, if they start at an optional. It is nil
 // for any other term, and for a selection that is not the last.
@@ -37,16 +39,46 @@ func (t *Term) container() *Term {
 	return nil
 }
 
-// MisreadsJSON reports whether the term ends such selections, and a release that reads JSON may refuse a good object for it.
+// MisreadsJSON reports whether a release that reads JSON may refuse a good object for the term,
+// which then is an optional oldSelf or ends such selections.
 func (t *Term) MisreadsJSON() bool {
-	steps := t.Selections()
-	switch {
-	case steps == nil:
+	if !t.isOptionalOldSelf() {
+		steps := t.Selections()
+		return steps != nil && !steps[0].container().isOptionalOldSelf() && t.differsInJSON(steps)
+	}
+	// A scalar survives the trip, and a rule that passes each update never looks at the value.
+	self := t.Source.Scope.Decl
+	if t.passesUpdates() || !self.IsObject() && !self.IsList() && !self.IsMap() || t.presenceTest() != nil {
 		return false
+	}
+	var steps []*Term
+	last := t
+	for last.Parent != nil && (last.Parent.container() == last || last.Parent.Calls("value", "orValue") && last.Parent.Target == last) {
+		last = last.Parent
+		steps = append(steps, last)
+	}
+	return last.differsInJSON(steps)
+}
+
+// passesUpdates reports whether the term's rule starts with `oldSelf.hasValue() ||`.
+func (t *Term) passesUpdates() bool {
+	root := t.root()
+	return root.Calls(operators.LogicalOr) && root.Args[0].Calls("hasValue") && root.Args[0].Target.isOptionalOldSelf()
+}
+
+func (t *Term) isOptionalOldSelf() bool {
+	return t.IsName() && t.Name == syntax.OldSelf && t.IsOptional() && t.binder() == nil
+}
+
+// differsInJSON reports whether what the rule asks of the term, which some steps lead to, may have a worse answer in JSON.
+func (t *Term) differsInJSON(steps []*Term) bool {
+	switch {
 	case slices.ContainsFunc(steps, (*Term).selectsEscapedName):
 		return true
 	case t.presenceTest() != nil:
-		return t.selectsNullable() && !t.FindsNull()
+		return t.selectsNullable() && t.presenceTest().Polarity() <= 0
+	case t.Parent != nil && t.Parent.Measured() == t:
+		return t.selectsNullable()
 	}
 	return t.selectsNullable() || slices.ContainsFunc(t.Sources(), func(s SchemaType) bool { return s.Holds(differsFromJSON) })
 }

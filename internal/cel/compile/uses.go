@@ -117,7 +117,7 @@ func (t *Term) uses() []Use {
 		}
 	}
 	if t.MisreadsJSON() {
-		need(compat.CELOptionalSelect, "reading "+syntax.Excerpt(t.Code().Text)+" through an optional")
+		need(compat.CELOptionalSelect, "reading "+syntax.Excerpt(t.LastSelection().Code().Text)+" through an optional")
 	}
 	if len(t.Base64Fields()) > 0 {
 		need(compat.CELByteFormat, "reading a field of format: byte")

@@ -162,10 +162,11 @@ func sumOfItems(items []*compile.Term) (code.Code, bool) {
 
 // selectFromValue takes the value out of an optional before it selects from it, so that no release reads it as JSON.
 func selectFromValue(t *compile.Term) []compile.Edit {
-	if !t.MisreadsJSON() {
+	steps := t.Selections()
+	if steps == nil || steps[0].Operands()[0].IsName() || !t.MisreadsJSON() { // a variable is JSON however it is read
 		return nil
 	}
-	steps, variable := t.Selections(), t.FreshName("v")
+	variable := t.FreshName("v")
 	value := variable
 	for _, step := range steps {
 		switch {

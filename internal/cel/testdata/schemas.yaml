@@ -353,3 +353,24 @@
 - name: isMask, which the newest release ships and has not opened
   field: {type: string, maxLength: 43, x-kubernetes-validations: [{rule: cidr(self).isMask()}]}
   check: {rejected: 1.25..1.38}
+- name: an optional oldSelf with an escaped name
+  field:
+    type: object
+    properties: {a-b: {type: integer}}
+    x-kubernetes-validations: [{rule: "!oldSelf.?a__dash__b.hasValue() || has(self.a__dash__b)", optionalOldSelf: true}]
+  check: {rejected: 1.25..1.28, dropped: "1.29", refuses good objects: 1.30..1.36}
+  lowered:
+    "1.36": {findings: [lossless cel-evaluation], x-kubernetes-validations: [{rule: "!oldSelf.?a__dash__b.hasValue() || has(self.a__dash__b)"}]}
+    "1.37": {findings: []}
+- name: an optional oldSelf with a date, in a rule that judges new values too
+  field:
+    type: object
+    properties: {at: {type: string, format: date-time}}
+    x-kubernetes-validations: [{rule: "oldSelf.?at == self.?at", optionalOldSelf: true, message: a}]
+  check: {rejected: 1.25..1.32, refuses good objects: 1.33..1.36}
+  lowered:
+    "1.34":
+      findings: [lossless cel-evaluation]
+      x-kubernetes-validations:
+      - {rule: "oldSelf.?at == self.?at", message: a}
+      - {rule: "oldSelf.hasValue() || oldSelf.?at == self.?at", optionalOldSelf: true, message: a}

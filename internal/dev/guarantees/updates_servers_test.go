@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	celServers        = flag.String("cel-servers", "1.25 1.31", "the real servers to try updates and large objects on")
+	celServers        = flag.String("cel-servers", "1.25 1.34", "the real servers to try updates and large objects on")
 	serverUpdateSeeds = flag.Uint64("server-update-seeds", 16, "how many random rules on updates each real server gets")
 )
 

@@ -123,7 +123,8 @@ func (d historyDraw) rule(s schematest.Schema) apiextensionsv1.ValidationRule {
 	}
 	return apiextensionsv1.ValidationRule{OptionalOldSelf: new(true), Rule: strings.ReplaceAll(anyOf(d,
 		"!oldSelf.?$P.hasValue() || self.?$P.hasValue()", "!self.?$P.hasValue() || !oldSelf.hasValue() || oldSelf.?$P.hasValue()",
-		"!oldSelf.?$P.hasValue() || oldSelf.?$P == self.?$P", "!oldSelf.hasValue() || oldSelf.value() == self"), "$P", path)}
+		"!oldSelf.?$P.hasValue() || oldSelf.?$P == self.?$P", "!oldSelf.hasValue() || oldSelf.value() == self",
+		"oldSelf.?$P == self.?$P || !self.?$P.hasValue()"), "$P", path)}
 }
 
 func (d historyDraw) value(s schematest.Schema) any {

@@ -50,9 +50,12 @@ func (p *pair) changesOnReleases(version string) []change {
 	}
 	worst, order := p.worstOnReleases(version, written)
 	var changes []change
+	listed := map[changeKey]bool{}
 	for _, ch := range written {
 		judged, isSeen := worst[ch.key()]
 		switch {
+		case isSeen && listed[ch.key()]:
+			// A second change of one rule at one place, such as two unknown keywords, keeps its own words.
 		case isSeen && (judged.breaks() || ch.breaks()):
 			ch = judged
 		// No release of the target has what the change is about. Merging and pruning matter even where nothing is checked.
@@ -60,11 +63,11 @@ func (p *pair) changesOnReleases(version string) []change {
 			ch.effect, ch.impact, ch.hint, ch.goals = report.Compatible, "", "", nil
 			ch.message += ", which no release up to " + newest.String() + " checks"
 		}
-		delete(worst, ch.key())
+		listed[ch.key()] = true
 		changes = append(changes, ch)
 	}
 	for _, key := range order {
-		if worst[key].breaks() {
+		if !listed[key] && worst[key].breaks() {
 			changes = append(changes, worst[key])
 		}
 	}

@@ -23,6 +23,7 @@ func TestAChangeHasItsWorstEffectOnTheTargetsReleases(t *testing.T) {
 		{"INT, $rules: [{rule: self < 5}]", "INT, maximum: 4", "1.21..", "maximum breaking+, cel compatible", "1.21..1.24"},
 		{"INT, $rules: [{rule: self < 5}]", "$int-or-string: true, $rules: [{rule: self < 5}]", "1.21", "type compatible", ""},
 		{"STR, format: date, $rules: [{rule: self == self}]", "STR, $rules: [{rule: self == self}]", "1.21", "type compatible, format compatible", ""},
+		{"INT", "INT, $rules: [{rule: self < 5}, {rule: self < 5}]", "1.34", "cel breaking+, cel breaking+", ""},
 		{"INT, maximum: 5", "INT, maximum: 9", "1.16..", "maximum compatible", ""},
 		{"STR", "STR, $rules: [{rule: 'true || isIP(self)'}]", "", "cel compatible, min-version breaking", ""},
 		{"STR", "STR, $rules: [{rule: 'true || isIP(self)'}]", "1.31..", "cel compatible, min-version compatible", ""},

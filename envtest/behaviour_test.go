@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -82,6 +83,10 @@ func expectNoErrors(t *testing.T, findings []report.Finding) {
 func TestCorpusSuitesOfOpenShiftPassUnedited(t *testing.T) {
 	counts, findings := runOpenShift(t, "1.34", func(*envtest.Options) {})
 	expectNoErrors(t, findings)
+	excused := slices.DeleteFunc(findings, func(f report.Finding) bool { return f.Rule != "test-excused" })
+	for _, f := range excused {
+		t.Logf("%s:%d: %s", f.File, f.Line, f.Message)
+	}
 	NewWithT(t).Expect(counts).To(Equal(report.Tests{Passed: 1136}))
 }
 

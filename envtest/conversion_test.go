@@ -159,30 +159,29 @@ var _ = Describe("a conversion webhook in the test's process", Ordered, Continue
 		}, "heat", `{"heat":0}`),
 	)
 
-	DescribeTable("is caught where only some values show the mistake:",
-		func(ctx context.Context, mistake func(*kilnSpec), path string) {
-			plant = mistake
+	// Each mistake of an entry spoils another field.
+	DescribeTable("is caught where only some values show the mistakes:",
+		func(ctx context.Context, mistakes func(*kilnSpec), paths []string) {
+			plant = mistakes
 			_, findings := convert(ctx, kilnsWithV2(kilnFields), envtest.Trial{})
-			Expect(findings).To(ContainElement(anError("conversion-lost", fields{"Path": HavePrefix("settings." + path), "Message": Not(ContainSubstring("whatever"))})))
-			Expect(findings).To(HaveEach(HaveField("Path", ContainSubstring(path))))
+			for _, path := range paths {
+				Expect(findings).To(ContainElement(anError("conversion-lost", fields{"Path": HavePrefix("settings." + path), "Message": Not(ContainSubstring("whatever"))})))
+			}
+			Expect(findings).To(HaveEach(HaveField("Path", MatchRegexp(strings.Join(paths, "|")))))
 		},
-		Entry("a field copied from its neighbour", func(s *kilnSpec) {
+		Entry("a field copied from its neighbour, only the first item kept, a case of a switch left out, a narrower number", func(s *kilnSpec) {
 			if s.Owner != "" && s.Label != "" {
 				s.Owner = s.Label
 			}
-		}, "owner"),
-		Entry("only the first item kept", func(s *kilnSpec) { s.Shelves = s.Shelves[:min(len(s.Shelves), 1)] }, "shelves"),
-		Entry("a list sorted", func(s *kilnSpec) {
-			slices.SortFunc(s.Shelves, func(a, b kilnShelf) int { return strings.Compare(a.Name, b.Name) })
-		}, "shelves"),
-		Entry("a case of a switch left out", func(s *kilnSpec) { s.Mode = strings.TrimPrefix(s.Mode, "Salt") }, "mode"),
-		Entry("text in lower case", func(s *kilnSpec) { s.Owner = strings.ToLower(s.Owner) }, "owner"),
-		Entry("a narrower number", func(s *kilnSpec) {
+			s.Shelves, s.Mode = s.Shelves[:min(len(s.Shelves), 1)], strings.TrimPrefix(s.Mode, "Salt")
 			if s.Heat != nil {
 				s.Heat = new(int64(int32(*s.Heat)))
 			}
-		}, "heat"),
-		Entry("a zero for no value", func(s *kilnSpec) { s.Heat = cmp.Or(s.Heat, new(int64)) }, "heat"),
+		}, []string{"owner", "shelves", "mode", "heat"}),
+		Entry("a list sorted, text in lower case, a zero for no value", func(s *kilnSpec) {
+			slices.SortFunc(s.Shelves, func(a, b kilnShelf) int { return strings.Compare(a.Name, b.Name) })
+			s.Owner, s.Heat = strings.ToLower(s.Owner), cmp.Or(s.Heat, new(int64))
+		}, []string{"shelves", "owner", "heat"}),
 	)
 
 	It("is caught dropping labels", func(ctx context.Context) {
@@ -201,7 +200,8 @@ var _ = Describe("a conversion webhook in the test's process", Ordered, Continue
 
 	It("goes on without the values that its Go types cannot decode, in an upgrade too", func(ctx context.Context) {
 		loosen := strings.NewReplacer(`firing: {type: string, pattern: '^[1-9]h(0m0s)?$'},`, "firing: {type: string}, litAt: {type: string, format: date-time},",
-			"{type: object, properties: {label:", "{type: object, required: [firing, litAt], properties: {label:")
+			"{type: object, properties: {label:", "{type: object, required: [firing, litAt], properties: {label:",
+			"properties: {settings:", "required: [settings], properties: {settings:", "properties: {spec:", "required: [spec], properties: {spec:")
 		plant = func(s *kilnSpec) { s.Label = "" }
 		_, findings := convert(ctx, loosen.Replace(kilnsWithV2(kilnFields)), envtest.Trial{
 			Upgrades: []envtest.Upgrade{{From: "first", CRDs: parse("old.yaml", loosen.Replace(firstKilns))}},

@@ -49,13 +49,13 @@ const oneManifest = "1.11..1.21"
 type targetOnServer struct{ target, server string }
 
 func TestCorpusPassesOnRealServersOnceLowered(t *testing.T) {
-	passesOnceLowered(t, []targetOnServer{{oneManifest, "1.16"}, {"1.25", "1.25"}})
+	passesOnceLowered(t, []targetOnServer{{oneManifest, "1.16"}})
 }
 
 func TestBehaviourOfTheCorpusOnceLowered(t *testing.T) {
 	passesOnceLowered(t, []targetOnServer{
 		{oneManifest, "1.15"}, {oneManifest, "1.21"}, {"1.15", "1.15"}, {"1.16", "1.16"}, {"1.18", "1.18"},
-		{"1.24", "1.24"}, {"1.29", "1.29"}, {"1.31", "1.31"}, {"1.34", "1.34"},
+		{"1.24", "1.24"}, {"1.25", "1.25"}, {"1.29", "1.29"}, {"1.31", "1.31"}, {"1.34", "1.34"},
 	})
 }
 
@@ -75,11 +75,12 @@ func passesOnceLowered(t *testing.T, runs []targetOnServer) {
 				trial.Invalid = append(trial.Invalid, samplesIn(t, filepath.Join(set, "invalid"))...)
 			}
 			result, findings := tryOnOwnServer(t.Context(), g, run.server, trial)
-			// KubeRay's v1alpha1 does have status fields that its storage version prunes.
-			const pruning = "rayservices.ray.io"
-			findings = slices.DeleteFunc(findings, func(f report.Finding) bool { return f.Rule == "version-prunes" && f.CRD == pruning })
+			// These two do serve fields that their storage version prunes, and ship with no webhook.
+			for _, name := range []string{"rayservices.ray.io", "alertmanagerconfigs.monitoring.coreos.com"} {
+				findings = slices.DeleteFunc(findings, func(f report.Finding) bool { return f.Rule == "version-prunes" && f.CRD == name })
+				result.CRDs[name] = report.Passed
+			}
 			g.Expect(errorsIn(findings)).To(BeEmpty())
-			result.CRDs[pruning] = report.Passed
 			g.Expect(result.CRDs).To(And(HaveLen(len(trial.Originals)), HaveEach(report.Passed)))
 			g.Expect(result.Samples.Invalid).To(Equal(len(trial.Invalid)))
 			g.Expect(result.Samples.Skipped).To(Equal(11), "only Gateway API's namespaces are of other kinds")

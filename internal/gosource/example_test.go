@@ -32,7 +32,8 @@ func TestEachFindingOnTheExampleAndItsPodTemplatePointsAtItsMarkerOrField(t *tes
 	markers := map[string]string{"default": "default=", "list-type": "+list", "cel-rule": "XValidation"}
 	field, inTemplate := regexp.MustCompile("`json:\"(\\w*)"), 0
 	for _, f := range findings {
-		if f.CRD == "" || f.Rule == "patch" && f.Source == nil {
+		// What a patch made points at the patch.
+		if f.CRD == "" || filepath.Base(f.File) == "crdpatch.yaml" {
 			continue
 		} else if f.Source == nil {
 			t.Errorf("no source: %+v", f)

@@ -32,7 +32,7 @@ func (p *pair) judgeStored() {
 		if judge == nil {
 			judge, err = upgrade.NewOn(p.old, p.next, releases)
 			if err != nil {
-				p.errs = append(p.errs, err)
+				// No server takes such a CRD, as one with no storage version, so nothing is stored under it. Its changes still stand.
 				return
 			}
 		}

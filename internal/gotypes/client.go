@@ -97,7 +97,8 @@ func (r reflected) Rewrite(object map[string]any) (sent map[string]any, err erro
 	if err != nil {
 		return nil, &MarshalError{IsWriting: true, Cause: err.Error()}
 	}
-	return sent, json.Unmarshal(text, &sent)
+	err = json.Unmarshal(text, &sent)
+	return sent, err
 }
 
 func (r reflected) ReadsAlike(a, b map[string]any) bool {

@@ -43,7 +43,7 @@ type Spec struct {
 	Sizes   map[Stage]*int16 `json:"sizes,omitempty"`
 	Data    []byte           `json:"data,omitempty"`
 	Box     TextBox          `json:"box"`
-	Dash    string           `json:"-,"`
+	Dash    string           `json:"-,"` //nolint:staticcheck // The field is named "-" on purpose.
 	Skipped string           `json:"-"`
 
 	Wait     metav1.Duration       `json:"wait,omitempty"`

@@ -143,13 +143,14 @@ func (c compiled) ReadsAlike(a, b map[string]any) bool {
 func (p *Program) ask(question request) (answer reply, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if err = json.NewEncoder(p.in).Encode(question); err == nil {
-		// The project's packages may print too, as they start.
-		for line := []byte(nil); err == nil; {
-			line, err = p.out.ReadBytes('\n')
-			if text, isReply := bytes.CutPrefix(line, []byte("crdpatch:")); isReply && err == nil {
-				return answer, json.Unmarshal(text, &answer)
-			}
+	err = json.NewEncoder(p.in).Encode(question)
+	// The project's packages may print too, as they start.
+	for err == nil {
+		var line []byte
+		line, err = p.out.ReadBytes('\n')
+		if text, isReply := bytes.CutPrefix(line, []byte("crdpatch:")); isReply && err == nil {
+			err = json.Unmarshal(text, &answer)
+			return answer, err
 		}
 	}
 	_ = p.command.Wait() // what it said is the better error

@@ -43,7 +43,7 @@ func (v *version) probesOf(field *gotypes.Field) (probes []probe) {
 		}
 	}
 	return slices.DeleteFunc(probes, func(p probe) bool {
-		return !v.mayGoWrong(field, p) || !p.isUnset && !(field.Schema.Accepts(p.value) && own.Decodes(p.value))
+		return !v.mayGoWrong(field, p) || !p.isUnset && (!field.Schema.Accepts(p.value) || !own.Decodes(p.value))
 	})
 }
 

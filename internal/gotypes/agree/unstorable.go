@@ -101,12 +101,12 @@ func (v *version) findLostRange(field *gotypes.Field) {
 	}
 	var value any
 	var fix report.Fix
-	switch _, most := field.Type.Range(); {
-	case most == math.MaxUint64:
+	switch _, most := field.Type.Range(); most {
+	case math.MaxUint64:
 		const largestExact = 1 << 53
 		value = float64(1e19)
 		fix = report.Fix{Title: "Say how large it gets", Changes: "Values above 2^53 are now refused.", Edits: []report.Edit{finding.SetKeyword(field.Path, "maximum", manifest.NewInt(largestExact))}}
-	case most == math.MaxUint32:
+	case math.MaxUint32:
 		value = int64(most)
 		fix = report.Fix{Title: "Give it the format int64, and the range of a uint32", Changes: "Values up to 4294967295 are now let in on each release, and larger ones on none.", Edits: []report.Edit{
 			finding.SetKeyword(field.Path, "format", manifest.NewString("int64")), finding.SetKeyword(field.Path, "maximum", manifest.NewInt(math.MaxUint32)),

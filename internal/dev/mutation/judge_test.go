@@ -124,7 +124,7 @@ func run(t *testing.T, d crd.Definition, version string, m mutant, mutated *sche
 			continue
 		}
 		switch refusal, stored := play(t, p.sliced(m, d, version), p.spec); {
-		case refusal.Status != nil && strings.Contains(refusal.Status.Message, "rule compile error"):
+		case refusal.Status != nil && strings.Contains(refusal.Message, "rule compile error"):
 			return notInstallable
 		case (stored == nil) != (p.stored == nil), stored != nil && !p.expects(stored):
 			return byVerdict

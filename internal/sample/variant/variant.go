@@ -163,12 +163,13 @@ func (s site) edges(e *syntax.Expr) (all []Variant) {
 	case e.IsMacro() && e.Is(syntax.All, syntax.Exists, syntax.ExistsOne):
 		mixed := and(macro(syntax.Exists, right), macro(syntax.Exists, is(right, false)))
 		twice := equals(syntax.Call(syntax.Size, macro(syntax.Filter, right)), syntax.Constant(int64(2)))
-		if e.Op == syntax.All {
+		switch e.Op {
+		case syntax.All:
 			add(macro(syntax.Exists, right), mixed, false)
-		} else if e.Op == syntax.Exists {
+		case syntax.Exists:
 			add(macro(syntax.All, right), mixed, true)
 			add(macro(syntax.ExistsOne, right), twice, true)
-		} else {
+		default:
 			add(macro(syntax.Exists, right), twice, false)
 		}
 	}

@@ -16,7 +16,8 @@ import (
 
 const (
 	// FileLimit is the largest file of a chart that the releases of Helm in FileLimitReleases load.
-	FileLimit         = 5 << 20
+	FileLimit = 5 << 20
+	// FileLimitReleases have that limit. Earlier and later ones have none on a single file.
 	FileLimitReleases = "3.17.3 to 4.2"
 	// ReleaseLimit is the most that a Secret holds, in which Helm stores a release.
 	ReleaseLimit = 1 << 20

@@ -190,7 +190,8 @@ func isOfAnotherTool(top, path string) bool {
 	}
 	data, _ := readFile(path)
 	root, err := manifest.ParseNode(path, []byte(data))
-	return err == nil && root.Get("metadata") == nil && root.Get("spec") == nil && root.Get("items") == nil && !strings.Contains(root.Get("apiVersion").Text(), "/")
+	return err == nil && root.Is(manifest.Map) && root.Get("metadata") == nil && root.Get("spec") == nil && root.Get("items") == nil &&
+		!strings.Contains(root.Get("apiVersion").Text(), "/")
 }
 
 // listDeep returns the manifests at any depth. seen stops links from leading in a circle.

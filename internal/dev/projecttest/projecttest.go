@@ -82,7 +82,8 @@ func Kubectl(t testing.TB, server *servers.Server, args ...string) []byte {
 // AwaitEstablished returns once each CRD is. It polls, because kubectl wait fails on a CRD that has no conditions yet.
 func AwaitEstablished(t testing.TB, server *servers.Server) {
 	t.Helper()
-	const states = `jsonpath={range .items[*]}{.metadata.name}:{.status.conditions[?(@.type=="Established")].status} {end}`
+	const states = `go-template={{range .items}}{{.metadata.name}}:{{range .status.conditions}}` +
+		`{{if eq .type "Established"}}{{.status}}{{end}}{{end}} {{end}}`
 	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(time.Second) {
 		out := string(Kubectl(t, server, "get", "crd", "-o", states))
 		if crds := len(strings.Fields(out)); crds > 0 && crds == strings.Count(out, ":True") {

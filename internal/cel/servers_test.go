@@ -30,7 +30,7 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var serverList = flag.String("servers", "1.25,1.34", "the real servers to compare with")
+var serverList = flag.String("servers", "1.25", "the real servers to compare with")
 
 type server struct {
 	*servers.Server

@@ -1,9 +1,10 @@
 package rewrite
 
 import (
+	"cmp"
 	"encoding/base64"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/overloads"
@@ -42,7 +43,33 @@ func OverBase64(x *compile.Expression) (text string, unchecked []string) {
 	if root.Contains(isDecodedText) && !x.IsMessage {
 		unchecked = append(unchecked, "that the bytes which string() reads are UTF-8")
 	}
-	return root.Edited(root.Becomes(encoded(root))), unchecked
+	// Two matches that share a group of four characters count as one, so a value with such a pair passes.
+	var tooClose []code.Code
+	for t := range root.All() {
+		if text, want := counts(t); text != nil && !x.IsMessage {
+			for gap := range 2 {
+				pair := func(between byte) []byte { return slices.Concat(want, slices.Repeat([]byte{between}, gap), want) }
+				tooClose = append(tooClose, encoded(text).Method("matches", code.Quoted(base64Pattern(pair(0), pair(0xff), false, false))))
+			}
+		}
+	}
+	if tooClose != nil {
+		unchecked = append(unchecked, "a value in which two matches of findAll() are less than two bytes apart")
+	}
+	return root.Edited(root.Becomes(code.Or(append([]code.Code{encoded(root)}, tooClose...)...))), unchecked
+}
+
+// counts reads string(field).findAll(constant).size(), where the constant is plain text and no macro binds the field.
+func counts(t *compile.Term) (field *compile.Term, want []byte) {
+	found := t.Measured()
+	if found == nil || !found.Calls("findAll") || len(found.Args) != 1 || !isDecodedText(found.Target) {
+		return nil, nil
+	}
+	field, pattern := found.Target.Args[0], found.Args[0].ConstantText()
+	if pattern == "" || regexp.QuoteMeta(pattern) != pattern || !slices.Equal(field.Origins(), []*compile.Term{field}) {
+		return nil, nil
+	}
+	return field, []byte(pattern)
 }
 
 func isDecodedText(t *compile.Term) bool {
@@ -56,7 +83,8 @@ func needsDecoding(t *compile.Term) bool {
 		return false
 	}
 	if slices.ContainsFunc(operands, isDecodedText) {
-		return true
+		field, _ := counts(cmp.Or(t.Parent, t))
+		return field == nil
 	}
 	onlyPassesOn := t.Kind == compile.ListTerm ||
 		t.Calls(operators.Equals, operators.NotEquals, operators.In, operators.Conditional, "includes", "value", "hasValue", "orValue", "or", "optional.of")
@@ -91,6 +119,9 @@ func testOfEncoded(t *compile.Term) (_ code.Code, ok bool) {
 	if measured := t.Measured(); measured != nil && measured.IsBase64() {
 		return decodedSize(t, encoded(measured)), true
 	}
+	if field, want := counts(t); field != nil {
+		return countInBase64(encoded(field), want), true
+	}
 	operand, operator, other := t.Comparison()
 	if t.Calls("startsWith", "endsWith", "contains", operators.In) {
 		operand, operator, other = t.Operands()[0], t.Name, t.Operands()[1]
@@ -115,7 +146,8 @@ func testOfEncoded(t *compile.Term) (_ code.Code, ok bool) {
 		if !isBytes && !constant.IsText() {
 			return code.Code{}, false
 		}
-		pattern := base64Pattern(append([]byte(constant.ConstantText()), raw...), anchors[0], anchors[1])
+		want := append([]byte(constant.ConstantText()), raw...)
+		pattern := base64Pattern(want, want, anchors[0], anchors[1])
 		tests = append(tests, encoded(operand).Method("matches", code.Quoted(pattern)))
 	}
 	if operator == operators.NotEquals {
@@ -135,53 +167,4 @@ func decodedSize(call *compile.Term, text code.Code) code.Code {
 	endsIn := func(padding string) code.Code { return text.Method("endsWith", code.Quoted(padding)) }
 	padding := code.Choose(endsIn("=="), code.Word("2"), code.Choose(endsIn("="), code.Word("1"), code.Word("0")))
 	return code.Chain("-", code.Arithmetic, code.Word(size.Text+" / 4 * 3"), padding)
-}
-
-// base64Pattern matches the base64 of the values that hold some bytes: at their start, at their end, or anywhere.
-// Three bytes make four characters, so bytes that may stand anywhere have three spellings.
-func base64Pattern(want []byte, atStart, atEnd bool) string {
-	if len(want) == 0 && atStart != atEnd {
-		return ""
-	}
-	var spellings []string
-	for offset := 0; offset == 0 || offset < 3 && !atStart; offset++ {
-		spelling := base64Characters(want, offset)
-		if atEnd {
-			spelling += strings.Repeat("=", (3-(offset+len(want))%3)%3) + "$"
-		}
-		spellings = append(spellings, spelling)
-	}
-	if atStart {
-		return "^" + spellings[0]
-	}
-	return "^(....)*(" + strings.Join(spellings, "|") + ")"
-}
-
-// base64Characters matches the characters of some bytes that follow offset others. The first and last share bits with their neighbours.
-func base64Characters(want []byte, offset int) string {
-	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
-	with := func(neighbour byte) string {
-		return base64.RawStdEncoding.EncodeToString(slices.Concat(slices.Repeat([]byte{neighbour}, offset), want, []byte{neighbour}))
-	}
-	low, high := with(0), with(0xff)
-	var pattern strings.Builder
-	for at := range base64.RawStdEncoding.EncodedLen(offset + len(want)) {
-		fixed := strings.IndexByte(alphabet, low[at])
-		free := fixed ^ strings.IndexByte(alphabet, high[at])
-		class := strings.Map(func(letter rune) rune {
-			if strings.IndexRune(alphabet, letter)&^free != fixed {
-				return -1
-			}
-			return letter
-		}, alphabet)
-		switch {
-		case class == alphabet:
-			pattern.WriteString(".")
-		case len(class) > 1 || class == "+":
-			pattern.WriteString("[" + class + "]")
-		default:
-			pattern.WriteString(class)
-		}
-	}
-	return pattern.String()
 }

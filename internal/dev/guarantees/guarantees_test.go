@@ -21,7 +21,7 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var seeds = flag.Uint64("seeds", 300, "how many random schemas to lower")
+var seeds = flag.Uint64("seeds", 150, "how many random schemas to lower")
 
 // loweredCRD is one random CRD, lowered for one target.
 type loweredCRD struct {

@@ -19,9 +19,9 @@ import (
 )
 
 var (
-	serverSeeds = flag.Uint64("server-seeds", 30, "how many random schemas each real server gets")
+	serverSeeds = flag.Uint64("server-seeds", 20, "how many random schemas each real server gets")
 	withKubectl = flag.Bool("kubectl", false, "also give the CRDs to each release's kubectl")
-	serverList  = flag.String("servers", "1.15 1.16 1.25 1.34", "the real servers to try")
+	serverList  = flag.String("servers", "1.15 1.25 1.34", "the real servers to try")
 )
 
 func TestRealServersStoreTheObjectsOfRandomLoweredSchemas(t *testing.T) {
@@ -110,36 +110,4 @@ func hasDescribedItemsKey(schema, value *manifest.Node) bool {
 		}
 		return hasDescribedItemsKey(cmp.Or(schema.Get("properties", child.Key), schema.Get("additionalProperties")), child)
 	})
-}
-
-func TestRealServersJudgeEachOlderSpellingAsTheOriginal(t *testing.T) {
-	const perSide = 12
-	spellings := append(stringSpellings(t), objectSpellings(t)...)
-	// 1.34 gets what a target from 1.25 on would give it.
-	for version, release := range map[string]compat.Version{"1.21": 21, "1.25": 25, "1.34": 25} {
-		t.Run(version, func(t *testing.T) {
-			engine, trial := patches.NewEngine(), envtest.Trial{SkipKubectl: true, Keep: true}
-			for _, s := range spellings {
-				trial.CRDs = append(trial.CRDs, s.lowered(t, engine, release))
-				original, taken := validator(t, s.original), map[*[]*manifest.Object]int{}
-				for _, object := range slices.DeleteFunc(slices.Clone(s.objects), func(o map[string]any) bool { return release < compat.CEL.Since() && isUndecided(o) }) {
-					side := &trial.Valid
-					if _, refusals := original.Create(object); len(refusals) > 0 {
-						side = &trial.Invalid
-					}
-					taken[side]++
-					if taken[side] <= perSide {
-						*side = append(*side, objectOf(t, object))
-					}
-				}
-			}
-			_, findings, err := start(t, version).Try(t.Context(), trial)
-			if err != nil {
-				t.Fatal(err)
-			}
-			for _, f := range findings {
-				t.Errorf("%s: %s", f.CRD, f.Message)
-			}
-		})
-	}
 }

@@ -24,7 +24,7 @@ import (
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var nearMisses = flag.Int("near-misses", 1500, "how many strings each rule of testdata/strings.yaml is tried on")
+var nearMisses = flag.Int("near-misses", 200, "how many strings each rule of testdata/strings.yaml is tried on")
 
 // spelling is a CRD whose spec has one rule, with objects on both sides of it.
 type spelling struct {

@@ -5,15 +5,18 @@ package guarantees
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"sort"
 	"testing"
 
 	"sigs.k8s.io/yaml"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/envtest"
 	"github.com/crdpatch/crdpatch/internal/dev/schematest"
 	"github.com/crdpatch/crdpatch/internal/dev/servertest"
 	"github.com/crdpatch/crdpatch/internal/servers"
+	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/patches"
 )
 
@@ -80,4 +83,36 @@ func TestBehaviourRealServersTakeTheLargestObjectsThatTheOriginalDoes(t *testing
 			}
 		}
 	})
+}
+
+func TestBehaviourRealServersJudgeEachOlderSpellingAsTheOriginal(t *testing.T) {
+	const perSide = 12
+	spellings := append(stringSpellings(t), objectSpellings(t)...)
+	// 1.34 gets what a target from 1.25 on would give it.
+	for version, release := range map[string]compat.Version{"1.21": 21, "1.25": 25, "1.34": 25} {
+		t.Run(version, func(t *testing.T) {
+			engine, trial := patches.NewEngine(), envtest.Trial{SkipKubectl: true, Keep: true}
+			for _, s := range spellings {
+				trial.CRDs = append(trial.CRDs, s.lowered(t, engine, release))
+				original, taken := validator(t, s.original), map[*[]*manifest.Object]int{}
+				for _, object := range slices.DeleteFunc(slices.Clone(s.objects), func(o map[string]any) bool { return release < compat.CEL.Since() && isUndecided(o) }) {
+					side := &trial.Valid
+					if _, refusals := original.Create(object); len(refusals) > 0 {
+						side = &trial.Invalid
+					}
+					taken[side]++
+					if taken[side] <= perSide {
+						*side = append(*side, objectOf(t, object))
+					}
+				}
+			}
+			_, findings, err := start(t, version).Try(t.Context(), trial)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, f := range findings {
+				t.Errorf("%s: %s", f.CRD, f.Message)
+			}
+		})
+	}
 }

@@ -47,14 +47,11 @@ func OverBase64(x *compile.Expression) (text string, unchecked []string) {
 	var tooClose []code.Code
 	for t := range root.All() {
 		if text, want := counts(t); text != nil && !x.IsMessage {
-			for gap := range 2 {
-				pair := func(between byte) []byte { return slices.Concat(want, slices.Repeat([]byte{between}, gap), want) }
-				tooClose = append(tooClose, encoded(text).Method("matches", code.Quoted(base64Pattern(pair(0), pair(0xff), false, false))))
-			}
+			tooClose = append(tooClose, encoded(text).Method("matches", code.Quoted(sharingAGroup(want))))
 		}
 	}
 	if tooClose != nil {
-		unchecked = append(unchecked, "a value in which two matches of findAll() are less than two bytes apart")
+		unchecked = append(unchecked, "a value in which two matches of findAll() share a group of base64")
 	}
 	return root.Edited(root.Becomes(code.Or(append([]code.Code{encoded(root)}, tooClose...)...))), unchecked
 }
@@ -147,7 +144,7 @@ func testOfEncoded(t *compile.Term) (_ code.Code, ok bool) {
 			return code.Code{}, false
 		}
 		want := append([]byte(constant.ConstantText()), raw...)
-		pattern := base64Pattern(want, want, anchors[0], anchors[1])
+		pattern := base64Pattern(want, anchors[0], anchors[1])
 		tests = append(tests, encoded(operand).Method("matches", code.Quoted(pattern)))
 	}
 	if operator == operators.NotEquals {

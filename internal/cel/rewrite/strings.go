@@ -17,7 +17,7 @@ import (
 func parsedStringAsPattern(lacks func(compat.Feature) bool) rewriter {
 	return func(t *compile.Term) []compile.Edit {
 		test, ok := keywords.NewerStringTest(t)
-		value := code.Code{}
+		var value code.Code
 		switch parse := keywords.SignedQuantity(t); {
 		case ok && test.Parser != "":
 			value = test.Code()

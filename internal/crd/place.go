@@ -65,6 +65,19 @@ func At(root *manifest.Node, path manifest.Path) (Place, manifest.Path) {
 	return p, nil
 }
 
+// PlaceOf returns where a node lies below the root, or nil.
+func PlaceOf(root, node *manifest.Node) Place {
+	if root == node {
+		return Place{root}
+	}
+	for _, child := range root.Children {
+		if below := PlaceOf(child, node); below != nil {
+			return append(Place{root}, below...)
+		}
+	}
+	return nil
+}
+
 // Field returns the path of a place in a custom resource, and the schemas on the way to it
 // for as far as they are declared.
 func (p Place) Field(schema *manifest.Node) (manifest.Path, []*manifest.Node) {

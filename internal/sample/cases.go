@@ -25,7 +25,7 @@ type Named struct {
 }
 
 // Cases yields the smallest and the fullest valid objects, and for each constraint those that
-// just meet it and those that just break it. No two have the same objects.
+// just meet it and those that just break it. No two have the same objects and outcome.
 func (s *Search) Cases() iter.Seq[Named] {
 	return func(yield func(Named) bool) {
 		w := &caseWriter{
@@ -46,6 +46,11 @@ func (s *Search) Cases() iter.Seq[Named] {
 				w.field(path, field)
 			}
 		}
+		// No create may set some scalar that an update has now been given.
+		s.untried = slices.DeleteFunc(s.untried, func(u Untried) bool {
+			tried := w.accepted[s.schemaAt(u.Path)]
+			return u.Constraint == nil && len(tried) > 0 && !isComposite(tried[0].Value)
+		})
 	}
 }
 
@@ -65,7 +70,7 @@ type caseWriter struct {
 	failed map[string]bool
 }
 
-// add yields a case unless an earlier one has its objects. It reports whether the suite now has them.
+// add yields a case unless an earlier one has its objects and outcome. It reports whether the suite now has them.
 func (w *caseWriter) add(c Named) bool {
 	if c.Case == nil || w.isDone || w.isCancelled() {
 		return false
@@ -74,6 +79,10 @@ func (w *caseWriter) add(c Named) bool {
 	if len(text) > w.options.MaxCaseBytes && c.Constraint != nil {
 		w.leaveOut(c.Path, c.Constraint, TooLarge)
 		return false
+	}
+	// A case expects one refusal, so an object that two rules refuse is a case for each.
+	if c.Refusal.Error != nil {
+		text += c.Refusal.Detail
 	}
 	key := sha256.Sum256([]byte(text))
 	if w.seen[key] {
@@ -105,7 +114,17 @@ func (w *caseWriter) visits(c *Case) iter.Seq[schema.Visit] {
 	if c.Stored != nil {
 		before = root.StoredView(c.Stored)
 	}
-	return root.Visits(root.StoredView(c.Object), before)
+	return func(yield func(schema.Visit) bool) {
+		for visit := range root.Visits(root.StoredView(c.Object), before) {
+			writes := []schema.Visit{visit}
+			if visit.Schema == root && w.validator.HasStatus {
+				writes = c.rootVisits(visit)
+			}
+			if slices.ContainsFunc(writes, func(write schema.Visit) bool { return !yield(write) }) {
+				return
+			}
+		}
+	}
 }
 
 // seek adds a case for the goal, and reports whether it found one.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/sample/evaluate"
+	"github.com/crdpatch/crdpatch/internal/sample/texts"
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
@@ -25,6 +26,11 @@ type explorer struct {
 	edited int
 	seen   map[uint64]bool
 	seed   maphash.Seed
+	// spare has other values that may matter, though the rule's tests end alike on them: texts, which it may split in
+	// another way, and updates that change nothing, at which it may stop early.
+	spare []explored
+	// patience is how many more values may be edited before one of them gives a case.
+	patience int
 }
 
 // explored is a value as it is sent, with the one that it replaces, and as the rule sees those.
@@ -36,7 +42,7 @@ type explored struct {
 
 func (s *Search) newExplorer(c *schema.Constraint) *explorer {
 	tree := c.Rule.Parsed().Tree
-	x := &explorer{Search: s, constraint: c, names: tree.Fields(), seen: map[uint64]bool{}, seed: maphash.MakeSeed()}
+	x := &explorer{Search: s, constraint: c, names: tree.Fields(), seen: map[uint64]bool{}, seed: maphash.MakeSeed(), patience: maxExplored}
 	for part := range tree.Parts() {
 		if part.Value != nil && !slices.Contains(x.constants, part.Value) {
 			x.constants = append(x.constants, part.Value)
@@ -60,9 +66,12 @@ func (x *explorer) add(sent [2]any) {
 	for step := range run.Trace {
 		way += maphash.Comparable(x.seed, step)
 	}
+	mayMatter := schema.KindOf(sent[now]) == schema.String || isSame(sent[now], sent[before])
 	if !x.seen[way] {
 		x.seen[way] = true
 		x.found = append(x.found, explored{sent, visit, outcome})
+	} else if mayMatter && len(x.spare) < maxExplored && !slices.ContainsFunc(x.spare, func(other explored) bool { return isSame(other.sent, sent) }) {
+		x.spare = append(x.spare, explored{sent, visit, outcome})
 	}
 }
 
@@ -70,14 +79,17 @@ func (x *explorer) add(sent [2]any) {
 func (x *explorer) values() iter.Seq[explored] {
 	return func(yield func(explored) bool) {
 		for at := 0; ; at++ {
-			for at == len(x.found) && x.edited < min(len(x.found), maxExplored) && !x.isStopped() {
+			for at == len(x.found) && x.edited < len(x.found) && x.patience > 0 && !x.isStopped() {
 				x.edit(x.found[x.edited].sent)
-				x.edited++
+				x.edited, x.patience = x.edited+1, x.patience-1
 			}
-			if at == len(x.found) || !yield(x.found[at]) {
+			if at == len(x.found) {
+				break
+			} else if !yield(x.found[at]) {
 				return
 			}
 		}
+		slices.Values(x.spare)(yield)
 	}
 }
 
@@ -95,7 +107,7 @@ func (x *explorer) edit(sent [2]any) {
 	}
 }
 
-// edits returns the values that are one edit away. Each scalar in them is valid.
+// edits returns the values that are one edit away. Each scalar in them is valid, unless it is the rule that refuses it.
 func (x *explorer) edits(field *schema.Schema, value any) (edits []any) {
 	least, most := field.Sizes()
 	switch value := value.(type) {
@@ -135,19 +147,23 @@ func (x *explorer) edits(field *schema.Schema, value any) (edits []any) {
 	case nil:
 	default:
 		others := x.scalars(field)
-		edits = slices.DeleteFunc(slices.Clone(x.constants), func(constant any) bool { return !x.fitsScalar(field, constant) })
+		edits = slices.Clone(x.constants)
 		if text, isText := value.(string); isText {
-			// A constant may be a separator, and the first piece of the text may have to stay.
-			for _, constant := range x.constants {
-				if separator, _ := constant.(string); len(separator) == 1 {
-					edits = append(edits, text+separator+"a", text+separator+"1")
-				}
+			for _, longer := range texts.Extended(text, x.constants) {
+				edits = append(edits, longer)
 			}
-			edits = slices.DeleteFunc(edits, func(edit any) bool { return !x.fitsScalar(field, edit) })
 		}
+		edits = slices.DeleteFunc(edits, func(edit any) bool { return !x.fitsScalar(field, edit) && !x.isRefused(field, edit) })
 		edits = append(edits, others[:min(len(others), editsPerStep)]...)
 	}
 	return edits
+}
+
+// isRefused reports whether the value is the rule's own, and is refused by the rule but by no keyword.
+func (x *explorer) isRefused(field *schema.Schema, value any) bool {
+	breaksKeyword := func(c *schema.Constraint) bool { return c.Rule == nil && c.Judge(value, nil) == syntax.False }
+	return field == x.constraint.Schema && !hasHugeExponent(value) && !slices.ContainsFunc(field.Constraints(), breaksKeyword) &&
+		x.judge(x.constraint, value, nil) == syntax.False
 }
 
 // fitsScalar is fits, for the few values that are asked of again and again.

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"math"
 	"reflect"
-	"slices"
 
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -153,33 +152,6 @@ func (s *Search) Nulls() (cases []*Case) {
 		}
 	}
 	return cases
-}
-
-// Without returns a valid object like the given one that lacks a field wherever it had it; or nil.
-func (s *Search) Without(object map[string]any, path manifest.Path) *Case {
-	root, rest := s.validator.Schema, any(object)
-	for at, found := locate(root, rest, path); found && len(at) > 0; at, found = locate(root, rest, path) {
-		rest = schema.Without(rest, at)
-	}
-	c := s.findFrom(newDraft(rest, nil), Goal{})
-	if c == nil {
-		return nil
-	}
-	if _, isBack := locate(root, c.Object, path); isBack {
-		return nil
-	}
-	return c
-}
-
-// Others returns a few valid values of a field, none of which is a zero.
-func (s *Search) Others(path manifest.Path) []any {
-	field := s.schemaAt(path)
-	if field == nil {
-		return nil
-	}
-	values := slices.DeleteFunc(append([]any{s.fullest(field)}, s.scalars(field)...), IsZero)
-	values = slices.CompactFunc(values, isSame)
-	return values[:min(len(values), editsPerStep)]
 }
 
 func isSame(a, b any) bool { return reflect.DeepEqual(a, b) }

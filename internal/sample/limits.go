@@ -12,7 +12,7 @@ const (
 	vitalEffort = 60_000
 	// defaultMaxWork is far more than any real CRD that has been tried needs.
 	defaultMaxWork = 30_000_000
-	// maxRuleWork bounds the search for the cases that tell one rule from its variants.
+	// maxRuleWork is what the variants of one rule may take, from one case that is found to the next.
 	maxRuleWork = 800_000
 	// lettersPerValue is how much of a string counts as one more value.
 	lettersPerValue = 100
@@ -48,7 +48,7 @@ const (
 	variableLength = 12
 	// maxOptions bounds the cases for one enum or junctor, and maxVariants the variants of one rule that proofs are tried on.
 	maxOptions, maxVariants = 64, 256
-	// maxWasted is the work that steering may spend in vain on the variants of one rule, and maxExplored how many values are edited for them.
+	// maxWasted is the work that steering may spend in vain on the variants of one rule, and maxExplored how many values may be edited in vain.
 	maxWasted, maxExplored = 40_000, 100
 	// proofSplits keeps short each proof that a goal cannot be reached.
 	proofSplits = 40

@@ -33,12 +33,18 @@ func (w *caseWriter) rule(path manifest.Path, c *schema.Constraint) {
 			if found.Case == nil && !w.isMissing(path) && w.prover.Can(c.Rule, path, syntax.Truth(verdict), 0) {
 				found = r.find(Goal{Update: update, isVital: true}, verdict)
 			}
+			if found.Case == nil && update && r.waivable == nil {
+				r.waivable = waivableAt(w.validator.Schema, path)
+				if r.waivable != nil {
+					found = r.find(Goal{Update: update}, verdict)
+				}
+			}
 			r.keep(found)
 		}
 	}
-	variants, start := variant.All(c.Rule), w.work
-	for _, v := range variants {
-		if w.work-start > maxRuleWork {
+	r.lastKept = w.work
+	for _, v := range variant.All(c.Rule) {
+		if w.work-r.lastKept > maxRuleWork {
 			w.leaveOut(path, c, OutOfWork)
 			return
 		}
@@ -64,14 +70,17 @@ type ruleCases struct {
 	explorer *explorer
 	// wasFound is set if the last goal had a case.
 	wasFound bool
-	// wasted is the work of steering that found no case.
-	wasted int
+	// wasted is the work of steering that found no case, and lastKept all the work that was done when the last case was found.
+	wasted, lastKept int
+	// waivable is set once an update has turned out to need it.
+	waivable []Waiver
 }
 
 // find returns a case that the rule gives the verdict. goal has the test, the start and the kind of write.
 func (r *ruleCases) find(goal Goal, verdict bool) Named {
 	name, place := "accepts %s that meets %s", placeOf(r.path)
 	goal.Path, goal.Constraint, goal.about, goal.Outcomes = r.path, r.constraint, r.constraint, syntax.Truth(verdict)
+	goal.waivable, goal.storesStatusFirst = r.waivable, r.validator.HasStatus && len(r.path) == 0 && readsOnlyNewStatus(r.constraint.Rule)
 	if goal.Update {
 		place = "an update of " + place
 	}
@@ -88,6 +97,7 @@ func (r *ruleCases) keep(c Named) {
 	if !r.add(c) {
 		return
 	}
+	r.lastKept, r.explorer.patience = r.work, maxExplored
 	if len(c.Refusals) > 0 {
 		r.refused = append(r.refused, r.valuesIn(c.Case)...)
 	}

@@ -169,6 +169,10 @@ type Goal struct {
 	isVital bool
 	// about is the constraint that Untried is to name, where that is not Constraint.
 	about *schema.Constraint
+	// waivable are the rules that the stored object of an update may break.
+	waivable []Waiver
+	// storesStatusFirst lets the object be an update of one that already has its status.
+	storesStatusFirst bool
 }
 
 // Case is an object, and what the server makes of it.
@@ -176,6 +180,8 @@ type Case struct {
 	Object map[string]any
 	// Stored is set where Object is an update of it. Both have their status written too.
 	Stored map[string]any
+	// Waived are the rules that the CRD must lack while Stored is written.
+	Waived []Waiver
 	// Result is the object as the server then has it, where nothing is refused.
 	Result   map[string]any
 	Refusals []apiserver.Refusal
@@ -282,73 +288,4 @@ func (s *Search) carrier(path manifest.Path) *draft {
 	}
 	known.carrier = found
 	return found
-}
-
-// Try returns what the server makes of an object, as an update of stored if that is set.
-// It returns nil where stored is refused.
-func Try(v *apiserver.Validator, stored, object map[string]any) *Case {
-	return try(v, v, stored, object)
-}
-
-// try stores under one release of a CRD, and updates under another.
-func try(first, v *apiserver.Validator, stored, object map[string]any) *Case {
-	c := &Case{Object: object, Stored: stored}
-	if stored == nil {
-		if c.Result, c.Refusals = v.Create(object); len(c.Refusals) > 0 || !v.HasStatus || object["status"] == nil {
-			return c
-		}
-		c.Stored = without(object, "status")
-	}
-	before, refusals := first.Write(c.Stored)
-	if len(refusals) > 0 {
-		return nil
-	}
-	c.Result, c.Refusals, c.Status = v.Rewrite(before, object)
-	c.Status = c.Status && len(c.Refusals) > 0
-	return c
-}
-
-// confirm puts a draft to the validators.
-func (t *task) confirm(d *draft) *Case {
-	object, _ := d.values[now].(map[string]any)
-	stored, _ := d.values[before].(map[string]any)
-	if t.isStopped() {
-		return nil
-	}
-	t.spend(confirmEffort * t.weight(d))
-	for visit := range t.root.Visits(d.stored(view{t.root, now}), nil) {
-		// Upstream lists an object's fields anew for each one that a rule reads.
-		fields, _ := visit.Value.(map[string]any)
-		for _, rule := range visit.Schema.Rules {
-			t.work += ruleWork + len(fields)*len(rule.Rule)/lettersPerRead
-		}
-	}
-	c := Try(t.validator, stored, object)
-	if t.goal.Judge != nil && c != nil {
-		if len(c.Refusals) > 0 {
-			return nil
-		}
-		c = try(t.validator, t.goal.Judge, stored, object)
-	}
-	if c == nil {
-		return nil
-	}
-	c.At, _ = t.locate(d)
-	if t.goal.Judge == nil && (t.goal.Constraint == nil || t.goal.Outcomes == syntax.True) {
-		if len(c.Refusals) > 0 {
-			return nil
-		}
-		return c
-	}
-	at := slices.IndexFunc(c.Refusals, func(r apiserver.Refusal) bool {
-		if t.goal.Constraint == nil {
-			return r.IsBelow(c.At)
-		}
-		return r.IsFrom(t.goal.Constraint, c.At[:len(c.At)-t.goal.Above])
-	})
-	if at < 0 {
-		return nil
-	}
-	c.Refusal = c.Refusals[at]
-	return c
 }

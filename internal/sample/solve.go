@@ -249,7 +249,7 @@ func (t *task) assess(d *draft) *attempt {
 		for visit := range v.root.Visits(d.stored(v), earlier) {
 			t.spend(1 + len(visit.Schema.Rules)*(1+int(schema.SizeOf(visit.Value))/entriesPerEffort))
 			for _, c := range visit.Schema.Constraints() {
-				if c == t.goal.Constraint && v == t.judged() && t.goal.Outcomes != syntax.True {
+				if c == t.goal.Constraint && v == t.judged() && t.goal.Outcomes != syntax.True || v.side == before && t.goal.waives(c) {
 					continue
 				}
 				if c.Rule != nil && t.isStopped() {

@@ -131,16 +131,9 @@ func TestValidObjectsHoldOnlyWhatTheGoTypeDecodes(t *testing.T) {
 	}
 }
 
-func TestAFieldCanBeNullOrLeftOut(t *testing.T) {
+func TestANullableFieldIsNullOnce(t *testing.T) {
 	search := sample.NewSearch(t.Context(), validatorOf(t, `{type: array, items: {type: object, required: [a], properties: {a: {type: string, nullable: true}, b: {type: string}}}}`), sample.Options{})
 	if nulls := search.Nulls(); len(nulls) != 1 || schema.Spell(nulls[0].Result["spec"]) != `[{"a":null}]` {
 		t.Errorf("the objects with nulls are %v", nulls)
-	}
-	varied, items := search.Varied()[0].Object, manifest.PathOf("spec").Each()
-	if c := search.Without(varied, items.Field("b")); c == nil || strings.Contains(schema.Spell(c.Object), `"b"`) {
-		t.Errorf("without b it is %v", c)
-	}
-	if c := search.Without(varied, items.Field("a")); c != nil {
-		t.Errorf("without a required field it is %v", c.Object)
 	}
 }

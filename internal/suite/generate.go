@@ -34,6 +34,7 @@ func Generate(d crd.Definition, version string, cases []sample.Named, skip func(
 		if found.Stored != nil {
 			c.Initial, c.Updated = node(found.Stored), c.Initial
 		}
+		c.CRDPatches = removals(d, version, found.Waived)
 		if found.Constraint != nil {
 			c.Source = found.Constraint.Node
 		}
@@ -51,6 +52,23 @@ func Generate(d crd.Definition, version string, cases []sample.Named, skip func(
 		s.Cases = append(s.Cases, c)
 	}
 	return s, err
+}
+
+// removals returns the JSON patches that take the rules out of a version's schema, or nil. Later rules go first, so that indexes hold.
+func removals(d crd.Definition, version string, rules []sample.Waiver) *manifest.Node {
+	if len(rules) == 0 {
+		return nil
+	}
+	patches := manifest.NewList()
+	for _, rule := range slices.Backward(rules) {
+		field := d.Schema(version)
+		for _, step := range rule.Field {
+			field = crd.Below(field, step)
+		}
+		pointer := crd.PlaceOf(d.Root, field.Get(crd.XValidations).Children[rule.Index]).Pointer()
+		patches.Append(manifest.NewMap().Set("op", manifest.NewString("remove")).Set("path", manifest.NewString(pointer)))
+	}
+	return patches
 }
 
 // ownMessage is the part of a refusal that the constraint gives, without the value, which releases print in different ways.

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -26,6 +27,7 @@ type file struct {
 
 type fileCase struct {
 	Name                string `yaml:"name"`
+	InitialCRDPatches   any    `yaml:"initialCRDPatches,omitempty"`
 	Initial             string `yaml:"initial"`
 	Updated             string `yaml:"updated,omitempty"`
 	Expected            string `yaml:"expected,omitempty"`
@@ -51,7 +53,7 @@ func (s *Suite) YAML() ([]byte, error) {
 	}
 	f := file{APIVersion: "apiextensions.k8s.io/v1", Name: s.Name, CRDName: s.CRDName, Version: s.Version, FeatureGates: s.FeatureGates, Tests: map[string][]fileCase{}}
 	for _, c := range s.Cases {
-		list, own := "onCreate", fileCase{c.Name, text(c.Initial), text(c.Updated), "", text(c.ExpectedFields), c.ExpectedError, c.ExpectedStatusError}
+		list, own := "onCreate", fileCase{c.Name, schema.ValueOf(c.CRDPatches), text(c.Initial), text(c.Updated), "", text(c.ExpectedFields), c.ExpectedError, c.ExpectedStatusError}
 		if c.Updated != nil {
 			list = "onUpdate"
 		}

@@ -2,6 +2,7 @@ package mutation
 
 import (
 	"flag"
+	"fmt"
 	"hash/crc32"
 	"regexp"
 	"slices"
@@ -172,6 +173,7 @@ type score struct {
 	total, byVerdict, byWording, equivalent int
 	// own is how many the project's own suites notice, and onlyOwn how many of those the written ones miss.
 	own, onlyOwn int
+	noticed      []mutant
 	// seen keeps a field that several manifests or versions repeat from counting twice.
 	seen map[string]bool
 }
@@ -226,6 +228,9 @@ func (s *score) judge(t *testing.T, m mutant, original *apiserver.Validator, d c
 	if isNoticedByOwn {
 		s.own++
 	}
+	if result != unnoticed {
+		s.noticed = append(s.noticed, m)
+	}
 	switch {
 	case result == byVerdict:
 		s.byVerdict++
@@ -262,4 +267,64 @@ spec: {group: example.com, names: {kind: Pond, plural: ponds}, scope: Cluster, v
 	if s.total < 30 || s.percent() < 100 || s.byWording > 1 {
 		t.Errorf("%d of %d mutants change a verdict", s.byVerdict, s.total)
 	}
+}
+
+// Each of these takes more than a create and one update of a value that steering finds.
+func TestWrittenSuitesNoticeTheMutantsOfRulesThatAreHardToReach(t *testing.T) {
+	const names = `{type: array, maxItems: 3, items: {type: string, maxLength: 9}}`
+	for name, c := range map[string]struct{ schema, mutant string }{
+		"a rule on the stored status": {
+			`x-kubernetes-validations: [{message: a, rule: "!has(self.spec) || has(self.status) && 'ready' in self.status.marks"}],
+			properties: {spec: {type: object}, status: {type: object, required: [marks], properties: {marks: ` + names + `}}}`,
+			"'ready→x'",
+		},
+		"an update that leaves the spec alone": {
+			`x-kubernetes-validations: [{message: a, rule: "self.spec == oldSelf.spec || !has(self.spec.name) || !has(self.status) || self.spec.name in self.status.names"}],
+			required: [spec], properties: {spec: {type: object, properties: {name: {type: string, maxLength: 9}}}, status: {type: object, required: [names], properties: {names: ` + names + `}}}`,
+			"oldSelf.spec →&&",
+		},
+		"a field that only an update can set": {
+			`properties: {spec: {type: object, x-kubernetes-validations: [{message: a, optionalOldSelf: true, rule: "oldSelf.hasValue() || !has(self.revision)"}],
+			properties: {revision: {type: integer, x-kubernetes-validations: [{message: b, rule: self >= oldSelf}]}}}}`,
+			"self →<= oldSelf",
+		},
+		"a text that is split twice": {
+			`properties: {spec: {type: string, maxLength: 99, x-kubernetes-validations: [{message: a,
+			rule: "size(self.split('/')[0].split('.')) == 1 ? self.split('/')[0].split(':')[0] == 'localhost' : true"}]}}`,
+			"split(':→x')",
+		},
+		"an object that two rules refuse": {
+			`properties: {spec: {type: string, maxLength: 99, x-kubernetes-validations: [{message: few, rule: "self.split('.').size() <= 4"},
+			{message: words, rule: "self.split('.', 4).all(f, f.matches('^[a-z]+$'))"}]}}`,
+			"split('.', →5)",
+		},
+		"the last term of a sum": {
+			`properties: {spec: {type: array, maxItems: 4, items: {type: object, properties: {names: {type: array, maxItems: 9, items: {type: string}}}},
+			x-kubernetes-validations: [{message: a, rule: "` + sumOfSizes(4) + ` <= 18"}]}}`,
+			"(has(self[→(2)].names) ? self[3]",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			objects, err := manifest.Parse("crd.yaml", []byte(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ponds.example.com},
+spec: {group: example.com, names: {kind: Pond, plural: ponds}, scope: Cluster, versions: [{name: v1, served: true, storage: true, subresources: {status: {}},
+schema: {openAPIV3Schema: {type: object, `+strings.ReplaceAll(c.schema, "\t", " ")+`}}}]}}`))
+			if err != nil {
+				t.Fatal(err)
+			}
+			s := &score{seen: map[string]bool{}}
+			s.add(t, crd.Of(objects[0]), "v1", nil)
+			if !slices.ContainsFunc(s.noticed, func(m mutant) bool { return strings.Contains(m.change, c.mutant) }) {
+				t.Errorf("no case notices %s", c.mutant)
+			}
+		})
+	}
+}
+
+// sumOfSizes counts the names in a list's first items.
+func sumOfSizes(items int) string {
+	var terms []string
+	for at := range items {
+		terms = append(terms, fmt.Sprintf("(self.size() > %[1]d ? (has(self[%[1]d].names) ? self[%[1]d].names.size() : 0) : 0)", at))
+	}
+	return strings.Join(terms, " + ")
 }

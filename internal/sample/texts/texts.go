@@ -3,6 +3,7 @@
 package texts
 
 import (
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -67,6 +68,28 @@ func WithNumber(text string, number float64, pieces, separators []string) (texts
 		for _, piece := range append([]string{text}, pieces...) {
 			for _, resized := range ofLength(piece, near) {
 				texts = append(texts, strings.Replace(text, piece, resized, 1))
+			}
+		}
+	}
+	return texts
+}
+
+// Extended returns the text with more pieces after it. Each constant of one character may be their separator,
+// and each whole number their count, or the last of them.
+func Extended(text string, constants []any) (texts []string) {
+	for _, constant := range constants {
+		separator, _ := constant.(string)
+		if len(separator) != 1 {
+			continue
+		}
+		texts = append(texts, text+separator+"a", text+separator+"1")
+		for _, constant := range constants {
+			number, _ := constant.(int64)
+			for near := number - 1; number > 1 && near-1 <= number && near < math.MaxInt64; near++ {
+				texts = append(texts, text+separator+strconv.FormatInt(near, 10))
+				if lacking := near - 1 - int64(strings.Count(text, separator)); lacking > 0 && lacking < maxPieces {
+					texts = append(texts, text+strings.Repeat(separator+"a", int(lacking)))
+				}
 			}
 		}
 	}

@@ -52,6 +52,8 @@ func is(e *syntax.Expr, truth bool) *syntax.Expr {
 
 func and(tests ...*syntax.Expr) *syntax.Expr { return syntax.Call(syntax.And, tests...) }
 
+func equals(a, b *syntax.Expr) *syntax.Expr { return syntax.Call(syntax.Equals, a, b) }
+
 // within returns the site of a part that lies one level further down.
 func (s site) within(guard func(test *syntax.Expr, alone bool) *syntax.Expr) site {
 	outer := s.guarded
@@ -77,7 +79,7 @@ func (s site) variants(e *syntax.Expr) (all []Variant) {
 			all = append(all, stuck)
 		}
 	}
-	all = slices.Concat(all, s.edges(e), s.arguments(e))
+	all = slices.Concat(all, s.edges(e), s.summands(e), s.arguments(e))
 	for at, arg := range e.Args {
 		inner := site{guarded: s.guarded, needsBoth: s.needsBoth || comparesTests}
 		switch {
@@ -135,7 +137,6 @@ func (s site) edges(e *syntax.Expr) (all []Variant) {
 	add := func(replacement, differs *syntax.Expr, truth bool) {
 		all = append(all, s.variant(e, replacement, differs, truth))
 	}
-	equals := func(a, b *syntax.Expr) *syntax.Expr { return syntax.Call(syntax.Equals, a, b) }
 	atLeast := func(a, b *syntax.Expr) *syntax.Expr { return is(syntax.Call(syntax.Less, a, b), false) }
 	macro := func(op string, body *syntax.Expr) *syntax.Expr { return syntax.Macro(op, left, e.Name, body) }
 	isWhole := slices.ContainsFunc(e.Args, func(side *syntax.Expr) bool {
@@ -174,6 +175,29 @@ func (s site) edges(e *syntax.Expr) (all []Variant) {
 		}
 	}
 	return all
+}
+
+// summands returns the variants in which a sum that is held to a bound lacks one of its terms.
+// Each is told by a sum that the term takes just past the bound.
+func (s site) summands(e *syntax.Expr) (all []Variant) {
+	for side, sum := range e.Args {
+		if e.Op != syntax.Less || sum.Op != syntax.Add || schema.KindOf(e.Args[1-side].Value) != schema.Integer {
+			continue
+		}
+		isAtEdge := equals(sum, plus(e.Args[1-side], int64(side)))
+		atEdge := s.within(func(test *syntax.Expr, _ bool) *syntax.Expr { return and(test, isAtEdge) })
+		for _, term := range termsOf(sum) {
+			all = append(all, atEdge.variant(term, syntax.Constant(int64(0)), equals(term, syntax.Constant(int64(1))), side == 1))
+		}
+	}
+	return all
+}
+
+func termsOf(sum *syntax.Expr) []*syntax.Expr {
+	if sum.Op != syntax.Add {
+		return []*syntax.Expr{sum}
+	}
+	return append(termsOf(sum.Args[0]), termsOf(sum.Args[1])...)
 }
 
 // arguments returns the variants in which a text is split at another separator, or into one more piece.

@@ -117,7 +117,7 @@ func (c Cost) remedies() string {
 		patch(keywords)
 		text.WriteString("or as markers:\n  " + strings.Join(distinct(c.Bounds, Bound.marker), "\n  ") + "\n")
 	}
-	return cmp.Or(text.String(), "No bound makes it fit: simplify it, or raise the target.")
+	return cmp.Or(text.String(), "No bound was found that makes it fit: simplify it, or raise the target.")
 }
 
 // shownCosts is how many of the rules that fit a report lists without --verbose.

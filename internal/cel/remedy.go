@@ -152,7 +152,7 @@ func (r *remedy) diagnosis() string {
 	case len(r.unbounded) > 0:
 		return "Nothing bounds " + strings.Join(r.unbounded, " or ") + "."
 	case r.bounds == nil && r.cheaper == "" && r.keywords == nil:
-		return "No bound makes it fit: simplify it, or raise the target."
+		return "No bound was found that makes it fit: simplify it, or raise the target."
 	}
 	return ""
 }

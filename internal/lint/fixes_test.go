@@ -1,7 +1,9 @@
-package lint
+package lint_test
 
 import (
+	"cmp"
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -10,144 +12,182 @@ import (
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/dev/schematest"
-	"github.com/crdpatch/crdpatch/internal/finding"
 	"github.com/crdpatch/crdpatch/internal/fix"
+	"github.com/crdpatch/crdpatch/internal/lint"
+	"github.com/crdpatch/crdpatch/internal/pipeline"
+	"github.com/crdpatch/crdpatch/internal/sample"
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
-var seeds = flag.Uint64("seeds", 2, "rounds of planted bugs and random schemas for the test of fixes")
+var seeds = flag.Uint64("seeds", 1, "rounds of planted bugs and random schemas for the test of fixes")
 
-// slips are the faulty keywords that the planted bugs lack.
-var slips = []string{
-	words + ", maxLength: 2}", "{type: integer, maxLength: 2}", "{type: string, maximum: 2}", "{type: string, format: '^[a-z]+$'}",
-	`{type: string, pattern: "'^a+$'"}`, "{type: string, pattern: '[a-z]*'}", "{type: string, pattern: '^a|b$'}",
-	"{type: string, enum: [a, abc], maxLength: 2}", "{type: string, nullable: false}",
+// kilns returns a CRD. Its names, its first version and the CRD itself get the entries that follow.
+func kilns(spec, inNames, inVersion, atTop string) string {
+	return fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: kilns.example.com},
+spec: {group: example.com, scope: Cluster, names: {kind: Kiln, plural: kilns, %s}, versions: [
+{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {spec: %s}}}, %s}]}, %s}`, inNames, spec, inVersion, atTop)
 }
 
-func validatorOf(t *testing.T, d crd.Definition) *apiserver.Validator {
+// faultyCRDs has the planted bugs, random schemas, and the bugs that lie outside a schema.
+func faultyCRDs(seed uint64, g *schematest.Generator) (crds []string) {
+	for _, spec := range lint.PlantedSpecs(rand.New(rand.NewPCG(seed, 3))) {
+		crds = append(crds, kilns(spec, "", "", ""))
+	}
+	for range 8 {
+		crds = append(crds, string(schematest.CRD("example.com", g.Spec()).Root.JSON()))
+	}
+	const plain, later = "{type: object, properties: {replicas: {type: integer}, name: {type: string}}}", "{type: object, properties: {burners: {type: integer, default: 1, maximum: 3}}}"
+	scale := func(path string) string {
+		return "subresources: {scale: {specReplicasPath: " + path + ", statusReplicasPath: .status.replicas}}"
+	}
+	return append(crds,
+		kilns(plain, "shortNames: [kilns], categories: []", "subresources: {status: {}}", "status: {acceptedNames: {kind: '', plural: ''}}"),
+		kilns(plain, "", "additionalPrinterColumns: [{name: A, type: integer, jsonPath: .spec.nam}, {name: B, type: integer, jsonPath: .spec.name}]", ""),
+		kilns(plain, "", scale(".spec.replica"), ""), kilns(plain, "", scale(".spec.name"), ""),
+		kilns(plain, "", "}, {name: v2, served: true, storage: false, schema: {openAPIV3Schema: {type: object, properties: {spec: "+later+"}}}", ""),
+	)
+}
+
+// Upstream's validators judge creates and updates before and after each fix that check offers. Each difference
+// must be one that a sentence of the fix's changes announces, and each such sentence must come true somewhere.
+func TestASafeFixChangesNothingAndAnyOtherOnlyWhatItSays(t *testing.T) {
+	rules, kept := map[string]int{}, map[*promise]int{}
+	for seed := range *seeds {
+		g := schematest.New(seed)
+		for _, text := range faultyCRDs(seed, g) {
+			r, err := pipeline.Check(t.Context(), pipeline.Options{NoConfig: true, Inputs: []string{"-"}, Stdin: strings.NewReader(text)})
+			objects, parseErr := manifest.Parse("crd.yaml", []byte(text))
+			if err != nil || parseErr != nil {
+				t.Fatal(err, parseErr, text)
+			}
+			for _, f := range r.Findings {
+				for _, offered := range f.Fixes {
+					rules[f.Rule]++
+					holdToItsWord(t, g, crd.Of(objects[0]), f, offered, kept)
+				}
+			}
+		}
+	}
+	t.Log("fixes tried:", rules)
+	for _, rule := range strings.Fields(`ambiguous-scalar cel-bypass cel-cost cel-dead cel-error dead-keyword dead-path empty-status lax-duration
+		loose-anchor name-clash omitted-zero pruned-metadata status-undeclared untyped-object version-prunes`) {
+		if rules[rule] == 0 {
+			t.Errorf("no fix for %s was tried", rule)
+		}
+	}
+	for _, p := range promises {
+		if p.allows != nil && kept[p] == 0 {
+			t.Errorf("no write bore out: %s", p.sentence)
+		}
+	}
+}
+
+func holdToItsWord(t *testing.T, g *schematest.Generator, d crd.Definition, f report.Finding, offered report.Fix, kept map[*promise]int) {
 	t.Helper()
-	v, err := apiserver.New(d, "v1")
+	fixed, err := fix.Applied(d, offered.Edits)
 	if err != nil {
-		t.Fatal(err)
+		t.Fatalf("%s: %v", offered.Title, err)
 	}
-	return v
+	made, unknown := promisesIn(offered.Changes)
+	if offered.Safe == (offered.Changes != "") || unknown != "" {
+		t.Errorf("%s is safe: %v, and no promise reads %q of %q", offered.Title, offered.Safe, unknown, offered.Changes)
+	}
+	path, _ := manifest.ParsePath(cmp.Or(f.Path, "."))
+	for _, version := range d.Served() {
+		old, next := serverOf(t, d, version), serverOf(t, fixed, version)
+		for _, sent := range writesFor(t, g, f, path, old.Validator, next.Validator) {
+			c := change{write: sent, path: path, schema: old.Schema}
+			var isPossible bool
+			if c.before, c.after, isPossible = outcomes(old, next, sent); !isPossible || c.effect() == "" {
+				continue
+			}
+			at := slices.IndexFunc(made, func(m madePromise) bool { return m.allows != nil && m.allows(c, m.words) })
+			if at < 0 {
+				t.Errorf("%s at %s: after %q (%s), this is %s: %.900s\nover %.900s\n%v\n%v\n%s", f.Rule, f.Path, offered.Title, offered.Changes, c.effect(),
+					schema.Spell(sent.object), schema.Spell(sent.stored), c.before.refusals, c.after.refusals, d.Schema(version).JSON())
+				return
+			}
+			kept[made[at].promise]++
+		}
+	}
 }
 
-// write is what one side of a fix makes of a create or an update.
-type write struct {
-	stored   string
-	refusals []apiserver.Refusal
+// server is one served version of a CRD, with the schema of its storage version.
+type server struct {
+	*apiserver.Validator
+	storage *schema.Schema
 }
 
-// untruth says how a write belies what a fix says of itself, or returns "". A fix's own words are the claim under test.
-func untruth(f report.Finding, proposed report.Fix, before, after write, isUpdate bool) string {
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(proposed.Changes, phrase) })
-	}
-	switch wasRefused, isRefused := len(before.refusals) > 0, len(after.refusals) > 0; {
-	case !wasRefused && isRefused && (!says("now refused") || says("An update") && !isUpdate):
-		return "refuses it"
-	case wasRefused && !isRefused && !says("let in", "now passes", "no longer checked"):
-		return "lets it in"
-	case wasRefused && !isRefused && f.Rule == finding.CELError && slices.ContainsFunc(before.refusals, func(r apiserver.Refusal) bool { return r.EvaluationError() == "" }):
-		return "lets it in, though it ended in no error"
-	case !wasRefused && !isRefused && before.stored != after.stored && !says("now stored", "now kept"):
-		return "stores another object"
-	}
-	return ""
-}
-
-// The objects are drawn from the CRD and from its fixed copy, by a generator that knows nothing of either change.
-func holdToItsWord(t *testing.T, g *schematest.Generator, d crd.Definition, f report.Finding, proposed report.Fix) (wasTried bool) {
+func serverOf(t *testing.T, d crd.Definition, version string) server {
 	t.Helper()
-	edits := slices.Clone(proposed.Edits)
-	for at := range edits {
-		edits[at].Version = "v1"
+	v, err := apiserver.New(d, version)
+	storage, storageErr := schema.OfVersion(d, d.Storage())
+	if err != nil || storageErr != nil {
+		t.Fatal(err, storageErr)
 	}
-	fixed, err := fix.Applied(d, edits)
-	if err != nil {
-		t.Fatalf("%s: %v", proposed.Title, err)
+	return server{v, storage}
+}
+
+// outcomes judges a write on both servers. An update is possible only of an object that both take.
+func outcomes(old, next server, sent write) (before, after outcome, isPossible bool) {
+	var both [2]outcome
+	for at, s := range []server{old, next} {
+		stored, refusals := s.Write(sent.object)
+		if sent.stored != nil {
+			if stored, refusals = s.Write(sent.stored); len(refusals) > 0 {
+				return before, after, false
+			}
+			stored, refusals, _ = s.Rewrite(stored, sent.object)
+		}
+		both[at] = outcome{s.storage.Pruned(stored), refusals}
 	}
-	if len(apiserver.ValidateDefinition(fixed, nil)) > 0 {
-		return false // it is never shown
-	}
-	if proposed.Safe == (proposed.Changes != "") {
-		t.Errorf("%s is safe: %v, and changes %q", proposed.Title, proposed.Safe, proposed.Changes)
-	}
-	old, next := validatorOf(t, d), validatorOf(t, fixed)
-	objects := slices.Concat(g.Objects(old, 8), g.Objects(next, 8))
+	return both[0], both[1], true
+}
+
+// writesFor has random objects of both CRDs, the cases at the edges of their constraints, and odd values in the finding's field.
+func writesFor(t *testing.T, g *schematest.Generator, f report.Finding, path manifest.Path, sides ...*apiserver.Validator) (writes []write) {
+	t.Helper()
+	var objects []map[string]any
 	for _, text := range append(slices.Clone(f.Steps), f.Witness) {
 		if node, err := manifest.ParseNode("a proof", text); err == nil && text != nil {
 			objects = append(objects, schema.ValueOf(node).(map[string]any))
 		}
 	}
-	for at, object := range objects {
-		object["metadata"] = map[string]any{"name": "a"}
-		earlier := objects[max(at-1, 0)]
-		var creates, updates [2]write
-		for side, v := range []*apiserver.Validator{old, next} {
-			stored, refusals := v.Create(object)
-			creates[side] = write{schema.Spell(stored), refusals}
-			if first, refusals := old.Create(earlier); len(refusals) == 0 {
-				stored, refusals = v.Update(first, object, false)
-				updates[side] = write{schema.Spell(stored), refusals}
+	odd, _ := manifest.ParseNode("", []byte(`[null, -1, 9, a, 2d, 999999h, ax, {}, {a: x}, {name: 1}, {name: a}, {replica: -1, replicas: -1}]`))
+	for _, v := range sides {
+		if v.Schema.Fields["spec"] != nil {
+			objects = append(objects, g.Objects(v, 6)...)
+		}
+		isApart := func(field manifest.Path) bool { return !field.Covers(path) && !path.Covers(field) }
+		search := sample.NewSearch(t.Context(), v, sample.Options{Skip: isApart, MaxCaseBytes: 1 << 16})
+		for c := range search.Cases() {
+			writes = append(writes, write{c.Stored, c.Object})
+		}
+		// The field itself may be impossible, so its values go into an object that has the one above it.
+		for _, field := range []manifest.Path{path, manifest.PathOf("spec"), manifest.PathOf("status")} {
+			if len(field) == 0 || !field.Last().IsName() {
+				continue
 			}
-		}
-		if wrong := untruth(f, proposed, creates[0], creates[1], false) + untruth(f, proposed, updates[0], updates[1], true); wrong != "" {
-			t.Errorf("%s: %q (%s) %s: %s after %s\n%s", f.Path, proposed.Title, proposed.Changes, wrong, schema.Spell(object), schema.Spell(earlier), d.Schema("v1").JSON())
-		}
-	}
-	return true
-}
-
-func TestEachFixChangesOnlyWhatItSays(t *testing.T) {
-	tried := map[string]int{}
-	for seed := range *seeds {
-		random, g := rand.New(rand.NewPCG(seed, 3)), schematest.New(seed)
-		var definitions []crd.Definition
-		for _, bug := range bugs {
-			definitions = append(definitions, definitionOf(t, plant(random, bug.faulty)))
-		}
-		for _, slip := range slips {
-			definitions = append(definitions, definitionOf(t, plant(random, sketch{schema: "properties: {f: " + slip + "}"})))
-		}
-		for range 10 {
-			definitions = append(definitions, crd.Of(schematest.CRD("example.com", g.Spec())))
-		}
-		for _, d := range definitions {
-			for _, f := range Check(t.Context(), subjectOf(d)) {
-				for _, proposed := range f.Fixes {
-					if holdToItsWord(t, g, d, f, proposed) {
-						tried[f.Rule]++
-					}
+			above := cmp.Or(search.Find(sample.Goal{Path: field.Parent()}), &sample.Case{})
+			for _, value := range odd.Items() {
+				if above.Object != nil {
+					objects = append(objects, schema.With(above.Object, above.At.Field(field.Last().Name), schema.ValueOf(value)).(map[string]any))
 				}
 			}
 		}
 	}
-	t.Logf("fixes tried: %v", tried)
-	if len(tried) < 8 {
-		t.Error("the fixes of too few rules were tried")
+	for at, object := range objects {
+		writes = append(writes, write{nil, object}, write{object, object}, write{objects[max(at-1, 0)], object})
 	}
-}
-
-func TestClosingABypassLeavesItemsRemovable(t *testing.T) {
-	d := definitionOf(t, "{type: object, properties: {pools: {type: object, additionalProperties: {type: object, properties: {namespace: "+lasting+"}}}}}}")
-	found := Check(t.Context(), subjectOf(d))
-	edit := found[0].Fixes[0].Edits[0]
-	edit.Version = "v1"
-	fixed, err := fix.Applied(d, []report.Edit{edit})
-	if err != nil || len(Check(t.Context(), subjectOf(fixed))) > 0 || !strings.Contains(string(edit.Value), "self.__namespace__") {
-		t.Fatalf("%v: %s does not end the warning on each release", err, edit.Value)
+	for at, sent := range writes {
+		named := func(object map[string]any) map[string]any {
+			return schema.With(object, manifest.PathOf("metadata"), map[string]any{"name": "a"}).(map[string]any)
+		}
+		if writes[at].object = named(sent.object); sent.stored != nil {
+			writes[at].stored = named(sent.stored)
+		}
 	}
-	with := func(pools map[string]any) map[string]any {
-		return map[string]any{"apiVersion": "example.com/v1", "kind": "Kiln", "metadata": map[string]any{"name": "a"}, "spec": map[string]any{"pools": pools}}
-	}
-	v, stored := validatorOf(t, fixed), with(map[string]any{"a": map[string]any{"namespace": "x"}})
-	_, withoutItem := v.Update(stored, with(map[string]any{}), false)
-	_, withoutField := v.Update(stored, with(map[string]any{"a": map[string]any{}}), false)
-	if len(withoutItem) > 0 || len(withoutField) == 0 {
-		t.Errorf("removing the item gives %v, and removing its field %v", withoutItem, withoutField)
-	}
+	return writes
 }

@@ -196,3 +196,26 @@ func TestAFilterThatNamesTheItemOfItsOwnListIsReasonedAboutOnce(t *testing.T) {
 		t.Errorf("%+v", findings)
 	}
 }
+
+// slips are the faulty fields that the bugs above lack.
+var slips = []string{
+	"{type: array, items: {type: string}, maxLength: 2}", "{type: integer, maxLength: 2}", "{type: string, maximum: 2}", "{type: string, format: '^[a-z]+$'}", "{type: string, format: ipv44}",
+	`{type: string, pattern: "'^a+$'"}`, "{type: string, pattern: '[a-z]*'}", "{type: string, pattern: '^a|b$'}",
+	"{type: string, enum: [a, abc], maxLength: 2}", "{type: string, nullable: false}", "{type: string, enum: [on, x]}",
+	"{type: string, format: duration}", "{type: string, format: duration, default: 7d}", "{type: integer, nullable: true, minimum: 2, maximum: 1}",
+	"{type: object, required: [a], properties: {a: {type: integer, minimum: 2, maximum: 1}}}",
+	"{type: object, properties: {a: " + word + "}, x-kubernetes-validations: [{rule: self.a == oldSelf.a}]}",
+	`{type: array, items: {type: string}, x-kubernetes-validations: [{rule: "self.all(a, self.exists_one(b, a.startsWith(b)))"}]}`,
+	`{type: array, items: {type: string}, x-kubernetes-validations: [{rule: "self.all(a, a.matches('^[a-z]+$'))"}]}`,
+}
+
+// PlantedSpecs returns the schema of a spec for each bug and each slip, buried at random.
+func PlantedSpecs(random *rand.Rand) (specs []string) {
+	for _, bug := range bugs {
+		specs = append(specs, plant(random, bug.faulty))
+	}
+	for _, slip := range slips {
+		specs = append(specs, plant(random, sketch{schema: "properties: {f: " + slip + "}"}))
+	}
+	return specs
+}

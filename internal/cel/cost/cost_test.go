@@ -2,6 +2,7 @@ package cost_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/crdpatch/crdpatch/compat"
@@ -70,5 +71,14 @@ func TestAnEnumBoundsAStringOnlyWhereAnOlderEstimateNeedsIt(t *testing.T) {
 		if got != want || !ledger.Fits() {
 			t.Errorf("%s: maxLength %q, want %q", minor, got, want)
 		}
+	}
+}
+
+func TestABoundLeavesRoomForTheDefaultOfAFieldAroundIt(t *testing.T) {
+	at := entry("names: {type: array, default: ["+strings.Repeat("x", 400)+"], items: {type: string}}", "self.names.all(a, self.names.exists_one(b, a.startsWith(b)))")
+	ledger := cost.NewLedger(compile.EveryRelease())
+	ledger.FindBounds([]*cost.Charge{ledger.Add(at, at.Rule())})
+	if length := ledger.Assumed[at.Field.Schema.Get("properties", "names", "items")]; length < 400 || !ledger.Fits() {
+		t.Errorf("maxLength %d would refuse the default", length)
 	}
 }

@@ -44,7 +44,7 @@ func (l *Ledger) FindBounds(culprits []*Charge) {
 				continue
 			}
 			seen[field.Schema] = true
-			b := unknownBound{field.Schema, leastBound(field.Schema), noBound}
+			b := unknownBound{field.Schema, leastBound(field), noBound}
 			if own := l.Assumed.Of(field.Schema); own == nil {
 				missing = append(missing, b)
 			} else if b.least < *own {
@@ -106,13 +106,27 @@ func largest(low, high int64, passes func(int64) bool) int64 {
 	return low + int64(sort.Search(int(high-low), func(step int) bool { return !passes(low + int64(step) + 1) }))
 }
 
-// leastBound is the smallest bound that the schema's own minimum, default and enum leave room for.
-func leastBound(schema *manifest.Node) int64 {
-	least := *cmp.Or(compile.WholeNumber(schema.Get("min"+strings.TrimPrefix(BoundKeyword(schema), "max"))), new(int64(1)))
-	for _, value := range append(slices.Clip(schema.Get("enum").Items()), crd.DefaultOf(schema)) {
-		if value != nil {
-			least = max(least, int64(len(value.Children)), int64(utf8.RuneCountInString(value.Value)))
-		}
+// leastBound is the smallest bound that leaves room for the field's minimum, and for its values in defaults and enums.
+func leastBound(field *manifest.Field) int64 {
+	least := *cmp.Or(compile.WholeNumber(field.Schema.Get("min"+strings.TrimPrefix(BoundKeyword(field.Schema), "max"))), new(int64(1)))
+	for _, value := range writtenValues(field) {
+		least = max(least, int64(len(value.Children)), int64(utf8.RuneCountInString(value.Value)))
 	}
 	return max(least, 1)
+}
+
+// writtenValues returns those of a field in its own default and enum, and in those of the fields around it.
+func writtenValues(field *manifest.Field) (values []*manifest.Node) {
+	if field == nil {
+		return nil
+	}
+	for _, outer := range writtenValues(field.Parent) {
+		if field.Via == manifest.ViaProperty {
+			values = append(values, outer.Get(field.Name))
+		} else {
+			values = append(values, outer.Children...)
+		}
+	}
+	values = append(append(values, field.Schema.Get("enum").Items()...), crd.DefaultOf(field.Schema))
+	return slices.DeleteFunc(values, func(value *manifest.Node) bool { return value == nil })
 }

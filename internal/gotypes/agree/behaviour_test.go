@@ -12,3 +12,9 @@ func TestBehaviourOfTheCompiledClientOnManyRandomTypes(t *testing.T) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) { compareWithRealClient(t, seed, 50) })
 	}
 }
+
+func TestBehaviourOfManyRandomTypesAfterTheirFixes(t *testing.T) {
+	for seed := uint64(2); seed <= 4; seed++ {
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) { compareBeforeAndAfterFixes(t, seed, 50) })
+	}
+}

@@ -32,6 +32,7 @@ type cluster struct {
 	*testing.T
 	server     *servers.Server
 	client     gotypes.Client
+	crd        crd.Definition
 	collection string
 	count      int
 }
@@ -98,39 +99,58 @@ func objectOf(t *testing.T, text string) map[string]any {
 
 var holderName = regexp.MustCompile(`spec\.(f\d+)`)
 
-func compareWithRealClient(t *testing.T, seed uint64, count int) {
-	random, kindName := rand.New(rand.NewPCG(seed, 0)), fmt.Sprintf("Seed%dKiln", seed)
-	holders := map[string]holder{}
+// randomProject has one kind, with a random holder in each field of its spec.
+type randomProject struct {
+	*testing.T
+	dir     string
+	holders map[string]holder
+}
+
+func newRandomProject(t *testing.T, seed uint64, count int, kindName, outputs string) randomProject {
+	random, holders := rand.New(rand.NewPCG(seed, 0)), map[string]holder{}
 	var source, fields string
 	for number := range count {
 		h := newHolder(random, number)
 		holders[strings.ToLower(h.name)], source = h, source+h.source
 		fields += fmt.Sprintf("%s *%[1]s ~json:\"%s,omitempty\"~\n", h.name, strings.ToLower(h.name))
 	}
-	dir := newProject(t, map[string]string{
-		"api/v1/types.go": header + declarations(source) + kind(kindName, fields, ""),
-		"crdpatch.yaml":   "{inputs: [./api/...], target: 1.34, outputs: {plain: {path: a}, guarded: {path: b, patches: [{decodable: .}, {renameGroup: {example.com: example.org}}]}}}",
-	})
-	built, err := pipeline.Build(t.Context(), pipeline.Options{Dir: dir})
+	return randomProject{t, newProject(t, map[string]string{
+		"api/v1/types.go": header + declarations(source) + kind(fmt.Sprint(kindName, seed), fields, ""),
+		"crdpatch.yaml":   "inputs: [./api/...]\ntarget: 1.34\noutputs:\n  plain: {path: a}\n  " + outputs + "\n",
+	}), holders}
+}
+
+// build compiles a client of the types as they are now.
+func (p randomProject) build() (*pipeline.Result, gotypes.Client) {
+	built, err := pipeline.Build(p.Context(), pipeline.Options{Dir: p.dir})
 	if err != nil || report.Failed(built.Findings) {
-		t.Fatal(err, built)
+		p.Fatal(err, built)
 	}
-	plain, guarded := crd.Of(built.Outputs[0].Variants[0].Objects[0]), crd.Of(built.Outputs[1].Variants[0].Objects[0])
-	goType := built.GoType("plain", plain, "v1")
-	program, err := gotypes.StartProgram(t.Context(), []*gotypes.Type{goType})
+	goType := built.GoType("plain", crd.Of(built.Outputs[0].Variants[0].Objects[0]), "v1")
+	program, err := gotypes.StartProgram(p.Context(), []*gotypes.Type{goType})
 	if err != nil {
-		t.Fatal(err)
+		p.Fatal(err)
 	}
-	defer program.Close()
-	install := func(d crd.Definition) *cluster {
-		c := &cluster{T: t, server: servertest.Shared(t, "1.34"), client: program.Client(goType), collection: "/apis/" + d.Group() + "/v1/namespaces/default/" + d.Plural()}
-		servertest.Install(t, c.server, d.Object, c.collection)
-		return c
-	}
-	before, after := install(plain), install(guarded)
-	object := func(d crd.Definition, name, value string) map[string]any {
-		return objectOf(t, fmt.Sprintf(`{"apiVersion": "%s/v1", "kind": %q, "metadata": {"name": "a"}, "spec": {%q: %s}}`, d.Group(), kindName, name, value))
-	}
+	p.Cleanup(func() { program.Close() })
+	return built, program.Client(goType)
+}
+
+func (p randomProject) install(objects []*manifest.Object, client gotypes.Client) *cluster {
+	d := crd.Of(objects[0])
+	c := &cluster{T: p.T, server: servertest.Shared(p.T, "1.34"), client: client, crd: d, collection: "/apis/" + d.Group() + "/v1/namespaces/default/" + d.Plural()}
+	servertest.Install(p.T, c.server, d.Object, c.collection)
+	return c
+}
+
+func (c *cluster) object(name, value string) map[string]any {
+	return objectOf(c.T, fmt.Sprintf(`{"apiVersion": "%s/v1", "kind": %q, "metadata": {"name": "a"}, "spec": {%q: %s}}`, c.crd.Group(), c.crd.ResourceKind(), name, value))
+}
+
+func compareWithRealClient(t *testing.T, seed uint64, count int) {
+	p := newRandomProject(t, seed, count, "Kiln", "guarded: {path: b, patches: [{decodable: .}, {renameGroup: {example.com: example.org}}]}")
+	dir, holders := p.dir, p.holders
+	built, client := p.build()
+	before, after := p.install(built.Outputs[0].Variants[0].Objects, client), p.install(built.Outputs[1].Variants[0].Objects, client)
 	// The patch warns of what stays undecodable, and notes what it refuses though Go would decode it.
 	remains, narrows := map[string]bool{}, map[string]bool{}
 	for _, f := range built.Outputs[1].Variants[0].Findings {
@@ -145,13 +165,13 @@ func compareWithRealClient(t *testing.T, seed uint64, count int) {
 	met, tried := map[fault]string{}, 0
 	for name, h := range holders {
 		for _, value := range h.values {
-			rule, isStored := before.trip(object(plain, name, value))
+			rule, isStored := before.trip(before.object(name, value))
 			if rule != "" {
 				met[fault{name, rule}] = value
 			}
 			if isStored {
 				tried++
-				guardedObject, isTaken := after.send(http.MethodPost, "?dryRun=All", object(guarded, name, value))
+				guardedObject, isTaken := after.send(http.MethodPost, "?dryRun=All", after.object(name, value))
 				_, err := after.client.Rewrite(guardedObject)
 				if isTaken && err != nil && !remains[name] || !isTaken && rule != "go-undecodable" && !narrows[name] {
 					t.Errorf("with the decodable patch, %s is taken: %v\n%s", value, isTaken, h.source)
@@ -159,7 +179,7 @@ func compareWithRealClient(t *testing.T, seed uint64, count int) {
 			}
 		}
 		for _, value := range h.declared {
-			if _, isStored := before.trip(object(plain, name, value)); !isStored {
+			if _, isStored := before.trip(before.object(name, value)); !isStored {
 				met[fault{name, "go-unstorable"}] = value
 			}
 		}

@@ -118,7 +118,7 @@ func decode(d crd.Definition) (*apiextensions.CustomResourceDefinition, error) {
 
 // visible returns a copy of the CRD as the server has it when it validates a create, less the hidden nodes.
 func visible(d crd.Definition, hidden Hidden) crd.Definition {
-	view := crd.Of(&manifest.Object{Root: copyWithout(d.Root, hidden)})
+	view := crd.Of(&manifest.Object{Root: copyWithout(d.Root, hidden, editedLevels)})
 	view.Root.Delete("status")
 	view.Root.Get("metadata").DeleteFunc(func(entry *manifest.Node) bool {
 		return !slices.Contains([]string{"name", "labels", "annotations", "finalizers"}, entry.Key)
@@ -126,15 +126,18 @@ func visible(d crd.Definition, hidden Hidden) crd.Definition {
 	return view
 }
 
-// copyWithout copies the maps and lists of a tree, and shares its scalars.
-func copyWithout(node *manifest.Node, hidden Hidden) *manifest.Node {
-	if len(node.Children) == 0 {
+// editedLevels reach from a CRD's root to the properties of each schema, which slim edits.
+const editedLevels = 7
+
+// copyWithout copies the maps and lists of a tree, and shares its scalars. With nothing to hide, it copies only that many levels.
+func copyWithout(node *manifest.Node, hidden Hidden, levels int) *manifest.Node {
+	if len(node.Children) == 0 || levels <= 0 && len(hidden) == 0 {
 		return node
 	}
 	copied := &manifest.Node{Kind: node.Kind, Key: node.Key, Children: make([]*manifest.Node, 0, len(node.Children))}
 	for _, child := range node.Children {
 		if !hidden[child] {
-			copied.Children = append(copied.Children, copyWithout(child, hidden))
+			copied.Children = append(copied.Children, copyWithout(child, hidden, levels-1))
 		}
 	}
 	return copied

@@ -9,7 +9,8 @@ export CRDPATCH_SOURCES ?= conda-forge,go-module
 endif
 
 # go vet runs once, in `make lint`. Under `go test` it would read every dependency again.
-GOTEST := go test -vet=off -timeout 20m
+# The tests allocate much and keep little, so they are quicker with fewer collections.
+GOTEST := GOGC=400 go test -vet=off -timeout 20m
 
 # The packages that have a function whose name starts with $(1), such as TestCorpus.
 packages-with = $$(git grep -l --untracked '^func $(1)' -- '*_test.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
@@ -27,9 +28,9 @@ build:
 example: build
 	$(MAKE) -C testdata/example manifests verify-webhook SERVERS=embedded CRDPATCH='"$(BIN)/crdpatch"'
 
-# The tests that need no server, no tool and no download.
+# The tests that need no server, no tool and no download. Property tests run a fifth of their rounds.
 quick:
-	$(GOTEST) ./...
+	$(GOTEST) -short ./...
 
 # The quick tests, and those with the tag integration.
 test: tools servers

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/crdpatch/crdpatch/compat"
+	"github.com/crdpatch/crdpatch/internal/dev/schematest"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -118,7 +119,7 @@ func TestCheckWarnsWhereOnlyKubectlRefused(t *testing.T) {
 func TestEachProbeLowersToAnAcceptedFixedPoint(t *testing.T) {
 	engine := NewEngine()
 	targets := []string{"1.11..1.21", "1.12", "1.14", "1.15", "1.15..1.21", "1.16..", "1.20", "1.22..", "1.25", "1.29..1.31", "1.37"}
-	for _, p := range readProbes(t) {
+	for _, p := range schematest.Some(readProbes(t)) {
 		installsSomewhere := slices.ContainsFunc(p.Verdicts, func(v verdict) bool { return v.Result == report.Accepted })
 		for _, text := range targets {
 			object, target := p.object(t), parseTarget(t, text)

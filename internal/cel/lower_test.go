@@ -7,6 +7,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/cel/compile"
 	"github.com/crdpatch/crdpatch/internal/cel/keywords"
+	"github.com/crdpatch/crdpatch/internal/dev/schematest"
 	"github.com/crdpatch/crdpatch/report"
 )
 
@@ -26,7 +27,7 @@ func TestRulesAreLoweredToTheExpectedSpelling(t *testing.T) {
 func TestARewrittenRuleGivesTheSameVerdictOnGeneratedValues(t *testing.T) {
 	engine, self := New(), selfSchema(t)
 	scope, generated := scopeOf(engine, self), values(t, self, 200)
-	for at, s := range samples(t) {
+	for at, s := range schematest.Some(samples(t)) {
 		var wants []string
 		tried := map[string]bool{s.rule: true, "dropped": true}
 		for _, to := range someTargets(at) {

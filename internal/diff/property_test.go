@@ -39,7 +39,7 @@ func hasWitness(f report.Finding) bool { return f.Witness != nil }
 func TestRandomEditsAreJudgedSoundlyAndTighteningsGetAWitness(t *testing.T) {
 	engine := patches.NewEngine()
 	var compatible, unknown, tightening, witnessed, tried int
-	for seed := range *seeds {
+	for seed := range schematest.Rounds(*seeds) {
 		g := schematest.New(seed)
 		spec := g.Spec()
 		// The older two ignore the range of an int32, and the oldest runs no CEL.
@@ -83,7 +83,7 @@ func TestRandomEditsAreJudgedSoundlyAndTighteningsGetAWitness(t *testing.T) {
 			}
 		}
 	}
-	edits := int(*seeds) * editsPerSchema
+	edits := int(schematest.Rounds(*seeds)) * editsPerSchema
 	t.Logf("%d edits: %d compatible (%d objects tried), %d unknown; %d of %d tightenings have a witness", edits, compatible, tried, unknown, witnessed, tightening)
 	if witnessed*10 < tightening*9 || min(compatible, tightening) < edits/5 {
 		t.Error("too few witnesses, or too few edits of one kind to tell")

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/crdpatch/crdpatch/internal/glob"
+	"github.com/crdpatch/crdpatch/internal/inline"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -187,13 +187,8 @@ func (a Allowance) unused() report.Finding {
 func EntryFor(f report.Finding) string {
 	var parts []string
 	for _, part := range [][2]string{{"rule", f.Rule}, {"crd", f.CRD}, {"version", f.Version}, {"path", f.Path}} {
-		text := strings.ReplaceAll(part[1], "${", "$${")
-		if plain, err := manifest.ParseNode("", []byte("["+text+"]")); err != nil || len(plain.Items()) != 1 ||
-			!plain.Items()[0].Equal(manifest.NewString(text)) || strings.ContainsAny(text, "[]{}") {
-			text = strconv.Quote(text)
-		}
 		if part[1] != "" {
-			parts = append(parts, part[0]+": "+text)
+			parts = append(parts, part[0]+": "+inline.Escape(inline.Text(part[1])))
 		}
 	}
 	return "{" + strings.Join(parts, ", ") + "}"

@@ -2,14 +2,13 @@ package fix
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/edit"
 	"github.com/crdpatch/crdpatch/internal/finding"
+	"github.com/crdpatch/crdpatch/internal/inline"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -87,7 +86,7 @@ func (s step) patch(d crd.Definition) *manifest.Node {
 		// A schema patch merges a map into one that is there, and cannot reach into a list.
 		return atField("schema", nested(s.Keys, s.value))
 	}
-	return add(patch, "patch", manifest.NewString(flow(s.operations(d))))
+	return add(patch, "patch", manifest.NewString(inline.YAML(s.operations(d))))
 }
 
 // declaresMeta reports whether the edit is just what the embeddedMeta patch does.
@@ -159,46 +158,7 @@ func add(to *manifest.Node, key string, value *manifest.Node) *manifest.Node {
 // forConfig keeps the config from reading a patch's ${ as a var.
 func forConfig(patch *manifest.Node) *manifest.Node {
 	for node := range patch.All() {
-		node.Key, node.Value = strings.ReplaceAll(node.Key, "${", "$${"), strings.ReplaceAll(node.Value, "${", "$${")
+		node.Key, node.Value = inline.Escape(node.Key), inline.Escape(node.Value)
 	}
 	return patch
-}
-
-// flow spells a value as YAML on one line.
-func flow(node *manifest.Node) string {
-	var parts []string
-	for _, child := range node.Children {
-		if node.Is(manifest.Map) {
-			parts = append(parts, flowText(child.Key)+": "+flow(child))
-		} else {
-			parts = append(parts, flow(child))
-		}
-	}
-	switch node.Kind {
-	case manifest.Map:
-		return "{" + strings.Join(parts, ", ") + "}"
-	case manifest.List:
-		return "[" + strings.Join(parts, ", ") + "]"
-	case manifest.String:
-		return flowText(node.Value)
-	default:
-		return string(node.JSON())
-	}
-}
-
-var (
-	plainWord = regexp.MustCompile(`^[A-Za-z/][\w./-]*$`)
-	// otherType matches the words that YAML reads as a boolean or as null.
-	otherType = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|true|false|null)$`)
-)
-
-// flowText prefers single quotes, which leave a pattern's backslashes alone.
-func flowText(text string) string {
-	switch {
-	case plainWord.MatchString(text) && !otherType.MatchString(text):
-		return text
-	case strings.ContainsFunc(text, func(r rune) bool { return r == '\'' || !unicode.IsPrint(r) }):
-		return string(manifest.NewString(text).JSON())
-	}
-	return "'" + text + "'"
 }

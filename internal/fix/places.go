@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/inline"
 	"github.com/crdpatch/crdpatch/internal/output"
 	"github.com/crdpatch/crdpatch/report"
 )
@@ -68,9 +69,9 @@ func (p Places) Paste(f report.Fix) string {
 	for _, patch := range patches[0] {
 		if edited := patch.Get("editRule").Entries(); p.Outputs == nil && p.CRD.File() != "" && len(patches[0]) == 1 && edited != nil {
 			key := edited[0].Children[1]
-			return key.Key + ": " + flow(key)
+			return key.Key + ": " + inline.YAML(key)
 		}
-		lines = append(lines, "- "+flow(forConfig(patch)))
+		lines = append(lines, "- "+inline.YAML(forConfig(patch)))
 	}
 	return strings.Join(lines, "\n")
 }

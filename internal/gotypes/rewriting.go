@@ -87,12 +87,23 @@ func isZero(value any) bool {
 	return value == nil || value == false || value == "" || value == int64(0) || isList && len(list) == 0
 }
 
-// IsRespelt reports whether two values are the same duration, time or quantity. metav1.Time keeps only whole seconds.
-func IsRespelt(a, b any) bool {
-	parseTime := func(text string) (time.Time, error) { return time.Parse(time.RFC3339, text) }
-	return parseAlike(time.ParseDuration, func(a, b time.Duration) bool { return a == b }, a, b) ||
-		parseAlike(parseTime, func(a, b time.Time) bool { return a.Unix() == b.Unix() }, a, b) ||
-		parseAlike(resource.ParseQuantity, resource.Quantity.Equal, a, b)
+// IsRespelt reports whether two values are the same duration, time or quantity.
+func IsRespelt(a, b any) bool { return SameDuration(a, b) || SameTime(a, b) || SameQuantity(a, b) }
+
+// SameDuration is true of 1h and 1h0m0s.
+func SameDuration(a, b any) bool {
+	return parseAlike(time.ParseDuration, func(a, b time.Duration) bool { return a == b }, a, b)
+}
+
+// SameTime compares whole seconds, which are all that metav1.Time keeps.
+func SameTime(a, b any) bool {
+	parse := func(text string) (time.Time, error) { return time.Parse(time.RFC3339, text) }
+	return parseAlike(parse, func(a, b time.Time) bool { return a.Unix() == b.Unix() }, a, b)
+}
+
+// SameQuantity is true of 0.5 and 500m.
+func SameQuantity(a, b any) bool {
+	return parseAlike(resource.ParseQuantity, resource.Quantity.Equal, a, b)
 }
 
 func parseAlike[T any](parse func(string) (T, error), equal func(a, b T) bool, a, b any) bool {

@@ -56,7 +56,7 @@ func TestASafeFixChangesNothingAndAnyOtherOnlyWhatItSays(t *testing.T) {
 	rules, kept := map[string]int{}, map[*promise]int{}
 	for seed := range *seeds {
 		g := schematest.New(seed)
-		for _, text := range faultyCRDs(seed, g) {
+		for _, text := range schematest.Some(faultyCRDs(seed, g)) {
 			r, err := pipeline.Check(t.Context(), pipeline.Options{NoConfig: true, Inputs: []string{"-"}, Stdin: strings.NewReader(text)})
 			objects, parseErr := manifest.Parse("crd.yaml", []byte(text))
 			if err != nil || parseErr != nil {
@@ -71,6 +71,9 @@ func TestASafeFixChangesNothingAndAnyOtherOnlyWhatItSays(t *testing.T) {
 		}
 	}
 	t.Log("fixes tried:", rules)
+	if testing.Short() {
+		return
+	}
 	for _, rule := range strings.Fields(`ambiguous-scalar cel-bypass cel-cost cel-dead cel-error dead-keyword dead-path empty-status lax-duration
 		loose-anchor name-clash omitted-zero pruned-metadata status-undeclared untyped-object version-prunes`) {
 		if rules[rule] == 0 {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/crdpatch/crdpatch/internal/inline"
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
@@ -122,7 +123,7 @@ func (p *plan) renderChannel(line func(format string, args ...any)) {
 func patchLines(patch *manifest.Node) (lines []string) {
 	lead := "- "
 	for _, entry := range patch.Entries() {
-		if body := strings.TrimRight(escape(entry.Text()), "\n"); entry.Key == "patch" && strings.Contains(body, "\n") && body[0] > ' ' {
+		if body := strings.TrimRight(inline.Escape(entry.Text()), "\n"); entry.Key == "patch" && strings.Contains(body, "\n") && body[0] > ' ' {
 			lines = append(lines, lead+"patch: |")
 			for each := range strings.SplitSeq(body, "\n") {
 				lines = append(lines, "    "+each)
@@ -133,27 +134,6 @@ func patchLines(patch *manifest.Node) (lines []string) {
 		lead = "  "
 	}
 	return lines
-}
-
-func flow(node *manifest.Node) string {
-	var parts []string
-	for _, child := range node.Children {
-		if node.Is(manifest.Map) {
-			parts = append(parts, scalar(child.Key)+": "+flow(child))
-		} else {
-			parts = append(parts, flow(child))
-		}
-	}
-	switch node.Kind {
-	case manifest.Map:
-		return "{" + strings.Join(parts, ", ") + "}"
-	case manifest.List:
-		return "[" + strings.Join(parts, ", ") + "]"
-	case manifest.String:
-		return scalar(node.Value)
-	default:
-		return string(node.JSON())
-	}
 }
 
 func flowList(texts []string) string {
@@ -175,18 +155,8 @@ func flowOptions(options []string) string {
 	return "{" + strings.Join(parts, ", ") + "}"
 }
 
-var (
-	plainCharacters = regexp.MustCompile(`^[\w./][\w./-]*$`)
-	notInName       = regexp.MustCompile(`[^A-Za-z0-9]+`)
-)
+var notInName = regexp.MustCompile(`[^A-Za-z0-9]+`)
 
-// scalar quotes text unless it reads back the same without.
-func scalar(text string) string {
-	if node, err := manifest.ParseNode("", []byte(text)); err == nil && plainCharacters.MatchString(text) && node.Equal(manifest.NewString(text)) {
-		return text
-	}
-	return strconv.Quote(escape(text))
-}
-
-// escape keeps the config from reading a project's own ${name} as a var.
-func escape(text string) string { return strings.ReplaceAll(text, "${", "$${") }
+// scalar and flow spell a project's own text and values for the config.
+func scalar(text string) string       { return inline.Escape(inline.Text(text)) }
+func flow(node *manifest.Node) string { return inline.Escape(inline.YAML(node)) }

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/google/cel-go/common/types"
@@ -93,6 +94,9 @@ func (r *Rule) judge(value, before any) syntax.Outcome {
 func (s *Schema) Evaluate(text string, variables func(name string) ref.Val) ref.Val {
 	return s.evaluator.Value(text, activation(variables))
 }
+
+// Regexp returns a rule's pattern, compiled, or nil if it is none.
+func (s *Schema) Regexp(pattern string) *regexp.Regexp { return s.evaluator.Regexp(pattern) }
 
 type activation func(name string) ref.Val
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/sample/evaluate"
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
@@ -27,7 +28,7 @@ type inspection struct {
 // inspect holds each value of an object, which is pruned and defaulted, to the constraints of its field.
 // before is the object that it replaces, or nil.
 func (v *version) inspect(object map[string]any, before any) inspection {
-	in := inspector{inspection: inspection{isPlain: v.HasValidReplicas(object)}, rules: plainRule{patterns: &v.patterns}}
+	in := inspector{inspection: inspection{isPlain: v.HasValidReplicas(object)}}
 	in.walk(v.Schema, object, before)
 	if in.values > mostPlainValues && v.Schema.HasRules() && len(in.onUpdate) == 0 {
 		in.isPlain = false
@@ -53,7 +54,6 @@ type inspector struct {
 	inspection
 	at     manifest.Path
 	values int
-	rules  plainRule
 }
 
 func (in *inspector) walk(field *schema.Schema, value, before any) {
@@ -103,7 +103,7 @@ func partnerOf(field *schema.Schema, list []any, index int, before any) any {
 
 func (in *inspector) check(c *schema.Constraint, value, before any) {
 	judge := func(before any) syntax.Outcome {
-		if c.Rule != nil && in.rules.isTrue(c.Rule, value, before) {
+		if c.Rule != nil && evaluate.SurelyHolds(c.Rule, value, before) {
 			return syntax.True
 		}
 		return c.Judge(value, before)

@@ -45,8 +45,6 @@ type version struct {
 	sameAs, newTransitions sync.Map
 	// values has some valid values for each field that an edit has needed.
 	values sync.Map
-	// patterns are those of its rules, compiled.
-	patterns sync.Map
 }
 
 func install(d crd.Definition, release compat.Version) (*installed, error) {

@@ -5,27 +5,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/crdpatch/crdpatch/internal/dev/ruletest"
+
 	"github.com/crdpatch/crdpatch/internal/cel/compile"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax/code"
-	"github.com/crdpatch/crdpatch/manifest"
 )
-
-// entry returns a rule on an object with some fields.
-func entry(fields, rule string) compile.Entry {
-	text := fmt.Sprintf("{type: object, properties: {%s}, x-kubernetes-validations: [{rule: %q}]}", fields, rule)
-	root, err := manifest.ParseNode("schema.yaml", []byte(text))
-	if err != nil {
-		panic(err)
-	}
-	return compiler.Entries(root, false)[0]
-}
-
-var compiler = compile.New()
 
 const fields = "host: {type: string}, port: {type: integer}, ports: {type: array, items: {type: integer}}"
 
 func Example() {
-	rule := entry(fields, "isIP(self.host) && self.port > 0.5").Rule()
+	rule := ruletest.Entry(fields, "isIP(self.host) && self.port > 0.5").Rule()
 	for _, use := range rule.Uses {
 		fmt.Println(use.What, "needs", use.Feature.Since())
 	}
@@ -35,7 +24,7 @@ func Example() {
 }
 
 func TestAFailureNamesItsColumn(t *testing.T) {
-	if rule := entry(fields, "self.port > 0 && self.hots == ''").Rule(); !strings.Contains(rule.Failure, "hots") || rule.Column != 22 || rule.Compiles() != 0 {
+	if rule := ruletest.Entry(fields, "self.port > 0 && self.hots == ''").Rule(); !strings.Contains(rule.Failure, "hots") || rule.Column != 22 || rule.Compiles() != 0 {
 		t.Errorf("%q at column %d", rule.Failure, rule.Column)
 	}
 }
@@ -46,7 +35,7 @@ func TestAnEditKeepsTheRestOfTheTextAndAddsOnlyNeededParentheses(t *testing.T) {
 		"3*self.port==9":                "3*(1 + 2)==9",
 		"self.ports.all(p,p<self.port)": "self.ports.all(p,p<1 + 2)",
 	} {
-		root := entry(fields, rule).Rule().Root()
+		root := ruletest.Entry(fields, rule).Rule().Root()
 		for term := range root.All() {
 			if term.Kind != compile.FieldTerm || term.Name != "port" {
 				continue
@@ -65,7 +54,7 @@ func TestAFailureCountsAsFalseOnlyUnderAnEvenNumberOfNots(t *testing.T) {
 		"isIP(self.host) ? self.port > 0 : true": 0,
 		"self.ports.all(p, isIP(self.host))":     1,
 	} {
-		for term := range entry(fields, rule).Rule().Root().All() {
+		for term := range ruletest.Entry(fields, rule).Rule().Root().All() {
 			if term.Calls("isIP") && term.Polarity() != want {
 				t.Errorf("%s: %d, want %d", rule, term.Polarity(), want)
 			}
@@ -75,10 +64,10 @@ func TestAFailureCountsAsFalseOnlyUnderAnEvenNumberOfNots(t *testing.T) {
 
 func TestEqualSchemasShareWhatWasCompiled(t *testing.T) {
 	const rule = "self.port > 0"
-	if entry(fields, rule).Rule() != entry(fields+", other: {type: string, description: a}", rule).Rule() {
+	if ruletest.Entry(fields, rule).Rule() != ruletest.Entry(fields+", other: {type: string, description: a}", rule).Rule() {
 		t.Error("a field that the rule does not name made it compile again")
 	}
-	if entry(fields, rule).Rule() == entry("host: {type: string}, port: {type: number}", rule).Rule() {
+	if ruletest.Entry(fields, rule).Rule() == ruletest.Entry("host: {type: string}, port: {type: number}", rule).Rule() {
 		t.Error("a field of another type did not")
 	}
 }

@@ -5,23 +5,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/crdpatch/crdpatch/internal/dev/ruletest"
+
 	"github.com/crdpatch/crdpatch/compat"
 	"github.com/crdpatch/crdpatch/internal/cel/compile"
 	"github.com/crdpatch/crdpatch/internal/cel/cost"
-	"github.com/crdpatch/crdpatch/manifest"
 )
-
-// entry returns a rule on an object with some fields.
-func entry(fields, rule string) compile.Entry {
-	text := fmt.Sprintf("{type: object, properties: {%s}, x-kubernetes-validations: [{rule: %q}]}", fields, rule)
-	root, err := manifest.ParseNode("schema.yaml", []byte(text))
-	if err != nil {
-		panic(err)
-	}
-	return compiler.Entries(root, false)[0]
-}
-
-var compiler = compile.New()
 
 const eachMatches = "self.names.all(x, x.matches('^a'))"
 
@@ -31,7 +20,7 @@ func names(listBound, textBound string) string {
 
 func Example() {
 	for _, fields := range []string{names("", ""), names("maxItems: 100, ", "maxLength: 64, ")} {
-		at := entry(fields, eachMatches)
+		at := ruletest.Entry(fields, eachMatches)
 		fmt.Println(cost.Worst(at, at.Rule(), compile.EveryRelease()) <= cost.ExpressionLimit)
 	}
 	// Output:
@@ -40,7 +29,7 @@ func Example() {
 }
 
 func TestTheBoundsThatAreFoundFitAndNoneCanBeRaised(t *testing.T) {
-	at := entry(names("", ""), eachMatches)
+	at := ruletest.Entry(names("", ""), eachMatches)
 	ledger := cost.NewLedger(compile.EveryRelease())
 	ledger.FindBounds([]*cost.Charge{ledger.Add(at, at.Rule())})
 	list := at.Field.Schema.Get("properties", "names")
@@ -49,7 +38,7 @@ func TestTheBoundsThatAreFoundFitAndNoneCanBeRaised(t *testing.T) {
 		items, length int64
 		fits          bool
 	}{{items, length, true}, {items + 1, length, false}, {items, length + 1, false}} {
-		bounded := entry(names(fmt.Sprintf("maxItems: %d, ", c.items), fmt.Sprintf("maxLength: %d, ", c.length)), eachMatches)
+		bounded := ruletest.Entry(names(fmt.Sprintf("maxItems: %d, ", c.items), fmt.Sprintf("maxLength: %d, ", c.length)), eachMatches)
 		if got := cost.Worst(bounded, bounded.Rule(), compile.EveryRelease()); got <= cost.ExpressionLimit != c.fits {
 			t.Errorf("%+v costs %d", c, got)
 		}
@@ -58,7 +47,7 @@ func TestTheBoundsThatAreFoundFitAndNoneCanBeRaised(t *testing.T) {
 
 func TestAnEnumBoundsAStringOnlyWhereAnOlderEstimateNeedsIt(t *testing.T) {
 	for minor, want := range map[compat.Version]string{compat.CEL.Since(): "2", compat.Newest: ""} {
-		at := entry(names("maxItems: 100, ", "enum: [a, ab], "), eachMatches)
+		at := ruletest.Entry(names("maxItems: 100, ", "enum: [a, ab], "), eachMatches)
 		ledger := cost.NewLedger(compile.Release(minor))
 		ledger.Count(ledger.Add(at, at.Rule()), true)
 		for _, bound := range ledger.AssumeImplied() {
@@ -75,7 +64,7 @@ func TestAnEnumBoundsAStringOnlyWhereAnOlderEstimateNeedsIt(t *testing.T) {
 }
 
 func TestABoundLeavesRoomForTheDefaultOfAFieldAroundIt(t *testing.T) {
-	at := entry("names: {type: array, default: ["+strings.Repeat("x", 400)+"], items: {type: string}}", "self.names.all(a, self.names.exists_one(b, a.startsWith(b)))")
+	at := ruletest.Entry("names: {type: array, default: ["+strings.Repeat("x", 400)+"], items: {type: string}}", "self.names.all(a, self.names.exists_one(b, a.startsWith(b)))")
 	ledger := cost.NewLedger(compile.EveryRelease())
 	ledger.FindBounds([]*cost.Charge{ledger.Add(at, at.Rule())})
 	if length := ledger.Assumed[at.Field.Schema.Get("properties", "names", "items")]; length < 400 || !ledger.Fits() {

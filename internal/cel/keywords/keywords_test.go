@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/crdpatch/crdpatch/internal/dev/ruletest"
+
 	"github.com/google/cel-go/common/types"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
@@ -16,23 +18,11 @@ import (
 	"github.com/crdpatch/crdpatch/manifest"
 )
 
-// entry returns a rule on an object with some fields.
-func entry(fields, rule string) compile.Entry {
-	text := fmt.Sprintf("{type: object, properties: {%s}, x-kubernetes-validations: [{rule: %q}]}", fields, rule)
-	root, err := manifest.ParseNode("schema.yaml", []byte(text))
-	if err != nil {
-		panic(err)
-	}
-	return compiler.Entries(root, false)[0]
-}
-
-var compiler = compile.New()
-
 const fields = "a: {type: integer}, b: {type: integer, nullable: true}, s: {type: string}"
 
 func Example() {
 	for _, rule := range []string{"self.a > 0", "self.a <= self.b"} {
-		at := entry(fields, rule)
+		at := ruletest.Entry(fields, rule)
 		placed := keywords.Implied(at, at.Rule(), at.Rule())
 		placed.Apply()
 		fmt.Printf("%s %q\n", at.Field.Schema.Get("properties", "a").JSON(), placed.Unchecked)
@@ -64,7 +54,7 @@ func TestKeywordsRefuseWhatTheRuleDoesAndNoMore(t *testing.T) {
 		"self.s.split('/')[1] == 'b' || self.a > 0":  true,
 		"self.a > 0 && self.a < self.b":              false,
 	} {
-		at := entry(fields, rule)
+		at := ruletest.Entry(fields, rule)
 		x := at.Rule()
 		placed := keywords.Implied(at, x, x)
 		placed.Apply()
@@ -95,7 +85,7 @@ func TestKeywordsStayInProportionToTheRule(t *testing.T) {
 		}
 	}
 	for rule, isWhole := range map[string]bool{parity: true, nested: false} {
-		at := entry(strings.Join(declared, ", "), rule)
+		at := ruletest.Entry(strings.Join(declared, ", "), rule)
 		placed := keywords.Implied(at, at.Rule(), at.Rule())
 		placed.Apply()
 		at.Delete()
@@ -115,7 +105,7 @@ func TestKeywordsStayInProportionToTheRule(t *testing.T) {
 
 func TestKeywordsDeclareTheKindAndAPIVersionThatTheyName(t *testing.T) {
 	for _, rule := range []string{"self.kind == 'Kiln'", "self.kind == 'Kiln' || self.a > 0", "self.apiVersion.endsWith('/v1') ? has(self.a) : self.kind != 'A'"} {
-		at := entry(fields, rule)
+		at := ruletest.Entry(fields, rule)
 		placed := keywords.Implied(at, at.Rule(), at.Rule())
 		placed.Apply()
 		at.Delete()

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/crdpatch/crdpatch/internal/dev/ruletest"
+
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 
@@ -30,9 +32,9 @@ func TestARuleOverBase64GivesTheVerdictOfTheRuleOverItsBytes(t *testing.T) {
 		"string(self.data).contains('b')", "!string(self.data).contains('a~')",
 		"string(self.data).findAll('a').size() == size(string(self.data).findAll('b~'))",
 	} {
-		original := entry("data: {type: string, format: byte}", rule).Rule()
+		original := ruletest.Entry("data: {type: string, format: byte}", rule).Rule()
 		text, _ := rewrite.OverBase64(original)
-		rewritten, seen := entry("data: {type: string}", text).Rule(), map[ref.Val]bool{}
+		rewritten, seen := ruletest.Entry("data: {type: string}", text).Rule(), map[ref.Val]bool{}
 		if rewritten == nil || rewritten.Failure != "" {
 			t.Fatalf("%s became %q", rule, text)
 		}
@@ -63,7 +65,7 @@ func TestWhatNeedsTheBytesThemselvesIsLeftOut(t *testing.T) {
 		"has(self.text) && size(string(self.data)) > 1": "has(self.text)",
 		"has(self.data) && size(self.data + b'a') > 1":  "has(self.data)",
 	} {
-		if got, unchecked := rewrite.OverBase64(entry("data: {type: string, format: byte}, text: {type: string}", rule).Rule()); got != want || len(unchecked) != 1 {
+		if got, unchecked := rewrite.OverBase64(ruletest.Entry("data: {type: string, format: byte}, text: {type: string}", rule).Rule()); got != want || len(unchecked) != 1 {
 			t.Errorf("%s became %q, without %q", rule, got, unchecked)
 		}
 	}

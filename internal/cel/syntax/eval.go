@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"regexp"
 	"sync"
 
 	"github.com/google/cel-go/cel"
@@ -11,7 +12,7 @@ import (
 
 // Evaluator runs expressions with the server's interpreter and functions. It does not check their types,
 // which is most of what a server spends on compiling one. It is safe for concurrent use.
-type Evaluator struct{ programs, trees sync.Map }
+type Evaluator struct{ programs, trees, patterns sync.Map }
 
 // Parse is the package's Parse, for rules that a schema repeats.
 func (v *Evaluator) Parse(text string, optionalOldSelf bool) Parsed {
@@ -21,6 +22,16 @@ func (v *Evaluator) Parse(text string, optionalOldSelf bool) Parsed {
 		known, _ = v.trees.LoadOrStore(key, Parse(text, optionalOldSelf))
 	}
 	return known.(Parsed)
+}
+
+// Regexp compiles the pattern of a call of matches(). It returns nil for one that does not compile.
+func (v *Evaluator) Regexp(pattern string) *regexp.Regexp {
+	known, ok := v.patterns.Load(pattern)
+	if !ok {
+		compiled, _ := regexp.Compile(pattern) // the interpreter has the error
+		known, _ = v.patterns.LoadOrStore(pattern, compiled)
+	}
+	return known.(*regexp.Regexp)
 }
 
 var serverEnv = sync.OnceValue(func() *cel.Env {

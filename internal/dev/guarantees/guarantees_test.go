@@ -84,7 +84,7 @@ func TestRandomSchemasKeepEachGuaranteeOnRandomTargets(t *testing.T) {
 		"a rule with optionals": regexp.MustCompile(`orValue\(`),
 		"a union":               regexp.MustCompile(`\?1:0\)|x==true`),
 	}
-	for seed := range *seeds {
+	for seed := range schematest.Rounds(*seeds) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		// Most of the lowering is for old releases, so they are drawn more often.
 		span := int(compat.Newest - compat.Oldest + 1)
@@ -99,10 +99,10 @@ func TestRandomSchemasKeepEachGuaranteeOnRandomTargets(t *testing.T) {
 			}
 		}
 	}
-	for what := range undrawn {
-		t.Errorf("no schema had %s", what)
+	if len(undrawn) > 0 && !testing.Short() {
+		t.Errorf("no schema had %q", slices.Sorted(maps.Keys(undrawn)))
 	}
-	if tried < int(*seeds) {
+	if tried < int(schematest.Rounds(*seeds)) {
 		t.Errorf("only %d objects were tried", tried)
 	}
 }

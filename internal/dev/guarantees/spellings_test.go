@@ -160,7 +160,7 @@ func (s spelling) lowered(t *testing.T, engine *patches.Engine, release compat.V
 
 func TestEachOlderSpellingAcceptsWhatTheOriginalDoes(t *testing.T) {
 	engine := patches.NewEngine()
-	for _, s := range append(stringSpellings(t), objectSpellings(t)...) {
+	for _, s := range schematest.Some(append(stringSpellings(t), objectSpellings(t)...)) {
 		original, accepted := validator(t, s.original), 0
 		older := map[string]*apiserver.Validator{"CEL": validator(t, s.lowered(t, engine, 25)), "keywords": validator(t, s.lowered(t, engine, 21))}
 		for _, object := range s.objects {
@@ -181,7 +181,7 @@ func TestEachOlderSpellingAcceptsWhatTheOriginalDoes(t *testing.T) {
 
 func TestDiffCallsEachLosslessRewriteCompatible(t *testing.T) {
 	engine, rewritten := patches.NewEngine(), 0
-	for _, s := range append(stringSpellings(t), objectSpellings(t)...) {
+	for _, s := range schematest.Some(append(stringSpellings(t), objectSpellings(t)...)) {
 		for _, release := range []compat.Version{25, 28, 30} {
 			lowered := s.original.Clone()
 			findings := engine.Lower(lowered, compat.Target{From: release, To: compat.Newest}, nil)
@@ -195,7 +195,7 @@ func TestDiffCallsEachLosslessRewriteCompatible(t *testing.T) {
 			}
 		}
 	}
-	if rewritten < 60 {
+	if rewritten < schematest.Rounds(60) {
 		t.Errorf("only %d rules were rewritten", rewritten)
 	}
 }

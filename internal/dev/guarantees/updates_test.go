@@ -214,7 +214,7 @@ func (l loweredHistory) checksAll() bool {
 
 func TestRandomRulesOnUpdatesKeepEachGuarantee(t *testing.T) {
 	engine, verdicts, rewritten := patches.NewEngine(), map[bool]int{}, 0
-	for seed := range *updateSeeds {
+	for seed := range schematest.Rounds(*updateSeeds) {
 		l := lowerHistory(t, engine, seed, compat.CEL.Since()+compat.Version(seed%10))
 		rewritten += min(len(l.findings), 1)
 		if how := l.doesNotInstall(t) + l.makesNoise(t); how != "" {
@@ -233,7 +233,7 @@ func TestRandomRulesOnUpdatesKeepEachGuarantee(t *testing.T) {
 			}
 		}
 	}
-	if count := int(*updateSeeds); verdicts[true] < count || verdicts[false] < count/2 || rewritten < count/2 {
+	if count := int(schematest.Rounds(*updateSeeds)); verdicts[true] < count || verdicts[false] < count/2 || rewritten < count/2 {
 		t.Errorf("%v updates and %d rewritten rules prove little", verdicts, rewritten)
 	}
 }

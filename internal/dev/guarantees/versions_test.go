@@ -13,7 +13,7 @@ import (
 
 func TestOneSchemaTakesTheObjectsOfEachVersion(t *testing.T) {
 	engine := patches.NewEngine()
-	for seed := range *seeds / 3 {
+	for seed := range schematest.Rounds(*seeds) / 3 {
 		generator := schematest.New(seed)
 		spec := generator.Spec()
 		other := generator.Edit(generator.Edit(spec))
@@ -32,7 +32,7 @@ func TestOneSchemaTakesTheObjectsOfEachVersion(t *testing.T) {
 
 func TestAV1beta1CRDTakesItsObjectsOnceRaised(t *testing.T) {
 	engine := patches.NewEngine()
-	for seed := range *seeds / 3 {
+	for seed := range schematest.Rounds(*seeds) / 3 {
 		l := lowerRandomCRD(t, engine, seed, compat.Only(compat.Oldest+compat.Version(seed%5)))
 		// Without pruning, the objects that it takes have unknown fields too.
 		l.objects = append(l.objects, schematest.New(seed).Objects(validator(t, l.lowered), 6)...)

@@ -1,4 +1,4 @@
-// Package evaluate runs CEL rules, and parts of them, quickly enough for a search.
+// Package evaluate runs CEL rules, and parts of them, quickly enough for a search, or for a dump of a large cluster.
 //
 // A search runs each part of a rule on thousands of drafts. The server's interpreter parses each part and tracks its
 // cost, which would take most of the time. So the commonest operations are worked out here on the rule's tree, and the
@@ -34,6 +34,8 @@ const (
 	maxSteps = 1_000_000
 	// interpreterSteps is what a call of the interpreter counts as.
 	interpreterSteps = 100
+	// surelyCheap is far below the cost at which a server stops a rule.
+	surelyCheap = 20_000
 )
 
 // Of returns a stored value as a rule sees it. A map's key has no schema.
@@ -74,6 +76,8 @@ type Run struct {
 	Steps int
 	// Trace, if set, gets how each test ended.
 	Trace map[Ending]bool
+	// avoidsInterpreter ends the run where that would be needed, since Steps does not count what it costs.
+	avoidsInterpreter bool
 }
 
 // Ending is one way in which a test ended. For a comparison of integers it also has how near they were.
@@ -102,6 +106,18 @@ func On(visit schema.Visit) *Run {
 	}}
 }
 
+// SurelyHolds reports whether a rule is true of a value, where that can be told without the interpreter,
+// which takes twenty times as long. before is the value that it replaces, or nil.
+func SurelyHolds(rule *schema.Rule, value, before any) bool {
+	tree := rule.Parsed().Tree
+	if tree == nil || rule.OptionalOldSelf != nil {
+		return false
+	}
+	run := On(schema.Visit{Schema: rule.Self(), Value: value, Before: before})
+	run.avoidsInterpreter = true
+	return run.Value(tree).Value == true && run.Steps <= surelyCheap
+}
+
 func (v *Run) variable(name string) Result {
 	for at := len(v.bound) - 1; at >= 0; at-- {
 		if v.bound[at].name == name {
@@ -127,6 +143,10 @@ func (v *Run) compute(e *syntax.Expr) Result {
 	}
 	if known, ok := v.quickly(e); ok {
 		return known
+	}
+	if v.avoidsInterpreter {
+		v.Steps += maxSteps
+		return Failure
 	}
 	v.Steps += interpreterSteps
 	value := v.Root.Evaluate(e.Text, func(name string) ref.Val {
@@ -172,6 +192,8 @@ func (v *Run) quickly(e *syntax.Expr) (_ Result, ok bool) {
 		return unary(e, v.Value(e.Args[0]))
 	case syntax.All, syntax.Exists, syntax.ExistsOne, syntax.Filter:
 		return v.macro(e)
+	case "matches":
+		return v.matches(e)
 	case syntax.Equals, syntax.Less, syntax.Add, syntax.Index, "startsWith", "endsWith", "contains":
 		if len(e.Args) == 2 {
 			left, right := v.Value(e.Args[0]), v.Value(e.Args[1])
@@ -181,10 +203,32 @@ func (v *Run) quickly(e *syntax.Expr) (_ Result, ok bool) {
 				const near = 2
 				v.Trace[Ending{e, int64(syntax.Fails) + near + min(max(m-n, -near), near)}] = true
 			}
+			v.Steps += stepsOf(left, right)
 			return binary(e.Op, left, right)
 		}
 	}
 	return Failure, false
+}
+
+func (v *Run) matches(e *syntax.Expr) (_ Result, ok bool) {
+	pattern, isConstant := e.Pattern()
+	if !isConstant {
+		return Failure, false
+	}
+	operand, compiled := v.Value(e.Args[0]), v.Root.Regexp(pattern)
+	text, isText := operand.Value.(string)
+	if !isText || compiled == nil {
+		return Failure, false
+	}
+	v.Steps += stepsOf(operand, Result{Value: pattern})
+	return Result{Value: compiled.MatchString(text)}, true
+}
+
+// stepsOf is no less than what a server charges for any function of two strings.
+func stepsOf(left, right Result) int {
+	a, _ := left.Value.(string)
+	b, _ := right.Value.(string)
+	return (len(a)/10+1)*(len(b)/4+1) - 1
 }
 
 func truthOf(outcome syntax.Outcome) Result {
@@ -220,7 +264,8 @@ func unary(e *syntax.Expr, operand Result) (_ Result, ok bool) {
 	}
 	value := object[e.Property()]
 	if e.Op == syntax.Has {
-		return Result{Value: value != nil}, true
+		// Even has() ends in an error for a value that does not fit its field.
+		return Result{Value: value != nil}, value == nil || schema.KindOf(value)&operand.schema.Fields[e.Property()].Kinds() != 0
 	}
 	if value == nil {
 		_, isNull := object[e.Property()]

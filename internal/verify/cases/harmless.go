@@ -2,11 +2,9 @@ package cases
 
 import (
 	"slices"
-	"time"
-
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/crdpatch/crdpatch/internal/crd"
+	"github.com/crdpatch/crdpatch/internal/gotypes"
 	"github.com/crdpatch/crdpatch/internal/verify/client"
 	"github.com/crdpatch/crdpatch/manifest"
 )
@@ -87,19 +85,11 @@ func isRespelt(lost Gap, schema *manifest.Node) bool {
 	sent, stored := lost.Sent.End().Value, lost.Stored.Value
 	switch {
 	case schema.Get("pattern") != nil && (schema.Get(crd.XIntOrString).IsTrue() || schema.Get("anyOf") != nil):
-		return parseAlike(resource.ParseQuantity, resource.Quantity.Equal, sent, stored)
+		return gotypes.SameQuantity(sent, stored)
 	case schema.Get("format").Text() == "date-time":
-		// metav1.Time keeps whole seconds.
-		parse := func(text string) (time.Time, error) { return time.Parse(time.RFC3339, text) }
-		return parseAlike(parse, func(a, b time.Time) bool { return a.Unix() == b.Unix() }, sent, stored)
+		return gotypes.SameTime(sent, stored)
 	}
-	return lost.Stored.Is(manifest.String) && parseAlike(time.ParseDuration, func(a, b time.Duration) bool { return a == b }, sent, stored)
-}
-
-func parseAlike[T any](parse func(string) (T, error), equal func(a, b T) bool, sent, stored string) bool {
-	a, errA := parse(sent)
-	b, errB := parse(stored)
-	return errA == nil && errB == nil && equal(a, b)
+	return lost.Stored.Is(manifest.String) && gotypes.SameDuration(sent, stored)
 }
 
 // isPlainZero is true of a value that means the same as none to Go: an empty one, or the 0 or false of a field that is known not to be a pointer.

@@ -95,9 +95,9 @@ func (p *page) fixesMarkdown(r *Report) {
 	}
 }
 
-// fixOffer says what --fix would do about the findings, or is empty.
+// fixOffer says what --fix would do about the warnings and errors, or is empty.
 func fixOffer(entries []entry) string {
-	open, _ := partition(entries, func(e entry) bool { return len(e.Fixes) > 0 && !e.Allowed })
+	open, _ := partition(entries, func(e entry) bool { return len(e.Fixes) > 0 && !e.Allowed && e.Severity != SeverityInfo })
 	safe := tally(open, func(e entry) bool { return slices.ContainsFunc(e.Fixes, func(f Fix) bool { return f.Safe }) })
 	switch {
 	case len(open) == 0:

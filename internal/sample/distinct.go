@@ -25,7 +25,8 @@ func (v *variety) scalar(field *schema.Schema, base any, position int) any {
 	switch options := v.scalars(field); {
 	case len(pending) > 0 && (v.round > 0 || hasFewValues(field) || field.Kinds() == schema.AnyKind):
 		at := turn % len(pending)
-		value, pending = pending[at], slices.Delete(pending, at, at+1)
+		value = pending[at]
+		pending = slices.Delete(pending, at, at+1)
 	case hasFewValues(field) && len(options) > 0:
 		value = options[turn%len(options)]
 	default:

@@ -137,3 +137,12 @@ func TestANullableFieldIsNullOnce(t *testing.T) {
 		t.Errorf("the objects with nulls are %v", nulls)
 	}
 }
+
+func TestNoVariedObjectHasANullThatItsFieldDoesNotAllow(t *testing.T) {
+	validator := validatorOf(t, `{type: object, properties: {a: {x-kubernetes-int-or-string: true}, b: {type: integer}, c: {type: string, enum: [x, y]}}}`)
+	for _, c := range sample.NewSearch(t.Context(), validator, sample.Options{}).Varied() {
+		if text := schema.Spell(c.Object); strings.Contains(text, "null") {
+			t.Errorf("an old server would store the null of %s", text)
+		}
+	}
+}

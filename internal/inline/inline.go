@@ -31,7 +31,7 @@ func YAML(node *manifest.Node) string {
 	}
 }
 
-var plainCharacters = regexp.MustCompile(`^[\w./][\w./-]*$`)
+var plainCharacters = regexp.MustCompile(`^[./]*\w[\w./-]*$`)
 
 // Text quotes a string unless it reads back the same without. Single quotes leave a pattern's backslashes alone.
 func Text(text string) string {

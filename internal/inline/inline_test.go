@@ -9,7 +9,7 @@ import (
 
 func TestEachTextReadsBackAsItWasAndIsQuotedOnlyIfItMustBe(t *testing.T) {
 	for text, want := range map[string]string{
-		"spec.a": "spec.a", "./api/...": "./api/...", "1.28..": "1.28..", "1.28": `"1.28"`, "on": `"on"`, "null": `"null"`, "": `""`, "a[*]": `"a[*]"`,
+		"spec.a": "spec.a", "./api/...": "./api/...", "1.28..": "1.28..", "1.28": `"1.28"`, "on": `"on"`, "null": `"null"`, "": `""`, "a[*]": `"a[*]"`, ".": `"."`,
 		`^\d+$`: `'^\d+$'`, `a == "b"`: `'a == "b"'`, `a == 'b\d'`: `"a == 'b\\d'"`, "a\nb": `"a\nb"`, "a, b: c #d": `"a, b: c #d"`,
 	} {
 		value := manifest.NewMap().Set(text, manifest.NewList(manifest.NewString(text)))

@@ -5,6 +5,7 @@ package envtest_test
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -157,6 +158,9 @@ var _ = Describe("a conversion webhook in the test's process", Ordered, Continue
 				s.Heat = nil
 			}
 		}, "heat", `{"heat":0}`),
+		Entry("dropping the empty entries of a map", func(s *kilnSpec) {
+			maps.DeleteFunc(s.Tags, func(_, value string) bool { return value == "" })
+		}, "tags[*]", `{"tags":{"\w+":""}}`),
 	)
 
 	// Each mistake of an entry spoils another field.

@@ -11,6 +11,7 @@ import (
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/excerpt"
 	"github.com/crdpatch/crdpatch/internal/logic"
+	"github.com/crdpatch/crdpatch/internal/sample/variant"
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
@@ -29,7 +30,7 @@ type Named struct {
 func (s *Search) Cases() iter.Seq[Named] {
 	return func(yield func(Named) bool) {
 		w := &caseWriter{
-			Search: s, yield: yield, prover: newProver(s.validator.Schema),
+			Search: s, yield: yield, prover: variant.NewProver(s.validator.Schema),
 			seen: map[[sha256.Size]byte]bool{}, names: map[string]int{}, failed: map[string]bool{},
 			accepted: map[*schema.Schema][]schema.Visit{}, filled: map[*schema.Schema]bool{},
 		}

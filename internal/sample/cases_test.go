@@ -7,6 +7,7 @@ import (
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/crd"
 	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/sample/variant"
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 )
@@ -88,7 +89,7 @@ func TestEachOperandDecidesSomeCase(t *testing.T) {
 		validator := validatorOf(t, `{type: object, x-kubernetes-validations: [{rule: "`+rule+`"}],
   properties: {a: {type: integer}, b: {type: integer}, always: {type: integer, default: 1}, l: {type: array, items: {type: integer}}}}`)
 		spec := validator.Schema.Fields["spec"]
-		branches := sample.NewBranches(validator.Schema, manifest.PathOf("spec"), spec.Constraint(crd.XValidations))
+		branches := variant.NewBranches(validator.Schema, manifest.PathOf("spec"), spec.Constraint(crd.XValidations))
 		if decided, _ := branches.Count(); decided != 0 {
 			t.Errorf("%s: %d operands decided before any case", rule, decided)
 		}
@@ -105,7 +106,7 @@ func TestAnExactlyOneRuleIsNotCoveredWithoutBothSet(t *testing.T) {
 	validator := validatorOf(t, `{type: object, properties: {a: {type: integer}, b: {type: integer}},
   x-kubernetes-validations: [{rule: "(has(self.a) && !has(self.b)) || (!has(self.a) && has(self.b))"}]}`)
 	spec := validator.Schema.Fields["spec"]
-	branches := sample.NewBranches(validator.Schema, manifest.PathOf("spec"), spec.Constraint(crd.XValidations))
+	branches := variant.NewBranches(validator.Schema, manifest.PathOf("spec"), spec.Constraint(crd.XValidations))
 	for _, value := range []object{{}, {"a": int64(1)}, {"b": int64(1)}} {
 		branches.Note(schema.Visit{Schema: spec, Value: value})
 	}

@@ -1,12 +1,8 @@
 package sample
 
 import (
-	"encoding/base64"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/crdpatch/crdpatch/internal/sample/texts"
 	"github.com/crdpatch/crdpatch/internal/schema"
@@ -47,18 +43,27 @@ func (s *Search) notable(field *schema.Schema) (values []any) {
 		return slices.Clone(s.scalars(field))
 	}
 	if field.Kinds() == schema.AnyKind {
-		values = []any{map[string]any{"text": "Kept", "inner": map[string]any{"list": []any{int64(2), true}}}, []any{"b", "a"}, "Text", int64(7)}
+		values = []any{nested(), []any{"b", "a"}, "Text", int64(7)}
 	}
 	if field.Kinds() == schema.Integer|schema.String {
 		at := slices.IndexFunc(s.scalars(field), func(value any) bool { return schema.KindOf(value) == schema.String && !IsZero(value) })
 		if at >= 0 {
 			values = append(values, s.scalars(field)[at])
 		}
+		values = append(values, "50%", "53")
+	}
+	// Only a field that is known to be a float64 is sure to keep all of these digits.
+	if decodes := s.goType(field).Decodes; field.Kinds() == schema.Number && (field.Format == "double" || decodes != nil && decodes(math.MaxFloat32*2.0)) {
+		values = append(values, 0.1234567890123)
 	}
 	if field.Kinds()&schema.Integer != 0 && field.Kinds() != schema.AnyKind {
 		values = append(values, s.edges(field)...)
 	}
 	return slices.DeleteFunc(values, func(value any) bool { return !s.fits(field, value) })
+}
+
+func nested() map[string]any {
+	return map[string]any{"text": "Kept", "inner": map[string]any{"list": []any{int64(2), true}}}
 }
 
 // edges returns the largest and the smallest number that fit a field.
@@ -100,7 +105,7 @@ func (v *variety) distinct(field *schema.Schema, base any) any {
 	candidates := v.goType(field).Samples
 	hasOwnSpelling := len(candidates) > 0
 	if hasOwnSpelling {
-		candidates = withOtherDigits(candidates)
+		candidates = texts.WithOtherDigits(candidates)
 	} else {
 		candidates = v.invent(field, schema.KindOf(base))
 	}
@@ -108,7 +113,7 @@ func (v *variety) distinct(field *schema.Schema, base any) any {
 		return candidates[at]
 	}
 	// A program may respell an edited text of these kinds, which would look like a loss.
-	if hasOwnSpelling || slices.Contains([]string{"byte", "date", "date-time", "duration"}, field.Format) {
+	if hasOwnSpelling || texts.HasOwnSpelling(field.Format) {
 		return base
 	}
 	for n := range spareVariants {
@@ -117,21 +122,6 @@ func (v *variety) distinct(field *schema.Schema, base any) any {
 		}
 	}
 	return v.nthScalar(field, v.count%spareVariants)
-}
-
-// withOtherDigits returns some values, and each text among them with its first number ending in another digit.
-// A duration, a time or a quantity so keeps the spelling that Go gives it.
-func withOtherDigits(values []any) []any {
-	all := slices.Clone(values)
-	for _, value := range values {
-		text, _ := value.(string)
-		numbers := texts.Numbers(text)
-		for digit := '1'; numbers != nil && digit <= '9'; digit++ {
-			end := numbers[0][1]
-			all = append(all, text[:end-1]+string(digit)+text[end:])
-		}
-	}
-	return all
 }
 
 // invent returns values that carry the round's count, the most telling first.
@@ -146,27 +136,13 @@ func (v *variety) invent(field *schema.Schema, kind schema.Kinds) []any {
 			span = max(*field.Maximum-least, 1)
 		}
 		number := least + math.Mod(float64(n), span)
-		return []any{number + 0.25, schema.NumberOf(number), schema.NumberOf(number + 1)}
+		// Even a float32 holds this fraction exactly, and prints it whole.
+		return []any{math.Mod(number, 1000) + 0.6875, number + 0.25, schema.NumberOf(number), schema.NumberOf(number + 1)}
 	}
-	text := fmt.Sprintf("Text%04d-äß世", n)
-	moment := time.Date(2024, time.January, 31, 10, 20, 30, 0, time.UTC).AddDate(0, 0, n)
-	switch field.Format {
-	case "byte":
-		return []any{base64.StdEncoding.EncodeToString([]byte(text + "\xff")), base64.StdEncoding.EncodeToString([]byte{byte(n)})}
-	case "date":
-		return []any{moment.Format(time.DateOnly)}
-	case "date-time":
-		return []any{moment.Format(time.RFC3339)}
-	case "duration":
-		return []any{(time.Duration(n)*time.Second + time.Minute).String()}
+	values := texts.Numbered(field.Format, n)
+	if v.round != 1 || v.count >= maxRichValues || texts.HasOwnSpelling(field.Format) {
+		return values
 	}
-	values := []any{text, fmt.Sprintf("Text%04d", n), fmt.Sprintf("text%04d", n), fmt.Sprintf("É%d", n), fmt.Sprintf("t%d", n)}
-	if v.round == 1 && v.count < maxRichValues {
-		// This one shows a text that is split, trimmed or cut short.
-		const longest = 80
-		_, most := field.Sizes()
-		awkward := []rune(fmt.Sprintf(" %s, a=b/c:d.%s", text, strings.Repeat("x", longest)))
-		values = slices.Insert(values, 0, any(string(awkward[:max(min(most, longest), 0)])))
-	}
-	return values
+	_, most := field.Sizes()
+	return append(texts.Awkward(n, most), values...)
 }

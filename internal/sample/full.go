@@ -111,18 +111,20 @@ func IsZero(value any) bool {
 	return value == nil || value == false || value == int64(0) || schema.KindOf(value)&(schema.String|schema.List|schema.Object) != 0 && schema.SizeOf(value) == 0
 }
 
-// Sparse returns the smallest valid object, and for each object or list inside it the smallest that has that one.
+// Sparse returns the smallest valid object, and for each field the smallest that has that one. In a large schema, only objects are reached.
 func (s *Search) Sparse() (cases []*Case) {
 	const most = 200
 	seen := map[string]bool{}
-	for path, field := range s.validator.Schema.Paths() {
-		if len(cases) == most || s.isStopped() {
-			break
-		} else if !isObject(field) {
-			continue
-		}
-		if c := s.Find(Goal{Path: path}); c != nil && !seen[schema.Spell(c.Object)] {
-			seen[schema.Spell(c.Object)], cases = true, append(cases, c)
+	for _, wantsObject := range []bool{true, false} {
+		for path, field := range s.validator.Schema.Paths() {
+			if len(cases) == most || s.isStopped() {
+				return cases
+			} else if isObject(field) != wantsObject || len(path) > 0 && isResourceField(path[0].Name) {
+				continue
+			}
+			if c := s.Find(Goal{Path: path}); c != nil && !seen[schema.Spell(c.Object)] {
+				seen[schema.Spell(c.Object)], cases = true, append(cases, c)
+			}
 		}
 	}
 	return cases
@@ -130,15 +132,29 @@ func (s *Search) Sparse() (cases []*Case) {
 
 // Zeroed returns a valid object like the given one, with 0, false and "" wherever the schema takes them; or nil.
 func (s *Search) Zeroed(object map[string]any) *Case {
-	zeroed := any(object)
-	for visit := range s.validator.Schema.Visits(object, nil) {
-		zero, isScalar := map[schema.Kinds]any{schema.Boolean: false, schema.Integer: int64(0), schema.Fraction: int64(0), schema.String: ""}[schema.KindOf(visit.Value)]
-		if !isScalar || visit.Schema.Implied || !s.fits(visit.Schema, zero) || isResourceField(visit.At[0].Name) {
-			continue
+	zeros := map[schema.Kinds]any{schema.Boolean: false, schema.Integer: int64(0), schema.Fraction: int64(0), schema.String: ""}
+	return s.withScalars(object, func(value any) any { return zeros[schema.KindOf(value)] })
+}
+
+// Flipped returns a valid object like the given one, with the other value of each boolean; or nil.
+func (s *Search) Flipped(object map[string]any) *Case {
+	return s.withScalars(object, func(value any) any {
+		if truth, isBool := value.(bool); isBool {
+			return !truth
 		}
-		zeroed = schema.With(zeroed, visit.At, zero)
+		return nil
+	})
+}
+
+// withScalars replaces each value for which other gives one that fits.
+func (s *Search) withScalars(object map[string]any, other func(any) any) *Case {
+	changed := any(object)
+	for visit := range s.validator.Schema.Visits(object, nil) {
+		if value := other(visit.Value); value != nil && !visit.Schema.Implied && s.fits(visit.Schema, value) && !isResourceField(visit.At[0].Name) {
+			changed = schema.With(changed, visit.At, value)
+		}
 	}
-	return s.findFrom(newDraft(zeroed, nil), Goal{})
+	return s.findFrom(newDraft(changed, nil), Goal{})
 }
 
 // Nulls returns, for each field that may be null, the smallest valid object in which it is.

@@ -46,14 +46,14 @@ const (
 	maxWords = 24
 	// variableLength is a length at which a pattern's strings are likely to have room for variants.
 	variableLength = 12
-	// maxOptions bounds the cases for one enum or junctor, and maxVariants the variants of one rule that proofs are tried on.
-	maxOptions, maxVariants = 64, 256
+	// maxOptions bounds the cases for one enum or junctor.
+	maxOptions = 64
 	// maxWasted is the work that steering may spend in vain on the variants of one rule, and maxExplored how many values may be edited in vain.
 	maxWasted, maxExplored = 40_000, 100
-	// proofSplits keeps short each proof that a goal cannot be reached.
-	proofSplits = 40
 	// maxRounds bounds the varied objects that are made of one full one.
 	maxRounds = 12
+	// longList is how many items a list of scalars has in one varied object.
+	longList = 6
 	// maxRichValues is how many values a varied object may have before its lists and maps stop growing.
 	maxRichValues  = 6000
 	maxShrinkSteps = 150

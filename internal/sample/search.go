@@ -56,6 +56,7 @@ type Search struct {
 	anything *schema.Schema
 	strings  regular.Memo
 	full     []Named
+	varied   []*Case
 	untried  []Untried
 
 	// done is closed when the caller's context ends.

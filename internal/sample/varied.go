@@ -12,7 +12,14 @@ import (
 // Varied returns valid objects on which a program that swaps, drops, reorders or narrows values gives itself away.
 // Each field has a value of its own, and lists and maps have several entries, out of order. Between them the objects
 // have each field, each value of an enum, and each number at its edges.
-func (s *Search) Varied() (cases []*Case) {
+func (s *Search) Varied() []*Case {
+	if s.varied == nil {
+		s.varied = s.findVaried()
+	}
+	return s.varied
+}
+
+func (s *Search) findVaried() (cases []*Case) {
 	v := &variety{Search: s, pending: map[*schema.Schema][]any{}}
 	stored := map[*schema.Schema]map[string]bool{}
 	add := func(c *Case) {
@@ -120,6 +127,8 @@ func (v *variety) fields(owner *schema.Schema, base map[string]any, grows bool) 
 		object["example.com/Key_"+mark] = v.vary(owner.Value, base[keys[0].Name], 1, false)
 		object["a"+mark] = v.vary(owner.Value, v.plainest(owner.Value), 2, false)
 		object["z"+mark] = v.vary(owner.Value, v.plainest(owner.Value), 3, false)
+	} else if deeper := with(object, "nested", nested()); grows && len(keys) > 0 && !owner.IsRoot() && v.field(owner, "nested") == v.anything && v.decodes(owner, deeper) {
+		return deeper
 	}
 	return object
 }
@@ -137,6 +146,9 @@ func (v *variety) items(field *schema.Schema, base []any, grows bool) (list []an
 	if grows && v.round == 1 && len(list) > 0 && !isComposite(list[0]) {
 		// A list that is no set may repeat an item.
 		list = append(list, list[len(list)-1])
+		for len(list) < longList && v.count < maxRichValues {
+			list = append(list, v.vary(item, base[0], len(list), false))
+		}
 	}
 	return list
 }

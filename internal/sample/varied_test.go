@@ -1,9 +1,11 @@
 package sample_test
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -20,7 +22,8 @@ const conversionSpec = `{type: object, x-kubernetes-validations: [{rule: "has(se
   auth: {type: string, enum: [None, Basic, Token]}, user: {type: string, maxLength: 64}, note: {type: string}, host: {type: string, pattern: '^[a-z]+$'}, zone: {type: string, pattern: '^[a-z]+$'},
   a: {type: boolean}, b: {type: boolean}, c: {type: boolean}, bytes: {type: integer, format: int64}, replicas: {type: integer, format: int32, minimum: 1},
   port: {x-kubernetes-int-or-string: true}, tags: {type: array, items: {type: string}}, env: {type: object, additionalProperties: {type: string}},
-  raw: {x-kubernetes-preserve-unknown-fields: true},
+  raw: {x-kubernetes-preserve-unknown-fields: true}, extension: {type: object, x-kubernetes-preserve-unknown-fields: true},
+  price: {type: number}, ratio: {type: number, format: double},
   rules: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name],
     items: {type: object, required: [name], properties: {name: {type: string}, paths: {type: array, items: {type: integer}}}}}}}`
 
@@ -69,18 +72,35 @@ func plantedBugs() map[string]func(spec object) {
 			}
 			return kept
 		}),
-		"lacks a case":       change("auth", func(value any) any { return strings.Replace(value.(string), "Token", "None", 1) }),
-		"narrows to 32 bits": change("bytes", func(value any) any { return int64(int32(value.(int64))) }),
-		"goes through float": change("bytes", func(value any) any { return int64(math.Min(float64(value.(int64)), 1<<62)) }),
-		"drops the sign":     change("bytes", func(value any) any { return max(value.(int64), 0) }),
-		"narrows to 16 bits": change("replicas", func(value any) any { return int64(int16(value.(int64))) }),
-		"drops the integer":  change("port", func(value any) any { text, _ := value.(string); return text }),
-		"drops the string":   change("port", func(value any) any { number, _ := value.(int64); return number }),
-		"drops an object":    change("raw", func(value any) any { return map[bool]any{false: value}[schema.KindOf(value) == schema.Object] }),
-		"lowers the case":    text(strings.ToLower),
-		"trims":              text(strings.TrimSpace),
-		"splits at a comma":  text(func(s string) string { return strings.Split(s, ",")[0] }),
-		"keeps only ASCII":   text(func(s string) string { return strings.Map(func(r rune) rune { return min(r, unicode.MaxASCII) }, s) }),
+		"lacks a case":                change("auth", func(value any) any { return strings.Replace(value.(string), "Token", "None", 1) }),
+		"narrows to 32 bits":          change("bytes", func(value any) any { return int64(int32(value.(int64))) }),
+		"goes through float":          change("bytes", func(value any) any { return int64(math.Min(float64(value.(int64)), 1<<62)) }),
+		"drops the sign":              change("bytes", func(value any) any { return max(value.(int64), 0) }),
+		"narrows to 16 bits":          change("replicas", func(value any) any { return int64(int16(value.(int64))) }),
+		"drops the integer":           change("port", func(value any) any { text, _ := value.(string); return text }),
+		"drops the string":            change("port", func(value any) any { number, _ := value.(int64); return number }),
+		"drops an object":             change("raw", func(value any) any { return map[bool]any{false: value}[schema.KindOf(value) == schema.Object] }),
+		"splits at a line's end":      text(func(s string) string { return strings.Split(s, "\n")[0] }),
+		"cuts at a DNS name's length": text(func(s string) string { return s[:min(len(s), 253)] }),
+		"keeps four items":            list("tags", func(l []any) []any { return l[:min(len(l), 4)] }),
+		"drops the percent sign":      change("port", func(value any) any { return map[bool]any{true: "50", false: value}[value == "50%"] }),
+		"parses digits": change("port", func(value any) any {
+			if number, err := strconv.Atoi(fmt.Sprint(value)); err == nil {
+				return number
+			}
+			return value
+		}),
+		"rounds to cents":      change("price", func(value any) any { return math.Round(schema.FloatOf(value)*100) / 100 }),
+		"narrows to a float32": change("ratio", func(value any) any { return float32(schema.FloatOf(value)) }),
+		"flattens an extension": change("extension", func(value any) any {
+			flat := maps.Clone(value.(object))
+			maps.DeleteFunc(flat, func(_ string, inner any) bool { return schema.KindOf(inner) == schema.Object })
+			return flat
+		}),
+		"lowers the case":   text(strings.ToLower),
+		"trims":             text(strings.TrimSpace),
+		"splits at a comma": text(func(s string) string { return strings.Split(s, ",")[0] }),
+		"keeps only ASCII":  text(func(s string) string { return strings.Map(func(r rune) rune { return min(r, unicode.MaxASCII) }, s) }),
 	}
 }
 
@@ -144,5 +164,19 @@ func TestNoVariedObjectHasANullThatItsFieldDoesNotAllow(t *testing.T) {
 		if text := schema.Spell(c.Object); strings.Contains(text, "null") {
 			t.Errorf("an old server would store the null of %s", text)
 		}
+	}
+}
+
+func TestEachFieldStandsAloneOnceAndEachEnumValueMeetsBothBooleans(t *testing.T) {
+	validator := validatorOf(t, `{type: object, properties: {mode: {type: string, enum: [A, B, C]}, isOn: {type: boolean}, note: {type: string}}}`)
+	search, pairs := sample.NewSearch(t.Context(), validator, sample.Options{}), map[string]bool{}
+	for _, varied := range search.Varied() {
+		for _, c := range []*sample.Case{varied, search.Flipped(varied.Object)} {
+			pairs[fmt.Sprint(c.Object["spec"].(object)["mode"], c.Object["spec"].(object)["isOn"])] = true
+		}
+	}
+	alone := slices.DeleteFunc(search.Sparse(), func(c *sample.Case) bool { return schema.SizeOf(c.Object["spec"]) != 1 })
+	if len(pairs) != 6 || len(alone) != 3 {
+		t.Errorf("the pairs are %v, and %d fields stand alone", pairs, len(alone))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/crdpatch/crdpatch/internal/apiserver"
 	"github.com/crdpatch/crdpatch/internal/cel/syntax"
 	"github.com/crdpatch/crdpatch/internal/sample"
+	"github.com/crdpatch/crdpatch/internal/sample/variant"
 	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/manifest"
 	"github.com/crdpatch/crdpatch/report"
@@ -21,13 +22,13 @@ type Coverage struct {
 	of      map[*schema.Constraint]*report.Coverage
 	counted map[any]bool
 	// branches are those of each entry that is a rule.
-	branches map[*report.Coverage]*sample.Branches
+	branches map[*report.Coverage]*variant.Branches
 }
 
 // NewCoverage returns one that has counted nothing.
 func NewCoverage() *Coverage {
 	return &Coverage{
-		branches: map[*report.Coverage]*sample.Branches{}, byKey: map[report.Coverage]*report.Coverage{}, of: map[*schema.Constraint]*report.Coverage{}, counted: map[any]bool{},
+		branches: map[*report.Coverage]*variant.Branches{}, byKey: map[report.Coverage]*report.Coverage{}, of: map[*schema.Constraint]*report.Coverage{}, counted: map[any]bool{},
 	}
 }
 
@@ -63,7 +64,7 @@ func (t *Coverage) list(output string, d *CRD, versions ...string) {
 					t.byKey[key], t.entries = &entry, append(t.entries, &entry)
 				}
 				if c.Rule != nil && t.branches[t.byKey[key]] == nil {
-					t.branches[t.byKey[key]] = sample.NewBranches(validator.Schema, path, c)
+					t.branches[t.byKey[key]] = variant.NewBranches(validator.Schema, path, c)
 				}
 				t.of[c] = t.byKey[key]
 			}

@@ -155,12 +155,16 @@ func (g *Generator) Varied(d *CRD, version string) ([]Object, []sample.Untried) 
 	})
 }
 
-// ForConversion is Varied, with objects that leave all but one pointer nil, and with ones that have zeros wherever those are valid.
+// ForConversion is Varied, with objects that leave all but one pointer nil, ones that have zeros wherever those are valid,
+// and ones in which each value of an enum meets the other value of each boolean.
 func (g *Generator) ForConversion(d *CRD, version string) ([]Object, []sample.Untried) {
 	return g.objects(d, version, "conversion", func(s *sample.Search) []*sample.Case {
 		all := s.Sparse()
 		for _, full := range s.Full() {
 			all = append(all, full.Case, s.Zeroed(full.Object))
+		}
+		for _, varied := range s.Varied() {
+			all = append(all, s.Flipped(varied.Object))
 		}
 		return all
 	})

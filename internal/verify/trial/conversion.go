@@ -289,6 +289,9 @@ func (c *conversion) lossOf(fault conversionFault, isAlways bool) report.Finding
 		f.Message = fmt.Sprintf("the field does not survive %s, whatever its value: %s %s", way, gap.Sent, gap.Fate("is gone"))
 	case !fault.isOfZero():
 		f.Hint = "Other values of the field do survive. Look for what sets this one apart: its size, its order, a missing case of a switch, or a narrower type."
+	case !isAlways && field.Last().Each:
+		f.Hint = "An empty entry is data too: Go leaves out no entry of a map, and no item of a list."
+		return f
 	case !isAlways:
 		f.Hint = "Keep the zero in a pointer, in both versions."
 	}

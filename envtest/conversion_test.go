@@ -5,7 +5,6 @@ package envtest_test
 import (
 	"cmp"
 	"context"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -158,8 +157,10 @@ var _ = Describe("a conversion webhook in the test's process", Ordered, Continue
 				s.Heat = nil
 			}
 		}, "heat", `{"heat":0}`),
-		Entry("dropping the empty entries of a map", func(s *kilnSpec) {
-			maps.DeleteFunc(s.Tags, func(_, value string) bool { return value == "" })
+		Entry("filling in the empty entries of a map", func(s *kilnSpec) {
+			for key, value := range s.Tags {
+				s.Tags[key] = cmp.Or(value, "none")
+			}
 		}, "tags[*]", `{"tags":{"\w+":""}}`),
 	)
 

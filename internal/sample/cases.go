@@ -47,7 +47,7 @@ func (s *Search) Cases() iter.Seq[Named] {
 				w.field(path, field)
 			}
 		}
-		// No create may set some scalar that an update has now been given.
+		// A scalar that no create may set has been tried after all, if the case of an update has it.
 		s.untried = slices.DeleteFunc(s.untried, func(u Untried) bool {
 			tried := w.accepted[s.schemaAt(u.Path)]
 			return u.Constraint == nil && len(tried) > 0 && !isComposite(tried[0].Value)

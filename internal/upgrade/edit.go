@@ -52,7 +52,17 @@ func (t *trial) isRefusedFor(edit *Edit, f fault) bool {
 	if !slices.ContainsFunc(faults, f.is) || !t.hasAll(slices.DeleteFunc(faults, f.is)) {
 		return false
 	}
-	return t.earlier == nil || t.earlier.hasAll(t.earlier.refusingEdit(edit))
+	return t.earlier == nil || t.earlier.takes(edit)
+}
+
+// takes reports whether the same edit, made to the object as this CRD has it, meets no fault that the object lacks.
+// The edit's own object will not do: another CRD has pruned and defaulted that.
+func (t *trial) takes(edit *Edit) bool {
+	t.try()
+	if owner, _ := schema.ValueAt(t.sent, edit.At.Parent()); owner == nil {
+		return true
+	}
+	return t.hasAll(t.refusingEdit(t.editFor(replacement{edit.At, edit.value}, edit.Within)))
 }
 
 func (t *trial) refusingEdit(edit *Edit) []fault {
@@ -107,7 +117,7 @@ func (t *trial) editFor(r replacement, within manifest.Path) *Edit {
 	default:
 		edited = schema.With(t.sent, r.at, r.value)
 	}
-	return &Edit{Object: t.Read(edited.(map[string]any)), At: r.at, Within: within, Status: t.HasStatus && r.at[0].Name == "status"}
+	return &Edit{Object: t.Read(edited.(map[string]any)), At: r.at, Within: within, Status: t.HasStatus && r.at[0].Name == "status", value: r.value}
 }
 
 func (t *trial) changes(visit schema.Visit) (all []replacement) {

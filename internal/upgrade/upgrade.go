@@ -111,6 +111,9 @@ type Edit struct {
 	Within manifest.Path
 	// Status is set where Object goes to the status subresource.
 	Status bool
+
+	// value is what it puts at At, or nil where it removes that.
+	value any
 }
 
 // Judge judges objects for the upgrade of one CRD. It is safe for concurrent use.

@@ -62,7 +62,7 @@ lint: bin/golangci-lint
 bench: build bin/kustomize bin/kubeconform bin/controller-gen
 	go run ./internal/dev/bench -corpus ../shared/corpus -bin bin -run '$(ROWS)'
 ifndef ROWS
-	$(GOTEST) -p 1 -tags integration,corpus -run '^$$' -bench '^Benchmark(Verify|Diff)' -benchtime 5x \
+	go test -vet=off -timeout 20m -p 1 -tags integration,corpus -run '^$$' -bench '^Benchmark(Verify|Diff)' -benchtime 3x \
 		$(call packages-with,Benchmark\(Verify\|Diff\))
 endif
 

@@ -15,6 +15,9 @@ func (n *Node) JSON() []byte { return n.appendJSON(make([]byte, 0, n.sizeHint())
 func (n *Node) EncodedSize() int {
 	var scratch []byte
 	sizeOf := func(value *Node) int {
+		if value.Kind == String && isPlainASCII(value.Value) {
+			return len(value.Value) + len(`""`) + strings.Count(value.Value, "\n")
+		}
 		scratch = value.appendJSON(scratch[:0])
 		escaped := strings.Count(value.Value, "<") + strings.Count(value.Value, ">") + strings.Count(value.Value, "&")
 		return len(scratch) + escaped*(len(`\u0000`)-1)
@@ -31,6 +34,23 @@ func (n *Node) EncodedSize() int {
 		}
 	}
 	return size
+}
+
+var isEscaped = func() (table [256]bool) {
+	for c := range table {
+		table[c] = c < ' ' && c != '\n' || c > '~' || strings.ContainsRune(`"\&<>`, rune(c))
+	}
+	return table
+}()
+
+// isPlainASCII is true of a text in which encoding/json escapes nothing but line ends, as in most descriptions.
+func isPlainASCII(text string) bool {
+	for _, c := range []byte(text) {
+		if isEscaped[c] {
+			return false
+		}
+	}
+	return true
 }
 
 // Decode stores the node in a Go value, as encoding/json does.

@@ -186,7 +186,7 @@ func TestAdoptKeepsTheTextOfWhatDidNotChange(t *testing.T) {
 }
 
 func TestEncodedSizeIsThatOfEncodingJSON(t *testing.T) {
-	const text = `{"a<b": ["x && y > z", "tab\t é \"", 1.0, null, true, {}, []], "": {"c": {"d": -2.5}}}`
+	const text = `{"a<b": ["x && y > z", "two\nlines", "tab\t é \"", 1.0, null, true, {}, []], "": {"c": {"d": -2.5}}}`
 	var value any
 	node, err := ParseNode("in", []byte(text))
 	if err := errors.Join(err, json.Unmarshal([]byte(text), &value)); err != nil {

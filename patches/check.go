@@ -96,7 +96,7 @@ func (e *Engine) Validate(object *manifest.Object) []report.Finding {
 }
 
 func (e *Engine) problems(c definition, target compat.Target) []problem {
-	return append(judge(c, compat.All()), e.celProblems(c, target)...)
+	return append(e.judge(c, compat.All()), e.celProblems(c, target)...)
 }
 
 // MinVersion returns the oldest release that has each feature that a CRD uses, or 0, and the fields

@@ -53,9 +53,9 @@ func describe(feature compat.Feature, outcome compat.Outcome, releases []compat.
 
 // judge returns the problems of a CRD on those releases of the target that serve it,
 // apart from those inside CEL rules.
-func judge(c definition, target compat.Target) []problem {
+func (e *Engine) judge(c definition, target compat.Target) []problem {
 	s := newSurvey(c, target)
-	return append(s.tableProblems(), s.validationProblems()...)
+	return append(s.tableProblems(), s.validationProblems(e.definitions)...)
 }
 
 // survey is what a CRD uses, and the releases to judge it on.

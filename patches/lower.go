@@ -97,7 +97,7 @@ func (l *lowering) lacks(feature compat.Feature) bool {
 // judgeResult turns what the target would still refuse into errors, and what it
 // would not enforce into notes.
 func (l *lowering) judgeResult() {
-	for _, p := range judge(l.definition, l.support.Target) {
+	for _, p := range l.engine.judge(l.definition, l.support.Target) {
 		result := p.finding(l.support.Target.Versions())
 		result.SetTarget(l.support.Target)
 		if p.outcome >= compat.Dropped && !l.engine.leaves(p.feature, l.support.Target, &result) {

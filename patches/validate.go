@@ -22,7 +22,7 @@ type refusal apiserver.DefinitionError
 
 // validationProblems runs the linked server's validation on the CRD as each release sees it:
 // without what that release drops.
-func (s survey) validationProblems() []problem {
+func (s survey) validationProblems(definitions *apiserver.Definitions) []problem {
 	c := s.definition
 	var problems []problem
 	index := map[string]int{}
@@ -30,7 +30,7 @@ func (s survey) validationProblems() []problem {
 	var hidden apiserver.Hidden
 	for _, v := range slices.Backward(s.releases) {
 		if next := hiddenOn(c, s.uses, v); hidden == nil || !maps.Equal(hidden, next) {
-			hidden, refusals = next, apiserver.ValidateDefinition(c.Definition, next)
+			hidden, refusals = next, definitions.Validate(c.Definition, next)
 		}
 		if len(refusals) == 0 {
 			// An older release only sees less of the CRD.

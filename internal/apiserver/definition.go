@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -29,13 +30,25 @@ type DefinitionError struct {
 	Structural bool
 }
 
-// ValidateDefinition returns why the linked server, which knows only v1's rules, would not create the CRD.
+// Definitions validates CRDs, and remembers the parts of their schemas that passed. A project's CRDs
+// repeat many types, and so do the copies that fixes are tried on. It is safe for concurrent use.
+type Definitions struct{ passed sync.Map }
+
+// ValidateDefinition is Definitions.Validate for one CRD.
 func ValidateDefinition(d crd.Definition, hidden Hidden) []DefinitionError {
+	return new(Definitions).Validate(d, hidden)
+}
+
+// Validate returns why the linked server, which knows only v1's rules, would not create the CRD.
+func (all *Definitions) Validate(d crd.Definition, hidden Hidden) []DefinitionError {
 	// Most CRDs are valid. Only for the others is each place of each error needed.
 	if d.API() == compat.V1 {
 		view := visible(d, hidden)
-		slim(view)
+		kept := all.slim(view)
 		if errs, _ := validateWhole(view); len(errs) == 0 {
+			for text := range kept {
+				all.passed.Store(text, true)
+			}
 			return nil
 		}
 	}

@@ -11,15 +11,15 @@ import (
 
 // slim removes from a copy of a v1 CRD what cannot change the server's verdict: descriptions,
 // and the plain or repeated fields that nothing refers to. Those are most of a large CRD,
-// and validating them would take longer than all the rest of a build.
-func slim(d crd.Definition) {
+// and validating them would take longer than all the rest of a build. It returns the schemas that stay, as JSON.
+func (all *Definitions) slim(d crd.Definition) (kept map[string]bool) {
 	var selectable []string
 	for _, version := range d.Versions() {
 		for _, field := range version.Get("selectableFields").Items() {
 			selectable = append(selectable, strings.Split(field.Get("jsonPath").Text(), ".")...)
 		}
 	}
-	seen := map[string]bool{}
+	kept = map[string]bool{}
 	keep := func(f *manifest.Field) bool {
 		for above := f.Parent; above != nil; above = above.Parent {
 			if dependsOn(above.Schema, f.Name) {
@@ -34,9 +34,11 @@ func slim(d crd.Definition) {
 			return false
 		}
 		text := string(f.Schema.JSON())
-		isRepeated := seen[text]
-		seen[text] = true
-		return !isRepeated
+		if _, hasPassed := all.passed.Load(text); hasPassed || kept[text] {
+			return false
+		}
+		kept[text] = true
+		return true
 	}
 	slicer := schema.Slicer{KeepsSliced: keep, Drops: func(_ *manifest.Field, keyword string) bool { return keyword == "description" }}
 	for _, version := range d.Schemas() {
@@ -51,6 +53,7 @@ func slim(d crd.Definition) {
 			properties.Children = append(properties.Children, metadata)
 		}
 	}
+	return kept
 }
 
 // dependsOn reports whether a schema may be valid or invalid because a field of this name lies below it.

@@ -36,6 +36,7 @@ func TestSlimmingHidesNoErrorOfTheServer(t *testing.T) {
 			keywords = append(keywords, schema.Children...)
 		}
 	}
+	var shared Definitions
 	random, invalid := rand.New(rand.NewPCG(1, 1)), 0
 	for range 3000 {
 		object := cases[random.IntN(len(cases))].Clone()
@@ -53,22 +54,16 @@ func TestSlimmingHidesNoErrorOfTheServer(t *testing.T) {
 			}
 			schemas[random.IntN(len(schemas))].Set("anyOf", manifest.NewList(branch))
 		}
-		whole := errorCount(object, false)
-		if slimmed := errorCount(object, true); (slimmed > 0) != (whole > 0) {
-			t.Fatalf("%d errors, but %d when slimmed, in %s", whole, slimmed, object.Root.JSON())
+		whole, _ := validateWhole(visible(crd.Of(object), nil))
+		// The first knows no other CRD, and the second all that have passed so far.
+		for _, definitions := range []*Definitions{{}, &shared} {
+			if slimmed := definitions.Validate(crd.Of(object), nil); len(slimmed) != len(whole) {
+				t.Fatalf("%d errors, but %d when slimmed, in %s", len(whole), len(slimmed), object.Root.JSON())
+			}
 		}
-		invalid += min(whole, 1)
+		invalid += min(len(whole), 1)
 	}
 	if invalid < 300 {
 		t.Errorf("only %d trials were invalid", invalid)
 	}
-}
-
-func errorCount(object *manifest.Object, slimmed bool) int {
-	view := visible(crd.Of(object), nil)
-	if slimmed {
-		slim(view)
-	}
-	errs, _ := validateWhole(view)
-	return len(errs)
 }

@@ -64,6 +64,11 @@ func (s Slicer) sliceProperties(owner *manifest.Field, properties manifest.Node)
 	return &properties
 }
 
+// WithoutDescriptions returns the part of a schema that bears on objects, or nil for none.
+func WithoutDescriptions(node *manifest.Node) *manifest.Node {
+	return Slicer{Drops: func(_ *manifest.Field, keyword string) bool { return keyword == "description" }}.Slice(node)
+}
+
 // SliceForRules returns the part of a schema that can matter to the types and costs of some CEL expressions.
 // Besides the fields that they name, a required field decides sizes, and a null or an empty object decides comparisons.
 func SliceForRules(node *manifest.Node, texts ...string) *manifest.Node {

@@ -57,7 +57,7 @@ func install(d crd.Definition, release compat.Version) (*installed, error) {
 		validator, err := apiserver.NewOn(d, name, release)
 		errs = append(errs, err)
 		in.versions[name] = &version{Validator: validator, name: name, meaning: sync.OnceValue(func() *manifest.Node {
-			return schema.Slicer{Drops: func(_ *manifest.Field, keyword string) bool { return keyword == "description" }}.Slice(validator.Schema.Source)
+			return schema.WithoutDescriptions(validator.Schema.Source)
 		})}
 	}
 	in.storage = in.versions[d.Storage()]

@@ -87,7 +87,7 @@ type found[T any] struct {
 func find[T any](g *Generator, d *CRD, version, purpose string, ask func(*sample.Search) T) (found[T], error) {
 	d = d.Original
 	skipped, _ := d.skipped(version)
-	key := [...]any{purpose, d.Name(), string(d.Schema(version).JSON()), d.HasStatus(version), string(d.Scale(version).JSON()), d.Prunes(), strings.Join(skipped, "\n"), d.GoType(version) != nil}
+	key := [...]any{purpose, d.Name(), string(schema.WithoutDescriptions(d.Schema(version)).JSON()), d.HasStatus(version), string(d.Scale(version).JSON()), d.Prunes(), strings.Join(skipped, "\n"), d.GoType(version) != nil}
 	return once(&g.made, key, func() (own found[T], _ error) {
 		search, err := g.search(g.ctx, d, version)
 		if err != nil {

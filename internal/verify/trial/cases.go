@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/crdpatch/crdpatch/internal/finding"
+	"github.com/crdpatch/crdpatch/internal/schema"
 	"github.com/crdpatch/crdpatch/internal/suite"
 	"github.com/crdpatch/crdpatch/internal/verify/cases"
 	"github.com/crdpatch/crdpatch/manifest"
@@ -69,8 +70,13 @@ func tryCases(ctx context.Context, t *Trial, s *session, d installed) error {
 			return err
 		}
 		s.results.add(untried...)
-		specs = append(specs, generated.Cases...)
-		t.Progress.expect(len(generated.Cases))
+		own := generated.Cases
+		// Coverage is counted for each version.
+		if t.Count == nil {
+			own = withoutRepeats(d.CRD, version, own, specs)
+		}
+		specs = append(specs, own...)
+		t.Progress.expect(len(own))
 	}
 	var all []cases.Case
 	var objects []cases.Object
@@ -89,6 +95,26 @@ func tryCases(ctx context.Context, t *Trial, s *session, d installed) error {
 		return err
 	}
 	return t.playAll(ctx, s, all)
+}
+
+// withoutRepeats leaves out the generated cases for fields that an earlier version has too, where a server cannot
+// tell the two versions apart. The cases for the whole object still show that this one is served as it should be.
+func withoutRepeats(d *cases.CRD, version string, own, earlier []*suite.Case) []*suite.Case {
+	isTwin := map[string]bool{}
+	for _, other := range d.Served() {
+		isAlike := func(d *cases.CRD) bool {
+			return schema.WithoutDescriptions(d.Schema(other)).Equal(schema.WithoutDescriptions(d.Schema(version))) &&
+				d.Setting(other, "subresources").Equal(d.Setting(version, "subresources"))
+		}
+		isTwin[other] = other != version && isAlike(d) && isAlike(d.Original)
+	}
+	isRepeated := map[string]bool{}
+	for _, c := range earlier {
+		if c.IsGenerated() && isTwin[c.Version()] && c.Path != (manifest.Path{}).String() {
+			isRepeated[c.Name] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(own), func(c *suite.Case) bool { return isRepeated[c.Name] })
 }
 
 // RunCase runs a case on one of the CRDs that Install has left on the server, and puts that back as it was.
